@@ -1,0 +1,1 @@
+"""The world outside: settings, file discovery, git, reads and atomic writes."""

@@ -1,0 +1,72 @@
+"""Telling a policy from the other JSON in a repository."""
+
+import re
+from typing import Any, Literal
+
+from sharness_lint.v0 import rules
+from sharness_lint.v0.document import Document
+from sharness_lint.v0.shape import TOP_KEYS
+from sharness_lint.v0.values import MAX_BYTES, UNKNOWN
+
+Kind = Literal["policy", "upstream", "other"]
+
+_PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
+# In double quotes anywhere; in other quotes or none only where a key would stand.
+_PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
+
+
+def may_be_policy(data: bytes) -> bool:
+    """A quick test that lets most other JSON go unparsed."""
+    return (
+        b"pbp" in data
+        or b"\\u0070" in data
+        or b"\\u0062" in data
+        or b"\0" in data[:4]
+        or (len(data) > MAX_BYTES and b'"id"' in data)
+    )
+
+
+def kind_of(document: Document) -> Kind:
+    if document.decoded is not UNKNOWN:
+        return _kind_of_value(document.decoded)
+    if document.too_large:
+        return "policy" if _starts_like_policy(document) else "other"
+    if document.scan.complete and not _is_malformed(document):
+        return _kind_of_value(document.scan.value)
+    has_key = isinstance(document.scan.value, dict) and "pbp" in document.scan.value
+    return "policy" if has_key or _mentions_key(document.data) else "other"
+
+
+def _kind_of_value(value: Any) -> Kind:
+    if not isinstance(value, dict) or "pbp" not in value:
+        return "other"
+    if value.get("level") in (3, 4, 5) or ("profile" in value and "template" in value):
+        return "upstream"
+    return "policy"
+
+
+def _is_malformed(document: Document) -> bool:
+    """Whether it fails as JSON, and not only by the standard's own refusals."""
+    parses = (
+        rules.BYTE_ORDER_MARK,
+        rules.NON_INTEGER_NUMBER,
+        rules.UNSAFE_INTEGER,
+        rules.LONE_SURROGATE,
+        rules.DUPLICATE_KEY,
+    )
+    return any(fault.rule not in parses for fault in document.scan.faults)
+
+
+def _mentions_key(data: bytes) -> bool:
+    # Without its NULs, ASCII in UTF-16 or UTF-32 can be searched like any other.
+    return re.search(_PBP_KEY, data.replace(b"\0", b"")) is not None
+
+
+def _starts_like_policy(document: Document) -> bool:
+    """Only the first MiB is known, and canonical order puts "pbp" after the bulky keys."""
+    if _mentions_key(document.data):
+        return True
+    if not re.match(rb'\s*\{\s*"(?:id|files|layer|notes|network|process)"', document.data):
+        return False
+    keys = {*document.scan.value, *document.scan.route[:1]}
+    return keys <= TOP_KEYS and "id" in keys and not keys.isdisjoint(("network", "notes"))

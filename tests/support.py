@@ -1,0 +1,109 @@
+"""A scratch project, and the installed command run in it."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes or a POSIX shell")
+
+
+def environment(**extra):
+    """Ours, less whatever would tie a child to the surrounding repository, hook or terminal."""
+    outside = ("GIT_", "PRE_COMMIT", "GITHUB_", "NO_COLOR", "FORCE_COLOR")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
+    return {
+        **kept,
+        "PATH": sysconfig.get_path("scripts") + os.pathsep + kept["PATH"],
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
+        **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
+        **extra,
+    }
+
+
+def policy(name, **changes):
+    files = {key: changes.pop(key) for key in ("read", "write", "exec") if key in changes}
+    members = {"pbp": 1, "id": name, "files": files or {"read": ["/srv"]}, "network": "none"}
+    return json.dumps({**members, **changes}, indent=2, ensure_ascii=False) + "\n"
+
+
+class Result:
+    def __init__(self, done):
+        self.status = done.returncode
+        self.raw = done.stdout
+        self.out = done.stdout.decode(errors="replace")
+        self.err = done.stderr.decode(errors="replace")
+        self.text = self.out + self.err
+        assert "Traceback" not in self.text and "internal error" not in self.text, self.text
+
+    def __repr__(self):
+        return f"status {self.status}\n{self.text}"
+
+
+class Folder:
+    def __init__(self, path, **variables):
+        self.path = path
+        self.variables = variables
+        path.mkdir(parents=True, exist_ok=True)
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    def write(self, name, content):
+        target = self / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return target
+
+    def read(self, name):
+        return (self / name).read_bytes().decode()
+
+    def replace(self, name, old, new):
+        assert old in self.read(name)
+        self.write(name, self.read(name).replace(old, new))
+
+    def run(self, *command, cwd=".", stdin=b"", env=None, **options):
+        done = subprocess.run(
+            command,
+            cwd=self / cwd,
+            input=stdin,
+            env=environment(**{**self.variables, **(env or {})}),
+            capture_output=True,
+            timeout=300,
+            check=False,
+            **options,
+        )
+        return Result(done)
+
+    def lint(self, *arguments, **options):
+        return self.run(sys.executable, "-m", "sharness_lint", *arguments, **options)
+
+    def findings(self, *arguments, **options):
+        result = self.lint(*arguments, "--format", "json", **options)
+        assert result.status in (0, 1), result
+        return json.loads(result.out)["findings"]
+
+    def found(self, *arguments, **options):
+        return [(f["path"], f["name"]) for f in self.findings(*arguments, **options)]
+
+    def lock(self, *arguments):
+        result = self.lint("lock", *arguments)
+        assert result.status == 0, result
+        return result
+
+    def git(self, *arguments, **options):
+        result = self.run("git", *arguments, **options)
+        assert result.status == 0, result
+        return result.out
+
+    def save(self):
+        """Commit everything, without running any hook."""
+        self.git("add", "-A")
+        self.git("commit", "-q", "--no-verify", "-m", "save")
