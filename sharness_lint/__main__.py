@@ -1,0 +1,3 @@
+from sharness_lint.cli import run
+
+run()

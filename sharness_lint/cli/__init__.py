@@ -1,0 +1,45 @@
+"""The command: arguments in, text and a status out."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from sharness_lint.cli.console import complain
+from sharness_lint.errors import UsageError
+
+COMMANDS = ("check", "lock", "hash", "explain", "hook")
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Each command is a module with a `main`, imported only when it runs."""
+    command, *rest = arguments if arguments and arguments[0] in COMMANDS else ("check", *arguments)
+    try:
+        status: int = import_module(f"sharness_lint.cli.{command}").main(rest)
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return INTERRUPTED
+    except (UsageError, OSError) as error:
+        complain(str(error))
+        return 2
+    except MemoryError:
+        complain("out of memory")
+        return 2
+    except Exception as error:
+        if os.environ.get("SHARNESS_LINT_DEBUG"):
+            raise
+        complain(f"internal error: {error!r}; please report it (SHARNESS_LINT_DEBUG=1 shows more)")
+        return 2
+    return status
+
+
+def run() -> NoReturn:
+    gc.disable()  # a short process that makes many objects and few cycles
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,99 @@
+"""The options that commands share, and a parser that is safe with any file name."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import NoReturn
+
+from sharness_lint.catalogue import Choice
+from sharness_lint.errors import UsageError
+from sharness_lint.project.settings import STYLES
+from sharness_lint.survey import Options
+from sharness_lint.v0.values import MAX_BYTES
+
+FORMATS = ("full", "concise", "json")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, operands: str, description: str, epilog: str = "") -> None:
+        super().__init__(
+            prog=f"sharness-lint {command}".strip(),
+            usage=f"%(prog)s [OPTIONS] {operands}",
+            description=description,
+            epilog=epilog,
+            allow_abbrev=False,
+            # A fixed width spares every run the import that measures the terminal.
+            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=90),
+        )
+        self.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
+        self.add_argument("--color", choices=("auto", "always", "never"), default="auto")
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+    def parse(self, arguments: Sequence[str], *, files_first: bool = False) -> argparse.Namespace:
+        """A dashed argument that names a file is that file, unless it is exactly an option.
+
+        With `files_first` it is the file even then: a hook runner puts no `--` before the
+        names, and committing a file called `--no-lock` must not switch anything off.
+        """
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        options, files = [], list(arguments[end + 1 :])
+        for argument in arguments[:end]:
+            is_option = argument == "-" or argument.partition("=")[0] in self._option_string_actions
+            if (
+                argument.startswith("-")
+                and (files_first or not is_option)
+                and os.path.lexists(argument)
+            ):
+                files.append(os.path.join(os.curdir, argument))
+            else:
+                options.append(argument)
+        parsed = self.parse_intermixed_args(options)
+        parsed.operands += files
+        return parsed
+
+    def add_flag(self, name: str, help: str) -> None:
+        self.add_argument(name, action="store_true", help=help)
+
+    def add_lint_options(self) -> None:
+        self.add_argument("--format", choices=FORMATS, default="full", help="default: full")
+        self.add_flag("--strict", "warnings fail the run")
+        for name, help in (
+            ("--select", "warn of these only: codes, prefixes or names, with commas between"),
+            ("--extend-select", "warn of these too"),
+            ("--ignore", "do not warn of these; errors cannot be ignored"),
+        ):
+            self.add_argument(name, metavar="RULES", type=_selectors, action="extend", help=help)
+
+    def add_fix_options(self) -> None:
+        self.add_flag("--unsafe-fixes", "also repair paths with a trailing /, a // or a /./")
+        self.add_argument("--style", choices=STYLES, help="the layout that fixing writes")
+
+
+def _selectors(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def options_from(parsed: argparse.Namespace) -> Options:
+    """For any command: an option that it does not have keeps its default."""
+    given = vars(parsed)
+    select = given.get("select")
+    choice = Choice(
+        None if select is None else tuple(select),
+        tuple(given.get("extend_select") or ()),
+        tuple(given.get("ignore") or ()),
+    )
+    return Options(
+        choice=choice,
+        strict=given.get("strict", False),
+        unsafe_fixes=given.get("unsafe_fixes", False),
+        style=given.get("style"),
+        lock=False if given.get("no_lock") else None,
+    )
+
+
+def read_stdin() -> bytes:
+    return sys.stdin.buffer.read(MAX_BYTES + 1)

@@ -1,0 +1,23 @@
+"""`sharness-lint explain`"""
+
+import sys
+from collections.abc import Sequence
+
+from sharness_lint.catalogue import RULES, rules_for
+from sharness_lint.cli.arguments import Parser
+from sharness_lint.cli.console import write
+from sharness_lint.report import manual
+
+
+def main(arguments: Sequence[str]) -> int:
+    about = "Describe rules, given by code, prefix or name. With none, list them all."
+    selectors = Parser("explain", "[RULE...]", about).parse(arguments).operands
+    if not selectors:
+        text = manual.listing(RULES)
+    elif selectors == ["ALL"]:
+        text = manual.page(RULES)
+    else:
+        rules = [rule for selector in selectors for rule in rules_for(selector, "explain")]
+        text = "\n".join(map(manual.explanation, rules))
+    write(sys.stdout, text)
+    return 0

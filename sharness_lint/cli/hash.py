@@ -1,0 +1,58 @@
+"""`sharness-lint hash`"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from sharness_lint.cli.arguments import Parser
+from sharness_lint.cli.console import complain, write
+from sharness_lint.cli.results import print_findings
+from sharness_lint.cli.subject import examine
+from sharness_lint.lock import store
+from sharness_lint.lock.format import LockError
+from sharness_lint.project.paths import relative
+from sharness_lint.project.workspace import Workspace
+from sharness_lint.tally import Tally
+from sharness_lint.text import quoted, suggestion
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("hash", "[FILE]", "Print the hash of a policy. A refused file gets none.")
+    parser.add_flag("--canonical", "print exactly the canonical bytes instead")
+    parser.add_argument("--locked", metavar="ID", help="print the hash that the lock has for ID")
+    parsed = parser.parse(arguments)
+    if parsed.locked is not None:
+        if parsed.operands or parsed.canonical:
+            parser.error("--locked takes an id, and no file or other mode")
+        return _print_locked(parsed)
+    if len(parsed.operands) != 1:
+        parser.error("name one file, or - for standard input")
+    subject = examine(parsed.operands[0], parsed)
+    if not subject:
+        return 1
+    write(sys.stdout, subject.canonical if parsed.canonical else subject.entry.hash + "\n")
+    return 0
+
+
+def _print_locked(parsed: argparse.Namespace) -> int:
+    project, tally = Workspace().project(os.getcwd()), Tally()
+    try:
+        lock = store.open_lock(project)
+        if not lock:
+            store.report_missing(tally, project, "the project has no lock")
+    except LockError as error:
+        lock = None
+        store.report_unusable(tally, project, error)
+    if not lock:
+        print_findings(tally.findings(), parsed, sys.stderr)
+        return 1
+    hashes = lock.hashes()
+    found = [digest for (_, name), digest in hashes.items() if name == parsed.locked]
+    if len(found) == 1:
+        write(sys.stdout, found[0] + "\n")
+        return 0
+    where, name = relative(project.lock_path), quoted(parsed.locked)
+    nearest = suggestion(parsed.locked, [name for _, name in hashes])
+    complain(f"{where} has no entry for {name}; {nearest}`sharness-lint lock` adds new policies")
+    return 1

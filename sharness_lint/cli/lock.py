@@ -1,0 +1,75 @@
+"""`sharness-lint lock`"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from sharness_lint import approval, engine
+from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.console import Progress, write
+from sharness_lint.cli.results import TEXT_FORMATS, print_findings, print_run, print_troubles
+from sharness_lint.errors import UsageError
+from sharness_lint.project.discovery import Discovery, Scope
+from sharness_lint.project.paths import relative
+from sharness_lint.report.concise import file_name
+from sharness_lint.text import counted, visible, word
+
+
+def main(arguments: Sequence[str]) -> int:
+    about = "Write policies.lock for the project here (or at FOLDER) and for those inside it."
+    parser = Parser("lock", "[FOLDER...]", about)
+    parser.add_flag("--check", "write nothing: lint and verify, and fail if there is no lock")
+    parser.add_lint_options()
+    parsed = parser.parse(arguments)
+    discovery = Discovery()
+    for operand in parsed.operands or ["."]:
+        discovery.add_project(operand)
+    scopes = discovery.scopes()
+    if not with_lock(scopes):
+        raise UsageError(f"{relative(scopes[0].project.settings.path)} has `lock = false`")
+    if not parsed.check:
+        return write_locks(with_lock(scopes), parsed, by_hand=True)[0]
+    with Progress() as progress:
+        run = engine.check(scopes, options_from(parsed)._replace(lock=True, progress=progress))
+    return print_run(run, parsed, sys.stdout)
+
+
+def with_lock(scopes: Sequence[Scope]) -> list[Scope]:
+    return [scope for scope in scopes if scope.project.settings.lock is not False]
+
+
+def write_locks(
+    scopes: Sequence[Scope], parsed: argparse.Namespace, *, by_hand: bool
+) -> tuple[int, list[str]]:
+    """The exit status, and the files that were written."""
+    with Progress() as progress:
+        options = options_from(parsed)._replace(progress=progress)
+        survey, updates = approval.plan(scopes, options, even_empty=by_hand)
+    stream = sys.stdout if parsed.format in TEXT_FORMATS else sys.stderr
+    if survey.tally.errors:
+        print_findings(survey.tally.findings(), parsed, sys.stdout, parsed.format)
+        write(stream, f"The lock was not written: {counted(survey.tally.errors, 'error')}.\n")
+        return 1, []
+    written = []
+    for update in updates:
+        if update.needed and approval.write(update, survey):
+            written.append(update.project.lock_path)
+            write(stream, _account(update))
+        elif by_hand and not update.needed:
+            write(stream, f"{file_name(update.project.lock_path)} is up to date.\n")
+    if by_hand and not updates:
+        write(stream, "No policies found.\n")
+    print_troubles(survey)
+    return 2 if survey.failures else 0, written
+
+
+def _account(update: approval.Update) -> str:
+    lines = [
+        f"{'added' if not old else 'changed' if new else 'removed'} {kind} {word(name)}"
+        for (kind, name), old, new in update.differences
+    ]
+    if update.damage:
+        lines.append(f"Replaced a damaged lock: {update.damage}.")
+    policies = counted(len(update.entries), "policy", "policies")
+    lines.append(f"Wrote {relative(update.project.lock_path)}: {policies}.")
+    return "".join(visible(line) + "\n" for line in lines)

@@ -1,0 +1,67 @@
+"""Printing the findings of a run, and its summary."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import TextIO
+
+from sharness_lint.cli.console import complain, paint_for, write
+from sharness_lint.engine import Run
+from sharness_lint.findings import Finding
+from sharness_lint.report import concise, full, json
+from sharness_lint.survey import Survey
+from sharness_lint.tally import SHOWN_PER_FILE
+from sharness_lint.text import counted
+
+TEXT_FORMATS = ("full", "concise")
+
+
+def print_findings(
+    findings: Sequence[Finding], parsed: argparse.Namespace, stream: TextIO, format: str = "full"
+) -> None:
+    if format == "json":
+        write(stream, json.render(findings, getattr(parsed, "unsafe_fixes", False)))
+    else:
+        render = concise.render if format == "concise" else full.render
+        write(stream, render(findings, paint_for(stream, parsed.color)))
+
+
+def print_run(run: Run, parsed: argparse.Namespace, stream: TextIO, *, quiet: bool = False) -> int:
+    """Returns the exit status. A quiet run says nothing unless there is something to say."""
+    findings = run.tally.findings()
+    print_findings(findings, parsed, stream, parsed.format)
+    print_troubles(run)
+    unseen = run.fixed or run.skipped or len(findings) < run.tally.errors + run.tally.warnings
+    if parsed.format in TEXT_FORMATS:
+        if not quiet or findings or unseen:
+            write(stream, summary(run, findings) + "\n")
+    elif unseen or not (quiet or run.policies):
+        write(sys.stderr, summary(run, findings) + "\n")
+    return 2 if run.failures else int(run.failed)
+
+
+def print_troubles(survey: Survey) -> None:
+    for line in (*survey.notes, *survey.failures):
+        complain(line)
+
+
+def summary(run: Run, findings: Sequence[Finding]) -> str:
+    tally, policies = run.tally, counted(len(run.policies), "policy", "policies")
+    totals = [(tally.errors, "error"), (tally.warnings, "warning")]
+    found = " and ".join(counted(*total) for total in totals if total[0])
+    if run.policies:
+        opening = f"Checked {policies}{' against the lock' if run.locks else ''}"
+        opening += f": {found or 'no problems'}"
+    else:
+        opening = "No policies found" + (f"; {found}" if found else "")
+    remarks = [
+        (tally.errors + tally.warnings - len(findings), f"not shown, past {SHOWN_PER_FILE} a file"),
+        (sum(f.fix == "safe" for f in findings), "fixable with --fix"),
+        (sum(f.fix == "unsafe" for f in findings), "fixable with --fix --unsafe-fixes"),
+        (tally.suppressed, "suppressed"),
+        (len(run.fixed), "rewritten"),
+        (len(run.previews), "would be rewritten"),
+        (len(run.skipped), "skipped as a level 3 to 5 document or profile template"),
+    ]
+    asides = "; ".join(f"{number:,} {remark}" for number, remark in remarks if number)
+    return f"{opening} ({asides})." if asides else f"{opening}."

@@ -1,0 +1,103 @@
+"""PBP4xx: the lock, and pinned hashes."""
+
+from sharness_lint.findings import Rule
+from sharness_lint.v0.rules import MINIMAL, example
+
+
+def _session(*commands: str) -> str:
+    return "\n".join(f"$ {command}" for command in commands)
+
+
+_WRITE = f"echo '{MINIMAL}' > job.json"
+_WIDEN = "echo '" + example(files='"write": ["/srv"]') + "' > job.json"
+_LOCK = "sharness-lint lock"
+_CHECK = "sharness-lint lock --check"
+_LOCKED = _session(_WRITE, _LOCK, _CHECK)
+
+POLICY_CHANGED = Rule(
+    "PBP401",
+    "policy-changed",
+    "error",
+    "The policy no longer has the hash that was approved. Updating the lock records the approval, "
+    "and shows the change to whoever reviews the lock.",
+    bad=_session(_WRITE, _LOCK, _WIDEN, _CHECK),
+    good=_session(_WRITE, _LOCK, _WIDEN, _LOCK, _CHECK),
+)
+POLICY_NOT_LOCKED = Rule(
+    "PBP402",
+    "policy-not-locked",
+    "error",
+    "The lock has no entry for this id, so nobody has approved the policy.",
+    bad=_session(_LOCK, _WRITE, _CHECK),
+    good=_LOCKED,
+)
+LEFTOVER_ENTRY = Rule(
+    "PBP403",
+    "leftover-entry",
+    "error",
+    "The lock approves a policy that the project no longer has. Left there, the entry would let "
+    "the policy come back without review.",
+    bad=_session(_WRITE, _LOCK, "rm job.json", _CHECK),
+    good=_session(_WRITE, _LOCK, "rm job.json", _LOCK, _CHECK),
+)
+DUPLICATE_ID = Rule(
+    "PBP404",
+    "duplicate-id",
+    "error",
+    "The lock knows policies by id, so an id can stand in only one file of a project.",
+    bad=_session(_WRITE, _LOCK, "cp job.json copy.json", _CHECK),
+    good=_session(_WRITE, "sed s/job/copy/ job.json > copy.json", _LOCK, _CHECK),
+)
+EDITED_ENTRY = Rule(
+    "PBP405",
+    "edited-entry",
+    "error",
+    "The entry has the policy's hash but tells another story beneath it. Reviewers read those "
+    "lines, so each one is verified.",
+    bad=_session(_WRITE, _LOCK, "echo 'max_pids = 1' >> policies.lock", _CHECK),
+    good=_LOCKED,
+)
+DAMAGED_LOCK = Rule(
+    "PBP406",
+    "damaged-lock",
+    "error",
+    "The lock cannot be read, or holds something that `sharness-lint lock` does not write, such "
+    "as merge-conflict markers. Nothing can be verified against it.",
+    bad=_session(_WRITE, _LOCK, "echo ======= >> policies.lock", _CHECK),
+    good=_session(_WRITE, _LOCK, "echo ======= >> policies.lock", _LOCK, _CHECK),
+)
+NEWER_LOCK = Rule(
+    "PBP407",
+    "newer-lock",
+    "error",
+    "A later release wrote the lock. This one can neither verify it nor, without losing what it "
+    "does not understand, rewrite it.",
+    bad=_session("echo 'version = 99' > policies.lock", _CHECK),
+    good=_session("echo 'version = 1' > policies.lock", _CHECK),
+)
+MISSING_LOCK = Rule(
+    "PBP408",
+    "missing-lock",
+    "error",
+    "A lock is required by `lock --check`, by `lock = true` in the settings, and by the hook when "
+    "a commit deletes it. To stop using a lock, set `lock = false`.",
+    bad=_session(_WRITE, _CHECK),
+    good=_LOCKED,
+)
+UNTRACKED_LOCK = Rule(
+    "PBP409",
+    "untracked-lock",
+    "error",
+    "The lock is on disk but not in the commit, where it would protect nothing.",
+    bad=_session(_WRITE, _LOCK, "git add job.json", "sharness-lint hook check"),
+    good=_session(_WRITE, _LOCK, "git add job.json policies.lock", "sharness-lint hook check"),
+)
+LINKED_POLICY = Rule(
+    "PBP410",
+    "linked-policy",
+    "error",
+    "The policy is a symbolic link to a file outside the project, or to one that is not being "
+    "committed. That file can change without review, so the lock cannot vouch for it.",
+    bad=_session(_WRITE, _LOCK, "mv job.json ..", "ln -s ../job.json .", _CHECK),
+    good=_LOCKED,
+)

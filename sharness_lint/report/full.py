@@ -1,0 +1,37 @@
+"""Each finding with a code frame and a help line."""
+
+from collections.abc import Sequence
+from unicodedata import category, east_asian_width
+
+from sharness_lint.findings import Finding
+from sharness_lint.report.colour import BLUE, BOLD, SEVERITY, Paint
+from sharness_lint.report.concise import headline
+from sharness_lint.text import escape_hidden, visible
+
+
+def render(findings: Sequence[Finding], paint: Paint) -> str:
+    return "".join(_block(finding, paint) for finding in findings)
+
+
+def _block(finding: Finding, paint: Paint) -> str:
+    number = str(finding.line)
+    margin = " " * len(number)
+    bar = paint(BLUE, f"{margin} |")
+    lines = [headline(finding, paint)]
+    if any(finding.excerpt):
+        before, marked, after = (escape_hidden(p.replace("\t", "    ")) for p in finding.excerpt)
+        start, end = _width(visible(before)), _width(visible(before + marked))
+        carets = paint(SEVERITY[finding.rule.severity], "^" * max(1, end - start))
+        source = f"{paint(BLUE, number + ' |')} {visible(before + marked + after)}"
+        lines += [bar, source.rstrip(), f"{bar} {' ' * start}{carets}"]
+    lines += [f"{bar} {visible(detail)}" for detail in finding.details]
+    lines.append(f"{paint(BLUE, margin + ' =')} {paint(BOLD, 'help:')} {visible(finding.help)}")
+    return "\n".join(lines) + "\n\n"
+
+
+def _width(text: str) -> int:
+    """Terminal cells: none for a combining mark, two for a wide character."""
+    return sum(
+        0 if category(char) in ("Mn", "Me") else 2 if east_asian_width(char) in ("W", "F") else 1
+        for char in text
+    )

@@ -1,0 +1,32 @@
+"""Findings for programs."""
+
+import json
+from collections.abc import Sequence
+
+from sharness_lint.findings import Finding
+from sharness_lint.project.paths import relative
+
+
+def dump(document: object) -> str:
+    """ASCII only, and without the `##[` that would start a command in a CI log."""
+    return json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n"
+
+
+def render(findings: Sequence[Finding], unsafe_fixes: bool) -> str:
+    return dump({"version": 1, "findings": [_record(f, unsafe_fixes) for f in findings]})
+
+
+def _record(finding: Finding, unsafe_fixes: bool) -> dict[str, object]:
+    return {
+        "path": relative(finding.path),
+        "line": finding.line,
+        "column": finding.column,
+        "end_line": finding.end_line,
+        "end_column": finding.end_column,
+        "code": finding.rule.code,
+        "name": finding.rule.name,
+        "severity": finding.rule.severity,
+        "message": finding.message,
+        "pointer": finding.pointer,
+        "fixable": finding.fix == "safe" or (finding.fix == "unsafe" and unsafe_fixes),
+    }

@@ -1,0 +1,186 @@
+"""The first half of a run: read each file of a scope, check it, and fix it if asked."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from sharness_lint.catalogue import Choice, Selector
+from sharness_lint.findings import Fault, Source
+from sharness_lint.lock.entries import Entry, policy_entry
+from sharness_lint.project.discovery import Scope, Target
+from sharness_lint.project.files import reason, replace_file
+from sharness_lint.project.parallel import map_shares, process_count
+from sharness_lint.project.paths import relative, stays_within
+from sharness_lint.project.workspace import Project
+from sharness_lint.tally import Tally
+from sharness_lint.v0 import rules
+from sharness_lint.v0.canonical import digest
+from sharness_lint.v0.detect import kind_of, may_be_policy
+from sharness_lint.v0.document import Document
+from sharness_lint.v0.fix import Style, fixed
+from sharness_lint.v0.values import MAX_BYTES
+
+_PROGRESS_STEP = 256
+
+
+class Options(NamedTuple):
+    choice: Choice = Choice()
+    strict: bool = False
+    fixing: Literal["write", "preview"] | None = None
+    unsafe_fixes: bool = False
+    style: Style | None = None
+    lock: bool | None = None  # True: required. False: passed over. None: as the settings say
+    keep_canonical: bool = False
+    progress: Callable[[float], None] | None = None  # told the fraction of a scope that is done
+
+
+class Rewrite(NamedTuple):
+    path: str
+    old: bytes
+    new: bytes
+
+
+class Survey:
+    """What was found. The surveys of several scopes, or of several processes, add up."""
+
+    def __init__(self) -> None:
+        self.tally = Tally()
+        self.policies: list[str] = []
+        self.entries: list[Entry] = []  # of the valid policies that the lock covers
+        self.canonical: list[bytes] = []  # of the same policies, if the options ask
+        self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
+        self.skipped: list[str] = []  # upstream documents that are not v0 policies
+        self.fixed: list[str] = []
+        self.previews: list[Rewrite] = []
+        self.notes: list[str] = []
+        self.failures: list[str] = []  # writes that went wrong
+
+    def merge(self, other: "Survey") -> None:
+        self.tally.merge(other.tally)
+        self.policies += other.policies
+        self.entries += other.entries
+        self.canonical += other.canonical
+        self.refused |= other.refused
+        self.skipped += other.skipped
+        self.fixed += other.fixed
+        self.previews += other.previews
+        self.notes += other.notes
+        self.failures += other.failures
+
+
+class Surveyor:
+    def __init__(self, scope: Scope, options: Options) -> None:
+        self.project: Project = scope.project
+        self.selector = Selector(scope.project.settings, options.choice)
+        self._scope = scope
+        self._options = options
+        self._process = os.getpid()
+
+    def survey(self, *, for_lock: bool) -> Survey:
+        """Without a lock to hold them against, files that are not linted go unread."""
+        targets = [target for target in self._scope.targets.values() if for_lock or target.linted]
+        tree = self.project.tree
+        # Workers cannot share the pipe to git, and an interrupted one could not clean up a write.
+        alone = self._options.fixing == "write" or tree.stored
+        if tree.git:
+            tree.git.close()
+        total, *others = map_shares(
+            self._share, targets, 1 if alone else process_count(len(targets))
+        )
+        for other in others:
+            total.merge(other)
+        return total
+
+    def source_of(self, entry: Entry) -> Source:
+        """Read again: few policies turn out to need a position, and none is kept in memory."""
+        try:
+            return Document(self.project.tree.read(entry.path, MAX_BYTES))
+        except OSError:
+            return Source()
+
+    def _share(self, targets: Sequence[Target]) -> Survey:
+        survey = Survey()
+        progress = self._options.progress if os.getpid() == self._process else None
+        for done, target in enumerate(targets):
+            if progress and done % _PROGRESS_STEP == 0:
+                progress(done / len(targets))
+            if document := self._read(survey, target):
+                self._check(survey, target, document)
+        return survey
+
+    def _read(self, survey: Survey, target: Target) -> Document | None:
+        """The file, if it is a policy."""
+        try:
+            data = self.project.tree.read(target.path, MAX_BYTES)
+        except OSError as error:
+            self._unreadable(survey, target, error)
+            return None
+        if not (target.certain or may_be_policy(data)):
+            return None
+        document = Document(data)
+        kind = "policy" if target.certain else kind_of(document)
+        if kind == "upstream" and target.linted:
+            survey.skipped.append(target.path)
+        return document if kind == "policy" else None
+
+    def _unreadable(self, survey: Survey, target: Target, error: OSError) -> None:
+        path, tree = target.path, self.project.tree
+        if path in tree.closed_folders:
+            message = "cannot list the folder"
+        elif tree.is_deleted(path) or isinstance(error, IsADirectoryError):
+            return
+        elif os.path.islink(path) and not os.path.exists(path):
+            message = f"cannot follow the link: {reason(error)}"
+        else:
+            message = f"cannot read the file: {reason(error)}"
+        help = "make it readable, or `exclude` it in the settings"
+        survey.tally.add(path, [Fault(rules.UNREADABLE_FILE, message, help)])
+        survey.policies.append(path)
+        survey.refused.add(("policy", None))
+
+    def _check(self, survey: Survey, target: Target, document: Document) -> None:
+        path = target.path
+        survey.policies.append(path)
+        if self._options.fixing and target.linted:
+            document = self._fix(survey, path, document)
+        accepted = document.accepted()
+        faults = [] if accepted else list(document.errors)
+        if not path.isascii() and any("\ud800" <= char <= "\udfff" for char in relative(path)):
+            help = "rename it; reports and other systems cannot spell this name"
+            faults.append(Fault(rules.UNREADABLE_FILE, "the name is not UTF-8", help, span=(0, 0)))
+        if faults:
+            survey.tally.add(path, faults, document, self.selector.selection(path))
+        if not target.locked:
+            return
+        if accepted:
+            survey.entries.append(policy_entry(accepted.policy, digest(accepted.canonical), path))
+            if self._options.keep_canonical:
+                survey.canonical.append(accepted.canonical)
+        else:
+            survey.refused.add(("policy", document.claimed_id()))
+
+    def _fix(self, survey: Survey, path: str, document: Document) -> Document:
+        """The document as it stands afterwards."""
+        options, tree = self._options, self.project.tree
+        new = fixed(document, options.style or self.project.settings.style, options.unsafe_fixes)
+        if new is None:
+            return document
+        if path in tree.given:
+            tree.given[path] = new if options.fixing == "write" else document.data
+        elif path in tree.stored:
+            survey.notes.append(f"{relative(path)}: not fixed: the file on disk is not git's copy")
+            return document
+        elif not stays_within(path, self.project.root):
+            survey.notes.append(f"{relative(path)}: not fixed: a link leads out of the project")
+            return document
+        elif options.fixing == "write":
+            try:
+                replace_file(path, document.data, new, self.project.root)
+            except OSError as error:
+                survey.failures.append(f"cannot write {relative(path)}: {reason(error)}")
+                return document
+        if options.fixing == "preview":
+            survey.previews.append(Rewrite(path, document.data, new))
+            return document
+        survey.fixed.append(path)
+        return Document(new)
