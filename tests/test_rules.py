@@ -1,0 +1,43 @@
+import re
+
+import pytest
+from support import ROOT, Folder, posix_only
+
+from sharness_lint.catalogue import RULES
+
+
+def codes_from(example, rule, path):
+    """Run an example as its reader would, and return the codes that it draws."""
+    repo = Folder(path / "project")
+    repo.git("init", "-q")
+    if example.startswith("$ "):
+        *setup, last = (line.removeprefix("$ ") for line in example.split("\n"))
+        assert repo.run("sh", "-ec", "\n".join(setup)).status == 0
+        result = repo.run("sh", "-c", last)
+    else:
+        repo.write("job.json", example)
+        result = repo.lint("job.json", "--extend-select", rule.code)
+    assert result.status in (0, 1), result
+    return set(re.findall(r":\d+:\d+: ([A-Z]{3}\d{3}) ", result.out))
+
+
+@posix_only
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_examples(rule, tmp_path):
+    assert rule.code in codes_from(rule.bad, rule, tmp_path / "bad")
+    assert codes_from(rule.good, rule, tmp_path / "good") == set()
+
+
+def test_codes_and_names_are_unique():
+    assert len({rule.code for rule in RULES}) == len({rule.name for rule in RULES}) == len(RULES)
+
+
+def test_explain_takes_a_code_or_a_name(folder):
+    text = folder.lint("explain", "PBP207").out
+    assert text == folder.lint("explain", "relative-path").out
+    assert "Bad:" in text and "Good:" in text
+    assert len(folder.lint("explain").out.splitlines()) == len(RULES)
+
+
+def test_the_rules_page_is_current(folder):
+    assert (ROOT / "docs/rules.md").read_bytes() == folder.lint("explain", "ALL").raw
