@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sharness_lint.engine import report_unlockable
 from sharness_lint.lock import rules, store
-from sharness_lint.lock.entries import Entry
+from sharness_lint.lock.entries import Difference, Entry
 from sharness_lint.lock.format import MAX_LOCK_BYTES, Lock, LockError, conflict_sides, render
-from sharness_lint.lock.verify import Difference, differences
+from sharness_lint.lock.verify import differences
 from sharness_lint.project.discovery import Scope
 from sharness_lint.project.files import read_file, reason, replace_file
 from sharness_lint.project.paths import relative
@@ -36,7 +36,7 @@ def plan(
     """Nothing may be written if the survey has errors."""
     total, updates = Survey(), []
     for scope in scopes:
-        project, surveyor = scope.project, Surveyor(scope, options)
+        project, surveyor = scope.project, Surveyor(scope, options._replace(advice=False))
         survey = surveyor.survey(for_lock=True)
         report_unlockable(surveyor, survey)
         wanted = survey.policies or project.settings.lock or (even_empty and len(scopes) == 1)

@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
+
+from sharness_lint.changes import Change
 
 Pointer = tuple[str | int, ...]
 Span = tuple[int, int]
@@ -40,7 +42,7 @@ class Fault(NamedTuple):
     at_key: bool = False
     span: Span | None = None
     edit: Edit | None = None
-    details: tuple[str, ...] = ()
+    changes: Sequence[Change] = ()  # for a stale lock entry
 
 
 class Finding(NamedTuple):
@@ -57,7 +59,12 @@ class Finding(NamedTuple):
     pointer: str
     fix: Fix | None
     excerpt: tuple[str, str, str]  # the line before, at and after the fault
-    details: tuple[str, ...]
+    changes: Sequence[Change]
+
+    def one_line(self) -> str:
+        """The message with the first few changes."""
+        texts = [change.text for change in self.changes[:3]] + ["..."] * (len(self.changes) > 3)
+        return self.message + (f" ({'; '.join(texts)})" if texts else "")
 
 
 class Lines:
@@ -111,7 +118,7 @@ def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
                 pointer=spell_pointer(fault.pointer),
                 fix=fix if fault.rule.fix else None,
                 excerpt=_excerpt(text, start, end) if source.quotable else ("", "", ""),
-                details=fault.details,
+                changes=fault.changes,
             )
         )
     return findings

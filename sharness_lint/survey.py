@@ -12,7 +12,7 @@ from sharness_lint.project.files import reason, replace_file
 from sharness_lint.project.parallel import map_shares, process_count
 from sharness_lint.project.paths import relative, stays_within
 from sharness_lint.project.workspace import Project
-from sharness_lint.tally import Tally
+from sharness_lint.tally import ERRORS_ONLY, Selection, Tally
 from sharness_lint.v0 import rules
 from sharness_lint.v0.canonical import digest
 from sharness_lint.v0.detect import kind_of, may_be_policy
@@ -25,6 +25,7 @@ _PROGRESS_STEP = 256
 
 class Options(NamedTuple):
     choice: Choice = Choice()
+    advice: bool = True
     strict: bool = False
     fixing: Literal["write", "preview"] | None = None
     unsafe_fixes: bool = False
@@ -98,6 +99,10 @@ class Surveyor:
         except OSError:
             return Source()
 
+    def _selection(self, target: Target) -> Selection:
+        advised = target.linted and self._options.advice
+        return self.selector.selection(target.path) if advised else ERRORS_ONLY
+
     def _share(self, targets: Sequence[Target]) -> Survey:
         survey = Survey()
         progress = self._options.progress if os.getpid() == self._process else None
@@ -144,12 +149,13 @@ class Surveyor:
         if self._options.fixing and target.linted:
             document = self._fix(survey, path, document)
         accepted = document.accepted()
-        faults = [] if accepted else list(document.errors)
+        selection = self._selection(target)
+        faults = document.faults(accepted, selection.selected)
         if not path.isascii() and any("\ud800" <= char <= "\udfff" for char in relative(path)):
             help = "rename it; reports and other systems cannot spell this name"
             faults.append(Fault(rules.UNREADABLE_FILE, "the name is not UTF-8", help, span=(0, 0)))
         if faults:
-            survey.tally.add(path, faults, document, self.selector.selection(path))
+            survey.tally.add(path, faults, document, selection)
         if not target.locked:
             return
         if accepted:

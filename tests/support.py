@@ -34,6 +34,14 @@ def policy(name, **changes):
     return json.dumps({**members, **changes}, indent=2, ensure_ascii=False) + "\n"
 
 
+def assert_snapshot(name, text):
+    """UPDATE_SNAPSHOTS=1 rewrites the snapshot; read the diff before committing it."""
+    snapshot = ROOT / "tests/data/snapshots" / f"{name}.txt"
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        snapshot.write_bytes(text.encode())
+    assert text == snapshot.read_bytes().decode()
+
+
 class Result:
     def __init__(self, done):
         self.status = done.returncode

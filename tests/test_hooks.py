@@ -71,7 +71,7 @@ def assert_passed(result):
 def test_the_lock_workflow(tmp_path, hook_source, runner):
     hooked = Hooked(tmp_path / "project", hook_source, runner)
     hooked.write("p/a.json", WIDER)
-    assert_blocked(hooked.commit_all(), "p/a.json:3:9: PBP401", "sharness-lint lock")
+    assert_blocked(hooked.commit_all(), "p/a.json:3:9: PBP401", "+ write /srv")
     hooked.lock()
     assert_blocked(hooked.commit(), "PBP401", "git add policies.lock")
     assert_passed(hooked.commit_all())
@@ -85,6 +85,15 @@ def test_it_is_silent_with_nothing_to_say_and_runs_once(hooked):
     result = hooked.commit_all()
     assert_passed(result)
     assert result.text.count("Passed") == 1 and "Checked" not in result.text
+
+
+def test_warnings_are_shown_for_the_changed_files_although_it_passes(hooked):
+    hooked.write("p/a.json", policy("a", read=["/proc"]))
+    hooked.lock()
+    result = hooked.commit_all()
+    assert_passed(result)
+    assert "PBP306" in result.text
+    assert "PBP306" not in hooked.commit().text
 
 
 def test_renaming_a_policy_out_of_sight(hooked):

@@ -71,7 +71,9 @@ def test_a_long_line_is_shown_as_a_window(folder):
 @pytest.mark.parametrize("flags", [(), ("--format", "concise"), ("--format", "json"), ("--diff",)])
 def test_text_from_files_cannot_drive_a_terminal_or_a_ci_log(folder, flags):
     folder.write("::error \x1b[2J\n::x.json", example('"\x1b[31m\u202e\x9b##[error]\\n::y": 1'))
-    folder.write("valid.json", policy("v", notes="\u202e\x9b\x7f##[error]"))
+    folder.write(
+        "valid.json", policy("v", read=["/\u202e##[error]"], notes="\u202e\x9b\x7f##[error]")
+    )
     text = folder.lint(*flags).text
     assert "\\u202e" in text
     assert not [mark for mark in ("\x1b", "\u202e", "\x9b", "\x7f", "##[") if mark in text]

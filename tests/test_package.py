@@ -7,14 +7,15 @@ from support import ROOT, policy
 LAYERS = [
     {"__main__"},
     {"cli", "flake8_plugin", "__init__"},
-    {"api", "approval"},
+    {"api", "approval", "reviewing"},
     {"engine"},
     {"survey"},
     {"catalogue"},
     {"lock"},
     {"v0", "qed", "report"},
     {"project", "tally"},
-    {"findings", "text", "errors"},
+    {"findings"},
+    {"changes", "text", "errors"},
 ]
 
 

@@ -13,7 +13,7 @@ from sharness_lint.project.settings import STYLES
 from sharness_lint.survey import Options
 from sharness_lint.v0.values import MAX_BYTES
 
-FORMATS = ("full", "concise", "json")
+FORMATS = ("full", "concise", "json", "github", "sarif", "gitlab")
 
 
 class Parser(argparse.ArgumentParser):

@@ -14,6 +14,7 @@ from sharness_lint.report.concise import file_name
 _OTHER_COMMANDS = """\
 other commands, each with its own --help:
   lock      write policies.lock, or verify it with --check
+  review    say what a change grants
   hash      print a policy's hash
   explain   describe a rule, or list them all
 
@@ -49,7 +50,7 @@ def main(arguments: Sequence[str]) -> int:
     scopes = discovery.scopes()
 
     if parsed.show_files:
-        policies = engine.check(scopes, options._replace(lock=False)).policies
+        policies = engine.check(scopes, options._replace(lock=False, advice=False)).policies
         write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(policies)))
         return 0
     if parsed.diff or parsed.fix:

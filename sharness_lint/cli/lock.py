@@ -6,13 +6,16 @@ from collections.abc import Sequence
 
 from sharness_lint import approval, engine
 from sharness_lint.cli.arguments import Parser, options_from
-from sharness_lint.cli.console import Progress, write
+from sharness_lint.cli.console import Progress, paint_for, write
 from sharness_lint.cli.results import TEXT_FORMATS, print_findings, print_run, print_troubles
 from sharness_lint.errors import UsageError
+from sharness_lint.lock.review import gains_first, review
 from sharness_lint.project.discovery import Discovery, Scope
 from sharness_lint.project.paths import relative
+from sharness_lint.report import review_text
+from sharness_lint.report.colour import Paint
 from sharness_lint.report.concise import file_name
-from sharness_lint.text import counted, visible, word
+from sharness_lint.text import counted, visible
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -54,7 +57,7 @@ def write_locks(
     for update in updates:
         if update.needed and approval.write(update, survey):
             written.append(update.project.lock_path)
-            write(stream, _account(update))
+            write(stream, _account(update, paint_for(stream, parsed.color)))
         elif by_hand and not update.needed:
             write(stream, f"{file_name(update.project.lock_path)} is up to date.\n")
     if by_hand and not updates:
@@ -63,13 +66,10 @@ def write_locks(
     return 2 if survey.failures else 0, written
 
 
-def _account(update: approval.Update) -> str:
-    lines = [
-        f"{'added' if not old else 'changed' if new else 'removed'} {kind} {word(name)}"
-        for (kind, name), old, new in update.differences
-    ]
-    if update.damage:
-        lines.append(f"Replaced a damaged lock: {update.damage}.")
+def _account(update: approval.Update, paint: Paint) -> str:
+    """What the author is about to approve."""
+    reviews = gains_first(map(review, update.differences))
+    damage = f"Replaced a damaged lock: {visible(update.damage)}.\n" if update.damage else ""
     policies = counted(len(update.entries), "policy", "policies")
-    lines.append(f"Wrote {relative(update.project.lock_path)}: {policies}.")
-    return "".join(visible(line) + "\n" for line in lines)
+    closing = f"Wrote {file_name(update.project.lock_path)} with {policies}."
+    return f"{review_text.listing(reviews, paint)}{damage}{closing} {review_text.census(reviews)}\n"

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
+from sharness_lint import __version__
 from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.engine import Run
 from sharness_lint.findings import Finding
-from sharness_lint.report import concise, full, json
+from sharness_lint.report.colour import Paint
 from sharness_lint.survey import Survey
 from sharness_lint.tally import SHOWN_PER_FILE
 from sharness_lint.text import counted
@@ -19,11 +20,28 @@ TEXT_FORMATS = ("full", "concise")
 def print_findings(
     findings: Sequence[Finding], parsed: argparse.Namespace, stream: TextIO, format: str = "full"
 ) -> None:
+    if format in TEXT_FORMATS and not findings:
+        return
+    write(stream, _render(findings, format, parsed, paint_for(stream, parsed.color)))
+
+
+def _render(
+    findings: Sequence[Finding], format: str, parsed: argparse.Namespace, paint: Paint
+) -> str:
+    from sharness_lint.report import concise, full, json
+
+    if format == "full":
+        return full.render(findings, paint)
+    if format == "concise":
+        return concise.render(findings, paint)
     if format == "json":
-        write(stream, json.render(findings, getattr(parsed, "unsafe_fixes", False)))
-    else:
-        render = concise.render if format == "concise" else full.render
-        write(stream, render(findings, paint_for(stream, parsed.color)))
+        return json.render(findings, getattr(parsed, "unsafe_fixes", False))
+
+    from sharness_lint.report import github, gitlab, sarif
+
+    if format == "sarif":
+        return sarif.render(findings, __version__)
+    return github.render(findings) if format == "github" else gitlab.render(findings)
 
 
 def print_run(run: Run, parsed: argparse.Namespace, stream: TextIO, *, quiet: bool = False) -> int:

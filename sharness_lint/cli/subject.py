@@ -19,7 +19,7 @@ class Subject(NamedTuple):
     canonical: bytes
 
 
-def examine(operand: str, parsed: argparse.Namespace) -> Subject | None:
+def examine(operand: str, parsed: argparse.Namespace, *, advice: bool = True) -> Subject | None:
     """None for a refused file. Findings go to standard error."""
     path, discovery = absolute(operand), Discovery()
     if operand != "-" and (os.path.isdir(operand) or not os.path.lexists(operand)):
@@ -27,7 +27,7 @@ def examine(operand: str, parsed: argparse.Namespace) -> Subject | None:
     discovery.add_file(path, read_stdin() if operand == "-" else None)
     (scope,) = discovery.scopes()
     scope.targets = {path: Target(path, certain=True)}  # whether or not the lock covers it
-    options = options_from(parsed)._replace(keep_canonical=True)
+    options = options_from(parsed)._replace(advice=advice, keep_canonical=True)
     survey = Surveyor(scope, options).survey(for_lock=True)
     print_findings(survey.tally.findings(), parsed, sys.stderr)
     print_troubles(survey)

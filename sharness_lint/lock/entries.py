@@ -32,6 +32,14 @@ class Entry(NamedTuple):
         return table
 
 
+class Difference(NamedTuple):
+    """An id whose table in the lock is not what it should be. Either side may be missing."""
+
+    key: Key
+    old: Table | None
+    new: Entry | None
+
+
 def header(kind: str, name: str) -> str:
     return f"[{kind}.{literal(name)}]"
 

@@ -1,21 +1,15 @@
 """Holding policies against their lock entries."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 from sharness_lint.findings import Fault
 from sharness_lint.lock import rules
-from sharness_lint.lock.entries import Entry, Key, Table
+from sharness_lint.lock.entries import Difference, Entry, Key
 from sharness_lint.lock.format import Lock
+from sharness_lint.lock.review import review
 from sharness_lint.project.paths import relative
 from sharness_lint.project.workspace import Project
 from sharness_lint.text import quoted
-
-
-class Difference(NamedTuple):
-    key: Key
-    old: Table | None
-    new: Entry | None
 
 
 def differences(lock: Lock | None, entries: Sequence[Entry]) -> list[Difference]:
@@ -51,12 +45,14 @@ def policy_fault(difference: Difference, steps: str) -> Fault | None:
     (kind, name), old, new = difference
     if not new or (old and old["hash"] == new.hash):
         return None
+    summary = review(difference)
     if old:
-        rule, message = rules.POLICY_CHANGED, "has changed since it was locked"
+        rule, message = rules.POLICY_CHANGED, f"has changed since it was locked: {summary.verdict}"
     else:
         rule, message = rules.POLICY_NOT_LOCKED, "is not in the lock"
     help = f"to approve it, {steps}"
-    return Fault(rule, f"{kind} {quoted(name)} {message}", help, _id_pointer(new))
+    message = f"{kind} {quoted(name)} {message}"
+    return Fault(rule, message, help, _id_pointer(new), changes=summary.changes)
 
 
 def entry_fault(difference: Difference, steps: str) -> Fault:
@@ -65,7 +61,9 @@ def entry_fault(difference: Difference, steps: str) -> Fault:
     if not (old and new):
         message = f"{kind} {quoted(name)} is locked, but no file holds it"
         help = f"if it was meant to go, {steps}"
-        return Fault(rules.LEFTOVER_ENTRY, message, help, difference.key)
+        return Fault(
+            rules.LEFTOVER_ENTRY, message, help, difference.key, changes=review(difference).changes
+        )
     wanted = new.table()
     field = next(field for field in (*old, *wanted) if old.get(field) != wanted.get(field))
     message = f'the lock\'s "{field}" for {quoted(name)} is not what {relative(new.path)} says'

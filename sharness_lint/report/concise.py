@@ -14,12 +14,12 @@ def file_name(path: str) -> str:
     return "./" + name if name.lstrip().startswith("::") else name
 
 
-def headline(finding: Finding, paint: Paint) -> str:
+def headline(finding: Finding, message: str, paint: Paint) -> str:
     rule = finding.rule
     place = paint(BOLD, f"{file_name(finding.path)}:{finding.line}:{finding.column}:")
     label = paint(DIM, f"[{'warning: ' if rule.severity == 'warning' else ''}{rule.name}]")
-    return f"{place} {paint(SEVERITY[rule.severity], rule.code)} {visible(finding.message)} {label}"
+    return f"{place} {paint(SEVERITY[rule.severity], rule.code)} {visible(message)} {label}"
 
 
 def render(findings: Sequence[Finding], paint: Paint) -> str:
-    return "".join(headline(finding, paint) + "\n" for finding in findings)
+    return "".join(headline(finding, finding.one_line(), paint) + "\n" for finding in findings)

@@ -6,6 +6,7 @@ from unicodedata import category, east_asian_width
 from sharness_lint.findings import Finding
 from sharness_lint.report.colour import BLUE, BOLD, SEVERITY, Paint
 from sharness_lint.report.concise import headline
+from sharness_lint.report.review_text import change_lines
 from sharness_lint.text import escape_hidden, visible
 
 
@@ -17,14 +18,14 @@ def _block(finding: Finding, paint: Paint) -> str:
     number = str(finding.line)
     margin = " " * len(number)
     bar = paint(BLUE, f"{margin} |")
-    lines = [headline(finding, paint)]
+    lines = [headline(finding, finding.message, paint)]
     if any(finding.excerpt):
         before, marked, after = (escape_hidden(p.replace("\t", "    ")) for p in finding.excerpt)
         start, end = _width(visible(before)), _width(visible(before + marked))
         carets = paint(SEVERITY[finding.rule.severity], "^" * max(1, end - start))
         source = f"{paint(BLUE, number + ' |')} {visible(before + marked + after)}"
         lines += [bar, source.rstrip(), f"{bar} {' ' * start}{carets}"]
-    lines += [f"{bar} {visible(detail)}" for detail in finding.details]
+    lines += [f"{bar} {line}" for line in change_lines(finding.changes, paint)]
     lines.append(f"{paint(BLUE, margin + ' =')} {paint(BOLD, 'help:')} {visible(finding.help)}")
     return "\n".join(lines) + "\n\n"
 

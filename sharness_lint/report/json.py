@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from sharness_lint.changes import PolicyReview, overall
 from sharness_lint.findings import Finding
 from sharness_lint.project.paths import relative
 
@@ -16,6 +17,22 @@ def render(findings: Sequence[Finding], unsafe_fixes: bool) -> str:
     return dump({"version": 1, "findings": [_record(f, unsafe_fixes) for f in findings]})
 
 
+def render_review(reviews: Sequence[PolicyReview]) -> str:
+    verdict = overall(review.verdict for review in reviews)
+    return dump({"version": 1, "verdict": verdict, "policies": list(map(_review, reviews))})
+
+
+def _review(review: PolicyReview) -> dict[str, object]:
+    return {
+        "id": review.id,
+        **({"kind": review.kind} if review.kind != "policy" else {}),
+        **({"project": review.project} if review.project else {}),
+        "status": review.status,
+        "verdict": review.verdict,
+        "changes": [change._asdict() for change in review.changes],
+    }
+
+
 def _record(finding: Finding, unsafe_fixes: bool) -> dict[str, object]:
     return {
         "path": relative(finding.path),
@@ -26,7 +43,7 @@ def _record(finding: Finding, unsafe_fixes: bool) -> dict[str, object]:
         "code": finding.rule.code,
         "name": finding.rule.name,
         "severity": finding.rule.severity,
-        "message": finding.message,
+        "message": finding.one_line(),
         "pointer": finding.pointer,
         "fixable": finding.fix == "safe" or (finding.fix == "unsafe" and unsafe_fixes),
     }

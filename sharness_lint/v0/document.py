@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sharness_lint.findings import Edit, Fault, Fix, Pointer, Source, Span
 from sharness_lint.v0 import rules
+from sharness_lint.v0.advice import advise, advise_in_part
 from sharness_lint.v0.canonical import canonical
 from sharness_lint.v0.shape import check_shape, normalised
 from sharness_lint.v0.values import MAX_BYTES, UNKNOWN, Policy
@@ -50,6 +51,13 @@ class Document(Source):
             return Accepted(self.decoded, canonical(self.decoded))
         except UnicodeEncodeError:  # a lone surrogate
             return None
+
+    def faults(self, accepted: Accepted | None, advice: frozenset[str]) -> list[Fault]:
+        """The errors, and the warnings if any rule of `advice` is wanted."""
+        if accepted:
+            return advise(accepted.policy, advice) if advice else []
+        readable = advice and not self.too_large and self.scan.complete
+        return self.errors + (advise_in_part(self.scan.value, advice) if readable else [])
 
     @cached_property
     def scan(self) -> "Scan":

@@ -1,0 +1,67 @@
+"""A SARIF 2.1.0 log, with all that GitHub code scanning requires."""
+
+import os
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from sharness_lint.findings import Finding, Rule
+from sharness_lint.report.ci import fingerprinted
+from sharness_lint.report.json import dump
+from sharness_lint.report.manual import explanation
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+
+
+def render(findings: Sequence[Finding], version: str) -> str:
+    rules = sorted({finding.rule for finding in findings})
+    run = {
+        "tool": {
+            "driver": {
+                "name": "sharness-lint",
+                "version": version,
+                "rules": [_rule(rule) for rule in rules],
+            }
+        },
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(*item, rules) for item in fingerprinted(findings)],
+    }
+    return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _message(text: str) -> dict[str, str]:
+    # Single braces would be read as placeholders.
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _rule(rule: Rule) -> dict[str, object]:
+    return {
+        "id": rule.code,
+        "name": rule.name,
+        "shortDescription": _message(rule.name.replace("-", " ").capitalize()),
+        "fullDescription": _message(rule.reason),
+        "help": _message(explanation(rule)),
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(finding: Finding, path: str, fingerprint: str, rules: list[Rule]) -> dict[str, object]:
+    region = {
+        "startLine": finding.line,
+        "startColumn": finding.column,
+        "endLine": finding.end_line,
+        "endColumn": finding.end_column,
+    }
+    location = {"artifactLocation": {"uri": quote(os.fsencode(path))}, "region": region}
+    # Square brackets could spell a link.
+    text = f"{finding.one_line()}; {finding.help}".replace("](", "\\](")
+    return {
+        "ruleId": finding.rule.code,
+        "ruleIndex": rules.index(finding.rule),
+        "level": finding.rule.severity,
+        "message": _message(text),
+        "locations": [{"physicalLocation": location}],
+        # Not primaryLocationLineHash: GitHub's upload action computes that one itself.
+        "partialFingerprints": {"sharnessLint/v1": fingerprint},
+    }
