@@ -1,0 +1,55 @@
+name: sharness-lint
+description: Verify policies.lock, annotate faults, and summarise what a change grants.
+
+inputs:
+  base:
+    description: The commit or branch to review against. Empty skips the review.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+  fail-on-wider:
+    description: Fail when the verdict is wider or mixed (true or false).
+    default: "false"
+  working-directory:
+    description: A folder of the project to check.
+    default: "."
+
+runs:
+  using: composite
+  steps:
+    - name: Install sharness-lint
+      shell: bash
+      run: |
+        # -I: a venv.py in the change under review must not be imported.
+        python3 -I -m venv "$RUNNER_TEMP/sharness-lint"
+        "$RUNNER_TEMP/sharness-lint/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+
+    - name: Verify the lock and review the change
+      shell: bash
+      env:
+        BASE: ${{ inputs.base }}
+        FAIL_ON_WIDER: ${{ inputs.fail-on-wider }}
+        FOLDER: ${{ inputs.working-directory }}
+      run: |
+        lint="$RUNNER_TEMP/sharness-lint/bin/sharness-lint"
+        cd -- "$FOLDER"
+        review=(review --format markdown)
+        case "$FAIL_ON_WIDER" in
+          true) review+=(--fail-on wider) ;;
+          false) ;;
+          *) echo "::error::fail-on-wider must be true or false"; exit 2 ;;
+        esac
+
+        # The review is written even when the lock is stale.
+        status=0
+        "$lint" lock --check --format github || status=$?
+
+        if [ -z "$BASE" ]; then
+          echo "There is no base to review against; only the lock was verified."
+          exit "$status"
+        fi
+        if ! git rev-parse --verify --quiet --end-of-options "$BASE^{commit}" > /dev/null; then
+          fetch=(fetch --quiet --no-tags)
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then fetch+=(--depth 1); fi
+          if git "${fetch[@]}" -- origin "${BASE#origin/}"; then BASE=FETCH_HEAD; fi
+        fi
+        "$lint" "${review[@]}" "--base=$BASE" >> "$GITHUB_STEP_SUMMARY" || status=$?
+        exit "$status"

@@ -1,0 +1,81 @@
+"""action.yml's own scripts, run as GitHub's runner would run them, on a shallow clone."""
+
+import re
+
+import pytest
+import yaml
+from support import ROOT, Folder, policy, posix_only
+
+pytestmark = posix_only
+ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())
+INSTALL, VERIFY = ACTION["runs"]["steps"]
+
+
+def run_step(step, folder, runner_temp, **inputs):
+    values = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | inputs
+    variables = {
+        name: values[re.fullmatch(r"\$\{\{ inputs\.(\S+) \}\}", expression)[1]]
+        for name, expression in step.get("env", {}).items()
+    }
+    summary = folder / "../summary.md"
+    summary.write_text("")
+    variables |= {
+        "RUNNER_TEMP": str(runner_temp),
+        "GITHUB_ACTION_PATH": str(ROOT),
+        "GITHUB_STEP_SUMMARY": str(summary),
+    }
+    result = folder.run("bash", "-eo", "pipefail", "-c", step["run"], env=variables)
+    return result, summary.read_text()
+
+
+@pytest.fixture(scope="session")
+def runner_temp(tmp_path_factory):
+    workspace = Folder(tmp_path_factory.mktemp("runner") / "workspace")
+    workspace.write("venv.py", "raise SystemExit('code under review was run')")
+    result, _ = run_step(INSTALL, workspace, workspace.path.parent)
+    assert result.status == 0, result
+    return workspace.path.parent
+
+
+@pytest.fixture
+def clone(repo, tmp_path):
+    repo.write("a.json", policy("a"))
+    repo.lock()
+    repo.save()
+    repo.git("checkout", "-q", "-b", "topic")
+    repo.write("a.json", policy("a", read=["/srv", "/proc"]))
+    repo.lock()
+    repo.save()
+    clone = Folder(tmp_path / "clone")
+    clone.git("clone", "-q", "--depth", "1", repo.path.as_uri(), ".")
+    return clone
+
+
+def test_inputs_never_enter_a_script_as_text():
+    assert "${{" not in INSTALL["run"] + VERIFY["run"]
+
+
+@pytest.mark.parametrize(("gate", "status"), [("false", 0), ("true", 1)])
+def test_it_fetches_the_base_annotates_and_summarises(repo, clone, runner_temp, gate, status):
+    base = repo.git("rev-parse", "main").strip()
+    result, summary = run_step(VERIFY, clone, runner_temp, base=base, **{"fail-on-wider": gate})
+    assert result.status == status, result
+    assert "::warning file=a.json,line=7" in result.out
+    assert "Policy review: wider" in summary and "+ read /proc" in summary
+
+
+def test_a_stale_lock_fails_and_the_review_is_still_written(clone, runner_temp):
+    clone.write("a.json", policy("a", write=["/srv"]))
+    result, summary = run_step(VERIFY, clone, runner_temp, base="origin/main")
+    assert result.status == 1 and "PBP401" in result.out
+    assert "+ write /srv" in summary
+
+
+def test_no_base_a_bad_base_and_a_bad_gate(clone, runner_temp):
+    def status(**inputs):
+        return run_step(VERIFY, clone, runner_temp, **inputs)[0].status
+
+    assert status(base="") == 0
+    assert status(base="$(touch ran)") == status(base="--upload-pack=touch ran") == 2
+    assert status(base="main", **{"fail-on-wider": "yes"}) == 2
+    assert not (clone / "ran").exists()
