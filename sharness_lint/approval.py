@@ -41,7 +41,7 @@ def plan(
         report_unlockable(surveyor, survey)
         wanted = survey.policies or project.settings.lock or (even_empty and len(scopes) == 1)
         try:
-            if wanted or project.tree.holds(project.lock_path):
+            if wanted or project.has_lock:
                 updates.append(_update(project, survey.entries))
         except LockError as error:
             store.report_unusable(survey.tally, project, error)

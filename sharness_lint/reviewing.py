@@ -21,7 +21,7 @@ Base = dict[str, bytes]  # the content of each lock, by the path that it stands 
 
 
 def current_locks(scopes: Sequence[Scope]) -> Base:
-    locked = [s.project for s in scopes if s.project.tree.holds(s.project.lock_path)]
+    locked = [scope.project for scope in scopes if scope.project.has_lock]
     try:
         return {p.lock_path: p.tree.read(p.lock_path, MAX_LOCK_BYTES) for p in locked}
     except OSError as error:

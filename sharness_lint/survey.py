@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from sharness_lint.catalogue import Choice, Selector
 from sharness_lint.findings import Fault, Source
 from sharness_lint.lock.entries import Entry, policy_entry
+from sharness_lint.lock.pins import FLAG
 from sharness_lint.project.discovery import Scope, Target
 from sharness_lint.project.files import reason, replace_file
 from sharness_lint.project.parallel import map_shares, process_count
@@ -21,6 +22,7 @@ from sharness_lint.v0.fix import Style, fixed
 from sharness_lint.v0.values import MAX_BYTES
 
 _PROGRESS_STEP = 256
+_PIN_FLAG = FLAG.encode()
 
 
 class Options(NamedTuple):
@@ -51,6 +53,7 @@ class Survey:
         self.canonical: list[bytes] = []  # of the same policies, if the options ask
         self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
         self.skipped: list[str] = []  # upstream documents that are not v0 policies
+        self.may_hold_pins: list[str] = []  # among the files that are not policies
         self.fixed: list[str] = []
         self.previews: list[Rewrite] = []
         self.notes: list[str] = []
@@ -63,6 +66,7 @@ class Survey:
         self.canonical += other.canonical
         self.refused |= other.refused
         self.skipped += other.skipped
+        self.may_hold_pins += other.may_hold_pins
         self.fixed += other.fixed
         self.previews += other.previews
         self.notes += other.notes
@@ -90,6 +94,8 @@ class Surveyor:
         )
         for other in others:
             total.merge(other)
+        if not for_lock:
+            total.may_hold_pins += [t.path for t in self._scope.targets.values() if not t.linted]
         return total
 
     def source_of(self, entry: Entry) -> Source:
@@ -120,13 +126,16 @@ class Surveyor:
         except OSError as error:
             self._unreadable(survey, target, error)
             return None
-        if not (target.certain or may_be_policy(data)):
-            return None
-        document = Document(data)
-        kind = "policy" if target.certain else kind_of(document)
-        if kind == "upstream" and target.linted:
-            survey.skipped.append(target.path)
-        return document if kind == "policy" else None
+        if target.certain or may_be_policy(data):
+            document = Document(data)
+            kind = "policy" if target.certain else kind_of(document)
+            if kind == "policy":
+                return document
+            if kind == "upstream" and target.linted:
+                survey.skipped.append(target.path)
+        if target.locked and (_PIN_FLAG in data or len(data) > MAX_BYTES):
+            survey.may_hold_pins.append(target.path)
+        return None
 
     def _unreadable(self, survey: Survey, target: Target, error: OSError) -> None:
         path, tree = target.path, self.project.tree

@@ -22,6 +22,22 @@ def test_a_refused_file_gets_no_hash_whatever_is_ignored(folder):
     assert folder.lint("--ignore", "relative-path").status == 1
 
 
+def test_expect_hash(folder):
+    folder.write("a.json", policy("é"))
+    folder.write("bad.json", policy("é", read=["x"]))
+    assert folder.lint("hash", "--expect-hash", HASH, "a.json").status == 0
+    other = "sha256:" + "0" * 64
+    for expected, name, phrases in [
+        (other, "a.json", [other, HASH]),
+        ("", "a.json", [HASH]),
+        (HASH, "bad.json", ["PBP207"]),
+        (HASH, "missing.json", ["no such file"]),
+    ]:
+        result = folder.lint("hash", "--expect-hash", expected, name)
+        assert (result.status, result.out) == (125, "")
+        assert all(phrase in result.err for phrase in phrases)
+
+
 def test_locked_hash_is_the_approved_one_and_not_the_current_one(folder):
     folder.write("p/a.json", policy("é"))
     assert folder.lint("hash", "--locked", "é").status == 1

@@ -96,6 +96,19 @@ def test_warnings_are_shown_for_the_changed_files_although_it_passes(hooked):
     assert "PBP306" not in hooked.commit().text
 
 
+def test_a_commit_of_the_policy_alone_finds_the_pins_in_untouched_files(hooked):
+    pinned = hooked.lint("hash", "p/a.json").out
+    hooked.write("deploy/Dockerfile", f"CMD launch --expect-hash {pinned}")
+    hooked.save()
+    hooked.write("scratch.sh", f"launch --expect-hash {pinned}")
+    hooked.write("p/a.json", WIDER)
+    assert_blocked(hooked.commit("-a"), "PBP401", "deploy/Dockerfile:1:26: PBP411")
+    hooked.lock()
+    assert_blocked(hooked.commit("-a"), "deploy/Dockerfile:1:26: PBP411", "1 error")
+    hooked.lock("--update-pins")
+    assert_passed(hooked.commit("-a"))
+
+
 def test_renaming_a_policy_out_of_sight(hooked):
     hooked.git("mv", "p/a.json", "p/a.txt")
     assert_blocked(hooked.commit(), "PBP403")

@@ -7,13 +7,15 @@ from support import ROOT, policy
 LAYERS = [
     {"__main__"},
     {"cli", "flake8_plugin", "__init__"},
-    {"api", "approval", "reviewing"},
+    {"repinning"},
+    {"api", "approval", "reviewing", "embedded"},
     {"engine"},
+    {"pinning"},
     {"survey"},
     {"catalogue"},
     {"lock"},
     {"v0", "qed", "report"},
-    {"project", "tally"},
+    {"project", "tally", "python_text"},
     {"findings"},
     {"changes", "text", "errors"},
 ]

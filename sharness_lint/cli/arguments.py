@@ -68,6 +68,9 @@ class Parser(argparse.ArgumentParser):
         ):
             self.add_argument(name, metavar="RULES", type=_selectors, action="extend", help=help)
 
+    def add_update_pins(self) -> None:
+        self.add_flag("--update-pins", "when locking, move pinned hashes to their new values")
+
     def add_fix_options(self) -> None:
         self.add_flag("--unsafe-fixes", "also repair paths with a trailing /, a // or a /./")
         self.add_argument("--style", choices=STYLES, help="the layout that fixing writes")

@@ -8,46 +8,65 @@ from collections.abc import Sequence
 from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import complain, write
 from sharness_lint.cli.results import print_findings
-from sharness_lint.cli.subject import examine
+from sharness_lint.cli.subject import Subject, examine
+from sharness_lint.errors import UsageError
 from sharness_lint.lock import store
 from sharness_lint.lock.format import LockError
 from sharness_lint.project.paths import relative
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.tally import Tally
-from sharness_lint.text import quoted, suggestion
+from sharness_lint.text import quoted, suggestion, word
+
+LAUNCH_REFUSED = 125
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("hash", "[FILE]", "Print the hash of a policy. A refused file gets none.")
     parser.add_flag("--canonical", "print exactly the canonical bytes instead")
     parser.add_argument("--locked", metavar="ID", help="print the hash that the lock has for ID")
+    parser.add_argument("--expect-hash", metavar="H", help="status 125 unless FILE hashes to H")
     parsed = parser.parse(arguments)
     if parsed.locked is not None:
-        if parsed.operands or parsed.canonical:
+        if parsed.operands or parsed.canonical or parsed.expect_hash is not None:
             parser.error("--locked takes an id, and no file or other mode")
         return _print_locked(parsed)
     if len(parsed.operands) != 1:
         parser.error("name one file, or - for standard input")
-    subject = examine(parsed.operands[0], parsed)
+    if parsed.expect_hash is None:
+        subject, refusal = examine(parsed.operands[0], parsed), 1
+    else:
+        subject, refusal = _expected(parsed.operands[0], parsed), LAUNCH_REFUSED
     if not subject:
-        return 1
+        return refusal
     write(sys.stdout, subject.canonical if parsed.canonical else subject.entry.hash + "\n")
     return 0
+
+
+def _expected(operand: str, parsed: argparse.Namespace) -> Subject | None:
+    """As for a launcher, every reason not to go ahead is the same refusal."""
+    try:
+        subject = examine(operand, parsed)
+    except UsageError as error:
+        complain(str(error))
+        return None
+    if subject and subject.entry.hash == parsed.expect_hash:
+        return subject
+    found = f"hashes to {subject.entry.hash}" if subject else "is refused and has no hash"
+    complain(f"expected {word(parsed.expect_hash)}, but {operand} {found}")
+    return None
 
 
 def _print_locked(parsed: argparse.Namespace) -> int:
     project, tally = Workspace().project(os.getcwd()), Tally()
     try:
-        lock = store.open_lock(project)
-        if not lock:
-            store.report_missing(tally, project, "the project has no lock")
+        hashes = store.open_lock(project).hashes()
     except LockError as error:
-        lock = None
-        store.report_unusable(tally, project, error)
-    if not lock:
+        if project.has_lock:
+            store.report_unusable(tally, project, error)
+        else:
+            store.report_missing(tally, project, "the project has no lock")
         print_findings(tally.findings(), parsed, sys.stderr)
         return 1
-    hashes = lock.hashes()
     found = [digest for (_, name), digest in hashes.items() if name == parsed.locked]
     if len(found) == 1:
         write(sys.stdout, found[0] + "\n")

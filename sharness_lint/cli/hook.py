@@ -24,6 +24,7 @@ def main(arguments: Sequence[str]) -> int:
     parser = Parser("hook {check,fix,lock}", "[FILE...]", about)
     parser.add_lint_options()
     parser.add_fix_options()
+    parser.add_update_pins()
     parser.add_flag("--fix", "the same as the mode fix")
     parser.add_flag("--no-lock", "do not verify the lock")
     mode, *rest = arguments or [""]
@@ -36,9 +37,9 @@ def main(arguments: Sequence[str]) -> int:
     status = 0
     written: list[str] = []
     if mode == "lock":
-        from sharness_lint.cli.lock import with_lock, write_locks
+        from sharness_lint.cli.lock import write_locks
 
-        status, written = write_locks(with_lock(scopes), parsed, by_hand=False)
+        status, written = write_locks(scopes, parsed, by_hand=False)
     if not (status or written):
         fixing = mode == "fix" or parsed.fix
         run = engine.check(scopes, options._replace(fixing="write" if fixing else None))

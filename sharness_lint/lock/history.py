@@ -7,6 +7,7 @@ from shlex import quote
 from sharness_lint.errors import UsageError
 from sharness_lint.lock.format import MAX_LOCK_BYTES
 from sharness_lint.project.git import Git
+from sharness_lint.project.paths import relative
 from sharness_lint.project.workspace import LOCK_NAME
 from sharness_lint.text import quoted
 
@@ -26,6 +27,13 @@ def locks_at(git: Git, revision: str, folder: str) -> dict[str, bytes]:
             if os.path.basename(path) == LOCK_NAME:
                 locks[path] = git.blob(details.split(" ")[2], MAX_LOCK_BYTES)
     return locks
+
+
+def recent_locks(git: Git, path: str) -> list[bytes]:
+    """The lock as it is staged, and as it was last committed."""
+    names = (f"{place}:{relative(path, git.root)}" for place in (":0", "HEAD"))
+    outputs = (git.run("cat-file", "blob", name, statuses=(0, 128)) for name in names)
+    return [output.data for output in outputs if output.status == 0]
 
 
 def _fetch(git: Git, revision: str) -> str:

@@ -101,3 +101,35 @@ LINKED_POLICY = Rule(
     bad=_session(_WRITE, _LOCK, "mv job.json ..", "ln -s ../job.json .", _CHECK),
     good=_LOCKED,
 )
+_PIN = 'echo "exec launch --expect-hash $(sharness-lint hash job.json)" > run.sh'
+_COMPARE_ID = """echo 'assert os.environ["SHARNESS_AI_POLICY_ID"] == "{}"' > app.py"""
+_FLAKE8 = "echo 'KEY = \"pbp\"' | flake8 -"
+
+STALE_PIN = Rule(
+    "PBP411",
+    "stale-pin",
+    "error",
+    "A hash that follows --expect-hash, or that Python compares with SHARNESS_AI_POLICY_HASH, is "
+    "not that of any locked policy. The launch would be refused, with status 125.",
+    bad=_session(_WRITE, _LOCK, _PIN, _WIDEN, _LOCK, _CHECK),
+    good=_session(_WRITE, _LOCK, _PIN, _WIDEN, _LOCK + " --update-pins", _CHECK),
+    excusable=True,
+)
+UNKNOWN_POLICY_ID = Rule(
+    "PBP412",
+    "unknown-policy-id",
+    "error",
+    "Python compares SHARNESS_AI_POLICY_ID with an id that no locked policy has.",
+    bad=_session(_WRITE, _LOCK, _COMPARE_ID.format("jobs"), _CHECK),
+    good=_session(_WRITE, _LOCK, _COMPARE_ID.format("job"), _CHECK),
+    excusable=True,
+)
+INVALID_SETTINGS = Rule(
+    "PBP413",
+    "invalid-settings",
+    "error",
+    "The flake8 plugin could not read the settings, so it did not check this file. The command "
+    "stops with status 2 instead.",
+    bad=_session("echo 'strikt = true' > sharness-lint.toml", _FLAKE8),
+    good=_session("echo 'strict = true' > sharness-lint.toml", _FLAKE8),
+)

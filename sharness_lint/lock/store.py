@@ -13,11 +13,9 @@ from sharness_lint.project.workspace import Project
 from sharness_lint.tally import Tally
 
 
-def open_lock(project: Project, expected: Iterable[Entry] = ()) -> Lock | None:
-    """None if the project has no lock. Raises LockError."""
+def open_lock(project: Project, expected: Iterable[Entry] = ()) -> Lock:
+    """Raises LockError."""
     path, tree = project.lock_path, project.tree
-    if not tree.holds(path):
-        return None
     if os.path.islink(path) and not tree.leads_within(path, project.root):
         raise LockError("the lock is a link to a file that the project does not hold")
     try:

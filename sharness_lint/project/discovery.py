@@ -71,13 +71,13 @@ class Discovery:
         top = self.workspace.project(folder)
         projects = {top, *self._owners(top, [p for p in files if p.endswith(_MARKERS)]).values()}
         if not any(project.settings.include for project in projects):
-            files = [path for path in files if _is_json(path)]
+            files = [path for path in files if is_json(path)]
         owners = self._owners(top, files)
         for project in {*projects, *owners.values()}:
             self._scope(project).whole |= is_within(project.root, folder)
         for path, project in owners.items():
             included = project.settings.includes(path) and not path.endswith(_MARKERS)
-            if (included or _is_json(path)) and not project.settings.excludes(path):
+            if (included or is_json(path)) and not project.settings.excludes(path):
                 target = Target(path, included, linted is None or path in linted)
                 self._scopes[project.root].targets.setdefault(path, target)
         for path, project in self._owners(top, tree.closed_folders).items():
@@ -104,7 +104,7 @@ class Discovery:
         strays = [path for path in handed if not tree.holds(path) and is_within(path, top.root)]
         for path, project in self._owners(top, strays).items():
             included = project.settings.includes(path)
-            if (included or _is_json(path)) and not project.settings.excludes(path):
+            if (included or is_json(path)) and not project.settings.excludes(path):
                 self._scope(project).targets[path] = Target(path, included, locked=False)
         locks = [path for path in deleted if os.path.basename(path) == LOCK_NAME]
         for path, project in self._owners(top, locks).items():
@@ -112,5 +112,5 @@ class Discovery:
                 self._scope(project).deleted_locks.append(path)
 
 
-def _is_json(path: str) -> bool:
+def is_json(path: str) -> bool:
     return path[-5:].lower() == ".json"

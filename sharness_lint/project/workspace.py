@@ -20,6 +20,10 @@ class Project(NamedTuple):
     def lock_path(self) -> str:
         return os.path.join(self.root, LOCK_NAME)
 
+    @property
+    def has_lock(self) -> bool:
+        return self.tree.holds(self.lock_path)
+
 
 class Workspace:
     """Answers from the disk, or from the one tree that it is given. It remembers for one run."""

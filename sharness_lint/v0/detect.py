@@ -28,16 +28,16 @@ def may_be_policy(data: bytes) -> bool:
 
 def kind_of(document: Document) -> Kind:
     if document.decoded is not UNKNOWN:
-        return _kind_of_value(document.decoded)
+        return kind_of_value(document.decoded)
     if document.too_large:
         return "policy" if _starts_like_policy(document) else "other"
     if document.scan.complete and not _is_malformed(document):
-        return _kind_of_value(document.scan.value)
+        return kind_of_value(document.scan.value)
     has_key = isinstance(document.scan.value, dict) and "pbp" in document.scan.value
     return "policy" if has_key or _mentions_key(document.data) else "other"
 
 
-def _kind_of_value(value: Any) -> Kind:
+def kind_of_value(value: Any) -> Kind:
     if not isinstance(value, dict) or "pbp" not in value:
         return "other"
     if value.get("level") in (3, 4, 5) or ("profile" in value and "template" in value):

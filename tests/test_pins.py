@@ -1,0 +1,143 @@
+import pytest
+from support import policy
+
+from sharness_lint import policy_hash
+from sharness_lint.lock.pins import text_pins
+
+BEFORE, AFTER = policy("a"), policy("a", notes="changed")
+OLD, NEW = policy_hash(BEFORE.encode()), policy_hash(AFTER.encode())
+FOREIGN = "sha256:" + "f" * 64
+
+
+@pytest.fixture
+def locked(project):
+    project.write("a.json", BEFORE)
+    project.lock()
+    return project
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "run --expect-hash H -- job",
+        "run --expect-hash=H",
+        "run --expect-hash='H'",
+        'sh -c "run --expect-hash \\"H\\""',
+        '["run", "--expect-hash",\n  "H"]',
+        "args:\r\n  - --expect-hash  # why\r\n  # more\r\n  - 'H'\r\n",
+        "run --expect-hash \\\r\n\tH",
+        "run --expect-hash `\n  H",
+        "<string>--expect-hash</string>\n<string>H</string>",
+    ],
+)
+def test_spellings_of_a_pin(text):
+    text = text.replace("H", OLD)
+    assert [text[slice(*pin.span)] for pin in text_pins(text)] == [OLD]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"FROM image@{OLD}",
+        f"--expect-hash $HASH image@{OLD}",
+        f"--expect-hash-file {OLD}",
+        f"--expect-hash {OLD[:-1]}",
+        f"--expect-hash {OLD}0",
+    ],
+)
+def test_what_is_not_a_pin(text):
+    assert text_pins(text) == []
+
+
+def test_a_whole_project_run_reports_each_unknown_pin(locked):
+    locked.write("run.sh", f"é --expect-hash {OLD}\né --expect-hash {FOREIGN}\n")
+    locked.write("task.json", f'["--expect-hash", "{FOREIGN}"]')
+    locked.write("blob.bin", f"\0--expect-hash {FOREIGN}")
+    locked.write("other.sh", f"verify --expect-hash {'f' * 64}")
+    places = [(f["path"], f["line"], f["column"], f["code"]) for f in locked.findings()]
+    assert places == [("run.sh", 2, 17, "PBP411"), ("task.json", 1, 20, "PBP411")]
+    assert locked.found("a.json") == locked.found("--no-lock") == []
+    assert len(locked.found("--select", "PBP302")) == 2
+    locked.write(
+        "sharness-lint.toml", 'exclude = ["task.json"]\nper-file-ignores."*.sh" = ["PBP411"]'
+    )
+    assert locked.lint().out.endswith("no problems (1 suppressed).\n")
+
+
+def test_tracked_files_are_searched_whatever_git_is_told_about_them(repo):
+    repo.write("a.json", BEFORE)
+    repo.lock()
+    repo.write(".gitattributes", "*.sh binary")
+    repo.write("run.sh", f"--expect-hash {FOREIGN}")
+    repo.save()
+    repo.git("config", "color.ui", "always")
+    assert repo.found() == [("run.sh", "stale-pin")]
+    repo.write("run.sh", "mended, but not staged")
+    assert repo.found() == []
+    assert repo.found("hook", "check") == [("run.sh", "stale-pin")]
+
+
+def test_without_a_lock_pins_are_not_checked(project):
+    project.write("a.json", BEFORE)
+    project.write("run.sh", f"--expect-hash {FOREIGN}")
+    assert project.found() == []
+
+
+def test_a_pin_may_name_a_policy_of_a_project_inside_its_own(repo):
+    repo.write("team/sharness-lint.toml", "")
+    repo.write("team/a.json", BEFORE)
+    repo.write("run.sh", f"--expect-hash {OLD}")
+    repo.lock()
+    assert repo.found() == []
+    repo.write("team/a.json", AFTER)
+    assert ("run.sh", "stale-pin") in repo.found()
+    repo.lock("--update-pins")
+    assert repo.read("run.sh") == f"--expect-hash {NEW}"
+
+
+def test_update_pins_touches_no_other_byte(locked):
+    def files(pin):
+        return {
+            "run.bat": b"\xef\xbb\xbf\xe9 --expect-hash %b\r\nrem %b\r"
+            % (pin.encode(), OLD.encode()),
+            "keep.sh": f"--expect-hash {FOREIGN}".encode(),
+            "docs/old.md": f"--expect-hash {OLD}".encode(),
+            "b.json": policy("b", notes=f"--expect-hash {OLD}").encode(),
+            "app.py": (
+                f'WANTED = (\r\n    "{pin[:30]}"\r\n    "{pin[30:]}"\r\n)\r\n'
+                f'IMAGE = "{OLD}"\r\n'
+                f'é = os.environ["SHARNESS_AI_POLICY_HASH"] in ("{pin}", WANTED)\r\n'
+                f'run(["--expect-hash", "{pin}"])\r\n'
+            ).encode(),
+        }
+
+    for name, data in files(OLD).items():
+        locked.write(name, data)
+    locked.write("sharness-lint.toml", 'per-file-ignores."docs/*" = ["stale-pin"]')
+    locked.write("a.json", AFTER)
+    account = locked.lock("--update-pins").out
+    assert {name: (locked / name).read_bytes() for name in files(OLD)} == files(NEW)
+    assert "Moved 3 pins in app.py." in account and "keep.sh:1:15: PBP411" in account
+
+
+def test_plain_lock_lists_the_pins_it_strands_and_they_can_still_be_moved(repo):
+    repo.write("a.json", BEFORE)
+    repo.write("run.sh", f"--expect-hash {OLD}")
+    repo.write("app.py", f'ok = os.getenv("SHARNESS_AI_POLICY_HASH") == "{OLD}"')
+    repo.lock()
+    repo.save()
+    repo.write("a.json", AFTER)
+    account = repo.lock().out
+    assert "run.sh:1:15: PBP411" in account and "app.py:1:47: PBP411" in account
+    assert OLD in repo.read("run.sh")
+    repo.git("add", "-A")
+    repo.lock("--update-pins")
+    assert NEW in repo.read("run.sh") and NEW in repo.read("app.py")
+    assert repo.found() == []
+
+
+def test_the_pin_of_a_deleted_policy_is_not_moved(locked):
+    locked.write("run.sh", f"--expect-hash {OLD}")
+    locked.write("a.json", policy("renamed"))
+    assert "by hand" in locked.lock("--update-pins").out
+    assert locked.read("run.sh") == f"--expect-hash {OLD}"
