@@ -9,11 +9,12 @@ from sharness_lint.lock import rules, store
 from sharness_lint.lock.entries import Difference, Entry
 from sharness_lint.lock.format import MAX_LOCK_BYTES, Lock, LockError, conflict_sides, render
 from sharness_lint.lock.verify import differences
+from sharness_lint.outcome import Options, Survey
 from sharness_lint.project.discovery import Scope
 from sharness_lint.project.files import read_file, reason, replace_file
 from sharness_lint.project.paths import relative
 from sharness_lint.project.workspace import Project
-from sharness_lint.survey import Options, Survey, Surveyor
+from sharness_lint.survey import Surveyor
 
 
 class Update(NamedTuple):

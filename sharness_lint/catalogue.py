@@ -8,6 +8,7 @@ from sharness_lint.findings import Rule
 from sharness_lint.lock import rules as lock_rules
 from sharness_lint.project.paths import relative
 from sharness_lint.project.settings import Settings, Words
+from sharness_lint.qed import rules as qed_rules
 from sharness_lint.tally import Selection
 from sharness_lint.text import quoted, suggestion
 from sharness_lint.v0 import advice_rules
@@ -15,7 +16,7 @@ from sharness_lint.v0 import rules as v0_rules
 
 RULES: list[Rule] = sorted(
     rule
-    for module in (v0_rules, advice_rules, lock_rules)
+    for module in (v0_rules, advice_rules, lock_rules, qed_rules)
     for rule in vars(module).values()
     if isinstance(rule, Rule)
 )

@@ -13,12 +13,13 @@ from sharness_lint.lock.format import MAX_LOCK_BYTES, Lock, LockError
 from sharness_lint.lock.pins import Approved, Pin
 from sharness_lint.lock.python_pins import python_pins
 from sharness_lint.lock.store import open_lock
+from sharness_lint.outcome import Options
 from sharness_lint.project.discovery import Discovery, Scope, Target
 from sharness_lint.project.files import read_file, reason
 from sharness_lint.project.paths import absolute, relative
 from sharness_lint.project.workspace import Project, Workspace
 from sharness_lint.python_text import PythonText
-from sharness_lint.survey import Options, Surveyor
+from sharness_lint.survey import Surveyor
 from sharness_lint.tally import Tally
 from sharness_lint.v0.literal import literal_faults
 

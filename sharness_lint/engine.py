@@ -10,9 +10,10 @@ from sharness_lint.lock import rules, store, verify
 from sharness_lint.lock.entries import Key
 from sharness_lint.lock.format import Lock, LockError
 from sharness_lint.lock.pins import Approved
+from sharness_lint.outcome import Options, Survey
 from sharness_lint.project.discovery import Scope
 from sharness_lint.project.paths import as_argument, is_within
-from sharness_lint.survey import Options, Survey, Surveyor
+from sharness_lint.survey import Surveyor
 
 
 class Verified(NamedTuple):

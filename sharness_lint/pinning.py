@@ -8,11 +8,11 @@ from sharness_lint.catalogue import Choice, Selector
 from sharness_lint.findings import Fault, Source
 from sharness_lint.lock import rules
 from sharness_lint.lock.pins import MARKS, Approved, Pin, text_pins
+from sharness_lint.outcome import Survey
 from sharness_lint.project.discovery import Scope
 from sharness_lint.project.paths import upward
 from sharness_lint.project.search import MAX_TEXT_BYTES, grep, read_text_file
 from sharness_lint.project.workspace import LOCK_NAME, Project
-from sharness_lint.survey import Survey
 from sharness_lint.tally import Selection
 
 _BOM = "\ufeff"
@@ -61,7 +61,7 @@ def pinned_files(
             certain |= hits
             candidates |= hits | unsure
     selectors: dict[str, Selector] = {}
-    for path in sorted(candidates.difference(survey.policies)):
+    for path in sorted(candidates.difference(survey.policies, survey.bundle_files)):
         owner = next((projects[folder] for folder in upward(path) if folder in projects), None)
         if not owner or owner.root not in locked or not _is_searched(owner, path):
             continue

@@ -11,11 +11,11 @@ from sharness_lint.lock.entries import Key
 from sharness_lint.lock.format import Lock, LockError, conflict_sides
 from sharness_lint.lock.history import recent_locks
 from sharness_lint.lock.pins import Approved, Pin, is_movable, moved
+from sharness_lint.outcome import Survey
 from sharness_lint.pinning import PinnedFile, pinned_files
 from sharness_lint.project.discovery import Scope
 from sharness_lint.project.files import reason, replace_file
 from sharness_lint.project.paths import is_within, relative
-from sharness_lint.survey import Survey
 from sharness_lint.tally import Tally
 
 

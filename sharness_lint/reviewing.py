@@ -11,11 +11,12 @@ from sharness_lint.lock.format import MAX_LOCK_BYTES, Lock, LockError
 from sharness_lint.lock.history import locks_at
 from sharness_lint.lock.review import gains_first, review
 from sharness_lint.lock.verify import differences
+from sharness_lint.outcome import Options, Survey
 from sharness_lint.project.discovery import Scope
 from sharness_lint.project.files import reason
 from sharness_lint.project.paths import relative
 from sharness_lint.project.workspace import Project
-from sharness_lint.survey import Options, Survey, Surveyor
+from sharness_lint.survey import Surveyor
 
 Base = dict[str, bytes]  # the content of each lock, by the path that it stands for
 

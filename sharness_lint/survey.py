@@ -1,76 +1,28 @@
 """The first half of a run: read each file of a scope, check it, and fix it if asked."""
 
 import os
-from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
 
-from sharness_lint.catalogue import Choice, Selector
+from sharness_lint.catalogue import Selector
 from sharness_lint.findings import Fault, Source
 from sharness_lint.lock.entries import Entry, policy_entry
 from sharness_lint.lock.pins import FLAG
-from sharness_lint.project.discovery import Scope, Target
+from sharness_lint.outcome import Options, Rewrite, Survey
+from sharness_lint.project.discovery import YAML_ENDINGS, Scope, Target
 from sharness_lint.project.files import reason, replace_file
 from sharness_lint.project.parallel import map_shares, process_count
 from sharness_lint.project.paths import relative, stays_within
 from sharness_lint.project.workspace import Project
-from sharness_lint.tally import ERRORS_ONLY, Selection, Tally
+from sharness_lint.tally import ERRORS_ONLY, Selection
 from sharness_lint.v0 import rules
 from sharness_lint.v0.canonical import digest
 from sharness_lint.v0.detect import kind_of, may_be_policy
 from sharness_lint.v0.document import Document
-from sharness_lint.v0.fix import Style, fixed
+from sharness_lint.v0.fix import fixed
 from sharness_lint.v0.values import MAX_BYTES
 
 _PROGRESS_STEP = 256
 _PIN_FLAG = FLAG.encode()
-
-
-class Options(NamedTuple):
-    choice: Choice = Choice()
-    advice: bool = True
-    strict: bool = False
-    fixing: Literal["write", "preview"] | None = None
-    unsafe_fixes: bool = False
-    style: Style | None = None
-    lock: bool | None = None  # True: required. False: passed over. None: as the settings say
-    keep_canonical: bool = False
-    progress: Callable[[float], None] | None = None  # told the fraction of a scope that is done
-
-
-class Rewrite(NamedTuple):
-    path: str
-    old: bytes
-    new: bytes
-
-
-class Survey:
-    """What was found. The surveys of several scopes, or of several processes, add up."""
-
-    def __init__(self) -> None:
-        self.tally = Tally()
-        self.policies: list[str] = []
-        self.entries: list[Entry] = []  # of the valid policies that the lock covers
-        self.canonical: list[bytes] = []  # of the same policies, if the options ask
-        self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
-        self.skipped: list[str] = []  # upstream documents that are not v0 policies
-        self.may_hold_pins: list[str] = []  # among the files that are not policies
-        self.fixed: list[str] = []
-        self.previews: list[Rewrite] = []
-        self.notes: list[str] = []
-        self.failures: list[str] = []  # writes that went wrong
-
-    def merge(self, other: "Survey") -> None:
-        self.tally.merge(other.tally)
-        self.policies += other.policies
-        self.entries += other.entries
-        self.canonical += other.canonical
-        self.refused |= other.refused
-        self.skipped += other.skipped
-        self.may_hold_pins += other.may_hold_pins
-        self.fixed += other.fixed
-        self.previews += other.previews
-        self.notes += other.notes
-        self.failures += other.failures
 
 
 class Surveyor:
@@ -83,17 +35,20 @@ class Surveyor:
 
     def survey(self, *, for_lock: bool) -> Survey:
         """Without a lock to hold them against, files that are not linted go unread."""
-        targets = [target for target in self._scope.targets.values() if for_lock or target.linted]
+        total = self._bundles(for_lock)
+        rule_files = set(total.bundle_files)
+        targets = [
+            target
+            for target in self._scope.targets.values()
+            if (for_lock or target.linted) and target.path not in rule_files
+        ]
         tree = self.project.tree
         # Workers cannot share the pipe to git, and an interrupted one could not clean up a write.
         alone = self._options.fixing == "write" or tree.stored
         if tree.git:
             tree.git.close()
-        total, *others = map_shares(
-            self._share, targets, 1 if alone else process_count(len(targets))
-        )
-        for other in others:
-            total.merge(other)
+        for share in map_shares(self._share, targets, 1 if alone else process_count(len(targets))):
+            total.merge(share)
         if not for_lock:
             total.may_hold_pins += [t.path for t in self._scope.targets.values() if not t.linted]
         return total
@@ -101,9 +56,27 @@ class Surveyor:
     def source_of(self, entry: Entry) -> Source:
         """Read again: few policies turn out to need a position, and none is kept in memory."""
         try:
-            return Document(self.project.tree.read(entry.path, MAX_BYTES))
+            data = self.project.tree.read(entry.path, MAX_BYTES)
         except OSError:
             return Source()
+        if entry.kind == "policy":
+            return Document(data)
+
+        from sharness_lint.qed.document import Document as YamlDocument
+
+        config = YamlDocument(entry.path)
+        config.load(data)
+        return config
+
+    def _bundles(self, for_lock: bool) -> Survey:
+        total = Survey()
+        for target in self._scope.bundles.values():
+            from sharness_lint.bundle_survey import survey_bundle
+
+            total.merge(
+                survey_bundle(target, self._scope, self._options, self.selector, for_lock=for_lock)
+            )
+        return total
 
     def _selection(self, target: Target) -> Selection:
         advised = target.linted and self._options.advice
@@ -165,6 +138,8 @@ class Surveyor:
             faults.append(Fault(rules.UNREADABLE_FILE, "the name is not UTF-8", help, span=(0, 0)))
         if faults:
             survey.tally.add(path, faults, document, selection)
+        if not accepted and path.endswith(YAML_ENDINGS):
+            survey.notes.append(f"{relative(path)}: read as JSON, since no qed.yaml lists it")
         if not target.locked:
             return
         if accepted:

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from bundles import dump, rule, write_bundle
 from support import ROOT, Folder, policy, posix_only
 
 LOCK = "policies.lock"
@@ -107,6 +108,32 @@ def test_a_commit_of_the_policy_alone_finds_the_pins_in_untouched_files(hooked):
     assert_blocked(hooked.commit("-a"), "deploy/Dockerfile:1:26: PBP411", "1 error")
     hooked.lock("--update-pins")
     assert_passed(hooked.commit("-a"))
+
+
+def test_a_bundle_is_checked_when_any_of_its_files_changes_or_goes(hooked):
+    (hooked / LOCK).unlink()
+    write_bundle(hooked, rule(when=None))
+    hooked.write("rules/b.yaml", dump({"rule_id": "OPS-001", "override": {"mode": "shadow"}}))
+    hooked.save()
+    hooked.write("other.yaml", "a: [")
+    hooked.write("rules/untracked.yaml", "a: [")
+    hooked.git("add", "other.yaml")
+    untouched = hooked.commit()
+    assert_passed(untouched)
+    assert "QED" not in untouched.text
+    hooked.replace("rules/b.yaml", "shadow", "shadow  # for now")
+    assert "QED213" in hooked.commit("-a").text
+    hooked.git("rm", "-q", "rules/a.yaml")
+    assert_blocked(hooked.commit(), "rules/b.yaml:3:12: QED110")
+
+
+def test_a_locked_bundle_that_loses_a_rule_file(hooked):
+    write_bundle(hooked, rule())
+    hooked.write("rules/b.yaml", dump(rule("OPS-002")))
+    hooked.lock()
+    assert_passed(hooked.commit_all())
+    hooked.git("rm", "-q", "rules/b.yaml")
+    assert_blocked(hooked.commit(), "qed.yaml:1:14: PBP401", "OPS-002: removed")
 
 
 def test_renaming_a_policy_out_of_sight(hooked):

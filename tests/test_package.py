@@ -12,6 +12,8 @@ LAYERS = [
     {"engine"},
     {"pinning"},
     {"survey"},
+    {"bundle_survey"},
+    {"outcome"},
     {"catalogue"},
     {"lock"},
     {"v0", "qed", "report"},

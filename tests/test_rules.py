@@ -14,6 +14,11 @@ def codes_from(example, rule, path):
         *setup, last = (line.removeprefix("$ ") for line in example.split("\n"))
         assert repo.run("sh", "-ec", "\n".join(setup)).status == 0
         result = repo.run("sh", "-c", last)
+    elif rule.code.startswith("QED"):
+        is_config = example.startswith("# qed.yaml")
+        repo.write("qed.yaml", example if is_config else "policies: [rules.yaml]")
+        repo.write("rules.yaml", "" if is_config else example)
+        result = repo.lint("--qed-builtin", "none")
     else:
         repo.write("job.json", example)
         result = repo.lint("job.json", "--extend-select", rule.code)

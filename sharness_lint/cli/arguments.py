@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from sharness_lint.catalogue import Choice
 from sharness_lint.errors import UsageError
+from sharness_lint.outcome import Options
 from sharness_lint.project.settings import STYLES
-from sharness_lint.survey import Options
 from sharness_lint.v0.values import MAX_BYTES
 
 FORMATS = ("full", "concise", "json", "github", "sarif", "gitlab")
@@ -29,6 +29,9 @@ class Parser(argparse.ArgumentParser):
         )
         self.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
         self.add_argument("--color", choices=("auto", "always", "never"), default="auto")
+        if command != "explain":
+            help = "where qed's built-in rules are: installed (default), a folder, or none"
+            self.add_argument("--qed-builtin", metavar="PACK", help=help)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")
@@ -93,6 +96,7 @@ def options_from(parsed: argparse.Namespace) -> Options:
         choice=choice,
         strict=given.get("strict", False),
         unsafe_fixes=given.get("unsafe_fixes", False),
+        qed_builtin=given.get("qed_builtin") or None,
         style=given.get("style"),
         lock=False if given.get("no_lock") else None,
     )

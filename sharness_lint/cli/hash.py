@@ -72,6 +72,8 @@ def _print_locked(parsed: argparse.Namespace) -> int:
         write(sys.stdout, found[0] + "\n")
         return 0
     where, name = relative(project.lock_path), quoted(parsed.locked)
+    if found:
+        raise UsageError(f"{where} has both a policy and a bundle called {name}; rename one")
     nearest = suggestion(parsed.locked, [name for _, name in hashes])
     complain(f"{where} has no entry for {name}; {nearest}`sharness-lint lock` adds new policies")
     return 1

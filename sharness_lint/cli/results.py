@@ -9,8 +9,8 @@ from sharness_lint import __version__
 from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.engine import Run
 from sharness_lint.findings import Finding
+from sharness_lint.outcome import Survey
 from sharness_lint.report.colour import Paint
-from sharness_lint.survey import Survey
 from sharness_lint.tally import SHOWN_PER_FILE
 from sharness_lint.text import counted
 

@@ -50,6 +50,8 @@ def _two_files(parsed: argparse.Namespace) -> list[PolicyReview] | None:
     old, new = (examine(operand, parsed, advice=False) for operand in parsed.operands)
     if not (old and new):
         return None
+    if old.entry.kind != new.entry.kind:
+        raise UsageError("a policy and a bundle cannot be compared")
     if old.entry.hash == new.entry.hash:
         return []
     return [review(Difference(new.entry.key, old.entry.table(), new.entry))]

@@ -1,15 +1,12 @@
-"""One policy's table in the lock: how it is written, and what a sound one looks like."""
+"""How a policy's or a bundle's table in the lock is written."""
 
-import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sharness_lint.text import first_hidden, literal, quoted
+from sharness_lint.text import first_hidden, literal
 from sharness_lint.v0.values import CAPS, PATH_LISTS, Policy
 
 Key = tuple[str, str]  # kind and id
 Table = dict[str, Any]
-Fields = dict[str, Callable[[Any], object]]
 
 
 class Entry(NamedTuple):
@@ -20,6 +17,7 @@ class Entry(NamedTuple):
     hash: str
     text: str
     path: str
+    builtin_rules: dict[str, Table] | None = None  # of a bundle, for review
 
     @property
     def key(self) -> Key:
@@ -63,39 +61,16 @@ def _one_a_line(paths: list[str] | None) -> str:
     return '[\n  "' + '",\n  "'.join(paths) + '",\n]'
 
 
-def _matching(pattern: str) -> Callable[[Any], object]:
-    return lambda value: type(value) is str and re.fullmatch(pattern, value)
+def bundle_entry(name: str, path: str, table: Table, builtin_rules: dict[str, Table]) -> Entry:
+    lines = [header("bundle", name)]
+    lines += [f"{key} = {_value(value)}" for key, value in table.items() if key != "rules"]
+    lines += [f"rules.{literal(key)} = {_value(line)}" for key, line in table["rules"].items()]
+    return Entry("bundle", name, table["hash"], "\n".join(lines), path, builtin_rules)
 
 
-def _list_of(kind: type) -> Callable[[Any], bool]:
-    return lambda value: type(value) is list and all(type(item) is kind for item in value)
-
-
-def _is_small_integer(value: object) -> bool:
-    return type(value) is int and 0 <= value < 2**63
-
-
-# Types are exact, so that equality between tables cannot take `true` or `1.0` for 1.
-_POLICY_FIELDS: Fields = {
-    "hash": _matching("sha256:[0-9a-f]{64}"),
-    **dict.fromkeys(PATH_LISTS, _list_of(str)),
-    "network": lambda value: (
-        value == "none" or (type(value) is list and all(map(_is_small_integer, value)))
-    ),
-    **dict.fromkeys(CAPS, _is_small_integer),
-}
-KINDS: dict[str, tuple[Fields, tuple[str, ...]]] = {"policy": (_POLICY_FIELDS, CAPS)}
-
-
-def table_problem(kind: str, table: object) -> str | None:
-    """What keeps this from being a table that `sharness-lint lock` could have written."""
-    fields, optional = KINDS[kind]
-    if not isinstance(table, dict):
-        return "is not a table"
-    for name, value in table.items():
-        if name not in fields:
-            return f"has the unknown key {quoted(name)}"
-        if not fields[name](value):
-            return f'has a malformed "{name}"'
-    missing = [name for name in fields if name not in table and name not in optional]
-    return f'has no "{missing[0]}"' if missing else None
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_value(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_value, value)) + "]"
+    return "true" if value is True else literal(value)

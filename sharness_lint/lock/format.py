@@ -7,7 +7,8 @@ from typing import Any
 
 from sharness_lint.findings import Fault, Pointer, Rule, Source, Span
 from sharness_lint.lock import rules
-from sharness_lint.lock.entries import KINDS, Entry, Key, Table, header, table_problem
+from sharness_lint.lock.entries import Entry, Key, Table, header
+from sharness_lint.lock.schema import KINDS, table_problem
 from sharness_lint.text import quoted
 
 VERSION = 1

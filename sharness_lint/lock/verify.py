@@ -77,4 +77,4 @@ def may_be_refused(key: Key, refused: Collection[tuple[str, str | None]]) -> boo
 
 
 def _id_pointer(entry: Entry) -> tuple[str]:
-    return ("id",)
+    return ("id",) if entry.kind == "policy" else ("instance_id",)

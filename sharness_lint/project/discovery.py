@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sharness_lint.errors import UsageError
-from sharness_lint.project.paths import absolute, is_within
+from sharness_lint.project.paths import absolute, is_within, upward
 from sharness_lint.project.settings import OWN_FILE, SHARED_FILE
 from sharness_lint.project.tree import IndexTree
 from sharness_lint.project.workspace import LOCK_NAME, Project, Workspace
 
+YAML_ENDINGS = (".yaml", ".yml")
+_BUNDLE_CONFIG = os.sep + "qed.yaml"
 _MARKERS = tuple(os.sep + name for name in (LOCK_NAME, OWN_FILE, SHARED_FILE))
 
 
@@ -26,8 +28,17 @@ class Scope:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.targets: dict[str, Target] = {}
+        self.bundles: dict[str, Target] = {}  # by the path of qed.yaml
+        self.changed: Collection[str] = ()  # a bundle with one of these among its files is linted
         self.whole = False  # whether every file of the project is among the targets
         self.deleted_locks: list[str] = []  # by this commit, here or in a folder below
+
+    def add(self, target: Target) -> None:
+        """A file that is named and also found in a folder stays as it was named."""
+        targets = self.bundles if target.path.endswith(_BUNDLE_CONFIG) else self.targets
+        earlier = targets.get(target.path)
+        if not earlier or (target.linted and not earlier.certain):
+            targets[target.path] = target
 
 
 class Discovery:
@@ -44,6 +55,7 @@ class Discovery:
             raise UsageError(f"{argument}: no such file or folder")
         if os.path.isdir(path):
             self.add_folder(path)
+            self._add_bundles_above(path)
         elif os.path.basename(path) == LOCK_NAME:
             self.add_folder(os.path.dirname(path))
         else:
@@ -63,7 +75,19 @@ class Discovery:
         elif os.path.islink(path):
             project.tree.links.add(path)
         locked = not project.settings.excludes(path)
-        self._scope(project).targets[path] = Target(path, certain=True, locked=locked)
+        self._scope(project).add(Target(path, certain=True, locked=locked))
+        if path.endswith(YAML_ENDINGS) and not path.endswith(_BUNDLE_CONFIG):
+            self._add_bundles_above(path)
+
+    def _add_bundles_above(self, path: str) -> None:
+        """A rule file, or a folder of them, can be checked only as a part of its bundle."""
+        project = self.workspace.project(path if os.path.isdir(path) else os.path.dirname(path))
+        scope = self._scope(project)
+        scope.changed = {*scope.changed, path}
+        for folder in list(upward(path, project.root))[1:]:
+            config = folder.rstrip(os.sep) + _BUNDLE_CONFIG
+            if project.tree.holds(config) and not project.settings.excludes(config):
+                scope.add(Target(config, linted=False))
 
     def add_folder(self, folder: str, linted: Collection[str] | None = None) -> None:
         tree = self.workspace.tree(folder)
@@ -71,18 +95,20 @@ class Discovery:
         top = self.workspace.project(folder)
         projects = {top, *self._owners(top, [p for p in files if p.endswith(_MARKERS)]).values()}
         if not any(project.settings.include for project in projects):
-            files = [path for path in files if is_json(path)]
+            files = [path for path in files if _is_candidate(path)]
         owners = self._owners(top, files)
         for project in {*projects, *owners.values()}:
             self._scope(project).whole |= is_within(project.root, folder)
         for path, project in owners.items():
-            included = project.settings.includes(path) and not path.endswith(_MARKERS)
-            if (included or is_json(path)) and not project.settings.excludes(path):
-                target = Target(path, included, linted is None or path in linted)
-                self._scopes[project.root].targets.setdefault(path, target)
+            self._consider(project, path, linted is None or path in linted, locked=True)
         for path, project in self._owners(top, tree.closed_folders).items():
             if not project.settings.excludes_folder(path):
-                self._scope(project).targets[path] = Target(path, certain=True)
+                self._scope(project).add(Target(path, certain=True))
+
+    def _consider(self, project: Project, path: str, linted: bool, locked: bool) -> None:
+        included = project.settings.includes(path) and not path.endswith(_MARKERS)
+        if (included or _is_candidate(path)) and not project.settings.excludes(path):
+            self._scope(project).add(Target(path, included, linted, locked))
 
     def _owners(self, top: Project, paths: Iterable[str]) -> dict[str, Project]:
         owners, last_folder, owner = {}, "", top
@@ -94,22 +120,31 @@ class Discovery:
         return owners
 
     def _scope(self, project: Project) -> Scope:
-        return self._scopes.setdefault(project.root, Scope(project))
+        if project.root not in self._scopes:
+            self._scopes[project.root] = Scope(project)
+        return self._scopes[project.root]
 
-    def add_commit(self, tree: IndexTree, handed: Collection[str], deleted: Iterable[str]) -> None:
+    def add_commit(
+        self, tree: IndexTree, handed: Collection[str], deleted: Collection[str]
+    ) -> None:
         """Every project in the index. Only the files that the hook was handed are linted."""
         top = self.workspace.project(tree.git.root)
         self.add_folder(top.root, linted=handed)
         # `pre-commit run --files` can hand over a file that is not in the index.
         strays = [path for path in handed if not tree.holds(path) and is_within(path, top.root)]
         for path, project in self._owners(top, strays).items():
-            included = project.settings.includes(path)
-            if (included or is_json(path)) and not project.settings.excludes(path):
-                self._scope(project).targets[path] = Target(path, included, locked=False)
+            self._consider(project, path, linted=True, locked=False)
         locks = [path for path in deleted if os.path.basename(path) == LOCK_NAME]
         for path, project in self._owners(top, locks).items():
             if not project.settings.excludes_folder(os.path.dirname(path)):
                 self._scope(project).deleted_locks.append(path)
+        changed = {*handed, *deleted}
+        for scope in self._scopes.values():
+            scope.changed = changed
+
+
+def _is_candidate(path: str) -> bool:
+    return is_json(path) or path.endswith(_BUNDLE_CONFIG)
 
 
 def is_json(path: str) -> bool:

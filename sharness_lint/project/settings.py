@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     style: Literal["canonical", "pretty", "keep"] = "canonical"
     strict: bool = False
     lock: bool | None = None  # unset: verify a lock if there is one
+    qed_builtin: str = "installed"
 
     def includes(self, path: str) -> bool:
         return bool(self.include) and self._matches(self.include, path)
@@ -126,6 +127,10 @@ _KEYS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "style": ("one of " + ", ".join(STYLES), lambda value: value in STYLES),
     "strict": _FLAG,
     "lock": _FLAG,
+    "qed-builtin": (
+        '"installed", "none" or a folder',
+        lambda value: isinstance(value, str) and value != "" and "\0" not in value,
+    ),
 }
 
 

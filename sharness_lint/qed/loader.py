@@ -1,0 +1,90 @@
+"""PyYAML's pure-Python safe loader, which is the one qed uses, with limits and a memory."""
+
+from typing import Any, NamedTuple
+
+import yaml
+from yaml.error import Mark
+
+MAX_NODES = 100_000
+MAX_CHARACTERS = 4 << 20
+MAX_DEPTH = 150
+_MAX_NUMBER_LENGTH = 4300  # Python's own limit for decimals; base 60 would be quadratic past it
+
+TAG = "tag:yaml.org,2002:"
+
+
+class LimitError(yaml.MarkedYAMLError):
+    def __init__(self, problem: str, mark: Any) -> None:
+        super().__init__(problem=problem, problem_mark=mark)
+
+
+class _Size(NamedTuple):
+    nodes: int
+    characters: int
+    height: int
+
+
+class Loader(yaml.SafeLoader):
+    """Counts as though aliases were written out, so a bomb is stopped before it is built."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.written_keys: list[list[yaml.Node]] = []  # of each mapping, before any merge
+        self.sets: list[yaml.Node] = []
+        self.plain: set[yaml.Node] = set()  # scalars with neither quotes nor a tag
+        self.anchor_starts: list[int] = []
+        self._sizes: dict[yaml.Node, _Size] = {}
+        self._nodes = self._characters = self._depth = self._deepest = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        if self.check_event(yaml.AliasEvent):
+            node = super().compose_node(parent, index)
+            if node not in self._sizes:
+                problem = "an alias lies inside its own anchor"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            self._grow(self._sizes[node], event.start_mark)
+            return node
+        nodes, characters, deepest = self._nodes, self._characters, self._deepest
+        self._deepest = self._depth
+        self._grow(_Size(1, len(getattr(event, "value", "")), 1), event.start_mark)
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        assert node
+        if event.anchor is not None:
+            self.anchor_starts.append(event.start_mark.index)
+            height = self._deepest - self._depth
+            self._sizes[node] = _Size(self._nodes - nodes, self._characters - characters, height)
+        self._deepest = max(deepest, self._deepest)
+        self._remember(node, event)
+        return node
+
+    def _grow(self, size: _Size, mark: Mark) -> None:
+        self._nodes += size.nodes
+        self._characters += size.characters
+        self._deepest = max(self._deepest, self._depth + size.height)
+        if self._deepest > MAX_DEPTH:
+            raise LimitError(f"the file nests more than {MAX_DEPTH} levels deep", mark)
+        if self._nodes > MAX_NODES:
+            raise LimitError(f"with aliases expanded, the file has over {MAX_NODES:,} values", mark)
+        if self._characters > MAX_CHARACTERS:
+            raise LimitError("with aliases expanded, the file has over 4 Mi characters", mark)
+
+    def _remember(self, node: yaml.Node, event: Any) -> None:
+        if node.tag == TAG + "set":
+            self.sets.append(node)
+        if isinstance(node, yaml.MappingNode):
+            self.written_keys.append([key for key, _ in node.value if key.tag != TAG + "merge"])
+        elif isinstance(node, yaml.ScalarNode) and not node.style and event.tag is None:
+            self.plain.add(node)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if node.tag in (TAG + "int", TAG + "float") and len(node.value) > _MAX_NUMBER_LENGTH:
+            raise LimitError(f"a number has over {_MAX_NUMBER_LENGTH:,} digits", node.start_mark)
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError, TypeError, ArithmeticError) as error:
+            # PyYAML lets these out, without a position, for 2026-13-45 or `!!bool maybe`.
+            problem = f"this is not a valid {node.tag.removeprefix(TAG)}"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
