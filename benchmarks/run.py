@@ -1,0 +1,159 @@
+"""Time sharness-lint against its peers, and print the table of docs/performance.md.
+
+Usage: python3 benchmarks/run.py WORK_FOLDER [CASE...]
+
+It installs this checkout and the peers under WORK_FOLDER, and keeps the corpora there for the next
+run. The case `qed` needs Python 3.12 or later.
+"""
+
+import json
+import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from measure import Command, in_turn, peak_mib
+
+HERE = Path(__file__).resolve().parent
+SCHEMA = str(HERE / "policy-v0.schema.json")
+FIRST = "policies/team-0000/svc-000000.json"
+PEERS = ("pre-commit-hooks", "check-jsonschema", "sourcemeta-jsonschema", "flake8")
+
+Row = tuple[str, Command, str, Command, int]  # the work, ours, the peer's name, the peer, rounds
+
+
+def call(*arguments: object, cwd: Path = HERE) -> None:
+    subprocess.run([*map(str, arguments)], cwd=cwd, check=True, stdout=subprocess.DEVNULL)
+
+
+class Bench:
+    def __init__(self, work: Path) -> None:
+        self.work = work
+        self.peers = self.environment("peers", *PEERS)
+        self.ours = self.environment("ours", f"{HERE.parent}[flake8]")
+
+    def environment(self, name: str, *packages: str) -> Path:
+        if not (self.work / name).exists():
+            call(sys.executable, "-m", "venv", self.work / name)
+        call(self.work / name / "bin/pip", "install", "--quiet", *packages)
+        return self.work / name / "bin"
+
+    def corpus(self, policies: int, unrelated: int = 0) -> Path:
+        """A git repository of locked policies."""
+        folder = self.work / f"corpus-{policies}-{unrelated}"
+        if not folder.exists():
+            call(sys.executable, HERE / "make_corpus.py", folder, policies)
+            for number in range(unrelated):
+                path = folder / f"data/{number // 100}/{number}.json"
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(json.dumps({"name": f"n{number}", "values": list(range(40))}))
+            call("git", "init", "--quiet", cwd=folder)
+            call(self.ours / "sharness-lint", "lock", cwd=folder)
+            call("git", "add", "--all", cwd=folder)
+            identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
+            call("git", *identity, "-c", "gc.auto=0", "commit", "--quiet", "-m", "x", cwd=folder)
+        return folder
+
+    def lint(self, folder: Path, *arguments: str) -> Command:
+        command = [str(self.ours / "sharness-lint"), *arguments]
+        return Command(command, folder, says="against the lock: no problems")
+
+    def peer(self, program: str, folder: Path, *arguments: str) -> Command:
+        return Command([str(self.peers / program), *arguments], folder)
+
+    def sourcemeta(self, folder: Path, *flags: str) -> Command:
+        machine = platform.machine().replace("aarch64", "arm64")
+        (binary,) = self.peers.parent.rglob(f"jsonschema-linux-{machine}")
+        binary.chmod(0o755)
+        return Command([str(binary), "validate", *flags, SCHEMA, "policies"], folder)
+
+
+def json_files(folder: Path) -> list[str]:
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*.json"))
+
+
+def one(bench: Bench) -> Iterator[Row]:
+    folder = bench.corpus(1)
+    ours, check_json = bench.lint(folder, FIRST), bench.peer("check-json", folder, FIRST)
+    yield "1 policy, named", ours, "check-json", check_json, 60
+    yield "1 policy, whole project", bench.lint(folder), "check-json", check_json, 60
+    yield "1 policy, named", ours, "Sourcemeta", bench.sourcemeta(folder), 20
+    schema = bench.peer("check-jsonschema", folder, "--schemafile", SCHEMA, FIRST)
+    yield "1 policy, named", ours, "check-jsonschema", schema, 5
+
+
+def many(bench: Bench) -> Iterator[Row]:
+    folder, work = bench.corpus(10_000), "10,000 policies"
+    ours, files = bench.lint(folder), json_files(folder)
+    yield work, ours, "Sourcemeta", bench.sourcemeta(folder), 11
+    yield work, ours, "Sourcemeta `--fast`", bench.sourcemeta(folder, "--fast"), 11
+    yield work, ours, "check-json", bench.peer("check-json", folder, *files), 11
+    schema = bench.peer("check-jsonschema", folder, "--schemafile", SCHEMA, *files)
+    yield work, ours, "check-jsonschema", schema, 1
+
+
+def changed(bench: Bench) -> Iterator[Row]:
+    clean, folder = bench.corpus(10_000), bench.work / "changed"
+    if not folder.exists():
+        call("git", "clone", "--quiet", clean, folder)
+        (folder / FIRST).write_bytes((clean / FIRST).read_bytes().replace(b"/etc/ssl", b"/etc"))
+    ours = bench.lint(folder)._replace(status=1, says="+ read /etc")
+    yield "10,000, one changed", ours, "our clean run", bench.lint(clean), 11
+
+
+def huge(bench: Bench) -> Iterator[Row]:
+    ours, smaller = (bench.lint(bench.corpus(count)) for count in (100_000, 10_000))
+    yield "100,000 policies", ours, "our 10,000", smaller, 5
+
+
+def hook(bench: Bench) -> Iterator[Row]:
+    folder = bench.corpus(30, unrelated=20_000)
+    ours = bench.lint(folder, "hook", "check", FIRST)._replace(says="")
+    check_json = bench.peer("check-json", folder, *json_files(folder))
+    yield "Hook, 30 among 20,000 JSON files", ours, "check-json", check_json, 11
+
+
+def flake8(bench: Bench) -> Iterator[Row]:
+    library = Path(sysconfig.get_path("stdlib"))
+    skipped = "--exclude=site-packages,test,tests,idle_test"
+    arguments = ("--isolated", "--exit-zero", "--quiet", skipped, ".")
+    ours = Command([str(bench.ours / "flake8"), *arguments], library)
+    alone = bench.peer("flake8", library, *arguments)
+    yield "flake8 on the standard library", ours, "flake8 alone", alone, 5
+
+
+def qed(bench: Bench) -> Iterator[Row]:
+    programs = bench.environment("qed", str(HERE.parent), "valqore-qed==1.0.0")
+    folder = shutil.copytree(
+        HERE.parent / "examples/qed", bench.work / "bundle", dirs_exist_ok=True
+    )
+    call(programs / "sharness-lint", "lock", cwd=folder)
+    ours = Command([str(programs / "sharness-lint")], folder, says="against the lock: no problems")
+    theirs = Command([str(programs / "qed"), "policy", "lint", "rules"], folder)
+    yield "A bundle with the built-in pack", ours, "`qed policy lint`", theirs, 11
+
+
+CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    case.__name__: case for case in (one, many, changed, huge, hook, flake8, qed)
+}
+
+
+def main(work: Path, names: list[str]) -> None:
+    bench = Bench(work)
+    print("| Work | Ours | Against | Theirs | Ratio | Peak MiB, ours / theirs |")
+    print("|---|---|---|---|---|---|")
+    for name in names or [name for name in CASES if name != "qed" or sys.version_info >= (3, 12)]:
+        for title, ours, peer, theirs, rounds in CASES[name](bench):
+            mine, other, ratio = in_turn(ours, theirs, rounds)
+            memory = f"{peak_mib(ours):.0f} / {peak_mib(theirs):.0f}"
+            times = f"{mine * 1000:,.0f} ms | {peer} | {other * 1000:,.0f} ms"
+            print(f"| {title} | {times} | {ratio:.2f} | {memory} |", flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(CASES):
+        sys.exit(f"{__doc__}\nCases: {' '.join(CASES)}")
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])
