@@ -52,9 +52,11 @@ def plan(
 
 def _update(project: Project, entries: list[Entry]) -> Update:
     """Prefers the disk even in a hook, since that is the file to be replaced."""
-    read = read_file if os.path.lexists(project.lock_path) else project.tree.read
+    path = project.lock_path
+    if os.path.islink(path):
+        store.open_lock(project)  # only a sound lock is replaced through a link
     try:
-        old = read(project.lock_path, MAX_LOCK_BYTES)
+        old = (read_file if os.path.lexists(path) else project.tree.read)(path, MAX_LOCK_BYTES)
     except FileNotFoundError:
         return Update(project, entries, None, differences(None, entries))
     except OSError as error:

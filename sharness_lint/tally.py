@@ -1,7 +1,6 @@
 """Collecting a run's findings: which rules count, and how many findings are kept."""
 
 from collections.abc import Sequence
-from heapq import nsmallest
 from itertools import groupby
 from typing import NamedTuple
 
@@ -47,7 +46,7 @@ class Tally:
         self.errors += errors
         self.warnings += len(kept) - errors
         text = source or Source()
-        first = nsmallest(SHOWN_PER_FILE, kept, key=lambda f: (f.rule.severity, text.span(f)))
+        first = sorted(kept, key=lambda f: (f.rule.severity, text.span(f)))[:SHOWN_PER_FILE]
         self._findings += locate(path, text, first)
 
     def merge(self, other: "Tally") -> None:

@@ -4,6 +4,7 @@ import os
 
 import yaml
 
+from sharness_lint.findings import locate
 from sharness_lint.qed.bundle import Bundle
 
 CONFIG = "instance_id: ops\npolicies: [rules]\n"
@@ -44,4 +45,5 @@ def load(rule_files, config=CONFIG):
     files = MemoryFiles({"qed.yaml": config, **{f"rules/{n}": text for n, text in named.items()}})
     bundle = Bundle(os.path.abspath("qed.yaml"), files)
     hashed = bundle.load("none", files)
-    return hashed, [fault.rule.name for _, faults in bundle.faults() for fault in faults]
+    found = [locate(document.path, document, faults) for document, faults in bundle.faults()]
+    return hashed, [finding.rule.name for findings in found for finding in findings]

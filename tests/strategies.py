@@ -73,7 +73,7 @@ def respell(value, rng, sloppy=False):
     return (("\ufeff" if slip() else "") + blank() + spell(value) + blank()).encode()
 
 
-SPLINTERS = [
+JSON_SPLINTERS = [
     *(bytes([byte]) for byte in b"{}[]:,\"'\\/-.e019 \n\t\0\x7f\xff"),
     *b"true null NaN 1.0 \\ud800 \\udc00 \\u0069d //x /*x*/ \xef\xbb\xbf".split(),
     b'"id":"b",',
@@ -82,10 +82,18 @@ SPLINTERS = [
 ]
 
 
+TOML_SPLINTERS = [b"\n", b"\n\n", b'"""', b"[", b"]", b"#", b"1", b"a = 1\n", b"\xff", b"=======\n"]
+YAML_SPLINTERS = [b"\n", b" ", b"\t", b"- ", b": ", b"&a ", b"*a ", b"!!set ", b"<<: ", b"[", b"\0"]
+
+
+def policy_files():
+    return st.builds(respell, policies(), st.randoms(use_true_random=True))
+
+
 @st.composite
-def damaged_files(draw):
-    data = respell(draw(policies()), draw(st.randoms(use_true_random=True)))
+def damaged(draw, files, splinters):
+    data = draw(files)
     for _ in range(draw(st.integers(0, 2))):
         at = draw(st.integers(0, len(data)))
-        data = data[:at] + draw(st.sampled_from(SPLINTERS)) + data[at + draw(st.integers(0, 2)) :]
+        data = data[:at] + draw(st.sampled_from(splinters)) + data[at + draw(st.integers(0, 2)) :]
     return data

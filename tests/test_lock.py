@@ -215,3 +215,13 @@ def test_each_project_of_a_repository_has_its_own_lock(repo):
 def test_a_link_out_of_the_project_cannot_be_locked(locked):
     (locked / "c.json").symlink_to(locked.write("../c.json", policy("c")))
     assert locked.found("lock") == [("c.json", "linked-policy")]
+
+
+@posix_only
+@pytest.mark.parametrize("target", ["notes.txt", "../other.lock"])
+def test_a_link_in_place_of_the_lock_does_not_get_another_file_overwritten(folder, target):
+    folder.write("a.json", policy("a"))
+    text = "version = 1" if target.endswith(".lock") else "precious"
+    (folder / LOCK).symlink_to(folder.write(target, text))
+    assert folder.found() == folder.found("lock") == [(LOCK, "damaged-lock")]
+    assert folder.read(target) == text

@@ -64,7 +64,10 @@ def test_a_whole_project_run_reports_each_unknown_pin(locked):
     assert locked.lint().out.endswith("no problems (1 suppressed).\n")
 
 
-def test_tracked_files_are_searched_whatever_git_is_told_about_them(repo):
+@pytest.mark.parametrize("others", [0, 50], ids=["read", "git grep"])
+def test_tracked_files_are_searched_whatever_git_is_told_about_them(repo, others):
+    for number in range(others):
+        repo.write(f"src/{number}.txt", "")
     repo.write("a.json", BEFORE)
     repo.lock()
     repo.write(".gitattributes", "*.sh binary")

@@ -1,11 +1,21 @@
 import json
 
+import invariants
 import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import damaged_files, policies, respell
+from strategies import (
+    JSON_SPLINTERS,
+    TOML_SPLINTERS,
+    YAML_SPLINTERS,
+    damaged,
+    policies,
+    policy_files,
+    respell,
+)
+from support import ROOT
 
-from sharness_lint import canonical_bytes, check_bytes, policy_hash
+from sharness_lint import canonical_bytes, policy_hash
 from sharness_lint.v0.detect import kind_of, may_be_policy
 from sharness_lint.v0.document import Document
 from sharness_lint.v0.fix import fixed
@@ -34,20 +44,16 @@ def test_fix_keeps_the_hash_and_settles_in_one_pass(policy, rng, style, sloppy):
     assert fixed(Document(result), style, unsafe=True) is None
 
 
-@given(st.binary(max_size=40) | damaged_files())
-def test_fast_path_and_scanner_agree_and_nothing_raises(data):
-    document = Document(data)
-    accepted = document.accepted()
-    assert bool(accepted) == (not document.errors)
-    if accepted:
-        assert document.scan.value == accepted.policy
-    errors = [f for f in check_bytes(data) if f.rule.severity == "error"]
-    assert bool(errors) == (not accepted)
-    assert kind_of(document) in ("policy", "other")
+@given(st.binary(max_size=40) | damaged(policy_files(), JSON_SPLINTERS))
+def test_any_bytes_as_a_policy(data):
+    invariants.scanner(data)
 
 
-@given(damaged_files(), styles)
-def test_a_file_is_called_fixable_exactly_when_fix_repairs_it(data, style):
-    document = Document(data)
-    if not document.accepted():
-        assert (document.fix() == "safe") == bool(fixed(document, style, unsafe=False))
+@given(damaged(st.just((ROOT / "tests/data/lock-v1/policies.lock").read_bytes()), TOML_SPLINTERS))
+def test_any_bytes_as_a_lock(data):
+    invariants.lock(data)
+
+
+@given(damaged(st.just((ROOT / "examples/qed/rules/billing.yaml").read_bytes()), YAML_SPLINTERS))
+def test_any_bytes_as_a_bundle(data):
+    invariants.bundle(data)

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from sharness_lint.changes import PolicyReview
 from sharness_lint.findings import Fault
 from sharness_lint.lock import rules
 from sharness_lint.lock.entries import Difference, Entry, Key
 from sharness_lint.lock.format import Lock
-from sharness_lint.lock.review import review
 from sharness_lint.project.paths import relative
 from sharness_lint.project.workspace import Project
 from sharness_lint.text import quoted
@@ -45,7 +45,7 @@ def policy_fault(difference: Difference, steps: str) -> Fault | None:
     (kind, name), old, new = difference
     if not new or (old and old["hash"] == new.hash):
         return None
-    summary = review(difference)
+    summary = _review(difference)
     if old:
         rule, message = rules.POLICY_CHANGED, f"has changed since it was locked: {summary.verdict}"
     else:
@@ -62,7 +62,7 @@ def entry_fault(difference: Difference, steps: str) -> Fault:
         message = f"{kind} {quoted(name)} is locked, but no file holds it"
         help = f"if it was meant to go, {steps}"
         return Fault(
-            rules.LEFTOVER_ENTRY, message, help, difference.key, changes=review(difference).changes
+            rules.LEFTOVER_ENTRY, message, help, difference.key, changes=_review(difference).changes
         )
     wanted = new.table()
     field = next(field for field in (*old, *wanted) if old.get(field) != wanted.get(field))
@@ -74,6 +74,12 @@ def entry_fault(difference: Difference, steps: str) -> Fault:
 def may_be_refused(key: Key, refused: Collection[tuple[str, str | None]]) -> bool:
     """Whether the entry may belong to a file that is already reported as broken."""
     return key in refused or (key[0], None) in refused
+
+
+def _review(difference: Difference) -> PolicyReview:
+    from sharness_lint.lock.review import review  # a clean run never needs it
+
+    return review(difference)
 
 
 def _id_pointer(entry: Entry) -> tuple[str]:

@@ -1,7 +1,6 @@
 """Sharing a long list between processes."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -58,6 +57,8 @@ def _serve(
     receiver: "Connection",
     sender: "Connection",
 ) -> None:
+    import signal
+
     # Ctrl-C is the parent's to report. If the parent is gone, the send ends this process quietly.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)

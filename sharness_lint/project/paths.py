@@ -14,7 +14,7 @@ def absolute(path: str) -> str:
 
 
 def as_prefix(folder: str) -> str:
-    return os.path.join(folder, "")
+    return folder if folder.endswith(os.sep) else folder + os.sep
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -1,27 +1,28 @@
 """Finding the text files of a tree that hold certain words."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sharness_lint.project.discovery import is_json
 from sharness_lint.project.git import Git, GitError
-from sharness_lint.project.paths import as_prefix
 from sharness_lint.project.tree import Tree
 
 MAX_TEXT_BYTES = 16 << 20
+_WORTH_A_PROCESS = 20  # fewer files are read faster than git starts
 _SNIFFED_BYTES = 8000  # as git does: a NUL this early means a binary file
 
 
 def grep(tree: Tree, folder: str, words: Sequence[str]) -> tuple[set[str], set[str]]:
-    """The files that hold a word, and those that git cannot speak for. JSON is left out:
-    a run reads all of it anyway."""
-    prefix = as_prefix(folder)
-    unsure = {*tree.untracked, *tree.stored}
-    try:
-        hits = _git_grep(tree.git, folder, words) if tree.git else []
-    except GitError:  # it can run out of memory on a huge file
-        hits, unsure = [], set(tree.files(folder))
-    found = {path for path in hits if tree.holds(path)} - unsure
-    return found, {p for p in unsure - tree.links if p.startswith(prefix) and not is_json(p)}
+    """The files in which git found a word, and those that the caller has to read to know.
+
+    JSON is left out: a run reads all of it anyway.
+    """
+    files = {path for path in tree.files(folder) if not is_json(path)} - tree.links
+    unsure = files & {*tree.untracked, *tree.stored}
+    if tree.git and len(files) - len(unsure) > _WORTH_A_PROCESS:
+        with suppress(GitError):  # it can run out of memory on a huge file
+            return files.intersection(_git_grep(tree.git, folder, words)) - unsure, unsure
+    return set(), files
 
 
 def _git_grep(git: Git, folder: str, words: Sequence[str]) -> list[str]:

@@ -24,8 +24,14 @@ class Tree:
         self.stored: dict[str, str] = {}  # object ids of the files to read from git, not from disk
         self.given: dict[str, bytes] = {}  # standard input, under its name
         self.closed_folders: list[str] = []
+        self._listings: dict[str, list[str]] = {}
 
     def files(self, folder: str) -> list[str]:
+        if folder not in self._listings:
+            self._listings[folder] = self._list(folder)
+        return self._listings[folder]
+
+    def _list(self, folder: str) -> list[str]:
         if self.git:
             try:
                 # A link to a folder is listed as itself.
@@ -139,7 +145,7 @@ class IndexTree(Tree):
         fields = self.git.run("diff", *options, *between, "--").fields()
         return dict(zip(self.git.paths(fields[1::2]), fields[::2], strict=True))
 
-    def files(self, folder: str) -> list[str]:
+    def _list(self, folder: str) -> list[str]:
         prefix = as_prefix(folder)
         return [path for path in self._records if path.startswith(prefix)]
 

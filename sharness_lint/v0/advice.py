@@ -150,18 +150,17 @@ _PROBLEMS = {"read": _any_entry, "write": _write_entry, "exec": _exec_entry}
 
 
 def _overlaps(files: dict[str, list[str]]) -> Iterator[Fault]:
-    writable, runnable = Coverage(files["write"]), Coverage(files.get("exec", ()))
+    writable, programs = Coverage(files["write"]), files.get("exec", ())
     apart = "keep what is writable apart from what is runnable"
-    for index, path in enumerate(files["write"]):
-        if entry := runnable.covering(path):
-            message = f"{quoted(path)} is writable, and runnable through {quoted(entry)}"
-            yield Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "write", index))
-    for index, path in enumerate(files.get("exec", ())):
-        if (entry := writable.covering(path)) and entry != path:
+    for index, path, entry in Coverage(programs).covered(files["write"]):
+        message = f"{quoted(path)} is writable, and runnable through {quoted(entry)}"
+        yield Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "write", index))
+    for index, path, entry in writable.covered(programs):
+        if entry != path:
             message = f"{quoted(path)} is runnable, and writable through {quoted(entry)}"
             yield Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "exec", index))
-    for index, path in enumerate(files.get("read", ())):
-        if (entry := writable.covering(path)) and entry != path:
+    for index, path, entry in writable.covered(files.get("read", ())):
+        if entry != path:
             message = f"{quoted(path)} lies below the writable {quoted(entry)}"
             help = "remove it; write includes read"
             yield Fault(rules.ENTRY_UNDER_WRITE, message, help, ("files", "read", index))

@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
+_SHORT = 16
+
 
 def covers(entry: str, path: str) -> bool:
     return entry in (path, "/") or path.startswith(entry + "/")
@@ -25,3 +27,13 @@ class Coverage:
         if before and prefix.startswith(top := self._tops[before - 1]):
             return top[:-1] or "/"
         return None
+
+    def covered(self, paths: Iterable[str]) -> list[tuple[int, str, str]]:
+        """The index of each covered path, the path, and the widest entry that covers it."""
+        # For a short list, one call in C rules out most paths before any search.
+        starts = tuple([top[:-1] for top in self._tops]) if len(self._tops) <= _SHORT else ""
+        return [
+            (index, path, entry)
+            for index, path in enumerate(paths)
+            if path.startswith(starts) and (entry := self.covering(path))
+        ]

@@ -1,0 +1,107 @@
+"""Hostile sizes, under a cap of 512 MiB of memory and 5 seconds of processor time."""
+
+import os
+import sys
+
+import pytest
+from bundles import write_bundle
+from support import policy
+
+from sharness_lint.v0.rules import example
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses resource limits")
+
+RULE = "- {rule_id: OPS-001, name: n, message: m, verdict: BLOCK, %s}"
+
+
+def capped(folder, *arguments):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (512 << 20, 512 << 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+
+    return folder.lint(*arguments, preexec_fn=cap)
+
+
+def repeated(pattern, times):
+    return ",".join(pattern % number for number in range(times))
+
+
+def bomb(levels, leaf):
+    lines = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, levels)]
+    return "\n".join([f"a0: &a0 {leaf}", *lines])
+
+
+POLICIES = {
+    "nested lists": (lambda: example('"notes": ' + "[" * 400_000 + "]" * 400_000), "PBP204"),
+    "unclosed objects": (lambda: example('"notes": ' + '{"":' * 250_000), "PBP104"),
+    "backslashes": (lambda: example('"notes": "' + "\\" * 400_000 + '"'), "no problems"),
+    "backslashes, scanned": (lambda: example('"x": "' + "\\" * 400_000 + '"'), "PBP203"),
+    "paths": (
+        lambda: example(files='"read": [' + repeated('"%x"', 90_000) + "]"),
+        "89,900 not shown",
+    ),
+    "keys": (lambda: example(repeated('"k%x":0', 90_000)), "89,900 not shown"),
+    "duplicates": (lambda: example(",".join(['"pbp":1'] * 90_000)), "89,900 not shown"),
+    "components": (lambda: example(files='"write": ["' + "/a" * 400_000 + '"]'), "no problems"),
+    "overlaps": (
+        lambda: policy(
+            "a", write=[f"/{n}" for n in range(30_000)], exec=[f"/{n}/a" for n in range(30_000)]
+        ),
+        "29,900 not shown",
+    ),
+}
+RULE_FILES = {
+    "alias bomb": (lambda: bomb(30, "x"), "QED103"),
+    "text bomb": (lambda: bomb(4, "x" * 500_000), "QED103"),
+    "nesting": (lambda: "[" * 400_000, "QED103"),
+    "base 60": (lambda: "1" + ":1" * 400_000, "QED103"),
+    "regex": (lambda: RULE % "when: {field: id, regex: '(a{9999}){99999}'}", "QED103"),
+    "backslashes": (lambda: RULE % ('fix: "' + "\\" * 400_000 + '"'), "no problems"),
+    "faults": (lambda: RULE % f"references: [{repeated('%d', 40_000)}]", "39,900 not shown"),
+}
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_policies(folder, name):
+    make, outcome = POLICIES[name]
+    folder.write("a.json", make())
+    result = capped(folder, "--fix", "--style=keep", "--diff")
+    assert outcome in result.text and result.text.count("a.json:") <= 100, result
+
+
+@pytest.mark.parametrize("name", RULE_FILES)
+def test_rule_files(folder, name):
+    make, outcome = RULE_FILES[name]
+    write_bundle(folder)
+    folder.write("rules/a.yaml", make())
+    assert outcome in capped(folder).out
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"),
+    [
+        ("a.json", "PBP101"),
+        ("rules/a.yaml", "QED103"),
+        ("policies.lock", "PBP406"),
+        ("sharness-lint.toml", "larger than 1 MiB"),
+        ("src/0.txt", "no problems"),
+    ],
+)
+def test_a_file_of_several_gigabytes(repo, name, outcome):
+    write_bundle(repo)
+    repo.write("a.json", policy("a"))
+    for number in range(30):
+        repo.write(f"src/{number}.txt", "text")
+    repo.lock()
+    repo.save()
+    os.truncate(repo / name, 4 << 30)
+    assert outcome in capped(repo).text
+    (repo / name).unlink()
+
+
+def test_errors_are_never_crowded_out_by_warnings(folder):
+    folder.write("a.json", policy("a", read=[*(f"/home/{n}" for n in range(200)), "x"]))
+    names = [name for _, name in folder.found()]
+    assert (len(names), names[-1]) == (100, "relative-path")
