@@ -33,7 +33,8 @@ def current_locks(scopes: Sequence[Scope]) -> Base:
 
 def locks_of_revision(top: Project, revision: str) -> Base:
     if not top.tree.git:
-        raise UsageError("--base needs a git repository; without one, use --base-lock FILE")
+        problem = top.tree.git_failure or "this is not a git repository"
+        raise UsageError(f"--base needs git, but {problem}; --base-lock FILE works without")
     locks = locks_at(top.tree.git, revision, top.root).items()
     return {p: data for p, data in locks if not top.settings.excludes_folder(os.path.dirname(p))}
 

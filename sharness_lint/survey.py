@@ -36,7 +36,8 @@ class Surveyor:
     def survey(self, *, for_lock: bool) -> Survey:
         """Without a lock to hold them against, files that are not linted go unread."""
         total = self._bundles(for_lock)
-        rule_files = set(total.bundle_files)
+        # Only YAML: listing a JSON policy in qed.yaml must not hide it from the lock.
+        rule_files = {path for path in total.bundle_files if path.endswith(YAML_ENDINGS)}
         targets = [
             target
             for target in self._scope.targets.values()
@@ -49,6 +50,8 @@ class Surveyor:
             tree.git.close()
         for share in map_shares(self._share, targets, 1 if alone else process_count(len(targets))):
             total.merge(share)
+        if tree.git_failure:
+            total.notes.append(f"{tree.git_failure}; so files that git ignores are checked too")
         if not for_lock:
             total.may_hold_pins += [t.path for t in self._scope.targets.values() if not t.linted]
         return total

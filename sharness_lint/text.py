@@ -62,6 +62,13 @@ def code_point(char: str) -> str:
     return f"U+{ord(char):04X}"
 
 
+def hidden_at(text: str, offset: int) -> str:
+    """An aside for a parser's message, when what stopped it cannot be seen."""
+    char = text[offset : offset + 1]
+    is_hidden = char not in ("\n", "\t") and first_hidden(char)
+    return f" (the invisible character {code_point(char)})" if is_hidden else ""
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

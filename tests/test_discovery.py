@@ -73,6 +73,7 @@ def test_a_tracked_file_that_is_deleted_on_disk_is_gone(repo):
 def test_without_a_git_program_the_folder_is_walked(repo):
     repo.write("a.json", BAD)
     assert repo.found(env={"PATH": ""}) == [("a.json", "relative-path")]
+    assert "cannot run git" in repo.lint(env={"PATH": ""}).err
 
 
 def test_include_and_exclude(project):
@@ -113,6 +114,7 @@ def test_names_that_look_like_options_or_patterns(repo):
         ("sharness-lint.toml", 'exclude = ["a\\\\"]', "bad pattern"),
         ("sharness-lint.toml", 'style = "tidy"', "canonical, pretty, keep"),
         ("sharness-lint.toml", "strict = yes", "line 1"),
+        ("sharness-lint.toml", "strict =\xa0true", "U+00A0"),
         ("sharness-lint.toml", "[tool.sharness-lint]", "no [tool] header"),
         ("pyproject.toml", "[tool.sharness_lint]", "with a hyphen"),
         ("pyproject.toml", "[tool.sharness-lint]".encode("utf-16"), "not UTF-8"),

@@ -38,6 +38,7 @@ POLICIES = {
     "unclosed objects": (lambda: example('"notes": ' + '{"":' * 250_000), "PBP104"),
     "backslashes": (lambda: example('"notes": "' + "\\" * 400_000 + '"'), "no problems"),
     "backslashes, scanned": (lambda: example('"x": "' + "\\" * 400_000 + '"'), "PBP203"),
+    "tabs": (lambda: example('"notes": "' + "\t" * 1_000_000 + '"'), "1 error"),
     "paths": (
         lambda: example(files='"read": [' + repeated('"%x"', 90_000) + "]"),
         "89,900 not shown",

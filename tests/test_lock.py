@@ -107,6 +107,7 @@ def test_a_stale_entry_is_reported_at_the_policy_and_fix_does_not_approve_it(loc
     result = locked.lint("--fix")
     assert (result.status, locked.read(LOCK)) == (1, before)
     assert "run `sharness-lint lock`" in result.out
+    assert "run `sharness-lint lock`" in locked.lint("--format", "concise").out
 
 
 def test_added_and_deleted_policies(locked):

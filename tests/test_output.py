@@ -127,3 +127,27 @@ def test_a_file_that_is_not_utf_8_does_not_stop_the_run(folder):
 def test_wrong_usage_is_one_line_and_status_2(folder, arguments):
     result = folder.lint(*arguments)
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+
+
+@posix_only
+@pytest.mark.parametrize("delay", [0, 1000])
+def test_a_long_run_shows_progress_on_a_terminal_and_erases_it(folder, delay):
+    folder.write("a.json", BAD)
+    script = f"from sharness_lint import cli; cli.console.PROGRESS_DELAY = {delay}; cli.run()"
+    screen, terminal = os.openpty()
+    subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=folder.path,
+        env=environment(),
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        check=False,
+    )
+    os.write(terminal, b"end")
+    shown = b""
+    while not shown.endswith(b"end"):
+        shown += os.read(screen, 1000)
+    os.close(terminal)
+    os.close(screen)
+    assert shown == (b"end" if delay else b"\rChecking files:   0%\r" + b" " * 20 + b"\rend")
+    assert folder.run(sys.executable, "-c", script).err == ""

@@ -156,6 +156,14 @@ def test_links_to_files_count_and_linked_folders_do_not(folder):
     assert folder.found() == [("rules/broken.yaml", "file-skipped"), ("rules/more", "file-skipped")]
 
 
+def test_listing_a_json_policy_as_a_rule_file_does_not_hide_it(folder):
+    write_bundle(folder)
+    folder.lock()
+    folder.write("new.json", policy("new"))
+    folder.write("qed.yaml", "instance_id: ops\npolicies: [rules, new.json]")
+    assert ("new.json", "policy-not-locked") in folder.found()
+
+
 def test_a_file_outside_the_project_is_not_quoted(repo):
     write_bundle(repo)
     repo.write("../credentials", "token: hunter2")

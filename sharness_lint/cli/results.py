@@ -12,7 +12,7 @@ from sharness_lint.findings import Finding
 from sharness_lint.outcome import Survey
 from sharness_lint.report.colour import Paint
 from sharness_lint.tally import SHOWN_PER_FILE
-from sharness_lint.text import counted
+from sharness_lint.text import counted, visible
 
 TEXT_FORMATS = ("full", "concise")
 
@@ -50,6 +50,9 @@ def print_run(run: Run, parsed: argparse.Namespace, stream: TextIO, *, quiet: bo
     print_findings(findings, parsed, stream, parsed.format)
     print_troubles(run)
     unseen = run.fixed or run.skipped or len(findings) < run.tally.errors + run.tally.warnings
+    if parsed.format == "concise":  # it has no help lines, but the lock's steps are not guessable
+        steps = dict.fromkeys(f.help for f in findings if f.rule.code.startswith("PBP40"))
+        write(stream, "".join(f"help: {visible(step)}\n" for step in steps))
     if parsed.format in TEXT_FORMATS:
         if not quiet or findings or unseen:
             write(stream, summary(run, findings) + "\n")
@@ -59,7 +62,7 @@ def print_run(run: Run, parsed: argparse.Namespace, stream: TextIO, *, quiet: bo
 
 
 def print_troubles(survey: Survey) -> None:
-    for line in (*survey.notes, *survey.failures):
+    for line in dict.fromkeys((*survey.notes, *survey.failures)):
         complain(line)
 
 

@@ -9,7 +9,7 @@ from sharness_lint.findings import Fault, Pointer, Rule, Source, Span
 from sharness_lint.lock import rules
 from sharness_lint.lock.entries import Entry, Key, Table, header
 from sharness_lint.lock.schema import KINDS, table_problem
-from sharness_lint.text import quoted
+from sharness_lint.text import hidden_at, quoted
 
 VERSION = 1
 MAX_LOCK_BYTES = 128 << 20
@@ -167,5 +167,6 @@ def _toml(text: str) -> dict[str, Any]:
             raise LockError("merge-conflict marker in the lock", text, marker.span()) from error
         if isinstance(error, tomli.TOMLDecodeError):
             span = error.pos, error.pos
-            raise LockError(f"the lock is not valid TOML: {error.msg}", text, span) from error
+            message = f"the lock is not valid TOML: {error.msg}{hidden_at(text, error.pos)}"
+            raise LockError(message, text, span) from error
         raise LockError("the lock has a value that is too long or too deep", text) from error

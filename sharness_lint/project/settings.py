@@ -9,7 +9,7 @@ from sharness_lint.errors import UsageError
 from sharness_lint.project.files import reason
 from sharness_lint.project.paths import as_prefix, relative
 from sharness_lint.project.tree import Tree
-from sharness_lint.text import quoted, suggestion
+from sharness_lint.text import hidden_at, quoted, suggestion
 
 OWN_FILE, SHARED_FILE = "sharness-lint.toml", "pyproject.toml"
 STYLES = ("canonical", "pretty", "keep")
@@ -97,7 +97,8 @@ def _table(tree: Tree, path: str) -> object:
     except UnicodeDecodeError as error:
         raise _bad(path, "the file is not UTF-8; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
-        raise _bad(path, f"not valid TOML: {error}") from error
+        aside = hidden_at(error.doc, error.pos) if isinstance(error, tomli.TOMLDecodeError) else ""
+        raise _bad(path, f"not valid TOML: {error}{aside}") from error
     if not is_shared:
         return document
     tools = document.get("tool")

@@ -19,6 +19,7 @@ class Tree:
     def __init__(self, git_root: str | None) -> None:
         self.git = Git(git_root) if git_root else None
         self.git_root = git_root
+        self.git_failure = ""  # why a repository had to be walked instead
         self.links: set[str] = set()
         self.untracked: set[str] = set()
         self.stored: dict[str, str] = {}  # object ids of the files to read from git, not from disk
@@ -38,8 +39,8 @@ class Tree:
                 listed = [path for path in self._git_files(self.git, folder) if path != folder]
                 if listed or self._is_plain(self.git, folder):
                     return listed
-            except GitError:
-                self.git = None  # a walk finds every file that git would have, and more
+            except GitError as error:
+                self.git, self.git_failure = None, str(error)
         walked = self._walk(folder)
         self.untracked.update(walked)
         return walked

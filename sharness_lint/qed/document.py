@@ -106,6 +106,8 @@ class Document(Source):
             message, help = "merge-conflict marker", "resolve the conflict"
         elif self._text.startswith("\t", at):
             message, help = "a tab where qed's YAML parser takes only spaces", "use spaces"
+        elif (space := self._text.find(":\xa0")) >= 0:
+            at, message, help = space + 1, "a no-break space (U+00A0) after a colon", "use a space"
         elif "single document" in message:
             message, help = "a second YAML document", "qed reads one a file: remove this ---"
         else:

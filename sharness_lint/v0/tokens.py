@@ -155,8 +155,11 @@ class Tokens:
             raise BrokenSyntaxError
         message = f"raw control character {code_point(char)} in a string"
         help = f"write it as {json.dumps(char)[1:-1]}"
-        self.report(rules.INVALID_SYNTAX, (at, at + 1), message, help)
-        return at + 1
+        end = at + 1
+        while self.text.startswith(char, end):  # a run of tabs is one mistake
+            end += 1
+        self.report(rules.INVALID_SYNTAX, (at, end), message, help)
+        return end
 
     def _integer(self, spelling: str, span: Span) -> object:
         # The length comes first: int() refuses, or crawls over, thousands of digits.
