@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sharness_lint.v0 import rules
 from sharness_lint.v0.document import Document
 from sharness_lint.v0.shape import TOP_KEYS
-from sharness_lint.v0.values import MAX_BYTES, UNKNOWN
+from sharness_lint.v0.values import MAX_BYTES, PATH_LISTS, UNKNOWN
 
 Kind = Literal["policy", "upstream", "other"]
 
@@ -22,7 +22,7 @@ def may_be_policy(data: bytes) -> bool:
         or b"\\u0070" in data
         or b"\\u0062" in data
         or b"\0" in data[:4]
-        or (len(data) > MAX_BYTES and b'"id"' in data)
+        or len(data) > MAX_BYTES
     )
 
 
@@ -66,7 +66,9 @@ def _starts_like_policy(document: Document) -> bool:
     """Only the first MiB is known, and canonical order puts "pbp" after the bulky keys."""
     if _mentions_key(document.data):
         return True
-    if not re.match(rb'\s*\{\s*"(?:id|files|layer|notes|network|process)"', document.data):
+    if not re.match(rb'[ \t\r\n]*\{\s*"(?:id|files|layer|notes|network|process)"', document.data):
         return False
-    keys = {*document.scan.value, *document.scan.route[:1]}
-    return keys <= TOP_KEYS and "id" in keys and not keys.isdisjoint(("network", "notes"))
+    cut_off_at = document.scan.route
+    keys = {*document.scan.value, *cut_off_at[:1]}
+    in_bulky_part = cut_off_at == ["notes"] or cut_off_at[:2] in (["files", a] for a in PATH_LISTS)
+    return keys <= TOP_KEYS and (in_bulky_part or keys >= {"id", "network"})
