@@ -11,16 +11,22 @@ inputs:
   working-directory:
     description: A folder of the project to check.
     default: "."
+  additional-dependencies:
+    description: More packages to install, with spaces between, such as valqore-qed==1.0.0.
+    default: ""
 
 runs:
   using: composite
   steps:
     - name: Install sharness-lint
       shell: bash
+      env:
+        ADDITIONAL: ${{ inputs.additional-dependencies }}
       run: |
+        read -ra additional <<< "$ADDITIONAL"
         # -I: a venv.py in the change under review must not be imported.
         python3 -I -m venv "$RUNNER_TEMP/sharness-lint"
-        "$RUNNER_TEMP/sharness-lint/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/sharness-lint/bin/pip" install --quiet -- "$GITHUB_ACTION_PATH" "${additional[@]}"
 
     - name: Verify the lock and review the change
       shell: bash

@@ -32,8 +32,10 @@ def run_step(step, folder, runner_temp, **inputs):
 def runner_temp(tmp_path_factory):
     workspace = Folder(tmp_path_factory.mktemp("runner") / "workspace")
     workspace.write("venv.py", "raise SystemExit('code under review was run')")
-    result, _ = run_step(INSTALL, workspace, workspace.path.parent)
+    extra = {"additional-dependencies": "pyflakes pycodestyle"}
+    result, _ = run_step(INSTALL, workspace, workspace.path.parent, **extra)
     assert result.status == 0, result
+    assert (workspace / "../sharness-lint/bin/pycodestyle").exists()
     return workspace.path.parent
 
 

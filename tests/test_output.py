@@ -122,7 +122,15 @@ def test_a_file_that_is_not_utf_8_does_not_stop_the_run(folder):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("nowhere",), ("--fi",), ("--format", "xml"), ("-", "."), ("hash",), ("explain", "PBP999")],
+    [
+        ("nowhere",),
+        ("--strict", "lock"),
+        ("--fi",),
+        ("--format", "xml"),
+        ("-", "."),
+        ("hash",),
+        ("explain", "PBP999"),
+    ],
 )
 def test_wrong_usage_is_one_line_and_status_2(folder, arguments):
     result = folder.lint(*arguments)

@@ -103,4 +103,6 @@ def options_from(parsed: argparse.Namespace) -> Options:
 
 
 def read_stdin() -> bytes:
+    if sys.stdin is None:
+        raise UsageError("standard input is closed")
     return sys.stdin.buffer.read(MAX_BYTES + 1)

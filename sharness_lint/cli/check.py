@@ -1,9 +1,11 @@
 """`sharness-lint [check]`"""
 
+import os
 import sys
 from collections.abc import Sequence
 
 from sharness_lint import __version__, engine
+from sharness_lint.cli import COMMANDS
 from sharness_lint.cli.arguments import Parser, options_from, read_stdin
 from sharness_lint.cli.console import Progress, paint_for, write
 from sharness_lint.cli.results import print_run
@@ -46,6 +48,8 @@ def main(arguments: Sequence[str]) -> int:
         discovery.add_file(piped, read_stdin())
     else:
         for operand in parsed.operands or ["."]:
+            if operand in COMMANDS and not os.path.lexists(operand):
+                parser.error(f"the command comes before the options: sharness-lint {operand} ...")
             discovery.add_argument(operand)
     scopes = discovery.scopes()
 
