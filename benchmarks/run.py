@@ -132,7 +132,7 @@ def qed(bench: Bench) -> Iterator[Row]:
     )
     call(programs / "sharness-lint", "lock", cwd=folder)
     ours = Command([str(programs / "sharness-lint")], folder, says="against the lock: no problems")
-    theirs = Command([str(programs / "qed"), "policy", "lint", "rules"], folder)
+    theirs = Command([str(programs / "qed"), "policy", "lint", "--policy", "rules"], folder)
     yield "A bundle with the built-in pack", ours, "`qed policy lint`", theirs, 11
 
 
