@@ -70,5 +70,5 @@ def _starts_like_policy(document: Document) -> bool:
         return False
     cut_off_at = document.scan.route
     keys = {*document.scan.value, *cut_off_at[:1]}
-    in_bulky_part = cut_off_at == ["notes"] or cut_off_at[:2] in (["files", a] for a in PATH_LISTS)
+    in_bulky_part = cut_off_at == ["notes"] or cut_off_at[:2] in [["files", a] for a in PATH_LISTS]
     return keys <= TOP_KEYS and (in_bulky_part or keys >= {"id", "network"})
