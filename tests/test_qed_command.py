@@ -78,7 +78,7 @@ def test_the_lock_has_a_line_for_each_own_or_altered_rule(project):
         (ASKS, {**ASKS, "approval": {"approvers": ["a", "b"]}}, "wider", "narrower"),
         (ASKS, {**ASKS, "approval": None}, "wider", "narrower"),
         (ASKS, {**ASKS, "approval": {"approvers": ["a"], "timeout": "1m"}}, "mixed", "mixed"),
-        (ASKS, {**ASKS, "severity": "LOW"}, "mixed", "mixed"),
+        (ASKS, {**ASKS, "severity": "LOW"}, "equal", "equal"),
         ({}, {"when": {"field": "id", "exists": True}}, "mixed", "mixed"),
         ({}, {"message": "reworded", "severity": "LOW"}, "equal", "equal"),
         (OFF, {**OFF, **SCOPED, "reason": "other"}, "equal", "equal"),
@@ -116,6 +116,28 @@ def test_review_of_built_in_rules_the_default_and_the_bundle_itself(folder):
     assert verdict(folder) == "wider"
     (folder / "qed.yaml").unlink()
     assert verdict(folder) == "wider"
+
+
+@pytest.mark.parametrize(
+    ("added", "expected"),
+    [
+        ({}, "mixed"),
+        ({"mode": "shadow", "severity": "LOW"}, "mixed"),
+        ({"verdict": "BLOCK", "mode": "shadow"}, "mixed"),
+        ({"verdict": "BLOCK"}, "narrower"),
+        ({"approval": {"approvers": ["a"]}}, "narrower"),
+        ({"applies_to": {"kinds": ["http"]}}, "narrower"),
+    ],
+)
+def test_a_new_rule_can_add_approvers_to_a_built_in_one(folder, added, expected):
+    folder.write("pack/a.yaml", dump(rule("AG-001", **ASKS, **SCOPED)))
+    write_bundle(folder, pack="pack")
+    folder.lock()
+    interns = {**ASKS, "approval": {"approvers": ["interns"]}}
+    folder.write("rules/a.yaml", dump(rule(**{**interns, **added})))
+    assert verdict(folder) == expected
+    result = folder.lint("review", "--fail-on", "wider")
+    assert ("join those of AG-001" in result.out) == (result.status == 1) == (expected == "mixed")
 
 
 def test_a_rule_file_or_folder_is_checked_through_its_bundle_and_never_rewritten(project):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from sharness_lint.changes import Change, Comparison, Verdict, comparison, overall
+from sharness_lint.qed.approvers import Guards, Outline, approvers, asks, is_pooled
 from sharness_lint.text import word
 
 Table = dict[str, Any]
-Outline = dict[str, Any]
 
 _SOFTEST_FIRST = {
     "verdict": ("ALLOW", "REQUIRE_APPROVAL", "BLOCK"),
@@ -26,11 +26,13 @@ def compare_bundles(old: Table, new: Table, builtin: dict[str, Outline]) -> Comp
         text = f"built-in pack {old['builtin'][:12]} -> {new['builtin'][:12]}"
         changes.append(Change("mixed", "builtin", text))
     old_rules, new_rules = old.get("rules", {}), new.get("rules", {})
+    whole = {key: _whole(old_rules.get(key), builtin.get(key)) for key in {*old_rules, *builtin}}
+    guards = Guards(before, {key: rule for key, rule in whole.items() if rule})
     for rule_id in sorted(old_rules.keys() | new_rules.keys()):
         lines = old_rules.get(rule_id), new_rules.get(rule_id)
         if lines[0] != lines[1]:
             was, now = (_whole(line, builtin.get(rule_id)) for line in lines)
-            for effect, text in _rule_changes(was, now, default_blocked=before == "BLOCK"):
+            for effect, text in _rule_changes(rule_id, was, now, before, guards):
                 changes.append(Change(effect, rule_id, f"{word(rule_id)}: {text}"))
     # The hashes differ, so silence would mean that the old table had been edited.
     return comparison(
@@ -66,43 +68,47 @@ def _direction(field: str, before: str, after: str) -> Verdict:
 
 
 def _rule_changes(
-    old: Outline | None, new: Outline | None, default_blocked: bool
+    rule_id: str, old: Outline | None, new: Outline | None, default_verdict: str, guards: Guards
 ) -> Iterator[tuple[Verdict, str]]:
+    """A rule that is stricter in itself can still open a way, given the rest of the bundle."""
+    for effect, text, field in _differences(old, new):
+        if new and effect == "narrower":
+            # The default applies only where no enforced rule matches.
+            if (
+                field in ("switch", "applies_to", "mode")
+                and default_verdict == "BLOCK"
+                and asks(new)
+            ):
+                yield "mixed", f"{text}; what the default blocked can now be approved"
+                continue
+            first_named = field == "approval" and old and not approvers(old)
+            joins = field in ("switch", "applies_to") or first_named
+            if joins and (guard := guards.joined_by(rule_id, new)):
+                yield "mixed", f"{text}; its approvers join those of {word(guard)} where both match"
+                continue
+        yield effect, text
+
+
+def _differences(old: Outline | None, new: Outline | None) -> Iterator[tuple[Verdict, str, str]]:
+    """Each with its field. The "switch" is whether the rule is there and on."""
     was_on, is_on = (bool(rule and not rule.get("disabled")) for rule in (old, new))
-    # The default applies only where no rule matches. Under BLOCK, then, a rule that asks for
-    # approval lets through what it newly covers.
-    asks = new and new["verdict"] == "REQUIRE_APPROVAL" and new["mode"] == "enforce"
-    for effect, text, is_reach in _differences(old, new, was_on, is_on):
-        if is_reach and effect == "narrower" and asks and default_blocked:
-            yield "mixed", f"{text}; what the default blocked can now be approved"
-        else:
-            yield effect, text
-
-
-def _differences(
-    old: Outline | None, new: Outline | None, was_on: bool, is_on: bool
-) -> Iterator[tuple[Verdict, str, bool]]:
-    """Each with whether it changes which actions the rule reaches."""
     switch: Verdict = "equal" if was_on == is_on else "wider" if was_on else "narrower"
     if not (old and new):
         if rule := old or new:
-            yield switch, f"{'added' if new else 'removed'} ({_summary(rule)})", True
+            yield switch, f"{'added' if new else 'removed'} ({_summary(rule)})", "switch"
         return
     if was_on != is_on:
-        yield (
-            switch,
-            "enabled" if is_on else f"disabled, because {word(new.get('reason', ''))}",
-            True,
-        )
+        text = "enabled" if is_on else f"disabled, because {word(new.get('reason', ''))}"
+        yield switch, text, "switch"
     for field in ("verdict", "mode", "applies_to", "when", "approval", "severity"):
         if old.get(field) != new.get(field):
             effect, text = _field_change(field, old, new)
             # Across a switch, or while off, only the switch itself counts.
-            yield effect if was_on and is_on else "equal", text, field in ("mode", "applies_to")
+            yield effect if was_on and is_on else "equal", text, field
     if old["wording"] != new["wording"] or (
         was_on == is_on and old.get("reason") != new.get("reason")
     ):
-        yield "equal", "wording changed", False
+        yield "equal", "wording changed", "wording"
 
 
 def _field_change(field: str, old: Outline, new: Outline) -> tuple[Verdict, str]:
@@ -115,15 +121,14 @@ def _field_change(field: str, old: Outline, new: Outline) -> tuple[Verdict, str]
         keys = [key for key in {**before, **after} if before.get(key) != after.get(key)]
         effect = overall(_reach(before.get(key), after.get(key)) for key in keys)
         return effect, _listing(keys, before, after, absent="any")
-    both_ask = old["verdict"] == new["verdict"] == "REQUIRE_APPROVAL"
-    if field == "severity":
-        # Among rules that ask for approval, the most severe one names the approvers.
-        return "mixed" if both_ask else "equal", f"severity {before} -> {after}"
+    if field == "severity":  # recorded, but it decides nothing
+        return "equal", f"severity {before} -> {after}"
     keys = [key for key in {**before, **after} if before.get(key) != after.get(key)]
     # More approvers is wider, and none listed means anyone.
-    approvers = _reach(after.get("approvers") or None, before.get("approvers") or None)
-    effect = overall(approvers if key == "approvers" else "mixed" for key in keys)
-    return effect if both_ask else "equal", _listing(keys, before, after, absent="unset")
+    people = _reach(approvers(new) or None, approvers(old) or None)
+    effect = overall(people if key == "approvers" else "mixed" for key in keys)
+    counts = is_pooled(old) and is_pooled(new)
+    return effect if counts else "equal", _listing(keys, before, after, absent="unset")
 
 
 def _reach(before: list[str] | None, after: list[str] | None) -> Verdict:
