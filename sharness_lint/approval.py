@@ -11,8 +11,7 @@ from sharness_lint.lock.format import MAX_LOCK_BYTES, Lock, LockError, conflict_
 from sharness_lint.lock.verify import differences
 from sharness_lint.outcome import Options, Survey
 from sharness_lint.project.discovery import Scope
-from sharness_lint.project.files import read_file, reason, replace_file
-from sharness_lint.project.paths import relative
+from sharness_lint.project.files import read_file, reason
 from sharness_lint.project.workspace import Project
 from sharness_lint.survey import Surveyor
 
@@ -71,10 +70,5 @@ def _update(project: Project, entries: list[Entry]) -> Update:
 
 
 def write(update: Update, survey: Survey) -> bool:
-    path = update.project.lock_path
-    try:
-        replace_file(path, update.old, render(update.entries), update.project.root)
-    except OSError as error:
-        survey.failures.append(f"cannot write {relative(path)}: {reason(error)}")
-        return False
-    return True
+    project = update.project
+    return survey.write(project.lock_path, update.old, render(update.entries), project.root)

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from sharness_lint.catalogue import Choice
 from sharness_lint.lock.entries import Entry
+from sharness_lint.project.files import reason, replace_file
+from sharness_lint.project.paths import relative
 from sharness_lint.tally import Tally
 from sharness_lint.v0.fix import Style
 
@@ -44,6 +46,15 @@ class Survey:
         self.previews: list[Rewrite] = []
         self.notes: list[str] = []
         self.failures: list[str] = []  # writes that went wrong
+
+    def write(self, path: str, old: bytes | None, new: bytes, root: str) -> bool:
+        """`replace_file`, but a failure is noted so that the run can go on."""
+        try:
+            replace_file(path, old, new, root)
+        except OSError as error:
+            self.failures.append(f"cannot write {relative(path)}: {reason(error)}")
+            return False
+        return True
 
     def merge(self, other: "Survey") -> None:
         self.tally.merge(other.tally)

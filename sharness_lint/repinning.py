@@ -14,8 +14,7 @@ from sharness_lint.lock.pins import Approved, Pin, is_movable, moved
 from sharness_lint.outcome import Survey
 from sharness_lint.pinning import PinnedFile, pinned_files
 from sharness_lint.project.discovery import Scope
-from sharness_lint.project.files import reason, replace_file
-from sharness_lint.project.paths import is_within, relative
+from sharness_lint.project.paths import is_within
 from sharness_lint.tally import Tally
 
 
@@ -54,12 +53,8 @@ class Repinning:
                 moves[pin] = new
         if not moves or file.path in file.project.tree.stored:
             return {}
-        try:
-            replace_file(
-                file.path, file.data, file.encode(moved(file.text, moves)), file.project.root
-            )
-        except OSError as error:
-            self._survey.failures.append(f"cannot write {relative(file.path)}: {reason(error)}")
+        data = file.encode(moved(file.text, moves))
+        if not self._survey.write(file.path, file.data, data, file.project.root):
             return {}
         self.moved[file.path] = len(moves)
         return moves

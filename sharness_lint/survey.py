@@ -9,7 +9,7 @@ from sharness_lint.lock.entries import Entry, policy_entry
 from sharness_lint.lock.pins import FLAG
 from sharness_lint.outcome import Options, Rewrite, Survey
 from sharness_lint.project.discovery import YAML_ENDINGS, Scope, Target
-from sharness_lint.project.files import reason, replace_file
+from sharness_lint.project.files import reason
 from sharness_lint.project.parallel import map_shares, process_count
 from sharness_lint.project.paths import relative, stays_within
 from sharness_lint.project.workspace import Project
@@ -154,7 +154,7 @@ class Surveyor:
 
     def _fix(self, survey: Survey, path: str, document: Document) -> Document:
         """The document as it stands afterwards."""
-        options, tree = self._options, self.project.tree
+        options, tree, root = self._options, self.project.tree, self.project.root
         new = fixed(document, options.style or self.project.settings.style, options.unsafe_fixes)
         if new is None:
             return document
@@ -163,15 +163,11 @@ class Surveyor:
         elif path in tree.stored:
             survey.notes.append(f"{relative(path)}: not fixed: the file on disk is not git's copy")
             return document
-        elif not stays_within(path, self.project.root):
+        elif not stays_within(path, root):
             survey.notes.append(f"{relative(path)}: not fixed: a link leads out of the project")
             return document
-        elif options.fixing == "write":
-            try:
-                replace_file(path, document.data, new, self.project.root)
-            except OSError as error:
-                survey.failures.append(f"cannot write {relative(path)}: {reason(error)}")
-                return document
+        elif options.fixing == "write" and not survey.write(path, document.data, new, root):
+            return document
         if options.fixing == "preview":
             survey.previews.append(Rewrite(path, document.data, new))
             return document
