@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sharness_lint.qed import rules, schema
 from sharness_lint.qed.document import Document, describe, step
+from sharness_lint.qed.strictness import MODES, VERDICTS
 from sharness_lint.qed.values import check_hashable
 from sharness_lint.text import quoted
 
@@ -21,8 +22,8 @@ _SECTIONS = (
 )
 _READERS: dict[str, schema.Reader] = {
     "instance_id": schema.string,
-    "mode": schema.one_of(schema.MODES),
-    "default_verdict": schema.one_of(schema.VERDICTS),
+    "mode": schema.one_of(MODES),
+    "default_verdict": schema.one_of(VERDICTS),
     "policies": schema.STRINGS,
     "environment_profile": schema.string,
     "adapters": schema.of_type(list, "a list"),

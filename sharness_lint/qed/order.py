@@ -5,14 +5,10 @@ from typing import Any
 
 from sharness_lint.changes import Change, Comparison, Verdict, comparison, overall
 from sharness_lint.qed.approvers import Guards, Outline, approvers, asks, is_pooled
+from sharness_lint.qed.strictness import is_softer
 from sharness_lint.text import word
 
 Table = dict[str, Any]
-
-_SOFTEST_FIRST = {
-    "verdict": ("ALLOW", "REQUIRE_APPROVAL", "BLOCK"),
-    "mode": ("shadow", "enforce"),
-}
 
 
 def compare_bundles(old: Table, new: Table, builtin: dict[str, Outline]) -> Comparison:
@@ -25,15 +21,17 @@ def compare_bundles(old: Table, new: Table, builtin: dict[str, Outline]) -> Comp
     if old["builtin"] != new["builtin"]:
         text = f"built-in pack {old['builtin'][:12]} -> {new['builtin'][:12]}"
         changes.append(Change("mixed", "builtin", text))
-    old_rules, new_rules = old.get("rules", {}), new.get("rules", {})
-    whole = {key: _whole(old_rules.get(key), builtin.get(key)) for key in {*old_rules, *builtin}}
-    guards = Guards(before, {key: rule for key, rule in whole.items() if rule})
+    old_rules, new_rules = _whole_rules(old, builtin), _whole_rules(new, builtin)
+    guards = Guards(before, old_rules)
     for rule_id in sorted(old_rules.keys() | new_rules.keys()):
-        lines = old_rules.get(rule_id), new_rules.get(rule_id)
-        if lines[0] != lines[1]:
-            was, now = (_whole(line, builtin.get(rule_id)) for line in lines)
-            for effect, text in _rule_changes(rule_id, was, now, before, guards):
-                changes.append(Change(effect, rule_id, f"{word(rule_id)}: {text}"))
+        was, now = old_rules.get(rule_id), new_rules.get(rule_id)
+        for effect, text, field in _differences(was, now):
+            # A rule that is stricter in itself can still open a way, given the rest of the bundle.
+            way = effect == "narrower" and _way_opened(rule_id, field, was, now, before, guards)
+            said = f"{word(rule_id)}: {text}"
+            changes.append(
+                Change("mixed", rule_id, f"{said}; {way}") if way else Change(effect, rule_id, said)
+            )
     # The hashes differ, so silence would mean that the old table had been edited.
     return comparison(
         changes or [Change("mixed", "other", "changed in a way the lock does not show")]
@@ -56,37 +54,35 @@ def _summary(line: Outline) -> str:
     return f"{line['verdict']}, {state}"
 
 
-def _whole(line: Outline | None, builtin: Outline | None) -> Outline | None:
-    if line and "wording" in line:
-        return line
-    return builtin and {**builtin, **(line or {})}
+def _whole_rules(table: Table, builtin: dict[str, Outline]) -> dict[str, Outline]:
+    """A line with no wording holds only what it alters in a built-in rule."""
+    lines = table.get("rules", {})
+    altered = {rule_id: {**rule, **lines.get(rule_id, {})} for rule_id, rule in builtin.items()}
+    return altered | {rule_id: line for rule_id, line in lines.items() if "wording" in line}
 
 
 def _direction(field: str, before: str, after: str) -> Verdict:
-    order = _SOFTEST_FIRST[field]
-    return "wider" if order.index(after) < order.index(before) else "narrower"
+    return "wider" if is_softer(field, after, than=before) else "narrower"
 
 
-def _rule_changes(
-    rule_id: str, old: Outline | None, new: Outline | None, default_verdict: str, guards: Guards
-) -> Iterator[tuple[Verdict, str]]:
-    """A rule that is stricter in itself can still open a way, given the rest of the bundle."""
-    for effect, text, field in _differences(old, new):
-        if new and effect == "narrower":
-            # The default applies only where no enforced rule matches.
-            if (
-                field in ("switch", "applies_to", "mode")
-                and default_verdict == "BLOCK"
-                and asks(new)
-            ):
-                yield "mixed", f"{text}; what the default blocked can now be approved"
-                continue
-            first_named = field == "approval" and old and not approvers(old)
-            joins = field in ("switch", "applies_to") or first_named
-            if joins and (guard := guards.joined_by(rule_id, new)):
-                yield "mixed", f"{text}; its approvers join those of {word(guard)} where both match"
-                continue
-        yield effect, text
+def _way_opened(
+    rule_id: str,
+    field: str,
+    old: Outline | None,
+    new: Outline | None,
+    default_verdict: str,
+    guards: Guards,
+) -> str | None:
+    if not new:
+        return None
+    reaches_further = field in ("switch", "applies_to")
+    # The default applies only where no enforced rule matches.
+    if (reaches_further or field == "mode") and default_verdict == "BLOCK" and asks(new):
+        return "what the default blocked can now be approved"
+    first_named = field == "approval" and old and not approvers(old)
+    if (reaches_further or first_named) and (guard := guards.joined_by(rule_id, new)):
+        return f"its approvers join those of {word(guard)} where both match"
+    return None
 
 
 def _differences(old: Outline | None, new: Outline | None) -> Iterator[tuple[Verdict, str, str]]:
@@ -113,17 +109,16 @@ def _differences(old: Outline | None, new: Outline | None) -> Iterator[tuple[Ver
 
 def _field_change(field: str, old: Outline, new: Outline) -> tuple[Verdict, str]:
     before, after = old.get(field, {}), new.get(field, {})
-    if field in _SOFTEST_FIRST:
+    if field in ("verdict", "mode"):
         return _direction(field, before, after), f"{field} {before} -> {after}"
     if field == "when":
         return "mixed", "`when` changed"
-    if field == "applies_to":
-        keys = [key for key in {**before, **after} if before.get(key) != after.get(key)]
-        effect = overall(_reach(before.get(key), after.get(key)) for key in keys)
-        return effect, _listing(keys, before, after, absent="any")
     if field == "severity":  # recorded, but it decides nothing
         return "equal", f"severity {before} -> {after}"
     keys = [key for key in {**before, **after} if before.get(key) != after.get(key)]
+    if field == "applies_to":
+        effect = overall(_reach(before.get(key), after.get(key)) for key in keys)
+        return effect, _listing(keys, before, after, absent="any")
     # More approvers is wider, and none listed means anyone.
     people = _reach(approvers(new) or None, approvers(old) or None)
     effect = overall(people if key == "approvers" else "mixed" for key in keys)

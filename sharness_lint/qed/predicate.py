@@ -7,6 +7,7 @@ from typing import Any
 from sharness_lint.qed import rules, schema
 from sharness_lint.qed.document import Place, describe, step
 from sharness_lint.qed.patterns import check_regex
+from sharness_lint.qed.strictness import MODES
 from sharness_lint.qed.values import check_hashable, check_operand
 from sharness_lint.text import quoted, suggestion
 
@@ -33,7 +34,7 @@ _FIELDS = {
 _CLOSED_FIELDS = {
     "action.kind": schema.KINDS,
     "context.environment": schema.ENVIRONMENTS,
-    "context.mode": schema.MODES,
+    "context.mode": MODES,
     "context.enforcement": ("advisory", "enforcing"),
     "context.blast_radius_hints.scope": ("single_resource", "multi_resource", "account", "global"),
 }

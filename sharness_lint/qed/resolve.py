@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sharness_lint.qed import rules
 from sharness_lint.qed.document import Place
 from sharness_lint.qed.entries import Entries, Entry, Fields
-from sharness_lint.qed.schema import MODES, VERDICTS
+from sharness_lint.qed.strictness import is_softer
 from sharness_lint.text import quoted, suggestion
 
 
@@ -81,10 +81,8 @@ def _where_other(earlier: Entry) -> str:
 def _hardening(field: str, now: object, wanted: object) -> Iterator[tuple[tuple[str, ...], str]]:
     if field == "verdict" and wanted == "ALLOW":
         yield (), "sets ALLOW; disable the rule instead"
-    elif field in ("verdict", "mode"):
-        order = VERDICTS if field == "verdict" else MODES
-        if order.index(str(wanted)) > order.index(str(now)):
-            yield (), f"turns {now} into {wanted}"
+    elif field in ("verdict", "mode") and is_softer(field, str(now), than=str(wanted)):
+        yield (), f"turns {now} into {wanted}"
     elif field == "applies_to" and isinstance(now, dict) and isinstance(wanted, dict):
         for name, values in now.items():
             if values is not None and wanted[name] is None:

@@ -11,6 +11,7 @@ from typing import Any, Final
 
 from sharness_lint.findings import Rule
 from sharness_lint.qed.document import Place, describe, step
+from sharness_lint.qed.strictness import MODES, VERDICTS
 from sharness_lint.text import quoted, suggestion
 
 Reader = Callable[[Any, Place, Rule], Any]
@@ -18,8 +19,6 @@ Reader = Callable[[Any, Place, Rule], Any]
 INVALID: Final = object()
 REQUIRED: Final = object()
 
-VERDICTS = ("ALLOW", "REQUIRE_APPROVAL", "BLOCK")  # softest first
-MODES = ("shadow", "enforce")
 KINDS = ("mcp_tool", "http", "shell", "skill", "custom")
 ENVIRONMENTS = ("dev", "staging", "prod")
 
