@@ -24,8 +24,9 @@ def survey_bundle(
     pack = _pack(project, options)
     roots = [*filter(None, bundle.roots), *([pack] if pack and pack != NO_PACK else [])]
     roots += map(os.path.realpath, list(roots))
-    touched = [p for p in scope.changed if any(is_within(p, r) or is_within(r, p) for r in roots)]
-    linted = target.linted or bool(touched)
+    linted = target.linted or any(
+        is_within(path, root) or is_within(root, path) for path in scope.changed for root in roots
+    )
     if not (linted or (for_lock and scope.whole)):
         return survey
 

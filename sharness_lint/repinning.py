@@ -1,7 +1,7 @@
 """What a new lock means for the pins: which go stale, and moving those that can follow."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sharness_lint.approval import Update
@@ -33,17 +33,16 @@ class Repinning:
             if rules.STALE_PIN.code in file.selection.ignored:
                 continue
             approved, successors = self._history(file.project.root)
-            stale = [pin for pin in file.pins if approved.fault(pin)]
+            stale = {pin: fault for pin in file.pins if (fault := approved.fault(pin))}
             if self._move:
                 done = self._move_pins(file, stale, successors)
-                stale = [pin for pin in stale if pin not in done]
+                faults = [fault for pin, fault in stale.items() if pin not in done]
             else:
-                stale = [pin for pin in stale if pin.value in successors]
-            faults = [fault for pin in stale if (fault := approved.fault(pin))]
+                faults = [fault for pin, fault in stale.items() if pin.value in successors]
             self.stale.add(file.path, faults, file.source(), file.selection)
 
     def _move_pins(
-        self, file: PinnedFile, stale: list[Pin], successors: dict[str, set[str | None]]
+        self, file: PinnedFile, stale: Iterable[Pin], successors: dict[str, set[str | None]]
     ) -> dict[Pin, str]:
         moves = {}
         for pin in stale:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from sharness_lint.project.discovery import YAML_ENDINGS
 from sharness_lint.project.git import find_root
 from sharness_lint.project.paths import absolute, as_prefix, is_within
 from sharness_lint.project.tree import IndexTree, Tree
@@ -84,6 +85,4 @@ def _below(folder: str) -> Iterator[tuple[str, bool]]:
 
 def _odd(path: str) -> list[tuple[str, bool]]:
     """A linked folder, a broken link or a pipe, if a reader might take it to hold rules."""
-    return (
-        [(path, False)] if os.path.isdir(path) or path.lower().endswith((".yaml", ".yml")) else []
-    )
+    return [(path, False)] if os.path.isdir(path) or path.lower().endswith(YAML_ENDINGS) else []

@@ -29,7 +29,7 @@ class Scope:
         self.project = project
         self.targets: dict[str, Target] = {}
         self.bundles: dict[str, Target] = {}  # by the path of qed.yaml
-        self.changed: Collection[str] = ()  # a bundle with one of these among its files is linted
+        self.changed: set[str] = set()  # a bundle with one of these among its files is linted
         self.whole = False  # whether every file of the project is among the targets
         self.deleted_locks: list[str] = []  # by this commit, here or in a folder below
 
@@ -83,7 +83,7 @@ class Discovery:
         """A rule file, or a folder of them, can be checked only as a part of its bundle."""
         project = self.workspace.project(path if os.path.isdir(path) else os.path.dirname(path))
         scope = self._scope(project)
-        scope.changed = {*scope.changed, path}
+        scope.changed.add(path)
         for folder in list(upward(path, project.root))[1:]:
             config = folder.rstrip(os.sep) + _BUNDLE_CONFIG
             if project.tree.holds(config) and not project.settings.excludes(config):
