@@ -29,7 +29,7 @@ if __name__ == "__main__":
     with atheris.instrument_imports(include=["sharness_lint", "yaml", "invariants"]):
         import invariants
 
-        import sharness_lint.v0.scanner  # noqa: F401 (imported late otherwise, uninstrumented)
+        import sharness_lint.formats.v0.scanner  # noqa: F401 (imported late otherwise, uninstrumented)
 
     atheris.Setup([sys.argv[0], *sys.argv[2:]], getattr(invariants, target))
     atheris.Fuzz()

@@ -1,8 +1,9 @@
 """Lint, format and lock the policy files that confine AI agents."""
 
 from sharness_lint.api import PolicyError, canonical_bytes, check_bytes, compare, policy_hash
-from sharness_lint.changes import Change, Comparison
-from sharness_lint.findings import Finding, Rule
+from sharness_lint.core.change import Change, Comparison
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.rule import Rule
 
 __version__ = "0.1.0"
 __all__ = [

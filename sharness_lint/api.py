@@ -1,11 +1,12 @@
 """The functions that `sharness_lint` exports. They read no settings and no files."""
 
-from sharness_lint.changes import Comparison
-from sharness_lint.findings import Finding
-from sharness_lint.tally import Selection, Tally
-from sharness_lint.v0.advice import DEFAULT_ADVICE
-from sharness_lint.v0.canonical import digest
-from sharness_lint.v0.document import Accepted, Document
+from sharness_lint.core.change import Comparison
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.tally import Selection, Tally
+from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
+from sharness_lint.formats.v0.canonical import digest
+from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
 
 
 class PolicyError(ValueError):
@@ -21,7 +22,7 @@ class PolicyError(ValueError):
 
 def check_bytes(data: bytes, path: str = "<policy>") -> list[Finding]:
     """The errors and default warnings of a file, in reading order. `path` only labels them."""
-    document, tally = Document(data), Tally()
+    document, tally = PolicyFile(data), Tally()
     faults = document.faults(document.accepted(), DEFAULT_ADVICE)
     tally.add(path, faults, document, Selection(DEFAULT_ADVICE))
     return tally.findings()
@@ -39,18 +40,12 @@ def policy_hash(data: bytes) -> str:
 
 def compare(old: bytes, new: bytes) -> Comparison:
     """What `new` grants, against `old`. Raises PolicyError if either is refused."""
-    from sharness_lint.lock.entries import policy_entry
-    from sharness_lint.v0.access import compare_grants
-
-    before, after = (
-        policy_entry(accepted.policy, digest(accepted.canonical), "").table()
-        for accepted in (_accept(old), _accept(new))
-    )
-    return compare_grants(before, after)
+    before, after = PolicyEntry.of(_accept(old)), PolicyEntry.of(_accept(new))
+    return after.compare(before)
 
 
 def _accept(data: bytes) -> Accepted:
-    accepted = Document(data).accepted()
+    accepted = PolicyFile(data).accepted()
     if not accepted:
         raise PolicyError([f for f in check_bytes(data) if f.rule.severity == "error"])
     return accepted

@@ -5,8 +5,8 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from sharness_lint.lock.pins import MARKS
-from sharness_lint.text import visible
+from sharness_lint.core.text import visible
+from sharness_lint.pins.marks import MARKS
 
 
 class Plugin:
@@ -32,7 +32,7 @@ class Plugin:
         if not (is_json or any(mark in self._text for mark in ("pbp", *MARKS))):
             return  # nearly every file, before anything more is imported or read
 
-        from sharness_lint.embedded import check_json, check_python
+        from sharness_lint.engine.hosted import check_json, check_python
 
         if is_json:
             # Flake8's lines have lost any BOM and invalid bytes, so they serve only for stdin.

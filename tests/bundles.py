@@ -4,8 +4,8 @@ import os
 
 import yaml
 
-from sharness_lint.findings import locate
-from sharness_lint.qed.bundle import Bundle
+from sharness_lint.core.finding import locate
+from sharness_lint.formats.qed.bundle import Bundle
 
 CONFIG = "instance_id: ops\npolicies: [rules]\n"
 
@@ -40,10 +40,10 @@ class MemoryFiles:
 
 
 def load(rule_files, config=CONFIG):
-    """The result, or None, and the name of each fault."""
+    """The entry, or None, and the name of each fault."""
     named = rule_files if isinstance(rule_files, dict) else {"a.yaml": rule_files}
     files = MemoryFiles({"qed.yaml": config, **{f"rules/{n}": text for n, text in named.items()}})
     bundle = Bundle(os.path.abspath("qed.yaml"), files)
-    hashed = bundle.load("none", files)
+    entry = bundle.load("none", files)
     found = [locate(document.path, document, faults) for document, faults in bundle.faults()]
-    return hashed, [finding.rule.name for findings in found for finding in findings]
+    return entry, [finding.rule.name for findings in found for finding in findings]

@@ -1,37 +1,37 @@
 """What must hold for any bytes at all. The property tests and fuzz/run.py share these."""
 
+import re
+
 import tomli
 from bundles import CONFIG, load
 from support import ROOT
 
 from sharness_lint import check_bytes
-from sharness_lint.findings import locate
-from sharness_lint.lock.entries import Entry, bundle_entry
-from sharness_lint.lock.format import Lock, LockError, conflict_sides, render
-from sharness_lint.lock.review import review
-from sharness_lint.lock.verify import differences
-from sharness_lint.report import full
-from sharness_lint.report.colour import Paint
-from sharness_lint.text import first_hidden
-from sharness_lint.v0.detect import kind_of, may_be_policy
-from sharness_lint.v0.document import Document
-from sharness_lint.v0.fix import fixed
+from sharness_lint.core.entry import diff
+from sharness_lint.core.finding import locate
+from sharness_lint.core.text import first_hidden
+from sharness_lint.formats import entry_type
+from sharness_lint.formats.v0.detect import kind_of, may_be_policy
+from sharness_lint.formats.v0.fix import fixed
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.lock.text import Lock, LockError, conflict_sides, render
+from sharness_lint.report import Context, full
 
 
 def scanner(data):
-    document = Document(data)
+    document = PolicyFile(data)
     accepted, findings, kind = document.accepted(), check_bytes(data), kind_of(document)
     assert bool(accepted) == (not document.errors)
     assert bool(accepted) == all(finding.rule.severity == "warning" for finding in findings)
-    assert not first_hidden(full.render(findings, Paint()).replace("\n", ""))
+    assert not first_hidden(full.render(findings, Context()).replace("\n", ""))
     if accepted:
         assert document.scan.value == accepted.policy
         assert may_be_policy(data) and kind == "policy"
     for style in ("canonical", "pretty", "keep"):
         result = fixed(document, style, unsafe=True)
-        assert accepted or bool(result) == bool(document.fix())
+        assert accepted or bool(result) == bool(document.fixable())
         if result:
-            after = Document(result)
+            after = PolicyFile(result)
             assert after.accepted() and fixed(after, style, unsafe=True) is None
             assert not accepted or after.accepted().canonical == accepted.canonical
 
@@ -41,7 +41,7 @@ def _released_entries():
     for block in blocks:
         ((kind, tables),) = tomli.loads(block).items()
         ((name, table),) = tables.items()
-        yield Entry(kind, name, table["hash"], block.rstrip("\n"), "")
+        yield entry_type(kind)(name, table["hash"], text=block.rstrip("\n"))
 
 
 RELEASED = list(_released_entries())
@@ -53,16 +53,19 @@ def lock(data):
             found = Lock(data, expected)
         except LockError as error:
             return locate("", error.source, [error.fault])
-        return [review(difference) for difference in differences(found, RELEASED)]
+        return [difference.review() for difference in diff(found.entries, RELEASED)]
 
     assert read(RELEASED) == read([])
-    assert len(conflict_sides(data)) <= 2
+    conflict_sides(data)  # raises nothing
+    # Whatever a merge sets against a sound lock, that lock is still recovered as our side.
+    if not re.search(rb"(?m)^[<=>|]{7}", data):
+        ours = render(RELEASED)
+        merged = b"<<<<<<< ours\n%b=======\n%b\n>>>>>>> theirs\n" % (ours, data)
+        assert diff(conflict_sides(merged)[0].entries, RELEASED) == []
 
 
 def bundle(data):
     """The bytes as a rule file and as the config. What gets a hash can be locked."""
-    for hashed, _ in (load(data, CONFIG), load("", data)):
-        if hashed:
-            table = {"hash": hashed.hash, "default_verdict": "ALLOW", "builtin": "none"}
-            entry = bundle_entry("id", "", {**table, "rules": hashed.rules}, {})
-            assert Lock(render([entry])).tables["bundle", "id"].get("rules", {}) == hashed.rules
+    for entry, _ in (load(data, CONFIG), load("", data)):
+        if entry:
+            assert Lock(render([entry])).entries[entry.key].values == entry.values

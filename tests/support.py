@@ -15,7 +15,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes o
 
 def environment(**extra):
     """Ours, less whatever would tie a child to the surrounding repository, hook or terminal."""
-    outside = ("GIT_", "PRE_COMMIT", "GITHUB_", "NO_COLOR", "FORCE_COLOR")
+    outside = ("GIT_", "PRE_COMMIT", "GITHUB_", "NO_COLOR", "FORCE_COLOR", "PYTHONDONTWRITE")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
     return {
         **kept,
@@ -69,6 +69,11 @@ class Folder:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content if isinstance(content, bytes) else content.encode())
         return target
+
+    def link(self, name, target):
+        (self / name).parent.mkdir(parents=True, exist_ok=True)
+        (self / name).unlink(missing_ok=True)
+        (self / name).symlink_to(target)
 
     def read(self, name):
         return (self / name).read_bytes().decode()

@@ -73,3 +73,14 @@ def test_worked_pairs(pair):
 def test_a_refused_policy_has_no_verdict():
     with pytest.raises(PolicyError, match="PBP207"):
         compare(policy("a").encode(), policy("a", read=["x"]).encode())
+
+
+def test_a_change_has_its_values_and_its_place():
+    old = policy("a", read=["/a"], process={"max_pids": 1})
+    new = policy("a", read=["/b", "/c"], process={"max_pids": 2})
+    assert [(c.old, c.new, c.pointer) for c in compare(old.encode(), new.encode()).changes] == [
+        (None, "/b", ("files", "read", 0)),
+        (None, "/c", ("files", "read", 1)),
+        (1, 2, ("process", "max_pids")),
+        ("/a", None, ()),
+    ]

@@ -3,8 +3,8 @@ import json
 import pytest
 from support import policy
 
-from sharness_lint.v0.detect import kind_of, may_be_policy
-from sharness_lint.v0.document import Document
+from sharness_lint.formats.v0.detect import kind_of, may_be_policy
+from sharness_lint.formats.v0.policy_file import PolicyFile
 
 BAD = policy("bad", read=["data"])
 BULK = "x" * 2**20
@@ -40,7 +40,7 @@ BULK = "x" * 2**20
 )
 def test_which_json_is_a_policy(data, kind):
     data = data[: 2**20 + 1]
-    assert (kind_of(Document(data)) if may_be_policy(data) else "other") == kind
+    assert (kind_of(PolicyFile(data)) if may_be_policy(data) else "other") == kind
 
 
 def test_a_repository_with_no_settings_just_works(project):

@@ -5,16 +5,16 @@ import pytest
 from support import ROOT, policy, posix_only
 
 from sharness_lint import canonical_bytes, check_bytes
-from sharness_lint.v0.document import Document
-from sharness_lint.v0.fix import fixed
-from sharness_lint.v0.rules import MINIMAL, example
+from sharness_lint.formats.v0.fix import fixed
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.rules import MINIMAL, example
 
 CANONICAL = b'{"files":{},"id":"job","network":"none","pbp":1}'
 PRETTY = b'{\n  "files": {},\n  "id": "job",\n  "network": "none",\n  "pbp": 1\n}\n'
 
 
 def fix(text, style="keep", unsafe=False):
-    result = fixed(Document(text.encode()), style, unsafe)
+    result = fixed(PolicyFile(text.encode()), style, unsafe)
     return result and result.decode()
 
 
@@ -72,7 +72,7 @@ def test_unsafe_repairs(path, repaired):
     ],
 )
 def test_styles(style, before, after):
-    assert fixed(Document(before), style, unsafe=False) == after
+    assert fixed(PolicyFile(before), style, unsafe=False) == after
 
 
 def test_lists_are_never_sorted_or_pruned():
@@ -89,9 +89,9 @@ def test_every_vector_settles_with_nothing_fixable_left(style):
     vectors = list((ROOT / "vectors/policy-v0/vectors").iterdir())
     assert vectors
     for data in (vector.read_bytes() for vector in vectors):
-        result = fixed(Document(data), style, unsafe=True) or data
-        assert fixed(Document(result), style, unsafe=True) is None
-        assert not any(finding.fix for finding in check_bytes(result))
+        result = fixed(PolicyFile(data), style, unsafe=True) or data
+        assert fixed(PolicyFile(result), style, unsafe=True) is None
+        assert not any(finding.fixable for finding in check_bytes(result))
 
 
 def test_the_status_reflects_what_is_left(folder):
@@ -139,3 +139,15 @@ def test_nothing_outside_the_project_is_written_through_a_link(project, argument
     (project / "linked").symlink_to(outside.parent)
     assert "a link leads out of the project" in project.lint("--fix", argument).err
     assert outside.read_bytes() == PRETTY
+
+
+def test_each_finding_carries_its_own_fix_as_offsets_into_the_untouched_text():
+    text = "\ufeff" + example('\r\n"x": 1.0', files='\r\n"read": ["é", "/a/",]')
+    fixes = [finding.fix for finding in check_bytes(text.encode()) if finding.fix]
+    assert [(f.safety, [(text[a:b], new) for a, b, new in f.edits]) for f in fixes] == [
+        ("safe", [("\ufeff", "")]),
+        ("unsafe", [('"/a/"', '"/a"')]),
+        ("safe", [(",", "")]),
+        ("safe", [("1.0", "1")]),
+    ]
+    assert not any(finding.fixable for finding in check_bytes(text.encode()))

@@ -120,3 +120,12 @@ def test_json_policies_get_the_scanners_findings(folder):
     assert flake8(folder, "--stdin-display-name=a.json", "-", stdin=text.encode()) == expected[1:]
     documented = folder.run("flake8", JSON_IGNORES, "a.json")
     assert re.findall(r": (\w+) ", documented.out) == ["PBP102", "PBP207"]
+
+
+@pytest.mark.parametrize("number", ["1" * 20, "-" + "1" * 20, "1e300", "443.0", "0.5", "70000"])
+def test_a_number_is_judged_alike_in_python_and_in_json(folder, number):
+    text = policy("a", network={"connect_tcp_ports": ["N"]}).replace('"N"', number)
+    folder.write("a.json", text)
+    folder.write("a.py", text)
+    as_json, as_python = (folder.run("flake8", "--select=PBP", n).out for n in ("a.json", "a.py"))
+    assert as_json and as_json.removeprefix("a.json") == as_python.removeprefix("a.py")

@@ -100,7 +100,7 @@ def test_warnings_are_shown_for_the_changed_files_although_it_passes(hooked):
 def test_a_commit_of_the_policy_alone_finds_the_pins_in_untouched_files(hooked):
     pinned = hooked.lint("hash", "p/a.json").out
     hooked.write("deploy/Dockerfile", f"CMD launch --expect-hash {pinned}")
-    for number in range(50):  # enough for git grep to be used
+    for number in range(50):
         hooked.write(f"src/{number}.txt", "")
     hooked.save()
     hooked.write("scratch.sh", f"launch --expect-hash {pinned}")

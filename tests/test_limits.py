@@ -7,7 +7,7 @@ import pytest
 from bundles import write_bundle
 from support import policy
 
-from sharness_lint.v0.rules import example
+from sharness_lint.formats.v0.rules import example
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses resource limits")
 

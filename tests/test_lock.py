@@ -8,8 +8,9 @@ from strategies import policies
 from support import ROOT, policy, posix_only
 
 from sharness_lint import policy_hash
-from sharness_lint.lock.entries import policy_entry
-from sharness_lint.lock.format import Lock, LockError, render
+from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.policy_file import Accepted
+from sharness_lint.lock.text import Lock, LockError, render
 
 LOCK = "policies.lock"
 
@@ -56,7 +57,9 @@ def test_a_version_1_lock_still_verifies_and_is_written_the_same(folder):
 
 @given(policies())
 def test_any_policy_survives_the_trip_through_toml(value):
-    table = tomli.loads(render([policy_entry(value, "h", "")]).decode())["policy"][value["id"]]
+    table = tomli.loads(render([PolicyEntry.of(Accepted(value, b""))]).decode())["policy"][
+        value["id"]
+    ]
     assert table["write"] == value["files"].get("write", [])
     assert table.get("max_pids") == value.get("process", {}).get("max_pids")
 
@@ -64,7 +67,7 @@ def test_any_policy_survives_the_trip_through_toml(value):
 @given(st.data())
 def test_reading_by_comparison_agrees_with_parsing(data):
     members = {"files": {"read": ["/a"]}, "network": "none"}
-    entries = [policy_entry({"id": name, **members}, "sha256:" + "0" * 64, "") for name in "abc"]
+    entries = [PolicyEntry.of(Accepted({"id": name, **members}, b"")) for name in "abc"]
     blocks = render(entries).decode().split("\n\n")
     extras = [entry.text for entry in entries] + [
         "max_pids = 1",
@@ -81,7 +84,7 @@ def test_reading_by_comparison_agrees_with_parsing(data):
             lock = Lock("\n\n".join(blocks).encode(), expected)
         except LockError as error:
             return error.fault
-        return {key: entry.table() for key, entry in lock.verbatim.items()} | lock.tables
+        return {key: entry.values for key, entry in lock.entries.items()}
 
     assert read(entries) == read([])
 

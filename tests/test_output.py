@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import environment, policy, posix_only
 
-from sharness_lint.v0.rules import example
+from sharness_lint.formats.v0.rules import example
 
 BAD = policy("a", read=["data"])
 

@@ -1,39 +1,33 @@
-import ast
+import shutil
 import sys
 
+import pytest
 from support import ROOT, policy
 
-# A module may import from its own part and from the layers below it.
-LAYERS = [
-    {"__main__"},
-    {"cli", "flake8_plugin", "__init__"},
-    {"repinning"},
-    {"api", "approval", "reviewing", "embedded"},
-    {"engine"},
-    {"pinning"},
-    {"survey"},
-    {"bundle_survey"},
-    {"outcome"},
-    {"catalogue"},
-    {"lock"},
-    {"v0", "qed", "report"},
-    {"project", "tally", "python_text"},
-    {"findings"},
-    {"changes", "text", "errors"},
-]
+from sharness_lint.core.rule import Rule
+from sharness_lint.engine.catalogue import RULES
 
 
-def test_imports_point_downward():
-    depth = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-    package, upward = ROOT / "sharness_lint", []
-    for file in package.rglob("*.py"):
-        part = file.relative_to(package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("sharness_lint"):
-                names = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                others = {*names} - {part, "__version__"}
-                upward += [(file.name, other) for other in others if depth[other] <= depth[part]]
-    assert upward == []
+@pytest.mark.parametrize(
+    ("module", "line", "status"),
+    [
+        ("formats/v0/values.py", "", 0),
+        ("formats/v0/values.py", "import sharness_lint.engine", 1),
+        ("formats/qed/values.py", "def f():\n    from sharness_lint.project import git", 1),
+    ],
+)
+def test_imports_point_downward(folder, module, line, status):
+    shutil.copytree(ROOT / "sharness_lint", folder / "sharness_lint")
+    shutil.copy(ROOT / "pyproject.toml", folder.path)
+    folder.write(f"sharness_lint/{module}", folder.read(f"sharness_lint/{module}") + line)
+    result = folder.run("lint-imports", "--no-cache")
+    assert result.status == status, result
+
+
+def test_every_rule_is_listed_in_order():
+    modules = [module for name, module in sys.modules.items() if name.startswith("sharness_lint.")]
+    defined = {rule for m in modules for rule in vars(m).values() if isinstance(rule, Rule)}
+    assert list(RULES) == sorted(defined)
 
 
 def test_checking_one_locked_policy_imports_nothing_heavy(repo):

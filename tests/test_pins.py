@@ -2,7 +2,7 @@ import pytest
 from support import policy
 
 from sharness_lint import policy_hash
-from sharness_lint.lock.pins import text_pins
+from sharness_lint.pins.text import text_pins
 
 BEFORE, AFTER = policy("a"), policy("a", notes="changed")
 OLD, NEW = policy_hash(BEFORE.encode()), policy_hash(AFTER.encode())
@@ -64,7 +64,7 @@ def test_a_whole_project_run_reports_each_unknown_pin(locked):
     assert locked.lint().out.endswith("no problems (1 suppressed).\n")
 
 
-@pytest.mark.parametrize("others", [0, 50], ids=["read", "git grep"])
+@pytest.mark.parametrize("others", [0, 2500], ids=["alone", "in a worker"])
 def test_tracked_files_are_searched_whatever_git_is_told_about_them(repo, others):
     for number in range(others):
         repo.write(f"src/{number}.txt", "")

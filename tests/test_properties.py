@@ -16,9 +16,9 @@ from strategies import (
 from support import ROOT
 
 from sharness_lint import canonical_bytes, policy_hash
-from sharness_lint.v0.detect import kind_of, may_be_policy
-from sharness_lint.v0.document import Document
-from sharness_lint.v0.fix import fixed
+from sharness_lint.formats.v0.detect import kind_of, may_be_policy
+from sharness_lint.formats.v0.fix import fixed
+from sharness_lint.formats.v0.policy_file import PolicyFile
 
 randoms = st.randoms(use_true_random=True)
 styles = st.sampled_from(["canonical", "pretty", "keep"])
@@ -33,15 +33,15 @@ def test_canonical_bytes_are_rfc_8785(policy):
 def test_respelling_keeps_the_hash_and_the_file_is_still_found(policy, rng):
     data = respell(policy, rng)
     assert policy_hash(data) == policy_hash(json.dumps(policy).encode())
-    assert may_be_policy(data) and kind_of(Document(data)) == "policy"
+    assert may_be_policy(data) and kind_of(PolicyFile(data)) == "policy"
 
 
 @given(policies(), randoms, styles, st.booleans())
 def test_fix_keeps_the_hash_and_settles_in_one_pass(policy, rng, style, sloppy):
     data = respell(policy, rng, sloppy)
-    result = fixed(Document(data), style, unsafe=False) or data
+    result = fixed(PolicyFile(data), style, unsafe=False) or data
     assert canonical_bytes(result) == rfc8785.dumps(policy)
-    assert fixed(Document(result), style, unsafe=True) is None
+    assert fixed(PolicyFile(result), style, unsafe=True) is None
 
 
 @given(st.binary(max_size=40) | damaged(policy_files(), JSON_SPLINTERS))

@@ -7,6 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, Folder
 
+from sharness_lint.core.finding import Fault, locate
+from sharness_lint.formats.qed.rules import RULES
+from sharness_lint.formats.qed.yaml_file import YamlFile
+
 VECTORS = ROOT / "vectors/qed"
 PACK = ROOT.parent / "shared/qed/agent-baseline/rules"
 CASES = json.loads((VECTORS / "vectors.json").read_bytes())["cases"]
@@ -61,7 +65,7 @@ def test_shuffling_and_splitting_moves_neither_the_hash_nor_the_lock(entries, da
     }
     hashed, faults = load(texts)
     assert faults == []
-    assert repr(hashed.rules) == repr(load(dump(*ENTRIES))[0].rules)
+    assert hashed.text == load(dump(*ENTRIES))[0].text
     assert hashed.hash == load(dump(*ENTRIES))[0].hash
 
 
@@ -78,7 +82,8 @@ def test_shuffling_and_splitting_moves_neither_the_hash_nor_the_lock(entries, da
 )
 def test_spellings_that_keep_the_hash(saved):
     text = HEAD + "  fix: |\n    two\n    lines\n  severity: LOW\n"
-    assert load(saved(text)) == (load(text)[0], [])
+    (entry, faults), (clean, _) = load(saved(text)), load(text)
+    assert (entry.text, entry.canonical, faults) == (clean.text, clean.canonical, [])
 
 
 def when(test):
@@ -148,3 +153,13 @@ def test_faults(text, faults):
 )
 def test_configs(config, faults):
     assert load(HEAD, config)[1] == faults
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_offsets_index_the_untouched_text(ending):
+    text = "\ufeff" + (HEAD + "  mode: Enforce\n").replace("\n", ending)
+    file = YamlFile("a.yaml")
+    file.load(text.encode())
+    (finding,) = locate("", file, [Fault(RULES[0], "", "", (0, "mode"))])
+    assert (text[slice(*finding.span)], finding.line, finding.column) == ("Enforce", 5, 9)
+    assert finding.excerpt == ("  mode: ", "Enforce", "")

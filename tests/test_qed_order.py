@@ -5,7 +5,7 @@ from itertools import product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sharness_lint.qed.order import compare_bundles
+from sharness_lint.formats.qed.compare import compare_bundles
 
 KINDS = ["shell", "http"]
 GROUPS = ["a", "b"]
@@ -59,3 +59,13 @@ def test_a_gain_is_never_equal_or_narrower(default, old, data):
     verdict, _ = compare_bundles(table(default, old), table(default, new), {})
     if ways_through(default, new) - ways_through(default, old):
         assert verdict in ("wider", "mixed")
+
+
+@given(DEFAULTS, st.dictionaries(st.sampled_from("XYZ"), RULES), RULES)
+def test_a_new_block_is_narrower_and_new_wording_is_equal(default, old, added):
+    block = {**added, "verdict": "BLOCK", "mode": "enforce", "disabled": None}
+    before, after = table(default, old), table(default, {**old, "N": block})
+    assert ways_through(default, {**old, "N": block}) <= ways_through(default, old)
+    assert compare_bundles(before, after, {}).verdict == "narrower"
+    reworded = table(default, {**old, "N": {**block, "wording": "other"}})
+    assert compare_bundles(after, reworded, {}).verdict == "equal"

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 from support import Folder, assert_snapshot, policy
 
-from sharness_lint.changes import Change, PolicyReview
+from sharness_lint.core.change import Change, PolicyReview
 from sharness_lint.report import markdown
 
 OLD = policy("web", read=["/usr", "/old"], process={"max_memory_mb": 256})

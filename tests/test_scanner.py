@@ -1,7 +1,7 @@
 import pytest
 
 from sharness_lint import check_bytes, policy_hash
-from sharness_lint.v0.rules import MINIMAL, example
+from sharness_lint.formats.v0.rules import MINIMAL, example
 
 
 def found(text):

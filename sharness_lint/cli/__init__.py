@@ -9,14 +9,14 @@ from importlib import import_module
 from typing import NoReturn
 
 from sharness_lint.cli.console import complain
-from sharness_lint.errors import UsageError
+from sharness_lint.core.errors import UsageError
 
 COMMANDS = ("check", "lock", "review", "hash", "explain", "hook")
 INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str]) -> int:
-    """Each command is a module with a `main`, imported only when it runs."""
+    """Run a command and return its status. Each is a module, imported only when it runs."""
     command, *rest = arguments if arguments and arguments[0] in COMMANDS else ("check", *arguments)
     try:
         status: int = import_module(f"sharness_lint.cli.{command}").main(rest)

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NoReturn
 
-from sharness_lint.catalogue import Choice
-from sharness_lint.errors import UsageError
-from sharness_lint.outcome import Options
-from sharness_lint.project.settings import STYLES
-from sharness_lint.v0.values import MAX_BYTES
-
-FORMATS = ("full", "concise", "json", "github", "sarif", "gitlab")
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.fix import STYLES
+from sharness_lint.engine.catalogue import Choice
+from sharness_lint.engine.options import Options
+from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.project.paths import exists
+from sharness_lint.report import FORMATS
 
 
 class Parser(argparse.ArgumentParser):
@@ -37,7 +37,7 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see `{self.prog} --help`)")
 
     def parse(self, arguments: Sequence[str], *, files_first: bool = False) -> argparse.Namespace:
-        """A dashed argument that names a file is that file, unless it is exactly an option.
+        """Parse, taking a dashed name of a file for that file unless it is exactly an option.
 
         With `files_first` it is the file even then: a hook runner puts no `--` before the
         names, and committing a file called `--no-lock` must not switch anything off.
@@ -46,11 +46,7 @@ class Parser(argparse.ArgumentParser):
         options, files = [], list(arguments[end + 1 :])
         for argument in arguments[:end]:
             is_option = argument == "-" or argument.partition("=")[0] in self._option_string_actions
-            if (
-                argument.startswith("-")
-                and (files_first or not is_option)
-                and os.path.lexists(argument)
-            ):
+            if argument.startswith("-") and (files_first or not is_option) and exists(argument):
                 files.append(os.path.join(os.curdir, argument))
             else:
                 options.append(argument)
@@ -84,7 +80,7 @@ def _selectors(text: str) -> list[str]:
 
 
 def options_from(parsed: argparse.Namespace) -> Options:
-    """For any command: an option that it does not have keeps its default."""
+    """The options of any command. One that it does not have keeps its default."""
     given = vars(parsed)
     select = given.get("select")
     choice = Choice(

@@ -1,16 +1,21 @@
 """`sharness-lint [check]`"""
 
-import os
+import argparse
 import sys
 from collections.abc import Sequence
 
-from sharness_lint import __version__, engine
+from sharness_lint import __version__
 from sharness_lint.cli import COMMANDS
 from sharness_lint.cli.arguments import Parser, options_from, read_stdin
 from sharness_lint.cli.console import Progress, paint_for, write
-from sharness_lint.cli.results import print_run
+from sharness_lint.cli.results import print_notes, print_run
+from sharness_lint.engine.check import Run, check
+from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.paths import absolute
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.overlay import OverlayTree
+from sharness_lint.project.paths import absolute, exists
+from sharness_lint.project.workspace import Workspace
 from sharness_lint.report.concise import file_name
 
 _OTHER_COMMANDS = """\
@@ -40,38 +45,78 @@ def _parser() -> Parser:
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     parsed = parser.parse(arguments)
-    options, discovery, piped = options_from(parsed), Discovery(), None
+    options, piped = options_from(parsed), None
     if parsed.stdin_filename or "-" in parsed.operands:
         if parsed.operands not in ([], ["-"]):
             parser.error("standard input cannot be checked together with other paths")
-        piped = absolute(parsed.stdin_filename or "-")
-        discovery.add_file(piped, read_stdin())
+        piped = absolute(parsed.stdin_filename or "-"), read_stdin()
+        discovery = _unsaved(*piped)
     else:
+        discovery = Discovery(Workspace(DiskTree()))
         for operand in parsed.operands or ["."]:
-            if operand in COMMANDS and not os.path.lexists(operand):
+            if operand in COMMANDS and not exists(operand):
                 parser.error(f"the command comes before the options: sharness-lint {operand} ...")
             discovery.add_argument(operand)
-    scopes = discovery.scopes()
 
     if parsed.show_files:
-        policies = engine.check(scopes, options._replace(lock=False, advice=False)).policies
-        write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(policies)))
+        found = check(discovery, options._replace(lock=False, advice=False)).found
+        write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(found.paths("policy"))))
         return 0
-    if parsed.diff or parsed.fix:
-        options = options._replace(fixing="preview" if parsed.diff else "write")
-    with Progress() as progress:
-        run = engine.check(scopes, options._replace(progress=progress))
-
     if parsed.diff:
-        from sharness_lint.report import diff
+        return _preview(discovery, parsed, is_piped=bool(piped))
+    if parsed.fix and piped:
+        return _fix_piped(*piped, parsed)
+    if parsed.fix:
+        return fix_and_check(discovery, parsed)[0]
+    return print_run(check_with_progress(discovery, options), parsed, sys.stdout)
 
-        for rewrite in sorted(run.previews):
-            write(sys.stdout, diff.render(*rewrite, paint_for(sys.stdout, parsed.color)))
-        return print_run(run, parsed, sys.stderr) or int(bool(run.previews))
-    if piped and parsed.fix:
-        # An editor replaces its buffer with this output, so all of the input has to come back.
-        write(sys.stdout, scopes[0].project.tree.given[piped])
-        while rest := sys.stdin.buffer.read(1 << 16):
-            write(sys.stdout, rest)
-        return print_run(run, parsed, sys.stderr)
-    return print_run(run, parsed, sys.stdout)
+
+def check_with_progress(discovery: Discovery, options: Options) -> Run:
+    with Progress() as progress:
+        return check(discovery, options._replace(progress=progress))
+
+
+def fix_and_check(
+    discovery: Discovery, parsed: argparse.Namespace, *, quiet: bool = False
+) -> tuple[int, list[str]]:
+    """The exit status, and the files that were rewritten."""
+    from sharness_lint.engine.fix import fix
+
+    fixes = fix(discovery, options := options_from(parsed))
+    run = check_with_progress(discovery, options)
+    print_notes((*fixes.notes, *fixes.failures))
+    status = print_run(run, parsed, sys.stdout, (len(fixes.rewrites), "rewritten"), quiet=quiet)
+    return 2 if fixes.failures else status, [rewrite.path for rewrite in fixes.rewrites]
+
+
+def _unsaved(path: str, data: bytes) -> Discovery:
+    discovery = Discovery(Workspace(OverlayTree(DiskTree(), {path: data})))
+    discovery.add_file(path)
+    return discovery
+
+
+def _preview(discovery: Discovery, parsed: argparse.Namespace, *, is_piped: bool) -> int:
+    from sharness_lint.engine.fix import Fixes, plan, rewrites
+    from sharness_lint.report import diff
+
+    options, paint = options_from(parsed), paint_for(sys.stdout, parsed.color)
+    fixes = Fixes(rewrites(discovery, options)) if is_piped else plan(discovery, options)
+    for path, old, new, _ in sorted(fixes.rewrites):
+        write(sys.stdout, diff.render(path, old or b"", new, paint))
+    print_notes(fixes.notes)
+    run, done = check_with_progress(discovery, options), (len(fixes.rewrites), "would be rewritten")
+    return print_run(run, parsed, sys.stderr, done) or int(bool(fixes.rewrites))
+
+
+def _fix_piped(path: str, data: bytes, parsed: argparse.Namespace) -> int:
+    from sharness_lint.engine.fix import rewrites
+
+    options = options_from(parsed)
+    made = rewrites(_unsaved(path, data), options)
+    result = made[0].new if made else data
+    run = check(_unsaved(path, result), options)
+    # An editor replaces its buffer with this output, so all of the input has to come back.
+    write(sys.stdout, result)
+    while rest := sys.stdin.buffer.read(1 << 16):
+        write(sys.stdout, rest)
+    return print_run(run, parsed, sys.stderr, (len(made), "rewritten"))

@@ -5,8 +5,8 @@ import sys
 import time
 from typing import TextIO
 
+from sharness_lint.core.text import visible
 from sharness_lint.report.colour import Paint
-from sharness_lint.text import visible
 
 PROGRESS_DELAY = 1.0  # seconds
 

@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import complain, write
 from sharness_lint.cli.results import print_findings
-from sharness_lint.cli.subject import Subject, examine
-from sharness_lint.errors import UsageError
+from sharness_lint.cli.subject import examine
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.lock import store
-from sharness_lint.lock.format import LockError
-from sharness_lint.project.paths import relative
+from sharness_lint.lock.text import LockError
+from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
-from sharness_lint.tally import Tally
-from sharness_lint.text import quoted, suggestion, word
 
 LAUNCH_REFUSED = 125
 
@@ -38,42 +40,46 @@ def main(arguments: Sequence[str]) -> int:
         subject, refusal = _expected(parsed.operands[0], parsed), LAUNCH_REFUSED
     if not subject:
         return refusal
-    write(sys.stdout, subject.canonical if parsed.canonical else subject.entry.hash + "\n")
+    if subject.values.get("builtin") == "none":
+        caveat = "without the built-in pack, this is not the policy_hash that qed records"
+        complain(f"{relative(subject.path)}: {caveat}")
+    write(sys.stdout, subject.canonical if parsed.canonical else subject.hash + "\n")
     return 0
 
 
-def _expected(operand: str, parsed: argparse.Namespace) -> Subject | None:
-    """As for a launcher, every reason not to go ahead is the same refusal."""
+def _expected(operand: str, parsed: argparse.Namespace) -> Entry | None:
+    """The entry, if it has the expected hash. As for a launcher, every refusal is the same."""
     try:
         subject = examine(operand, parsed)
     except UsageError as error:
         complain(str(error))
         return None
-    if subject and subject.entry.hash == parsed.expect_hash:
+    if subject and subject.hash == parsed.expect_hash:
         return subject
-    found = f"hashes to {subject.entry.hash}" if subject else "is refused and has no hash"
+    found = f"hashes to {subject.hash}" if subject else "is refused and has no hash"
     complain(f"expected {word(parsed.expect_hash)}, but {operand} {found}")
     return None
 
 
 def _print_locked(parsed: argparse.Namespace) -> int:
-    project, tally = Workspace().project(os.getcwd()), Tally()
+    tree, tally = DiskTree(), Tally()
+    project = Workspace(tree).site(os.getcwd()).project
     try:
-        hashes = store.open_lock(project).hashes()
+        entries = store.load_lock(tree, project).entries
     except LockError as error:
         if project.has_lock:
-            store.report_unusable(tally, project, error)
+            store.report_unusable(tally, tree, project, error)
         else:
-            store.report_missing(tally, project, "the project has no lock")
+            store.report_missing(tally, tree, project, "the project has no lock")
         print_findings(tally.findings(), parsed, sys.stderr)
         return 1
-    found = [digest for (_, name), digest in hashes.items() if name == parsed.locked]
+    found = [entry.hash for entry in entries.values() if entry.id == parsed.locked]
     if len(found) == 1:
         write(sys.stdout, found[0] + "\n")
         return 0
     where, name = relative(project.lock_path), quoted(parsed.locked)
     if found:
         raise UsageError(f"{where} has both a policy and a bundle called {name}; rename one")
-    nearest = suggestion(parsed.locked, [name for _, name in hashes])
+    nearest = suggestion(parsed.locked, [name for _, name in entries])
     complain(f"{where} has no entry for {name}; {nearest}`sharness-lint lock` adds new policies")
     return 1

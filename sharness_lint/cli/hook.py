@@ -4,17 +4,19 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sharness_lint import engine
 from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.check import fix_and_check
 from sharness_lint.cli.console import write
-from sharness_lint.cli.results import TEXT_FORMATS, print_run
-from sharness_lint.errors import UsageError
-from sharness_lint.project.discovery import Discovery, Scope
-from sharness_lint.project.git import find_root
-from sharness_lint.project.paths import absolute, as_argument
-from sharness_lint.project.tree import IndexTree
+from sharness_lint.cli.results import is_for_people, print_run
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import as_argument
+from sharness_lint.core.text import visible
+from sharness_lint.engine.check import check
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.git import Git
+from sharness_lint.project.git_trees import IndexTree
+from sharness_lint.project.paths import absolute, repository_root
 from sharness_lint.project.workspace import Workspace
-from sharness_lint.text import visible
 
 MODES = ("check", "fix", "lock")
 
@@ -32,38 +34,39 @@ def main(arguments: Sequence[str]) -> int:
         parser.parse(arguments)  # for --help
         parser.error(f"the first argument is one of {', '.join(MODES)}")
     parsed = parser.parse(rest, files_first=True)
-    options, scopes = options_from(parsed), _scopes(parsed.operands)
+    discovery = _discover(parsed.operands)
 
     status = 0
     written: list[str] = []
     if mode == "lock":
         from sharness_lint.cli.lock import write_locks
 
-        status, written = write_locks(scopes, parsed, by_hand=False)
-    if not (status or written):
-        fixing = mode == "fix" or parsed.fix
-        run = engine.check(scopes, options._replace(fixing="write" if fixing else None))
-        status, written = print_run(run, parsed, sys.stdout, quiet=True), run.fixed
+        status, written = write_locks(discovery, parsed, by_hand=False)
+    if not (status or written) and (mode == "fix" or parsed.fix):
+        status, written = fix_and_check(discovery, parsed, quiet=True)
+    elif not (status or written):
+        status = print_run(check(discovery, options_from(parsed)), parsed, sys.stdout, quiet=True)
     if written:
         # The runner stages nothing, and would pass a commit that lacks a newly made file.
         command = visible("git add " + " ".join(map(as_argument, written)))
-        stream = sys.stdout if parsed.format in TEXT_FORMATS else sys.stderr
+        stream = sys.stdout if is_for_people(parsed.format) else sys.stderr
         write(stream, f"Review the result, run `{command}`, and commit again.\n")
     return status or int(bool(written))
 
 
-def _scopes(names: Sequence[str]) -> list[Scope]:
+def _discover(names: Sequence[str]) -> Discovery:
     variables = os.environ
-    root = find_root(os.getcwd()) or ("GIT_DIR" in variables and os.getcwd())
+    root = repository_root(os.getcwd()) or ("GIT_DIR" in variables and os.getcwd())
     if not root:
         raise UsageError("the hook needs a git repository; elsewhere, run `sharness-lint`")
     # Git sets GIT_INDEX_FILE for a commit. `pre-commit run --all-files` is not one: like
     # every other hook, this one is then asked about the files as they are on disk.
     by_hand = "PRE_COMMIT" in variables and "GIT_INDEX_FILE" not in variables
-    tree = IndexTree(root, with_unstaged_edits=by_hand)
+    git = Git(root)
+    tree = IndexTree(git, with_unstaged_edits=by_hand)
     start, end = variables.get("PRE_COMMIT_FROM_REF"), variables.get("PRE_COMMIT_TO_REF")
-    changes = tree.differences(f"{start}...{end}" if start and end else "--cached")
+    changes = git.changes(f"{start}...{end}" if start and end else "--cached")
     deleted = [path for path, status in changes.items() if status == "D"]
     discovery = Discovery(Workspace(tree))
-    discovery.add_commit(tree, set(map(absolute, names)), deleted)
-    return discovery.scopes()
+    discovery.add_commit(root, set(map(absolute, names)), deleted)
+    return discovery

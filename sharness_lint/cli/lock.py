@@ -4,19 +4,25 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from sharness_lint import approval, engine
 from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.check import check_with_progress
 from sharness_lint.cli.console import Progress, paint_for, write
-from sharness_lint.cli.results import TEXT_FORMATS, print_findings, print_run, print_troubles
-from sharness_lint.errors import UsageError
-from sharness_lint.lock.review import gains_first, review
-from sharness_lint.project.discovery import Discovery, Scope
-from sharness_lint.project.paths import relative
-from sharness_lint.repinning import Repinning
-from sharness_lint.report import concise, review_text
+from sharness_lint.cli.results import is_for_people, print_findings, print_notes, print_run
+from sharness_lint.core.change import gains_first
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import counted, visible
+from sharness_lint.engine import approve
+from sharness_lint.engine.inventory import total
+from sharness_lint.engine.repin import Repinning, repin
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.workspace import Workspace
+from sharness_lint.project.writes import write_all
+from sharness_lint.report import Context, concise, review_text
 from sharness_lint.report.colour import Paint
 from sharness_lint.report.concise import file_name
-from sharness_lint.text import counted, visible
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -28,66 +34,65 @@ def main(arguments: Sequence[str]) -> int:
     parsed = parser.parse(arguments)
     if parsed.check and parsed.update_pins:
         parser.error("--check writes nothing, so it cannot be combined with --update-pins")
-    discovery = Discovery()
+    discovery = Discovery(Workspace(DiskTree()))
     for operand in parsed.operands or ["."]:
         discovery.add_project(operand)
-    scopes = discovery.scopes()
-    if not with_lock(scopes):
-        raise UsageError(f"{relative(scopes[0].project.settings.path)} has `lock = false`")
+    if all(scope.project.lock_setting is False for scope in discovery.scopes):
+        raise UsageError(f"{relative(discovery.scopes[0].settings.path)} has `lock = false`")
     if not parsed.check:
-        return write_locks(scopes, parsed, by_hand=True)[0]
-    with Progress() as progress:
-        run = engine.check(scopes, options_from(parsed)._replace(lock=True, progress=progress))
+        return write_locks(discovery, parsed, by_hand=True)[0]
+    run = check_with_progress(discovery, options_from(parsed)._replace(lock=True))
     return print_run(run, parsed, sys.stdout)
 
 
-def with_lock(scopes: Sequence[Scope]) -> list[Scope]:
-    return [scope for scope in scopes if scope.project.settings.lock is not False]
-
-
 def write_locks(
-    scopes: Sequence[Scope], parsed: argparse.Namespace, *, by_hand: bool
+    discovery: Discovery, parsed: argparse.Namespace, *, by_hand: bool
 ) -> tuple[int, list[str]]:
     """The exit status, and the files that were written."""
     with Progress() as progress:
         options = options_from(parsed)._replace(progress=progress)
-        survey, updates = approval.plan(with_lock(scopes), options, even_empty=by_hand)
-    stream = sys.stdout if parsed.format in TEXT_FORMATS else sys.stderr
-    if survey.tally.errors:
-        print_findings(survey.tally.findings(), parsed, sys.stdout, parsed.format)
-        write(stream, f"The lock was not written: {counted(survey.tally.errors, 'error')}.\n")
+        inventories, updates = approve.plan(discovery, options, even_empty=by_hand)
+    stream = sys.stdout if is_for_people(parsed.format) else sys.stderr
+    found, paint = total(inventories), paint_for(stream, parsed.color)
+    if found.tally.errors:
+        print_findings(found.tally.findings(), parsed, sys.stdout, parsed.format)
+        write(stream, f"The lock was not written: {counted(found.tally.errors, 'error')}.\n")
         return 1, []
-    # Pins first: if the run is cut short, the lock on disk still knows their old hashes.
-    repinning = Repinning(updates, survey, move=parsed.update_pins)
+    repinning = Repinning([], {}, Tally())
     if parsed.update_pins or any(update.differences and update.old for update in updates):
-        repinning.run(scopes, options.choice)
-    written = list(repinning.moved)
-    for update in [] if survey.failures else updates:
-        if update.needed and approval.write(update, survey):
-            written.append(update.project.lock_path)
-            write(stream, _account(update, paint_for(stream, parsed.color)))
+        repinning = repin(discovery, inventories, updates, options, move=parsed.update_pins)
+    # Pins first: if the run is cut short, the lock on disk still knows their old hashes.
+    done, failures = write_all(repinning.rewrites)
+    if not failures:
+        locks, failures = write_all([update.rewrite() for update in updates if update.needed])
+        done += locks
+    written = [rewrite.path for rewrite in done]
+    for update in updates:
+        if update.project.lock_path in written:
+            write(stream, _account(update, paint))
         elif by_hand and not update.needed:
             write(stream, f"{file_name(update.project.lock_path)} is up to date.\n")
     if by_hand and not updates:
         write(stream, "No policies found.\n")
-    write(stream, _pin_account(repinning, parsed.update_pins, paint_for(stream, parsed.color)))
-    print_troubles(survey)
-    return 2 if survey.failures else 0, written
+    write(stream, _pin_account(repinning, written, parsed.update_pins, paint))
+    print_notes((*found.notes, *failures))
+    return 2 if failures else 0, written
 
 
-def _pin_account(repinning: Repinning, moving: bool, paint: Paint) -> str:
-    moved = repinning.moved.items()
+def _pin_account(repinning: Repinning, written: list[str], moving: bool, paint: Paint) -> str:
+    moved = [(path, pins) for path, pins in repinning.counts.items() if path in written]
     text = "".join(f"Moved {counted(pins, 'pin')} in {file_name(path)}.\n" for path, pins in moved)
     if not repinning.stale.errors:
         return text
     stale = counted(repinning.stale.errors, "pin is", "pins are")
     step = "correct them by hand" if moving else "run `sharness-lint lock --update-pins`"
-    return f"{text}{concise.render(repinning.stale.findings(), paint)}{stale} stale: {step}.\n"
+    places = concise.render(repinning.stale.findings(), Context(paint))
+    return f"{text}{places}{stale} stale: {step}.\n"
 
 
-def _account(update: approval.Update, paint: Paint) -> str:
+def _account(update: approve.Update, paint: Paint) -> str:
     """What the author is about to approve."""
-    reviews = gains_first(map(review, update.differences))
+    reviews = gains_first(difference.review() for difference in update.differences)
     damage = f"Replaced a damaged lock: {visible(update.damage)}.\n" if update.damage else ""
     policies = counted(len(update.entries), "policy", "policies")
     closing = f"Wrote {file_name(update.project.lock_path)} with {policies}."

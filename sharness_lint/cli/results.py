@@ -2,87 +2,87 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from sharness_lint import __version__
 from sharness_lint.cli.console import complain, paint_for, write
-from sharness_lint.engine import Run
-from sharness_lint.findings import Finding
-from sharness_lint.outcome import Survey
-from sharness_lint.report.colour import Paint
-from sharness_lint.tally import SHOWN_PER_FILE
-from sharness_lint.text import counted, visible
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.tally import SHOWN_PER_FILE
+from sharness_lint.core.text import counted, visible
+from sharness_lint.engine.check import Run
+from sharness_lint.lock.rules import MENDED_BY_LOCK
+from sharness_lint.project.paths import repository_path
+from sharness_lint.report import FORMATS, Context, render_findings
 
-TEXT_FORMATS = ("full", "concise")
+Remark = tuple[int, str]  # a count for the summary, and what it counts
+
+
+def is_for_people(format: str) -> bool:
+    return FORMATS[format]
 
 
 def print_findings(
     findings: Sequence[Finding], parsed: argparse.Namespace, stream: TextIO, format: str = "full"
 ) -> None:
-    if format in TEXT_FORMATS and not findings:
-        return
-    write(stream, _render(findings, format, parsed, paint_for(stream, parsed.color)))
+    if findings or not is_for_people(format):
+        unsafe_fixes = getattr(parsed, "unsafe_fixes", False)
+        context = Context(
+            paint_for(stream, parsed.color), unsafe_fixes, __version__, repository_path
+        )
+        write(stream, render_findings(format, findings, context))
 
 
-def _render(
-    findings: Sequence[Finding], format: str, parsed: argparse.Namespace, paint: Paint
-) -> str:
-    from sharness_lint.report import concise, full, json
-
-    if format == "full":
-        return full.render(findings, paint)
-    if format == "concise":
-        return concise.render(findings, paint)
-    if format == "json":
-        return json.render(findings, getattr(parsed, "unsafe_fixes", False))
-
-    from sharness_lint.report import github, gitlab, sarif
-
-    if format == "sarif":
-        return sarif.render(findings, __version__)
-    return github.render(findings) if format == "github" else gitlab.render(findings)
-
-
-def print_run(run: Run, parsed: argparse.Namespace, stream: TextIO, *, quiet: bool = False) -> int:
-    """Returns the exit status. A quiet run says nothing unless there is something to say."""
-    findings = run.tally.findings()
+def print_run(
+    run: Run,
+    parsed: argparse.Namespace,
+    stream: TextIO,
+    done: Remark = (0, ""),
+    *,
+    quiet: bool = False,
+) -> int:
+    """Print a run and return its status. A quiet one says nothing unless there is news."""
+    found, findings = run.found, run.found.tally.findings()
     print_findings(findings, parsed, stream, parsed.format)
-    print_troubles(run)
-    unseen = run.fixed or run.skipped or len(findings) < run.tally.errors + run.tally.warnings
+    print_notes(found.notes)
+    hidden = found.tally.errors + found.tally.warnings - len(findings)
+    # What the findings alone do not tell.
+    news = [
+        (hidden, f"not shown, past {SHOWN_PER_FILE} a file"),
+        done,
+        (len(found.paths("skipped")), "skipped as a level 3 to 5 document or profile template"),
+    ]
+    has_news = any(number for number, _ in news)
     if parsed.format == "concise":  # it has no help lines, but the lock's steps are not guessable
-        steps = dict.fromkeys(f.help for f in findings if f.rule.code.startswith("PBP40"))
+        steps = dict.fromkeys(f.help for f in findings if f.rule in MENDED_BY_LOCK)
         write(stream, "".join(f"help: {visible(step)}\n" for step in steps))
-    if parsed.format in TEXT_FORMATS:
-        if not quiet or findings or unseen:
-            write(stream, summary(run, findings) + "\n")
-    elif unseen or not (quiet or run.policies):
-        write(sys.stderr, summary(run, findings) + "\n")
-    return 2 if run.failures else int(run.failed)
+    if is_for_people(parsed.format):
+        if not quiet or findings or has_news:
+            write(stream, _summary(run, findings, news))
+    elif has_news or not (quiet or found.paths("policy")):
+        write(sys.stderr, _summary(run, findings, news))
+    return int(run.failed)
 
 
-def print_troubles(survey: Survey) -> None:
-    for line in dict.fromkeys((*survey.notes, *survey.failures)):
+def print_notes(notes: Iterable[str]) -> None:
+    for line in dict.fromkeys(notes):
         complain(line)
 
 
-def summary(run: Run, findings: Sequence[Finding]) -> str:
-    tally, policies = run.tally, counted(len(run.policies), "policy", "policies")
+def _summary(run: Run, findings: Sequence[Finding], news: list[Remark]) -> str:
+    tally, policies = run.found.tally, len(run.found.paths("policy"))
     totals = [(tally.errors, "error"), (tally.warnings, "warning")]
-    found = " and ".join(counted(*total) for total in totals if total[0])
-    if run.policies:
-        opening = f"Checked {policies}{' against the lock' if run.locks else ''}"
-        opening += f": {found or 'no problems'}"
+    problems = " and ".join(counted(*total) for total in totals if total[0])
+    if policies:
+        opening = f"Checked {counted(policies, 'policy', 'policies')}"
+        opening += f"{' against the lock' if run.met_lock else ''}: {problems or 'no problems'}"
     else:
-        opening = "No policies found" + (f"; {found}" if found else "")
+        opening = "No policies found" + (f"; {problems}" if problems else "")
     remarks = [
-        (tally.errors + tally.warnings - len(findings), f"not shown, past {SHOWN_PER_FILE} a file"),
-        (sum(f.fix == "safe" for f in findings), "fixable with --fix"),
-        (sum(f.fix == "unsafe" for f in findings), "fixable with --fix --unsafe-fixes"),
+        (sum(f.fixable == "safe" for f in findings), "fixable with --fix"),
+        (sum(f.fixable == "unsafe" for f in findings), "fixable with --fix --unsafe-fixes"),
         (tally.suppressed, "suppressed"),
-        (len(run.fixed), "rewritten"),
-        (len(run.previews), "would be rewritten"),
-        (len(run.skipped), "skipped as a level 3 to 5 document or profile template"),
+        *news,
     ]
     asides = "; ".join(f"{number:,} {remark}" for number, remark in remarks if number)
-    return f"{opening} ({asides})." if asides else f"{opening}."
+    return f"{opening} ({asides}).\n" if asides else f"{opening}.\n"

@@ -4,18 +4,18 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from sharness_lint import reviewing
-from sharness_lint.changes import GAINS, PolicyReview, overall
 from sharness_lint.cli.arguments import Parser, options_from
 from sharness_lint.cli.console import Progress, complain, paint_for, write
 from sharness_lint.cli.results import print_findings
 from sharness_lint.cli.subject import examine
-from sharness_lint.errors import UsageError
-from sharness_lint.lock.entries import Difference
-from sharness_lint.lock.format import MAX_LOCK_BYTES
-from sharness_lint.lock.review import review
+from sharness_lint.core.change import GAINS, PolicyReview, overall
+from sharness_lint.core.entry import Difference
+from sharness_lint.core.errors import UsageError
+from sharness_lint.engine import review as reviewing
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.files import read_file, reason
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import json, markdown, review_text
 
 
@@ -50,35 +50,31 @@ def _two_files(parsed: argparse.Namespace) -> list[PolicyReview] | None:
     old, new = (examine(operand, parsed, advice=False) for operand in parsed.operands)
     if not (old and new):
         return None
-    if old.entry.kind != new.entry.kind:
+    if old.kind != new.kind:
         raise UsageError("a policy and a bundle cannot be compared")
-    if old.entry.hash == new.entry.hash:
+    if old.hash == new.hash:
         return []
-    return [review(Difference(new.entry.key, old.entry.table(), new.entry))]
+    return [Difference(new.key, old, new).review()]
 
 
 def _project(parsed: argparse.Namespace) -> list[PolicyReview] | None:
-    discovery = Discovery()
+    discovery = Discovery(Workspace(tree := DiskTree()))
     discovery.add_project(".")
-    scopes = discovery.scopes()
-    top = scopes[0].project
+    top, *inner = discovery.scopes
     if parsed.base is not None:
-        base = reviewing.locks_of_revision(top, parsed.base)
+        base = reviewing.locks_of_revision(tree, top, parsed.base)
     elif parsed.base_lock is not None:
-        if len(scopes) > 1:
+        if inner:
             complain("--base-lock speaks for this project only; those inside it are not reviewed")
-        scopes = scopes[:1]
-        try:
-            base = {top.lock_path: read_file(parsed.base_lock, MAX_LOCK_BYTES)}
-        except OSError as error:
-            raise UsageError(f"cannot read {parsed.base_lock}: {reason(error)}") from error
+        discovery = discovery.narrowed([top])
+        base = {top.project.root: (tree, absolute(parsed.base_lock))}
     else:
-        base = reviewing.current_locks(scopes)
+        base = {s.project.root: (tree, s.project) for s in discovery.scopes if s.project.has_lock}
     with Progress() as progress:
         options = options_from(parsed)._replace(advice=False, progress=progress)
-        survey, reviews = reviewing.review_scopes(scopes, base, options)
-    if survey.tally.errors:
-        print_findings(survey.tally.findings(), parsed, sys.stderr)
+        found, reviews = reviewing.review_scopes(discovery, base, options)
+    if found.tally.errors:
+        print_findings(found.tally.findings(), parsed, sys.stderr)
         return None
     if not base:
         complain("there is no lock to compare with, so every policy is new")

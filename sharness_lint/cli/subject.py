@@ -1,38 +1,30 @@
 """One named policy, for the commands that want its content and not a verdict on a project."""
 
 import argparse
-import os
 import sys
-from typing import NamedTuple
 
 from sharness_lint.cli.arguments import options_from, read_stdin
-from sharness_lint.cli.results import print_findings, print_troubles
-from sharness_lint.errors import UsageError
-from sharness_lint.lock.entries import Entry
-from sharness_lint.project.discovery import Scope, Target
+from sharness_lint.cli.results import print_findings, print_notes
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.errors import UsageError
+from sharness_lint.engine.inventory import take_inventory, total
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.overlay import OverlayTree
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.workspace import Workspace
-from sharness_lint.survey import Surveyor
 
 
-class Subject(NamedTuple):
-    entry: Entry
-    canonical: bytes
-
-
-def examine(operand: str, parsed: argparse.Namespace, *, advice: bool = True) -> Subject | None:
-    """None for a refused file. Findings go to standard error."""
+def examine(operand: str, parsed: argparse.Namespace, *, advice: bool = True) -> Entry | None:
+    """The entry of a file, or None if it is refused. Findings go to standard error."""
     path = absolute(operand)
-    if operand != "-" and (os.path.isdir(operand) or not os.path.lexists(operand)):
+    tree = OverlayTree(DiskTree(), {path: read_stdin()} if operand == "-" else {})
+    discovery = Discovery(Workspace(tree))
+    if not tree.kind(path) or discovery.is_folder(path):
         raise UsageError(f"{operand}: no such file")
-    scope = Scope(Workspace().project(os.path.dirname(path)))
-    if operand == "-":
-        scope.project.tree.given[path] = read_stdin()
-    scope.add(Target(path, certain=True))
-    options = options_from(parsed)._replace(advice=advice, keep_canonical=True)
-    survey = Surveyor(scope, options).survey(for_lock=True)
-    print_findings(survey.tally.findings(), parsed, sys.stderr)
-    print_troubles(survey)
-    if survey.tally.errors or not survey.entries:
-        return None
-    return Subject(survey.entries[0], survey.canonical[0])
+    discovery.add_alone(path)
+    options = options_from(parsed)._replace(advice=advice)
+    found = total(take_inventory(discovery, options, for_lock=lambda _: False))
+    print_findings(found.tally.findings(), parsed, sys.stderr)
+    print_notes(found.notes)
+    return found.entries[0] if found.entries and not found.tally.errors else None

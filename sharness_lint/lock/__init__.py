@@ -1,1 +1,1 @@
-"""policies.lock: its format, its verification, and what follows from a change to it."""
+"""policies.lock: its text, and holding entries against it."""

@@ -1,7 +1,7 @@
 """PBP4xx: the lock, and pinned hashes."""
 
-from sharness_lint.findings import Rule
-from sharness_lint.v0.rules import MINIMAL, example
+from sharness_lint.core.rule import Rule
+from sharness_lint.formats.v0.rules import MINIMAL, example
 
 
 def _session(*commands: str) -> str:
@@ -133,3 +133,21 @@ INVALID_SETTINGS = Rule(
     bad=_session("echo 'strikt = true' > sharness-lint.toml", _FLAKE8),
     good=_session("echo 'strict = true' > sharness-lint.toml", _FLAKE8),
 )
+
+RULES = (
+    POLICY_CHANGED,
+    POLICY_NOT_LOCKED,
+    LEFTOVER_ENTRY,
+    DUPLICATE_ID,
+    EDITED_ENTRY,
+    DAMAGED_LOCK,
+    NEWER_LOCK,
+    MISSING_LOCK,
+    UNTRACKED_LOCK,
+    LINKED_POLICY,
+    STALE_PIN,
+    UNKNOWN_POLICY_ID,
+    INVALID_SETTINGS,
+)
+# Their help is a command, which even the concise format prints.
+MENDED_BY_LOCK = frozenset(RULES) - {LINKED_POLICY, STALE_PIN, UNKNOWN_POLICY_ID, INVALID_SETTINGS}

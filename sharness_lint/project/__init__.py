@@ -1,1 +1,1 @@
-"""The world outside: settings, file discovery, git, reads and atomic writes."""
+"""Trees, git, settings, discovery and atomic writes: the only code that touches the disk."""

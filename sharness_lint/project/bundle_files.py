@@ -2,21 +2,18 @@
 
 import errno
 import os
-import re
-from collections.abc import Iterator
 from itertools import islice
 
 from sharness_lint.project.discovery import YAML_ENDINGS
-from sharness_lint.project.git import find_root
-from sharness_lint.project.paths import absolute, as_prefix, is_within
-from sharness_lint.project.tree import IndexTree, Tree
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.tree import Tree
 
 MAX_LISTED = 100_000
 _PACK_IN_WHEEL = "qed/core/policy/packs/agent-baseline"
 
 
 def installed_pack() -> str | None:
-    """Found through the distribution's metadata, so that none of qed's code runs."""
+    """The pack's folder, found through qed's metadata so that none of its code runs."""
     from importlib import metadata
 
     try:
@@ -26,7 +23,7 @@ def installed_pack() -> str | None:
 
 
 class BundleFiles:
-    """qed knows nothing of .gitignore or our `exclude`, so neither hides a rule file."""
+    """A tree as qed sees it: neither .gitignore nor our `exclude` hides a rule file."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -39,50 +36,27 @@ class BundleFiles:
             os.fsencode(entry)
         except UnicodeEncodeError:
             return None
-        # `gone/../rules` looks like `rules`, but the system cannot follow it.
-        climb = re.match(r"(?s)(?:.*/)?\.\.(?=/|\Z)", entry)
-        is_blocked = climb and not os.path.isdir(os.path.join(folder, climb[0]))
-        if "\0" in entry or (is_blocked and os.path.isdir(folder)):
+        if "\0" in entry:
             return None
-        return absolute(os.path.join(folder, entry))
+        path = os.path.join(folder, entry)
+        # `gone/../rules` looks like `rules`, but the system cannot follow it.
+        return self._tree.resolve(path) if os.pardir in entry.split("/") else os.path.abspath(path)
 
     def listing(self, path: str) -> dict[str, bool] | None:
-        tree, real = self._tree, os.path.realpath(path)
-        if isinstance(tree, IndexTree) and find_root(real) == tree.git_root:
-            return _in_index(tree, path, real)
-        # A sparse checkout leaves files off the disk.
-        stored = {file: True for file in tree.stored if is_within(file, path)}
-        if os.path.isdir(path):
-            found = dict(islice(_below(path), MAX_LISTED + 1))
-            if len(found) > MAX_LISTED:
-                raise OSError(errno.E2BIG, f"the folder holds over {MAX_LISTED:,} files")
-            return found | stored
-        return {path: os.path.isfile(path)} if os.path.exists(path) else stored or None
-
-
-def _in_index(tree: IndexTree, path: str, real: str) -> dict[str, bool] | None:
-    if tree.holds(real):
-        return {path: True} if path == real or tree.holds(path) else {real: True}
-    found: dict[str, bool] = {}
-    for file in tree.files(real):
-        if file in tree.links and not os.path.isfile(file) and file not in tree.stored:
-            found |= dict(_odd(file))
-        elif not tree.is_deleted(file):
-            found[file] = True
-    return found or None
-
-
-def _below(folder: str) -> Iterator[tuple[str, bool]]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    for current, folders, names in os.walk(folder, onerror=fail):
-        prefix = as_prefix(current)
-        for name in (*names, *(name for name in folders if os.path.islink(prefix + name))):
-            path = prefix + name
-            yield from [(path, True)] if os.path.isfile(path) else _odd(path)
-
-
-def _odd(path: str) -> list[tuple[str, bool]]:
-    """A linked folder, a broken link or a pipe, if a reader might take it to hold rules."""
-    return [(path, False)] if os.path.isdir(path) or path.lower().endswith(YAML_ENDINGS) else []
+        real = self._tree.resolve(path)
+        kind = real and self._tree.kind(real)
+        if not (real and kind):
+            return None
+        if kind not in ("folder", "submodule"):
+            return {path: kind == "file"}
+        below = dict(islice(self._tree.walk(real), MAX_LISTED + 1))
+        if len(below) > MAX_LISTED:
+            raise OSError(errno.E2BIG, f"the folder holds over {MAX_LISTED:,} files")
+        found = {}
+        for file, own_kind in below.items():
+            target = self._tree.resolve(file) if own_kind == "link" else None
+            final = self._tree.kind(target) if target else own_kind
+            # A reader might take a linked folder, a broken link or a pipe to hold rules.
+            if final in ("file", "folder") or file.lower().endswith(YAML_ENDINGS):
+                found[path + file[len(real) :]] = final == "file"
+        return found

@@ -1,14 +1,15 @@
 """From a command line, or a commit, to the files of each project that need a look."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from sharness_lint.errors import UsageError
-from sharness_lint.project.paths import absolute, is_within, upward
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import as_prefix, is_within, upward
+from sharness_lint.project.paths import absolute, exists
 from sharness_lint.project.settings import OWN_FILE, SHARED_FILE
-from sharness_lint.project.tree import IndexTree
-from sharness_lint.project.workspace import LOCK_NAME, Project, Workspace
+from sharness_lint.project.tree import FileKind
+from sharness_lint.project.workspace import LOCK_NAME, Site, Workspace
 
 YAML_ENDINGS = (".yaml", ".yml")
 _BUNDLE_CONFIG = os.sep + "qed.yaml"
@@ -16,7 +17,11 @@ _MARKERS = tuple(os.sep + name for name in (LOCK_NAME, OWN_FILE, SHARED_FILE))
 
 
 class Target(NamedTuple):
+    """A file to look at."""
+
     path: str
+    site: Site
+    kind: FileKind = "file"
     certain: bool = False  # a policy whatever it holds
     linted: bool = True  # False: read only because the lock covers it
     locked: bool = True  # False: the lock does not cover it
@@ -25,16 +30,18 @@ class Target(NamedTuple):
 class Scope:
     """One project's share of a run."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, site: Site) -> None:
+        self.project = site.project
+        self.settings = site.settings
         self.targets: dict[str, Target] = {}
-        self.bundles: dict[str, Target] = {}  # by the path of qed.yaml
+        self.bundles: dict[str, Target] = {}  # by the path of the config
+        self.others: dict[str, Target] = {}  # files whose names say nothing
         self.changed: set[str] = set()  # a bundle with one of these among its files is linted
         self.whole = False  # whether every file of the project is among the targets
         self.deleted_locks: list[str] = []  # by this commit, here or in a folder below
 
     def add(self, target: Target) -> None:
-        """A file that is named and also found in a folder stays as it was named."""
+        """Take in a policy or a config. One that is named and also found stays as it was named."""
         targets = self.bundles if target.path.endswith(_BUNDLE_CONFIG) else self.targets
         earlier = targets.get(target.path)
         if not earlier or (target.linted and not earlier.certain):
@@ -42,110 +49,125 @@ class Scope:
 
 
 class Discovery:
-    def __init__(self, workspace: Workspace | None = None) -> None:
-        self.workspace = workspace or Workspace()
+    """Gathers the scopes of a run."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.tree = workspace.tree
         self._scopes: dict[str, Scope] = {}
 
+    @property
     def scopes(self) -> list[Scope]:
         return [self._scopes[root] for root in sorted(self._scopes)]
 
+    def narrowed(self, scopes: Iterable[Scope]) -> "Discovery":
+        """The same run with only some of its scopes."""
+        part = Discovery(self.workspace)
+        part._scopes = {scope.project.root: scope for scope in scopes}
+        return part
+
     def add_argument(self, argument: str) -> None:
         path = absolute(argument)
-        if not os.path.lexists(argument):
+        if not exists(argument):
             raise UsageError(f"{argument}: no such file or folder")
-        if os.path.isdir(path):
+        if self.is_folder(path):
             self.add_folder(path)
-            self._add_bundles_above(path)
+            self._add_bundles_above(path, self.workspace.site(path))
         elif os.path.basename(path) == LOCK_NAME:
             self.add_folder(os.path.dirname(path))
         else:
             self.add_file(path)
 
     def add_project(self, argument: str) -> None:
-        """The whole project that a folder belongs to."""
-        if not os.path.isdir(argument):
+        """Add the whole project that a folder belongs to."""
+        if not self.is_folder(folder := absolute(argument)):
             raise UsageError(f"{argument}: no such folder")
-        self.add_folder(self.workspace.project(absolute(argument)).root)
+        self.add_folder(self.workspace.site(folder).project.root)
 
-    def add_file(self, path: str, content: bytes | None = None) -> None:
-        """A named file is a policy, and is checked even if it is excluded."""
-        project = self.workspace.project(os.path.dirname(path))
-        if content is not None:
-            project.tree.given[path] = content
-        elif os.path.islink(path):
-            project.tree.links.add(path)
-        locked = not project.settings.excludes(path)
-        self._scope(project).add(Target(path, certain=True, locked=locked))
+    def add_file(self, path: str, *, certain: bool = True) -> None:
+        """Add a named file, which is checked even if it is excluded."""
+        site = self.workspace.site(os.path.dirname(path))
+        kind, locked = self.tree.kind(path) or "file", not site.settings.excludes(path)
+        self._scope(site).add(Target(path, site, kind, certain, locked=locked))
         if path.endswith(YAML_ENDINGS) and not path.endswith(_BUNDLE_CONFIG):
-            self._add_bundles_above(path)
+            self._add_bundles_above(path, site)
 
-    def _add_bundles_above(self, path: str) -> None:
-        """A rule file, or a folder of them, can be checked only as a part of its bundle."""
-        project = self.workspace.project(path if os.path.isdir(path) else os.path.dirname(path))
-        scope = self._scope(project)
-        scope.changed.add(path)
-        for folder in list(upward(path, project.root))[1:]:
-            config = folder.rstrip(os.sep) + _BUNDLE_CONFIG
-            if project.tree.holds(config) and not project.settings.excludes(config):
-                scope.add(Target(config, linted=False))
+    def add_alone(self, path: str) -> None:
+        """Add a file for its own entry, whatever the settings say of it."""
+        site = self.workspace.site(os.path.dirname(path))
+        self._scope(site).add(Target(path, site, self.tree.kind(path) or "file", certain=True))
 
     def add_folder(self, folder: str, linted: Collection[str] | None = None) -> None:
-        tree = self.workspace.tree(folder)
-        files = tree.files(folder)
-        top = self.workspace.project(folder)
-        projects = {top, *self._owners(top, [p for p in files if p.endswith(_MARKERS)]).values()}
-        if not any(project.settings.include for project in projects):
-            files = [path for path in files if _is_candidate(path)]
-        owners = self._owners(top, files)
-        for project in {*projects, *owners.values()}:
-            self._scope(project).whole |= is_within(project.root, folder)
-        for path, project in owners.items():
-            self._consider(project, path, linted is None or path in linted, locked=True)
-        for path, project in self._owners(top, tree.closed_folders).items():
-            if not project.settings.excludes_folder(path):
-                self._scope(project).add(Target(path, certain=True))
+        """Add all below a folder. If `linted` is given, the rest is read only for the lock."""
+        files = self.tree.files(folder)
+        top = self._scope(self.workspace.site(folder))
+        top.whole |= top.project.root == folder
+        for site, paths in self._by_site(folder, files):
+            scope = self._scope(site)
+            scope.whole |= is_within(site.project.root, folder)
+            for path in paths:
+                self._consider(scope, site, path, files[path], linted is None or path in linted)
 
-    def _consider(self, project: Project, path: str, linted: bool, locked: bool) -> None:
-        included = project.settings.includes(path) and not path.endswith(_MARKERS)
-        if (included or _is_candidate(path)) and not project.settings.excludes(path):
-            self._scope(project).add(Target(path, included, linted, locked))
-
-    def _owners(self, top: Project, paths: Iterable[str]) -> dict[str, Project]:
-        owners, last_folder, owner = {}, "", top
-        for path in paths:
-            folder = path[: path.rindex(os.sep) + 1]
-            if folder != last_folder:
-                last_folder, owner = folder, self.workspace.owner(top, os.path.dirname(path))
-            owners[path] = owner
-        return owners
-
-    def _scope(self, project: Project) -> Scope:
-        if project.root not in self._scopes:
-            self._scopes[project.root] = Scope(project)
-        return self._scopes[project.root]
-
-    def add_commit(
-        self, tree: IndexTree, handed: Collection[str], deleted: Collection[str]
-    ) -> None:
-        """Every project in the index. Only the files that the hook was handed are linted."""
-        top = self.workspace.project(tree.git.root)
-        self.add_folder(top.root, linted=handed)
+    def add_commit(self, root: str, handed: Collection[str], deleted: Collection[str]) -> None:
+        """Add every project in the index. Only the files that the hook was handed are linted."""
+        self.add_folder(root, linted=handed)
         # `pre-commit run --files` can hand over a file that is not in the index.
-        strays = [path for path in handed if not tree.holds(path) and is_within(path, top.root)]
-        for path, project in self._owners(top, strays).items():
-            self._consider(project, path, linted=True, locked=False)
-        locks = [path for path in deleted if os.path.basename(path) == LOCK_NAME]
-        for path, project in self._owners(top, locks).items():
-            if not project.settings.excludes_folder(os.path.dirname(path)):
-                self._scope(project).deleted_locks.append(path)
+        strays = [path for path in handed if is_within(path, root) and self.tree.is_left_out(path)]
+        for site, paths in self._by_site(root, strays):
+            for path in paths:
+                self._consider(self._scope(site), site, path, "file", linted=True, locked=False)
+        for site, paths in self._by_site(
+            root, [p for p in deleted if p.endswith(os.sep + LOCK_NAME)]
+        ):
+            if not site.settings.excludes_folder(os.path.dirname(paths[0])):
+                self._scope(site).deleted_locks += paths
         changed = {*handed, *deleted}
         for scope in self._scopes.values():
             scope.changed = changed
 
+    def _consider(
+        self, scope: Scope, site: Site, path: str, kind: FileKind, linted: bool, locked: bool = True
+    ) -> None:
+        settings = site.settings
+        if kind == "folder":  # one that cannot be listed
+            if not settings.excludes_folder(path):
+                scope.add(Target(path, site, kind, certain=True))
+        elif kind != "submodule":
+            included = settings.includes(path) and not path.endswith(_MARKERS)
+            target = Target(path, site, kind, included, linted, locked)
+            if not (included or is_json(path) or path.endswith(_BUNDLE_CONFIG)):
+                scope.others[path] = target  # matching every name against `exclude` would be slow
+            elif not settings.excludes(path):
+                scope.add(target)
 
-def _is_candidate(path: str) -> bool:
-    return is_json(path) or path.endswith(_BUNDLE_CONFIG)
+    def _add_bundles_above(self, path: str, site: Site) -> None:
+        """Add the bundles that may list a rule file or folder: it cannot be checked alone."""
+        scope = self._scope(site)
+        scope.changed.add(path)
+        for folder in list(upward(path, site.project.root))[1:]:
+            config = folder.rstrip(os.sep) + _BUNDLE_CONFIG
+            if (kind := self.tree.kind(config)) and not site.settings.excludes(config):
+                scope.add(Target(config, self.workspace.site(folder), kind, linted=False))
+
+    def _by_site(self, start: str, paths: Iterable[str]) -> Iterator[tuple[Site, list[str]]]:
+        """The paths of each folder, with what holds there."""
+        by_folder: dict[str, list[str]] = {}
+        for path in paths:
+            by_folder.setdefault(path[: path.rindex(os.sep) + 1], []).append(path)
+        for prefix, inside in by_folder.items():
+            folder = os.path.dirname(prefix) if prefix.startswith(as_prefix(start)) else start
+            yield self.workspace.site_below(start, folder), inside
+
+    def _scope(self, site: Site) -> Scope:
+        root = site.project.root
+        if root not in self._scopes:
+            self._scopes[root] = Scope(site)
+        return self._scopes[root]
+
+    def is_folder(self, path: str) -> bool:
+        real = self.tree.resolve(path)
+        return bool(real and self.tree.kind(real) in ("folder", "submodule"))
 
 
 def is_json(path: str) -> bool:
-    return path[-5:].lower() == ".json"
+    return path[-len(".json") :].lower() == ".json"

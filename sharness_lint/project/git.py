@@ -2,16 +2,22 @@
 
 import errno
 import os
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from sharness_lint.errors import UsageError
-from sharness_lint.project.paths import as_prefix, relative, upward
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import as_prefix, relative
+from sharness_lint.project.paths import repository_root
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
+CHUNK_BYTES = 1 << 20
+
 # They describe the repository that a hook runs in, and would mislead git about any other.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS",)
+_WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
 
 
 class GitError(UsageError):
@@ -27,22 +33,17 @@ class Output(NamedTuple):
         """The output of a command that was given -z."""
         return os.fsdecode(self.data).split("\0")[:-1]
 
-
-def find_root(folder: str) -> str | None:
-    for candidate in upward(folder):
-        # .git is a file in a linked worktree or a submodule.
-        if os.path.lexists(os.path.join(candidate, ".git")):
-            return candidate
-    return None
+    def line(self) -> str:
+        return os.fsdecode(self.data).strip()
 
 
 class Git:
-    """Always runs from the root: with GIT_DIR set, git takes its working directory for the root."""
+    """One repository. Commands run from its root, since with GIT_DIR set git assumes so."""
 
     def __init__(self, root: str) -> None:
         self.root = root
         self._prefix = as_prefix(root)
-        self._blobs: Popen[bytes] | None = None
+        self._reader: Popen[bytes] | None = None
 
     def paths(self, names: list[str]) -> list[str]:
         """Absolute paths for the names that git prints."""
@@ -53,42 +54,62 @@ class Git:
     def pathspec(self, path: str) -> str:
         return ":(literal)" + relative(path, self.root)
 
-    def run(self, *arguments: str, statuses: tuple[int, ...] = (0,)) -> Output:
+    def run(self, *arguments: str, statuses: tuple[int, ...] = (0,), feed: bytes = b"") -> Output:
         with self._start(arguments) as process:
-            data, complaints = process.communicate()
+            data, complaints = process.communicate(feed)
         output = Output(process.returncode, data, os.fsdecode(complaints))
         if output.status not in statuses:
             why = output.complaints.strip().partition("\n")[0] or f"status {output.status}"
             raise GitError(f"git {arguments[0]} failed: {why}")
         return output
 
-    def blob(self, name: str, limit: int) -> bytes:
-        """Like `read_file`, for an object id. One process serves every call."""
-        process = self._blobs = self._blobs or self._start(("cat-file", "--batch"))
+    def commit(self, revision: str) -> str | None:
+        """The id of the commit that a revision names, if git has it."""
+        arguments = ("--verify", "--quiet", "--end-of-options", revision + "^{commit}")
+        return self.run("rev-parse", *arguments, statuses=(0, 1, 128)).line() or None
+
+    def changes(self, *between: str, only: tuple[str, ...] = ()) -> dict[str, str]:
+        """The status letter of each path in a `git diff`. `only` holds pathspecs."""
+        options = ("-z", "--name-status", "--no-renames", "--ignore-submodules=dirty")
+        fields = self.run("diff", *options, *between, "--", *only).fields()
+        return dict(zip(self.paths(fields[1::2]), fields[::2], strict=True))
+
+    def chunks(self, blob: str) -> Iterator[bytes]:
+        """The content of a blob. One process serves every call."""
+        process = self._reader = self._reader or self._start(("cat-file", "--batch"), quiet=True)
         assert process.stdin and process.stdout
-        process.stdin.write(name.encode() + b"\n")
+        process.stdin.write(blob.encode() + b"\n")
         process.stdin.flush()
         header = process.stdout.readline().split()
         if header[1:2] != [b"blob"]:
-            raise OSError(errno.EIO, f"git cannot read the object {name}")
-        size = int(header[2])
-        if size <= limit:
-            return process.stdout.read(size + 1)[:size]
-        data = process.stdout.read(limit + 1)
-        self.close()
-        return data
+            self.close()
+            raise OSError(errno.EIO, f"git cannot read the object {blob}")
+        left = int(header[2])
+        try:
+            while left:
+                chunk = process.stdout.read(min(left, CHUNK_BYTES))
+                if not chunk:
+                    raise OSError(errno.EIO, f"git stopped inside the object {blob}")
+                left -= len(chunk)
+                yield chunk
+        finally:
+            if left > _WORTH_DRAINING:
+                self.close()
+            else:
+                process.stdout.read(left + len(b"\n"))
 
     def close(self) -> None:
-        if self._blobs:
-            with self._blobs as process:
+        if self._reader:
+            with self._reader as process:
                 process.kill()
-            self._blobs = None
+            self._reader = None
 
-    def _start(self, arguments: tuple[str, ...]) -> "Popen[bytes]":
-        from subprocess import PIPE, Popen
+    def _start(self, arguments: tuple[str, ...], *, quiet: bool = False) -> "Popen[bytes]":
+        """`quiet` is for a process whose standard error nobody reads: a pipe would fill up."""
+        from subprocess import DEVNULL, PIPE, Popen
 
-        dropped: tuple[str, ...] = ("GIT_LITERAL_PATHSPECS",)
-        if not os.path.samefile(self.root, find_root(os.getcwd()) or os.curdir):
+        dropped: tuple[str, ...] = _PATHSPEC_VARIABLES
+        if not os.path.samefile(self.root, repository_root(os.getcwd()) or os.curdir):
             dropped += _REPOSITORY_VARIABLES
         variables = {name: value for name, value in os.environ.items() if name not in dropped}
         try:
@@ -98,7 +119,7 @@ class Git:
                 env={**variables, "LC_ALL": "C"},
                 stdin=PIPE,
                 stdout=PIPE,
-                stderr=PIPE,
+                stderr=DEVNULL if quiet else PIPE,
             )
         except OSError as error:
             raise GitError(f"cannot run git: {error.strerror}") from error

@@ -1,12 +1,13 @@
-"""Sharing a long list between processes."""
+"""Sharing a long list between processes.
+
+`concurrent.futures` would do, but importing and starting it costs a tenth of a large run.
+"""
 
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+from contextlib import suppress
+from typing import NoReturn, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,45 +26,63 @@ def process_count(items: int) -> int:
 def map_shares(
     work: Callable[[Sequence[Item]], Result], items: Sequence[Item], processes: int
 ) -> list[Result]:
-    """`work` on each share of the items. This process takes the first share."""
+    """The result of `work` on each share of the items, in order.
+
+    This process takes the first share, and that of any worker that fails or cannot be started.
+    So `work` must be safe to repeat.
+    """
     if processes == 1:
         return [work(items)]
 
-    import multiprocessing
+    import pickle
 
-    context = multiprocessing.get_context("fork")
     size = -(-len(items) // processes)
-    workers = []
-    for start in range(size, len(items), size):
-        receiver, sender = context.Pipe(duplex=False)
-        arguments = work, items[start : start + size], receiver, sender
-        worker = context.Process(target=_serve, args=arguments, daemon=True)
-        worker.start()
-        sender.close()
-        workers.append((worker, receiver))
-    results = [work(items[:size])]
-    for worker, receiver in workers:
-        result = receiver.recv()
-        if isinstance(result, Exception):
-            raise result
-        results.append(result)
-        worker.join()
+    first, *others = (items[start : start + size] for start in range(0, len(items), size))
+    workers = [_start(work, share) for share in others]
+    results = [work(first)]
+    for share, worker in zip(others, workers, strict=True):
+        answer = _answer(*worker) if worker else None
+        results.append(pickle.loads(answer) if answer else work(share))
     return results
 
 
-def _serve(
-    work: Callable[[Sequence[Item]], Result],
-    share: Sequence[Item],
-    receiver: "Connection",
-    sender: "Connection",
-) -> None:
-    import signal
+def _start(
+    work: Callable[[Sequence[Item]], object], share: Sequence[Item]
+) -> tuple[int, int] | None:
+    """A worker's process id, and the pipe that it answers on."""
+    with suppress(OSError):
+        receiver, sender = os.pipe()
+        try:
+            if (process := os.fork()) == 0:
+                os.close(receiver)
+                _serve(work, share, sender)
+        except OSError:
+            os.close(receiver)
+            raise
+        finally:
+            os.close(sender)
+        return process, receiver
+    return None
 
-    # Ctrl-C is the parent's to report. If the parent is gone, the send ends this process quietly.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    receiver.close()
+
+def _serve(
+    work: Callable[[Sequence[Item]], object], share: Sequence[Item], sender: int
+) -> NoReturn:
+    import pickle
+
+    status = 1
     try:
-        sender.send(work(share))
-    except Exception as error:
-        sender.send(error)
+        with open(sender, "wb") as pipe:
+            pipe.write(pickle.dumps(work(share), pickle.HIGHEST_PROTOCOL))
+        status = 0
+    finally:
+        os._exit(status)  # any failure, Ctrl-C too, is the parent's to meet and report
+
+
+def _answer(process: int, receiver: int) -> bytes | None:
+    with open(receiver, "rb") as pipe:
+        answer = pipe.read()
+    try:
+        return answer if os.waitpid(process, 0)[1] == 0 else None
+    except ChildProcessError:  # SIGCHLD is ignored, so there is no status to trust
+        return None

@@ -1,24 +1,21 @@
-"""Path arithmetic. Inside a run every path is absolute; only output makes them relative."""
+"""What the user's names for files stand for."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+
+from sharness_lint.core.paths import is_within, relative, upward
 
 
 def absolute(path: str) -> str:
-    """Keeps links, unless dropping `..` across one would name another file."""
+    """The path from the root. Links stay, unless dropping `..` across one names another file."""
     if os.pardir in path.replace(os.sep, "/").split("/"):
         folder, name = os.path.split(path)
         path = os.path.join(os.path.realpath(folder), name)
     return os.path.abspath(path)
 
 
-def as_prefix(folder: str) -> str:
-    return folder if folder.endswith(os.sep) else folder + os.sep
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(as_prefix(folder))
+def exists(name: str) -> bool:
+    """Whether anything on disk has this name, even a broken link."""
+    return os.path.lexists(name)
 
 
 def stays_within(path: str, folder: str) -> bool:
@@ -26,23 +23,16 @@ def stays_within(path: str, folder: str) -> bool:
     return is_within(os.path.realpath(path), os.path.realpath(folder))
 
 
-def upward(folder: str, top: str | None = None) -> Iterator[str]:
-    """The folder and its parents, as far as `top` or the root of the file system."""
-    yield folder
-    while folder != top and folder != (folder := os.path.dirname(folder)):
-        yield folder
+def repository_root(folder: str) -> str | None:
+    for candidate in upward(folder):
+        # .git is a file in a linked worktree or a submodule.
+        if os.path.lexists(os.path.join(candidate, ".git")):
+            return candidate
+    return None
 
 
-def relative(path: str, start: str = os.curdir) -> str:
-    """With forward slashes on every platform."""
-    with suppress(ValueError):  # on another Windows drive
-        path = os.path.relpath(path, start)
-    return path.replace(os.sep, "/")
-
-
-def as_argument(path: str) -> str:
-    """The path as one word of a command that the user can paste."""
-    from shlex import quote
-
-    name = relative(path)
-    return quote("./" + name if name.startswith("-") else name)
+def repository_path(path: str) -> str:
+    """The path from the repository's root, however and from wherever the file was named."""
+    root = repository_root(os.getcwd()) or os.getcwd()
+    resolved = os.path.realpath(path)
+    return relative(resolved if is_within(resolved, root) else path, root)

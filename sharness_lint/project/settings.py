@@ -3,16 +3,16 @@
 import os
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from sharness_lint.errors import UsageError
-from sharness_lint.project.files import reason
-from sharness_lint.project.paths import as_prefix, relative
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.fix import STYLES, Style
+from sharness_lint.core.paths import as_prefix, relative
+from sharness_lint.core.text import hidden_at, quoted, suggestion
+from sharness_lint.project.reads import reason
 from sharness_lint.project.tree import Tree
-from sharness_lint.text import hidden_at, quoted, suggestion
 
 OWN_FILE, SHARED_FILE = "sharness-lint.toml", "pyproject.toml"
-STYLES = ("canonical", "pretty", "keep")
 MAX_SETTINGS_BYTES = 1 << 20
 
 Words = tuple[str, ...]
@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     extend_select: Words = ()
     ignore: Words = ()
     per_file_ignores: tuple[tuple[str, Words], ...] = ()
-    style: Literal["canonical", "pretty", "keep"] = "canonical"
+    style: Style = "canonical"
     strict: bool = False
     lock: bool | None = None  # unset: verify a lock if there is one
     qed_builtin: str = "installed"
@@ -71,7 +71,7 @@ def read_settings(tree: Tree, folder: str) -> Settings | None:
     """The settings kept in this very folder."""
     for name in (OWN_FILE, SHARED_FILE):
         path = os.path.join(folder, name)
-        if tree.holds(path) and (table := _table(tree, path)) is not None:
+        if tree.kind(path) and (table := _table(tree, path)) is not None:
             return _settings(path, table)
     return None
 
@@ -80,8 +80,6 @@ def _table(tree: Tree, path: str) -> object:
     try:
         data = tree.read(path, MAX_SETTINGS_BYTES)
     except OSError as error:
-        if tree.is_deleted(path):
-            return None
         raise _bad(path, f"cannot read it: {reason(error)}") from error
     is_shared = path.endswith(SHARED_FILE)
     # Another tool's pyproject.toml is not ours to parse, or to fail on. NULs would be UTF-16.

@@ -1,10 +1,9 @@
-"""Which project a folder belongs to, and with which settings."""
+"""Which project a folder belongs to, and which settings hold there."""
 
 import os
 from typing import NamedTuple
 
-from sharness_lint.project.git import find_root
-from sharness_lint.project.paths import is_within, upward
+from sharness_lint.core.paths import is_within, upward
 from sharness_lint.project.settings import Settings, read_settings
 from sharness_lint.project.tree import Tree
 
@@ -12,78 +11,74 @@ LOCK_NAME = "policies.lock"
 
 
 class Project(NamedTuple):
+    """A folder whose policies share one lock, or would if there were one."""
+
     root: str
-    settings: Settings
-    tree: Tree
+    lock_setting: bool | None = None  # unset: verify a lock if there is one
+    has_lock: bool = False
 
     @property
     def lock_path(self) -> str:
         return os.path.join(self.root, LOCK_NAME)
 
     @property
-    def has_lock(self) -> bool:
-        return self.tree.holds(self.lock_path)
+    def is_locked(self) -> bool:
+        """Whether a lock is in force."""
+        return self.has_lock and self.lock_setting is not False
+
+
+class Site(NamedTuple):
+    """What holds in a folder."""
+
+    project: Project
+    settings: Settings = Settings()
 
 
 class Workspace:
-    """Answers from the disk, or from the one tree that it is given. It remembers for one run."""
+    """The projects and settings of one tree. It remembers them, so one serves for one run."""
 
-    def __init__(self, tree: Tree | None = None) -> None:
-        self._only_tree = tree
-        self._trees: dict[str | None, Tree] = {}
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
         self._settings: dict[str, Settings | None] = {}
-        self._projects: dict[str, Project] = {}
-        self._owners: dict[tuple[str, str], Project] = {}
+        self._marked: dict[str, Site | None] = {}
+        self._below: dict[tuple[str, str], Site] = {}
 
-    def tree(self, folder: str) -> Tree:
-        if self._only_tree:
-            return self._only_tree
-        git_root = find_root(folder)
-        if git_root not in self._trees:
-            self._trees[git_root] = Tree(git_root)
-        return self._trees[git_root]
+    def site(self, folder: str) -> Site:
+        """For a folder that the user named or stands in, even an excluded one.
 
-    def project(self, folder: str) -> Project:
-        """The nearest folder upward with a lock or settings, else the git root, else here."""
-        if folder not in self._projects:
-            tree = self.tree(folder)
-            roots = (up for up in upward(folder, tree.git_root) if self._is_root(tree, up))
-            here = os.getcwd()
-            root = next(roots, tree.git_root or (here if is_within(folder, here) else folder))
-            self._projects[folder] = Project(root, self._nearest_settings(tree, root), tree)
-        return self._projects[folder]
+        With no lock or settings above it, its project is the git root, or else starts here.
+        """
+        top, here = self.tree.top(folder), os.getcwd()
+        found = None
+        for step in reversed(list(upward(folder, top))):
+            if step not in self._marked:
+                self._marked[step] = self._enter(found, step)
+            found = self._marked[step]
+        return found or Site(Project(top or (here if is_within(folder, here) else folder)))
 
-    def owner(self, top: Project, folder: str) -> Project:
-        """The project of a folder below `top`. An excluded folder does not start one."""
+    def site_below(self, start: str, folder: str) -> Site:
+        """For a folder that a walk from `start` comes to. An excluded one starts nothing."""
         unknown = []
-        for known in upward(folder, top.root):
-            if (top.root, known) in self._owners or known == top.root:
+        for known in upward(folder, start):
+            if known == start or (start, known) in self._below:
                 break
             unknown.append(known)
-        owner = self._owners.get((top.root, known), top)
-        for below in reversed(unknown):
-            if not owner.settings.excludes_folder(below) and self._is_root(top.tree, below):
-                owner = Project(below, self._nearest_settings(top.tree, below), top.tree)
-            self._owners[top.root, below] = owner
-        return owner
+        site = self._below.get((start, known)) or self.site(start)
+        for step in reversed(unknown):
+            if not site.settings.excludes_folder(step):
+                site = self._enter(site, step) or site
+            self._below[start, step] = site
+        return site
 
-    def _is_root(self, tree: Tree, folder: str) -> bool:
-        # An untracked lock counts too, so that the hook can report it.
-        lock = os.path.join(folder, LOCK_NAME)
-        return tree.holds(lock) or os.path.lexists(lock) or bool(self._own_settings(tree, folder))
-
-    def _own_settings(self, tree: Tree, folder: str) -> Settings | None:
+    def _enter(self, outer: Site | None, folder: str) -> Site | None:
+        """The site of a folder, given that of its parent."""
         if folder not in self._settings:
-            self._settings[folder] = read_settings(tree, folder)
-        return self._settings[folder]
-
-    def _nearest_settings(self, tree: Tree, root: str) -> Settings:
-        """A project with only a lock takes the settings above it, except about the lock."""
-        for folder in upward(root, tree.git_root):
-            if settings := self._own_settings(tree, folder):
-                if folder == root:
-                    return settings
-                return (
-                    Settings() if settings.excludes_folder(root) else settings._replace(lock=None)
-                )
-        return Settings()
+            self._settings[folder] = read_settings(self.tree, folder)
+        own, lock = self._settings[folder], os.path.join(folder, LOCK_NAME)
+        has_lock = self.tree.kind(lock) is not None
+        # An untracked lock counts too, so that the hook can report it.
+        if not (own or has_lock or self.tree.is_left_out(lock)):
+            return outer
+        inherits = outer and not outer.settings.excludes_folder(folder)
+        settings = own or (outer.settings if outer and inherits else Settings())
+        return Site(Project(folder, own.lock if own else None, has_lock), settings)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from sharness_lint.findings import Finding
-from sharness_lint.project.paths import relative
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import visible
+from sharness_lint.report import Context
 from sharness_lint.report.colour import BOLD, DIM, SEVERITY, Paint
-from sharness_lint.text import visible
 
 
 def file_name(path: str) -> str:
-    """Safe at the start of a line, where GitHub's runner takes `::` for a command."""
+    """The name to print. GitHub's runner takes a line that starts with `::` for a command."""
     name = visible(relative(path))
     return "./" + name if name.lstrip().startswith("::") else name
 
@@ -21,5 +22,5 @@ def headline(finding: Finding, message: str, paint: Paint) -> str:
     return f"{place} {paint(SEVERITY[rule.severity], rule.code)} {visible(message)} {label}"
 
 
-def render(findings: Sequence[Finding], paint: Paint) -> str:
-    return "".join(headline(finding, finding.one_line(), paint) + "\n" for finding in findings)
+def render(findings: Sequence[Finding], context: Context) -> str:
+    return "".join(headline(f, f.one_line(), context.paint) + "\n" for f in findings)

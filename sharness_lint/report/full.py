@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from unicodedata import category, east_asian_width
 
-from sharness_lint.findings import Finding
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.text import escape_hidden, visible
+from sharness_lint.report import Context
 from sharness_lint.report.colour import BLUE, BOLD, SEVERITY, Paint
 from sharness_lint.report.concise import headline
 from sharness_lint.report.review_text import change_lines
-from sharness_lint.text import escape_hidden, visible
 
 
-def render(findings: Sequence[Finding], paint: Paint) -> str:
-    return "".join(_block(finding, paint) for finding in findings)
+def render(findings: Sequence[Finding], context: Context) -> str:
+    return "".join(_block(finding, context.paint) for finding in findings)
 
 
 def _block(finding: Finding, paint: Paint) -> str:

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from sharness_lint.findings import Finding
-from sharness_lint.report.ci import repository_path
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.text import visible
+from sharness_lint.report import Context
 from sharness_lint.report.colour import Paint
 from sharness_lint.report.review_text import change_lines
-from sharness_lint.text import visible
 
 
-def render(findings: Sequence[Finding]) -> str:
-    return "".join(map(_annotation, findings))
+def render(findings: Sequence[Finding], context: Context) -> str:
+    return "".join(_annotation(f, context.repository_path(f.path)) for f in findings)
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(finding: Finding, path: str) -> str:
     fields = {
-        "file": repository_path(finding.path),
+        "file": path,
         "line": finding.line,
         "endLine": finding.end_line,
     }

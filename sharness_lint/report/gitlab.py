@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from sharness_lint.findings import Finding
+from sharness_lint.core.finding import Finding
+from sharness_lint.report import Context
 from sharness_lint.report.ci import fingerprinted
 from sharness_lint.report.json import dump
 
 _SEVERITIES = {"error": "critical", "warning": "minor"}
 
 
-def render(findings: Sequence[Finding]) -> str:
+def render(findings: Sequence[Finding], context: Context) -> str:
     return dump(
         [
             {
@@ -19,6 +20,6 @@ def render(findings: Sequence[Finding]) -> str:
                 "severity": _SEVERITIES[finding.rule.severity],
                 "location": {"path": path, "lines": {"begin": finding.line}},
             }
-            for finding, path, fingerprint in fingerprinted(findings)
+            for finding, path, fingerprint in fingerprinted(findings, context)
         ]
     )

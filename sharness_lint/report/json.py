@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from sharness_lint.changes import PolicyReview, overall
-from sharness_lint.findings import Finding
-from sharness_lint.project.paths import relative
+from sharness_lint.core.change import PolicyReview, overall
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.paths import relative
+from sharness_lint.report import Context
 
 
 def dump(document: object) -> str:
@@ -13,8 +14,8 @@ def dump(document: object) -> str:
     return json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n"
 
 
-def render(findings: Sequence[Finding], unsafe_fixes: bool) -> str:
-    return dump({"version": 1, "findings": [_record(f, unsafe_fixes) for f in findings]})
+def render(findings: Sequence[Finding], context: Context) -> str:
+    return dump({"version": 1, "findings": [_record(f, context.unsafe_fixes) for f in findings]})
 
 
 def render_review(reviews: Sequence[PolicyReview]) -> str:
@@ -29,7 +30,7 @@ def _review(review: PolicyReview) -> dict[str, object]:
         **({"project": review.project} if review.project else {}),
         "status": review.status,
         "verdict": review.verdict,
-        "changes": [change._asdict() for change in review.changes],
+        "changes": [{"effect": c.effect, "field": c.field, "text": c.text} for c in review.changes],
     }
 
 
@@ -45,5 +46,5 @@ def _record(finding: Finding, unsafe_fixes: bool) -> dict[str, object]:
         "severity": finding.rule.severity,
         "message": finding.one_line(),
         "pointer": finding.pointer,
-        "fixable": finding.fix == "safe" or (finding.fix == "unsafe" and unsafe_fixes),
+        "fixable": finding.fixable == "safe" or (finding.fixable == "unsafe" and unsafe_fixes),
     }

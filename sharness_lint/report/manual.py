@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from sharness_lint.findings import Rule
+from sharness_lint.core.rule import Rule
 
 _FIXES = {None: "", "safe": "`--fix`", "unsafe": "`--fix --unsafe-fixes`"}
 

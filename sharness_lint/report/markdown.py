@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from sharness_lint.changes import GAINS, Change, PolicyReview, overall
+from sharness_lint.core.change import GAINS, Change, PolicyReview, overall
+from sharness_lint.core.text import counted, visible, word
 from sharness_lint.report.review_text import census
-from sharness_lint.text import counted, visible, word
 
 FAILURE = "## Policy review: failed\n\nA policy has errors, so there is no verdict.\n"
 MAX_CHARACTERS = 60_000  # GitHub refuses a comment of over 65,536

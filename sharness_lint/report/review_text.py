@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sharness_lint.changes import ORDER, Change, PolicyReview, overall
+from sharness_lint.core.change import ORDER, Change, PolicyReview, overall
+from sharness_lint.core.text import counted, visible, word
 from sharness_lint.report.colour import BOLD, DIM, GREEN, RED, YELLOW, Paint
-from sharness_lint.text import counted, visible, word
 
 _SHOWN_IN_A_FINDING = 30
 _STYLES = {"wider": RED, "mixed": YELLOW, "narrower": GREEN, "equal": DIM}

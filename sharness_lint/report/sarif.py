@@ -4,7 +4,9 @@ import os
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from sharness_lint.findings import Finding, Rule
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.rule import Rule
+from sharness_lint.report import Context
 from sharness_lint.report.ci import fingerprinted
 from sharness_lint.report.json import dump
 from sharness_lint.report.manual import explanation
@@ -14,18 +16,18 @@ _SCHEMA = (
 )
 
 
-def render(findings: Sequence[Finding], version: str) -> str:
+def render(findings: Sequence[Finding], context: Context) -> str:
     rules = sorted({finding.rule for finding in findings})
     run = {
         "tool": {
             "driver": {
                 "name": "sharness-lint",
-                "version": version,
+                "version": context.version,
                 "rules": [_rule(rule) for rule in rules],
             }
         },
         "columnKind": "unicodeCodePoints",
-        "results": [_result(*item, rules) for item in fingerprinted(findings)],
+        "results": [_result(*item, rules) for item in fingerprinted(findings, context)],
     }
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 

@@ -1,0 +1,1 @@
+"""The values that every floor shares. Nothing here touches the disk."""

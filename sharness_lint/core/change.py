@@ -1,0 +1,49 @@
+"""What a review says: changes in plain words, each with its effect on access."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from sharness_lint.core.source import Pointer
+
+Verdict = Literal["mixed", "wider", "narrower", "equal"]
+
+GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
+ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
+
+
+class Change(NamedTuple):
+    effect: Verdict
+    field: str
+    text: str
+    old: Any = None  # the value that went or was replaced
+    new: Any = None  # the value that came
+    pointer: Pointer = ()  # where the new value stands in its file
+
+
+class Comparison(NamedTuple):
+    verdict: Verdict
+    changes: list[Change]  # widenings first
+
+
+class PolicyReview(NamedTuple):
+    kind: str
+    id: str
+    status: Literal["added", "changed", "removed"]
+    verdict: Verdict
+    changes: list[Change]
+    project: str = ""  # its folder, if that is not the project under review itself
+
+
+def overall(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on several changes together. A loss never offsets a gain."""
+    moves = set(verdicts) - {"equal"}
+    return "mixed" if len(moves) > 1 else next(iter(moves), "equal")
+
+
+def comparison(changes: Iterable[Change]) -> Comparison:
+    ordered = sorted(changes, key=lambda change: ORDER[change.effect])
+    return Comparison(overall(change.effect for change in ordered), ordered)
+
+
+def gains_first(reviews: Iterable[PolicyReview]) -> list[PolicyReview]:
+    return sorted(reviews, key=lambda review: (ORDER[review.verdict], review.project, review.id))

@@ -1,0 +1,157 @@
+"""An entry: what the lock says, or should say, of one policy. Each format has a subclass."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from sharness_lint.core.change import Change, Comparison, PolicyReview
+from sharness_lint.core.source import Pointer, Source
+from sharness_lint.core.text import literal, quoted
+
+Key = tuple[str, str]  # kind and id
+Table = dict[str, Any]
+Check = Callable[[Any], object]
+
+
+class Entry(ABC):
+    """A policy's table, as values or as the lock's text. Each is made from the other on demand."""
+
+    __slots__ = ("_text", "_values", "canonical", "hash", "id", "path")
+
+    kind: ClassVar[str]
+    id_pointer: ClassVar[Pointer]  # where a file of this format states its id
+
+    def __init__(
+        self,
+        id: str,
+        hash: str,
+        path: str = "",
+        text: str | None = None,
+        values: Table | None = None,
+        canonical: bytes = b"",
+    ) -> None:
+        self.id = id
+        self.hash = hash
+        self.path = path  # empty for an entry that was read from a lock
+        self.canonical = canonical  # the bytes that were hashed, if they are at hand
+        self._text = text
+        self._values = values
+
+    @property
+    def key(self) -> Key:
+        return self.kind, self.id
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            self._text = "\n".join([header(self.kind, self.id), *self.lines(self.values)])
+        return self._text
+
+    @property
+    def values(self) -> Table:
+        if self._values is None:
+            import tomli
+
+            self._values = tomli.loads(self.text)[self.kind][self.id]
+        return self._values
+
+    def compact(self) -> None:
+        """Keep only the text, which takes a fraction of the memory."""
+        self._text, self._values, self.canonical = self.text, None, b""
+
+    def same_as(self, other: "Entry") -> bool:
+        """Whether the two say the same, however they are spelled."""
+        return self is other or (
+            self.hash == other.hash and (self.text == other.text or self.values == other.values)
+        )
+
+    @staticmethod
+    @abstractmethod
+    def lines(values: Table) -> list[str]:
+        """The lock's lines below the table's header."""
+
+    @staticmethod
+    @abstractmethod
+    def problem(table: object) -> str | None:
+        """What keeps this from being a table that `sharness-lint lock` could have written."""
+
+    @abstractmethod
+    def compare(self, old: "Entry") -> Comparison:
+        """What this entry grants, against an earlier one of its kind."""
+
+    @abstractmethod
+    def as_added(self) -> Comparison:
+        """What it means for access that this entry is new."""
+
+    @abstractmethod
+    def as_removed(self) -> Comparison:
+        """What it means for access that this entry is gone."""
+
+    @abstractmethod
+    def source(self, data: bytes) -> Source:
+        """The entry's file, for finding places in it."""
+
+
+class Difference(NamedTuple):
+    """An id for which two sets of entries disagree. Either side may be missing."""
+
+    key: Key
+    old: Entry | None
+    new: Entry | None
+
+    def review(self) -> PolicyReview:
+        """What the difference means for access."""
+        (kind, name), old, new = self
+        if not new:
+            assert old
+            return PolicyReview(kind, name, "removed", *old.as_removed())
+        if not old:
+            return PolicyReview(kind, name, "added", *new.as_added())
+        if old.hash == new.hash:
+            change = Change("equal", "other", "the entry had been edited; the policy is the same")
+            return PolicyReview(kind, name, "changed", "equal", [change])
+        return PolicyReview(kind, name, "changed", *new.compare(old))
+
+
+def diff(old: Mapping[Key, Entry], new: Iterable[Entry]) -> list[Difference]:
+    """Every id for which the two sides do not say the same, in order."""
+    current = {entry.key: entry for entry in new}
+    found = [Difference(key, old[key], None) for key in old.keys() - current.keys()]
+    for key, entry in current.items():
+        earlier = old.get(key)
+        if not (earlier and entry.same_as(earlier)):
+            found.append(Difference(key, earlier, entry))
+    return sorted(found, key=lambda difference: difference.key)
+
+
+def header(kind: str, name: str) -> str:
+    return f"[{kind}.{literal(name)}]"
+
+
+def matching(pattern: str) -> Check:
+    return lambda value: type(value) is str and re.fullmatch(pattern, value)
+
+
+def list_of(kind: type) -> Check:
+    """Checks the items' exact type, so that `true` or `1.0` cannot pass for 1."""
+    return lambda value: type(value) is list and all(type(item) is kind for item in value)
+
+
+def table_of(is_sound: Check) -> Check:
+    return lambda value: type(value) is dict and all(map(is_sound, value.values()))
+
+
+def table_problem(
+    table: object, checks: Mapping[str, Check], optional: Collection[str]
+) -> str | None:
+    """The first way in which a table fails the checks for its keys."""
+    if not isinstance(table, dict):
+        return "is not a table"
+    for name, value in table.items():
+        if name not in checks:
+            return f"has the unknown key {quoted(name)}"
+        if not checks[name](value):
+            return f'has a malformed "{name}"'
+    missing = [name for name in checks if name not in table and name not in optional]
+    return f'has no "{missing[0]}"' if missing else None

@@ -1,0 +1,97 @@
+"""Faults, and how a fault gets its line and column and becomes a finding."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from sharness_lint.core.change import Change
+from sharness_lint.core.fix import Fix, Safety
+from sharness_lint.core.rule import Rule
+from sharness_lint.core.source import Lines, Pointer, Source, Span, spell_pointer
+
+EXCERPT_REACH = 60  # characters kept on each side of a finding, for its code frame
+_CUT = "..."
+
+
+class Fault(NamedTuple):
+    """What a rule found, placed by JSON pointer or, if only the text shows it, by span."""
+
+    rule: Rule
+    message: str
+    help: str | Callable[[], str]  # a function where it is costly: most faults of a flood go unseen
+    pointer: Pointer = ()
+    at_key: bool = False
+    span: Span | None = None
+    fix: Fix | None = None
+    changes: Sequence[Change] = ()  # for a stale lock entry
+
+    def span_in(self, source: Source) -> Span:
+        return self.span or source.find(self.pointer, self.at_key)
+
+
+class Finding(NamedTuple):
+    """A fault in a file. Lines and columns are 1-based, in code points; the end is exclusive."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    rule: Rule
+    message: str
+    help: str
+    pointer: str
+    span: Span
+    fix: Fix | None  # for this fault alone
+    fixable: Safety | None  # the kind of `--fix` that repairs it, along with the rest of the file
+    excerpt: tuple[str, str, str]  # the line before, at and after the fault
+    changes: Sequence[Change]
+
+    def one_line(self) -> str:
+        """The message with the first few changes."""
+        texts = [change.text for change in self.changes[:3]] + [_CUT] * (len(self.changes) > 3)
+        return self.message + (f" ({'; '.join(texts)})" if texts else "")
+
+
+def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
+    text = source.text()
+    lines = Lines(text, source.line_end)
+    fixable = source.fixable() if any(fault.fix for fault in faults) else None
+    findings = []
+    for fault in faults:
+        start, end = span = fault.span_in(source)
+        line, column = lines.position(start)
+        findings.append(
+            Finding(
+                path,
+                line,
+                column,
+                *lines.position(end),
+                rule=fault.rule,
+                message=fault.message,
+                help=fault.help if isinstance(fault.help, str) else fault.help(),
+                pointer=spell_pointer(fault.pointer),
+                span=span,
+                fix=fault.fix,
+                fixable=fixable if fault.fix else None,
+                excerpt=_excerpt(source, lines.starts[line - 1], span),
+                changes=fault.changes,
+            )
+        )
+    return findings
+
+
+def _excerpt(source: Source, line_start: int, span: Span) -> tuple[str, str, str]:
+    if not source.quotable:
+        return "", "", ""
+    text, start = source.text(), max(span[0], line_start)
+    before = text[max(line_start, start - EXCERPT_REACH - 1) : start]
+    if len(before) > EXCERPT_REACH:
+        before = _CUT + before[len(_CUT) + 1 :]
+    width = min(span[1] - span[0], EXCERPT_REACH)
+    reach = width + EXCERPT_REACH
+    window = text[start : start + reach + 1]
+    rest = re.split(source.line_end, window, maxsplit=1)[0].removesuffix("\r")
+    if len(rest) > reach:
+        rest = rest[: reach - len(_CUT)] + _CUT
+    return before, rest[:width], rest[width:]

@@ -1,0 +1,35 @@
+"""Path arithmetic. Inside a run every path is absolute; only output makes them relative."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+
+def as_prefix(folder: str) -> str:
+    return folder if folder.endswith(os.sep) else folder + os.sep
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(as_prefix(folder))
+
+
+def upward(folder: str, top: str | None = None) -> Iterator[str]:
+    """The folder and its parents, as far as `top` or the root of the file system."""
+    yield folder
+    while folder != top and folder != (folder := os.path.dirname(folder)):
+        yield folder
+
+
+def relative(path: str, start: str = os.curdir) -> str:
+    """The path as seen from `start`, with forward slashes on every platform."""
+    with suppress(ValueError):  # on another Windows drive
+        path = os.path.relpath(path, start)
+    return path.replace(os.sep, "/")
+
+
+def as_argument(path: str) -> str:
+    """The path as one word of a command that the user can paste."""
+    from shlex import quote
+
+    name = relative(path)
+    return quote("./" + name if name.startswith("-") else name)

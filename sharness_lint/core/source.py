@@ -1,0 +1,56 @@
+"""A file's text, and the ways of naming a place in it."""
+
+import re
+from bisect import bisect_right
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sharness_lint.core.fix import Safety
+
+Pointer = tuple[str | int, ...]  # the keys and indexes that lead to a value
+Span = tuple[int, int]  # offsets into the text; the end is exclusive
+
+BOM = "\ufeff"
+ANY_LINE_END = r"\r\n?|\n"
+
+
+def first_offset(text: str) -> int:
+    """Where the content starts: after the byte order mark, if there is one."""
+    return len(BOM) if text.startswith(BOM) else 0
+
+
+def spell_pointer(pointer: Pointer) -> str:
+    """The pointer as RFC 6901 writes it."""
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in pointer)
+
+
+class Lines:
+    """Turns offsets into lines and columns. `str.splitlines` would also break at U+2028."""
+
+    def __init__(self, text: str, line_end: str = "\n") -> None:
+        self.starts = [first_offset(text), *(end.end() for end in re.finditer(line_end, text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and the column, both from 1. A byte order mark takes no column."""
+        line = bisect_right(self.starts, offset)
+        return (line, offset - self.starts[line - 1] + 1) if line else (1, 1)
+
+
+class Source:
+    """The text that faults point into. Each syntax extends it to find a pointer's span."""
+
+    line_end = "\n"  # a pattern
+    quotable = True  # whether a report may show the text
+
+    def __init__(self, text: str = "") -> None:
+        self._text = text
+
+    def text(self) -> str:
+        return self._text
+
+    def find(self, pointer: Pointer, at_key: bool) -> Span:
+        return 0, 0
+
+    def fixable(self) -> "Safety | None":
+        """The kind of `--fix` that would make this whole file valid, if any would."""
+        return None

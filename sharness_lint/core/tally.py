@@ -1,0 +1,67 @@
+"""Collecting a run's findings: which rules count, and how many findings are kept."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from sharness_lint.core.finding import Fault, Finding, locate
+from sharness_lint.core.source import Source
+
+SHOWN_PER_FILE = 100
+
+
+class Selection(NamedTuple):
+    """The rules that count in a file, by code. Errors need no selecting."""
+
+    selected: frozenset[str] = frozenset()  # the warnings to look for
+    ignored: frozenset[str] = frozenset()  # looked for and counted, but not shown
+
+
+ERRORS_ONLY = Selection()
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.errors = 0
+        self.warnings = 0
+        self.suppressed = 0
+        self._findings: list[Finding] = []
+
+    def add(
+        self,
+        path: str,
+        faults: Sequence[Fault],
+        source: Source | None = None,
+        selection: Selection = ERRORS_ONLY,
+    ) -> None:
+        found = [
+            fault
+            for fault in faults
+            if fault.rule.severity == "error" or fault.rule.code in selection.selected
+        ]
+        kept = [fault for fault in found if fault.rule.code not in selection.ignored]
+        self.suppressed += len(found) - len(kept)
+        if not kept:
+            return
+        errors = sum(fault.rule.severity == "error" for fault in kept)
+        self.errors += errors
+        self.warnings += len(kept) - errors
+        text = source or Source()
+        first = sorted(kept, key=lambda f: (f.rule.severity, f.span_in(text)))[:SHOWN_PER_FILE]
+        self._findings += locate(path, text, first)
+
+    def merge(self, other: "Tally") -> None:
+        self.errors += other.errors
+        self.warnings += other.warnings
+        self.suppressed += other.suppressed
+        self._findings += other._findings
+
+    def findings(self) -> list[Finding]:
+        """What is shown, in reading order. Where a file has too many, warnings give way."""
+        ranked = sorted(self._findings, key=lambda f: (f.path, f.rule.severity, f.line, f.column))
+        shown = [
+            finding
+            for _, of_file in groupby(ranked, key=lambda f: f.path)
+            for finding in list(of_file)[:SHOWN_PER_FILE]
+        ]
+        return sorted(shown, key=lambda f: (f.path, f.line, f.column, f.rule.code))

@@ -1,0 +1,106 @@
+"""Putting users' text into our output so that it stays text."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache
+
+QUOTE_LIMIT = 80
+_LONG_NUMBER = 2**53  # from here on, a message does not spell a number out
+_SHORT_DIGITS = 12
+
+
+@cache
+def _hidden() -> re.Pattern[str]:
+    # Controls, bidi marks, surrogates, blanks other than the space, and whatever draws as nothing.
+    # Spelled out so that the lock's bytes do not depend on Python's Unicode version.
+    return re.compile(
+        "[\x00-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u1680\u17b4\u17b5\u180b-\u180f"
+        "\u2000-\u200f\u2028-\u202f\u205f-\u206f\u2800\u3000\u3164\ud800-\udfff\ufe00-\ufe0f"
+        "\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+    )
+
+
+def first_hidden(text: str) -> str | None:
+    """The first character that a reader would not see for what it is."""
+    if text.isascii() and text.isprintable():
+        return None
+    found = _hidden().search(text)
+    return found[0] if found else None
+
+
+def escape_hidden(text: str) -> str:
+    """Hidden characters as backslash escapes, which TOML reads back."""
+    if first_hidden(text) is None:
+        return text
+    return _hidden().sub(lambda found: _escape(ord(found[0])), text)
+
+
+def _escape(point: int) -> str:
+    return f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}"
+
+
+def visible(text: str) -> str:
+    """One line that is safe on a terminal, and in a CI log, where `##[` starts a command."""
+    return escape_hidden(text).replace("##[", "##\\u005b")
+
+
+def literal(text: str) -> str:
+    """The whole text in double quotes: a TOML basic string."""
+    return '"' + escape_hidden(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def quoted(text: str) -> str:
+    """The text in double quotes for a message, cut short when it is long."""
+    return literal(text[:QUOTE_LIMIT]) + ("..." if len(text) > QUOTE_LIMIT else "")
+
+
+def word(text: str) -> str:
+    """The whole text, quoted only where it could be read as more or less than one word."""
+    spelled = literal(text)
+    return text if text and " " not in text and len(spelled) == len(text) + 2 else spelled
+
+
+def code_point(char: str) -> str:
+    return f"U+{ord(char):04X}"
+
+
+def hidden_at(text: str, offset: int) -> str:
+    """An aside for a parser's message, when what stopped it cannot be seen."""
+    char = text[offset : offset + 1]
+    is_hidden = char not in ("\n", "\t") and first_hidden(char)
+    return f" (the invisible character {code_point(char)})" if is_hidden else ""
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def suggestion(given: str, known: Iterable[str]) -> str:
+    """A question naming the nearest known word, and a space; or nothing if none is near."""
+    from difflib import get_close_matches
+
+    by_lower = {name.lower(): name for name in known}
+    nearest = get_close_matches(given[:QUOTE_LIMIT].lower(), by_lower, n=1)
+    return f'did you mean "{by_lower[nearest[0]]}"? ' if nearest else ""
+
+
+def key_help(key: str, known: Collection[str]) -> str:
+    """The help for an unknown key."""
+    return f"{suggestion(key, known)}the keys here are {', '.join(known)}"
+
+
+def describe(value: object, names: Mapping[type, str]) -> str:
+    """A value as a message calls it. `names` has a syntax's own words for its other types."""
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    if isinstance(value, str):
+        return f"the string {quoted(value)}"
+    if isinstance(value, int | float):
+        return f"the number {value}" if abs(value) < _LONG_NUMBER else "a number"
+    named = (name for kind, name in names.items() if isinstance(value, kind))
+    return next(named, f"a {type(value).__name__} value")
+
+
+def short_hash(digest: str) -> str:
+    """The prefix, if there is one, and enough digits to tell hashes apart."""
+    return digest[: digest.find(":") + 1 + _SHORT_DIGITS]

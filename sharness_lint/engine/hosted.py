@@ -1,0 +1,85 @@
+"""Checking one file for a host that has read it, such as flake8. Every trouble is a finding."""
+
+import ast
+import os
+from collections.abc import Callable
+from functools import cache
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import relative
+from sharness_lint.core.python_source import PythonSource
+from sharness_lint.core.tally import Tally
+from sharness_lint.engine.catalogue import Choice, Selector
+from sharness_lint.engine.check import check
+from sharness_lint.engine.options import Options
+from sharness_lint.formats.v0.literal import literal_faults
+from sharness_lint.lock import rules
+from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.text import LockError
+from sharness_lint.pins.python import python_pins
+from sharness_lint.pins.text import Approved, Pin
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.overlay import OverlayTree
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.workspace import Project, Site, Workspace
+
+
+def check_json(name: str, piped: str | None) -> Tally:
+    def examine(site: Site, path: str) -> Tally:
+        unsaved = {} if piped is None else {path: piped.encode(errors="surrogateescape")}
+        discovery = Discovery(Workspace(OverlayTree(DiskTree(), unsaved)))
+        discovery.add_file(path, certain=site.settings.includes(path))
+        return check(discovery, Options(lock=False)).found.tally
+
+    return _at_site(name, examine)
+
+
+def check_python(name: str, text: str, tree: ast.AST, lock_path: str | None) -> Tally:
+    def examine(site: Site, path: str) -> Tally:
+        source, tally = PythonSource(text), Tally()
+        selection = Selector(site.settings, Choice()).selection(path)
+        faults = list(literal_faults(tree, source, selection.selected))
+        if pins := python_pins(tree, source):
+            faults += _pin_faults(pins, site.project, lock_path)
+        tally.add(path, faults, source, selection)
+        return tally
+
+    return _at_site(name, examine)
+
+
+def _at_site(name: str, examine: Callable[[Site, str], Tally]) -> Tally:
+    path, tally = absolute(name), Tally()
+    try:
+        site = Workspace(DiskTree()).site(os.path.dirname(path))
+        return tally if site.settings.excludes(path) else examine(site, path)
+    except UsageError as error:
+        tally.add(path, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
+        return tally
+
+
+def _pin_faults(pins: list[Pin], project: Project, lock_path: str | None) -> list[Fault]:
+    try:
+        approved = _approved(project, lock_path)
+    except LockError as error:
+        message = f"cannot check this pin against {relative(lock_path or project.lock_path)}"
+        help = "run `sharness-lint lock --check`"
+        return [Fault(error.fault.rule, f"{message}: {error}", help, span=pins[0].span)]
+    return [fault for pin in pins if approved and (fault := approved.fault(pin))]
+
+
+@cache  # a process of flake8's is one run
+def _approved(project: Project, lock_path: str | None) -> Approved | None:
+    """What the named lock has, or else the project's own lock and those inside it."""
+    tree = DiskTree()
+    if lock_path:
+        locks = [load_lock(tree, absolute(lock_path))]
+    elif project.lock_setting is False:
+        return None
+    else:
+        discovery = Discovery(Workspace(tree))
+        discovery.add_folder(project.root)
+        locks = [load_lock(tree, s.project) for s in discovery.scopes if s.project.is_locked]
+    entries = [entry for lock in locks for entry in lock.entries.values()]
+    return Approved((entry.key, entry.hash) for entry in entries) if locks else None

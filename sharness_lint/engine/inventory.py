@@ -1,0 +1,89 @@
+"""Taking the inventory of a tree: findings and entries out, and nothing written."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.source import Source
+from sharness_lint.engine.catalogue import Selectors
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.policies import Examiner
+from sharness_lint.engine.stock import Inventory
+from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.lock import verify
+from sharness_lint.project.discovery import YAML_ENDINGS, Discovery, Scope, Target
+from sharness_lint.project.parallel import map_shares, process_count
+from sharness_lint.project.tree import Tree
+
+_PROGRESS_STEP = 256
+_KEPT_WHOLE = 1000  # with more files than this, entries are kept as text only
+
+Inventories = dict[str, Inventory]  # by project root
+
+
+def take_inventory(
+    discovery: Discovery, options: Options, for_lock: Callable[[Scope], bool] = lambda _: True
+) -> Inventories:
+    """Read and check the files of each scope.
+
+    Where entries are wanted `for_lock`, files that are not linted are read too, and what would
+    keep them from being locked together is an error.
+    """
+    tree, scopes, selectors = discovery.tree, discovery.scopes, Selectors(options.choice)
+    locking = {scope.project.root for scope in scopes if for_lock(scope)}
+    found = {scope.project.root: Inventory() for scope in scopes}
+    targets: list[Target] = []
+    for scope in scopes:
+        inventory, is_locking = found[scope.project.root], scope.project.root in locking
+        selectors.of(scope.settings)  # bad settings stop the run, even with no policy under them
+        inventory.notes += tree.notes()
+        if scope.bundles:
+            from sharness_lint.engine.bundles import examine_bundles
+
+            examine_bundles(inventory, tree, scope, options, selectors, for_lock=is_locking)
+        # Only YAML: listing a JSON policy in qed.yaml must not hide it from the lock.
+        taken = {path for path in inventory.roles if path.endswith(YAML_ENDINGS)}
+        is_searched = scope.whole and bool(locking)
+        targets += [
+            target
+            for target in (*scope.targets.values(), *(scope.others.values() if is_searched else ()))
+            if (is_locking or is_searched or target.linted) and target.path not in taken
+        ]
+
+    examiner = Examiner(tree, options, selectors, locking, compact=len(targets) > _KEPT_WHOLE)
+    process = os.getpid()
+
+    def examine(share: Sequence[Target]) -> Inventories:
+        results: Inventories = defaultdict(Inventory)
+        progress = options.progress if os.getpid() == process else None
+        for done, target in enumerate(share):
+            if progress and done % _PROGRESS_STEP == 0:
+                progress(done / len(share))
+            examiner.examine(results[target.site.project.root], target)
+        return results
+
+    if (processes := process_count(len(targets))) > 1:
+        tree.release()
+    for results in map_shares(examine, targets, processes):
+        for root, inventory in results.items():
+            found[root].merge(inventory)
+    for root in locking:
+        for entry, fault in verify.duplicates(found[root].entries):
+            found[root].tally.add(entry.path, [fault], source_of(tree, entry))
+    return found
+
+
+def total(inventories: Inventories) -> Inventory:
+    whole = Inventory()
+    for inventory in inventories.values():
+        whole.merge(inventory)
+    return whole
+
+
+def source_of(tree: Tree, entry: Entry) -> Source:
+    """An entry's file, read again: few turn out to need a position, so none is kept."""
+    try:
+        return entry.source(tree.read(entry.path, MAX_BYTES))
+    except OSError:
+        return Source()

@@ -1,0 +1,18 @@
+"""What a run is asked to do."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sharness_lint.core.fix import Style
+from sharness_lint.engine.catalogue import Choice
+
+
+class Options(NamedTuple):
+    choice: Choice = Choice()
+    advice: bool = True
+    strict: bool = False
+    unsafe_fixes: bool = False
+    style: Style | None = None
+    lock: bool | None = None  # True: required. False: passed over. None: as the settings say
+    qed_builtin: str | None = None
+    progress: Callable[[float], None] | None = None  # told the fraction of the files that is done

@@ -1,0 +1,185 @@
+"""The types of qed's keys, with the conversions that it makes and the defaults that it fills in.
+
+A reader takes a value and its place. It returns the value as qed would hold it, or reports why qed
+would refuse it and returns INVALID.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Final
+
+from sharness_lint.core.rule import Rule
+from sharness_lint.core.text import key_help, quoted
+from sharness_lint.formats.qed.strictness import MODES, VERDICTS
+from sharness_lint.formats.qed.yaml_file import Place, describe, step
+
+Reader = Callable[[Any, Place, Rule], Any]
+
+INVALID: Final = object()
+REQUIRED: Final = object()
+
+KINDS = ("mcp_tool", "http", "shell", "skill", "custom")
+ENVIRONMENTS = ("dev", "staging", "prod")
+
+_TRUTHS = {
+    **dict.fromkeys(("1", "t", "y", "on", "yes", "true"), True),
+    **dict.fromkeys(("0", "f", "n", "no", "off", "false"), False),
+}
+
+
+def _refuse(value: object, place: Place, rule: Rule, wanted: str, help: str = "") -> object:
+    names = [name for name in place.pointer[-2:] if isinstance(name, str)]
+    subject = quoted(names[-1]) if names else "this"
+    subject = f"an item of {subject}" if names and names[-1] != place.pointer[-1] else subject
+    place.report(
+        rule, f"{subject} must be {wanted}, not {describe(value)}", help or f"write {wanted}"
+    )
+    return INVALID
+
+
+def _decoded(value: object) -> object:
+    """qed takes !!binary for a string if it holds UTF-8."""
+    try:
+        return value.decode() if isinstance(value, bytes) else value
+    except UnicodeDecodeError:
+        return value
+
+
+def string(value: object, place: Place, rule: Rule) -> object:
+    if isinstance(text := _decoded(value), str):
+        return text
+    is_scalar = value is not None and not isinstance(value, list | dict)
+    return _refuse(value, place, rule, "a string", "put it in quotes" if is_scalar else "")
+
+
+def truth(value: object) -> bool | None:
+    if isinstance(value := _decoded(value), str):
+        return _TRUTHS.get(value.lower())
+    return bool(value) if isinstance(value, int | float) and value in (0, 1) else None
+
+
+def boolean(value: object, place: Place, rule: Rule) -> object:
+    meaning = truth(value)
+    return _refuse(value, place, rule, "true or false") if meaning is None else meaning
+
+
+def anything(value: object, place: Place, rule: Rule) -> object:
+    return value
+
+
+def of_type(kind: type, wanted: str) -> Reader:
+    def read(value: object, place: Place, rule: Rule) -> object:
+        return value if isinstance(value, kind) else _refuse(value, place, rule, wanted)
+
+    return read
+
+
+def one_of(choices: tuple[str, ...]) -> Reader:
+    def read(value: object, place: Place, rule: Rule) -> object:
+        if (text := _decoded(value)) in choices:
+            return text
+        return _refuse(value, place, rule, "one of " + ", ".join(choices), "case matters")
+
+    return read
+
+
+def matching(pattern: str, wanted: str) -> Reader:
+    def read(value: object, place: Place, rule: Rule) -> object:
+        text = _decoded(value)
+        is_sound = isinstance(text, str) and re.fullmatch(pattern, text)
+        return text if is_sound else _refuse(value, place, rule, wanted)
+
+    return read
+
+
+def nullable(reader: Reader) -> Reader:
+    return lambda value, *where: None if value is None else reader(value, *where)
+
+
+def list_of(reader: Reader) -> Reader:
+    def read(value: object, place: Place, rule: Rule) -> object:
+        if not isinstance(value, list):
+            return _refuse(value, place, rule, "a list")
+        items = [reader(item, place.at(index), rule) for index, item in enumerate(value)]
+        return INVALID if any(item is INVALID for item in items) else items
+
+    return read
+
+
+def record(fields: dict[str, tuple[Reader, object]]) -> Reader:
+    """A closed mapping. Each field has a reader and a default."""
+
+    def read(value: object, place: Place, rule: Rule) -> object:
+        if not isinstance(value, dict):
+            return _refuse(value, place, rule, "a mapping")
+        unknown = [step(key) for key in value if key not in fields]
+        for key in unknown:
+            help = partial(key_help, key, fields)
+            place.at(key).report(rule, f"unknown key {quoted(key)}", help, at_key=True)
+        members = {}
+        for name, (reader, default) in fields.items():
+            if name in value:
+                members[name] = reader(value[name], place.at(name), rule)
+            elif default is REQUIRED:
+                place.report(rule, f'missing key "{name}"', "add it")
+                members[name] = INVALID
+            else:
+                members[name] = default
+        return INVALID if unknown or any(m is INVALID for m in members.values()) else members
+
+    return read
+
+
+STRINGS = list_of(string)
+_DURATION = nullable(matching(r"\d+(?:ms|s|m|h|d)", "a duration such as 30s or 15m"))
+_SEVERITY = one_of(("LOW", "MEDIUM", "HIGH", "CRITICAL"))
+_SCOPES: dict[str, Reader] = {
+    "kinds": list_of(one_of(KINDS)),
+    "environments": list_of(one_of(ENVIRONMENTS)),
+    "name_globs": STRINGS,
+    "target_globs": STRINGS,
+    "adapters": STRINGS,
+}
+_APPLIES_TO = record({name: (nullable(reader), None) for name, reader in _SCOPES.items()})
+_APPROVAL = record(
+    {
+        "approvers": (STRINGS, []),
+        "escalate_to": (nullable(STRINGS), None),
+        **dict.fromkeys(("timeout", "window_max", "escalate_after"), (_DURATION, None)),
+    }
+)
+_CONTROL = record({"framework": (string, REQUIRED), "control": (string, REQUIRED)})
+_HASHED: dict[str, tuple[Reader, object]] = {
+    "rule_id": (matching(r"[A-Z]{2,6}(?:-[A-Z0-9]{2,8})+", "an id such as OPS-DNS-001"), REQUIRED),
+    "name": (string, REQUIRED),
+    "message": (string, REQUIRED),
+    "verdict": (one_of(VERDICTS), REQUIRED),
+    "severity": (_SEVERITY, "MEDIUM"),
+    "mode": (one_of(MODES), "enforce"),
+    "applies_to": (_APPLIES_TO, dict.fromkeys(_SCOPES)),
+    "when": (nullable(of_type(dict, "a mapping")), None),
+    "approval": (nullable(_APPROVAL), None),
+    "fix": (nullable(string), None),
+    "compliance": (list_of(_CONTROL), []),
+    "disabled": (boolean, False),
+    "reason": (nullable(string), None),
+}
+HASHED_KEYS = tuple(_HASHED)
+read_definition = record(
+    {
+        **_HASHED,
+        "references": (STRINGS, []),
+        "disabled_by": (nullable(string), None),
+        "source": (anything, None),
+    }
+)
+read_override = record(
+    {
+        "verdict": (nullable(one_of(VERDICTS)), None),
+        "mode": (nullable(one_of(MODES)), None),
+        "applies_to": (nullable(_APPLIES_TO), None),
+        "approval": (nullable(_APPROVAL), None),
+        "severity": (nullable(_SEVERITY), None),
+    }
+)

@@ -1,0 +1,74 @@
+"""Telling a policy from the other JSON in a repository."""
+
+import re
+from typing import Any, Literal
+
+from sharness_lint.formats.v0 import rules
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.shape import TOP_KEYS
+from sharness_lint.formats.v0.values import MAX_BYTES, PATH_LISTS, UNKNOWN
+
+Kind = Literal["policy", "upstream", "other"]
+
+_PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
+# In double quotes anywhere; in other quotes or none only where a key would stand.
+_PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
+
+
+def may_be_policy(data: bytes) -> bool:
+    """A quick test that lets most other JSON go unparsed."""
+    return (
+        b"pbp" in data
+        or b"\\u0070" in data
+        or b"\\u0062" in data
+        or b"\0" in data[:4]
+        or len(data) > MAX_BYTES
+    )
+
+
+def kind_of(document: PolicyFile) -> Kind:
+    if document.decoded is not UNKNOWN:
+        return kind_of_value(document.decoded)
+    if document.too_large:
+        return "policy" if _starts_like_policy(document) else "other"
+    if document.scan.complete and not _is_malformed(document):
+        return kind_of_value(document.scan.value)
+    has_key = isinstance(document.scan.value, dict) and "pbp" in document.scan.value
+    return "policy" if has_key or _mentions_key(document.data) else "other"
+
+
+def kind_of_value(value: Any) -> Kind:
+    if not isinstance(value, dict) or "pbp" not in value:
+        return "other"
+    if value.get("level") in (3, 4, 5) or ("profile" in value and "template" in value):
+        return "upstream"
+    return "policy"
+
+
+def _is_malformed(document: PolicyFile) -> bool:
+    """Whether it fails as JSON, and not only by the standard's own refusals."""
+    parses = (
+        rules.BYTE_ORDER_MARK,
+        rules.NON_INTEGER_NUMBER,
+        rules.UNSAFE_INTEGER,
+        rules.LONE_SURROGATE,
+        rules.DUPLICATE_KEY,
+    )
+    return any(fault.rule not in parses for fault in document.scan.faults)
+
+
+def _mentions_key(data: bytes) -> bool:
+    # Without its NULs, ASCII in UTF-16 or UTF-32 can be searched like any other.
+    return re.search(_PBP_KEY, data.replace(b"\0", b"")) is not None
+
+
+def _starts_like_policy(document: PolicyFile) -> bool:
+    """Only the first MiB is known, and canonical order puts "pbp" after the bulky keys."""
+    if _mentions_key(document.data):
+        return True
+    if not re.match(rb'[ \t\r\n]*\{\s*"(?:id|files|layer|notes|network|process)"', document.data):
+        return False
+    cut_off_at = document.scan.route
+    keys = {*document.scan.value, *cut_off_at[:1]}
+    in_bulky_part = cut_off_at == ["notes"] or cut_off_at[:2] in [["files", a] for a in PATH_LISTS]
+    return keys <= TOP_KEYS and (in_bulky_part or keys >= {"id", "network"})

@@ -1,0 +1,111 @@
+"""One file's bytes, judged as a policy.
+
+A valid file takes the C decoder's path and is never scanned. Anything else goes to the scanner,
+which alone reports faults. A property test holds the two to one verdict.
+"""
+
+import json
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.fix import Edit, Fix, Safety
+from sharness_lint.core.source import Pointer, Source, Span
+from sharness_lint.core.text import quoted
+from sharness_lint.formats.v0 import rules
+from sharness_lint.formats.v0.advice import advise, advise_in_part
+from sharness_lint.formats.v0.canonical import canonical
+from sharness_lint.formats.v0.shape import check_shape, normalised
+from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN, Policy
+
+if TYPE_CHECKING:
+    from sharness_lint.formats.v0.scanner import Scan
+
+
+class Accepted(NamedTuple):
+    policy: Policy
+    canonical: bytes
+
+
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError("duplicate key")
+    return members
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_object_without_repeats).decode
+
+
+class PolicyFile(Source):
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        try:
+            self.decoded: Any = _decode(data.decode()) if len(data) <= MAX_BYTES else UNKNOWN
+        except (ValueError, RecursionError):
+            self.decoded = UNKNOWN
+
+    def accepted(self) -> Accepted | None:
+        """The policy, unless the standard refuses it. Then `errors` says why."""
+        # The shape has no room for a float, NaN or a huge integer, so it refuses those too.
+        if self.decoded is UNKNOWN or check_shape(self.decoded):
+            return None
+        try:
+            return Accepted(self.decoded, canonical(self.decoded))
+        except UnicodeEncodeError:  # a lone surrogate
+            return None
+
+    def faults(self, accepted: Accepted | None, advice: frozenset[str]) -> list[Fault]:
+        """The errors, and the warnings if any rule of `advice` is wanted."""
+        if accepted:
+            return advise(accepted.policy, advice) if advice else []
+        readable = advice and not self.too_large and self.scan.complete
+        return self.errors + (advise_in_part(self.scan.value, advice) if readable else [])
+
+    @cached_property
+    def scan(self) -> "Scan":
+        from sharness_lint.formats.v0.scanner import Scan
+
+        return Scan(self.data[:MAX_BYTES])
+
+    @cached_property
+    def errors(self) -> list[Fault]:
+        if self.too_large:
+            message = f"the file is larger than 1 MiB ({MAX_BYTES:,} bytes)"
+            help = "shorten the notes, or grant folders in place of long lists of files"
+            return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
+        of_shape = check_shape(self.scan.value) if self.scan.complete else []
+        return [*self.scan.faults, *map(self._with_path_fix, of_shape)]
+
+    @property
+    def too_large(self) -> bool:
+        return len(self.data) > MAX_BYTES
+
+    def claimed_id(self) -> str | None:
+        """The id of a refused policy, if the scanner got that far."""
+        value = None if self.too_large else self.scan.value
+        name = value.get("id") if isinstance(value, dict) else None
+        return name if isinstance(name, str) else None
+
+    def _with_path_fix(self, fault: Fault) -> Fault:
+        """The shape's rules see values only, so the fix gets its offsets here."""
+        if fault.rule is not rules.UNNORMALISED_PATH:
+            return fault
+        _, access, index = fault.pointer
+        clean = normalised(self.scan.value["files"][access][index])
+        if not clean:
+            return fault
+        edit = Edit(*fault.span_in(self), json.dumps(clean, ensure_ascii=False))
+        return fault._replace(fix=Fix(f"Write {quoted(clean)}", "unsafe", (edit,)))
+
+    def fixable(self) -> Safety | None:
+        safeties = {fault.fix and fault.fix.safety for fault in self.errors}
+        if not safeties or not safeties <= {"safe", "unsafe"}:
+            return None
+        return "unsafe" if "unsafe" in safeties else "safe"
+
+    def text(self) -> str:
+        return "" if self.too_large else self.scan.text
+
+    def find(self, pointer: Pointer, at_key: bool) -> Span:
+        return (self.scan.key_spans if at_key else self.scan.spans).get(pointer, (0, 0))

@@ -1,0 +1,169 @@
+"""The shape of a policy (section 1 of the standard), checked on plain values."""
+
+import re
+from functools import lru_cache, partial
+from typing import Any
+
+from sharness_lint.core import text
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.rule import Rule
+from sharness_lint.core.source import Pointer
+from sharness_lint.core.text import code_point, key_help, quoted
+from sharness_lint.formats.v0 import rules
+from sharness_lint.formats.v0.numbers import unsafe_integer
+from sharness_lint.formats.v0.values import CAPS, MAX_INTEGER, PATH_LISTS, UNKNOWN, OpenObject
+
+MAX_ID_UNITS = 200
+TOP_KEYS = frozenset(("pbp", "id", "layer", "notes", "files", "network", "process"))
+
+_FILES_KEYS = frozenset(PATH_LISTS)
+_NETWORK_KEYS = frozenset(("connect_tcp_ports",))
+_PROCESS_KEYS = frozenset(("no_new_privs", *CAPS))
+_REQUIRED = {"pbp": "1", "id": '"NAME"', "files": "{}", "network": '"none"'}
+_CONTROL = re.compile("[\x00-\x1f\x7f]")
+
+describe = partial(text.describe, names={dict: "an object", list: "a list"})
+
+
+def check_shape(policy: object) -> list[Fault]:
+    faults: list[Fault] = []
+    if not isinstance(policy, dict):
+        message = f"a policy is an object, not {describe(policy)}"
+        return [Fault(rules.NOT_AN_OBJECT, message, "keep one policy, as {...}, in each file")]
+    _keys(faults, policy, (), TOP_KEYS, _REQUIRED)
+    version = policy.get("pbp", UNKNOWN)
+    if version is not UNKNOWN and (type(version) is not int or version != 1):
+        message = f'"pbp" must be the integer 1, not {describe(version)}'
+        faults.append(Fault(rules.UNSUPPORTED_VERSION, message, 'write "pbp": 1', ("pbp",)))
+    for label in ("id", "layer", "notes"):
+        if type(policy.get(label, "")) is not str:
+            _wrong_type(faults, policy[label], (label,), "a string")
+    if type(policy.get("id")) is str:
+        _id(faults, policy["id"])
+    _files(faults, policy.get("files", UNKNOWN))
+    _network(faults, policy.get("network", UNKNOWN))
+    _process(faults, policy.get("process", UNKNOWN))
+    return faults
+
+
+def normalised(path: str) -> str | None:
+    """The path without empty and `.` components. None with `..`, which only the disk can settle."""
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    return None if ".." in parts else "/" + "/".join(parts)
+
+
+def _wrong_type(faults: list[Fault], value: object, pointer: Pointer, wanted: str) -> None:
+    if value is UNKNOWN:
+        return
+    subject = f'"{pointer[-1]}"' if isinstance(pointer[-1], str) else f'an item of "{pointer[-2]}"'
+    message = f"{subject} must be {wanted}, not {describe(value)}"
+    faults.append(Fault(rules.WRONG_TYPE, message, f"write {wanted} here", pointer))
+
+
+def _keys(
+    faults: list[Fault],
+    members: dict[str, Any],
+    pointer: Pointer,
+    known: frozenset[str],
+    required: dict[str, str],
+) -> None:
+    if not known.issuperset(members):
+        for key in members:
+            if key not in known:
+                message, help = f"unknown key {quoted(key)}", partial(key_help, key, sorted(known))
+                faults.append(Fault(rules.UNKNOWN_KEY, message, help, (*pointer, key), at_key=True))
+    for key in required:
+        if key not in members and not isinstance(members, OpenObject):
+            help_text = f'add it, such as "{key}": {required[key]}'
+            faults.append(Fault(rules.MISSING_KEY, f'missing key "{key}"', help_text, pointer))
+
+
+def _id(faults: list[Fault], name: str) -> None:
+    units = len(name.encode("utf-16-le", "surrogatepass")) // 2
+    if not name:
+        message, help = '"id" is empty', "give the policy a name"
+    elif units > MAX_ID_UNITS:
+        message = f'"id" is {units} UTF-16 units long; the limit is {MAX_ID_UNITS}'
+        help = "shorten it (an emoji counts as two)"
+    elif control := _CONTROL.search(name):
+        message, help = f'control character {code_point(control[0])} in "id"', "remove it"
+    else:
+        return
+    faults.append(Fault(rules.INVALID_ID, message, help, ("id",)))
+
+
+def _files(faults: list[Fault], files: object) -> None:
+    if not isinstance(files, dict):
+        _wrong_type(faults, files, ("files",), "an object")
+        return
+    _keys(faults, files, ("files",), _FILES_KEYS, {})
+    for access in PATH_LISTS:
+        paths = files.get(access, UNKNOWN)
+        if type(paths) is not list:
+            _wrong_type(faults, paths, ("files", access), "a list of paths")
+            continue
+        for index, path in enumerate(paths):
+            if type(path) is not str:
+                _wrong_type(faults, path, ("files", access, index), "a string")
+            elif problems := path_problems(path):
+                faults += (Fault(*problem, ("files", access, index)) for problem in problems)
+
+
+@lru_cache(maxsize=256)  # most policies list the same few system folders
+def path_problems(path: str) -> tuple[tuple[Rule, str, str], ...]:
+    problems = []
+    if not path.isprintable() and (control := _CONTROL.search(path)):
+        message = f"control character {code_point(control[0])} in the path {quoted(path)}"
+        problems.append((rules.CONTROL_IN_PATH, message, "remove it; folders are separated by /"))
+    if not path.startswith("/"):
+        help = "write the full path from /; nothing expands ~ or $HOME"
+        problems.append((rules.RELATIVE_PATH, f"the path {quoted(path)} is not absolute", help))
+    elif ("/." in path or "//" in path or path[-1] == "/") and (clean := normalised(path)) != path:
+        help = f"write {quoted(clean)}" if clean else "write the folder that is meant, without .."
+        message = f"the path {quoted(path)} is not normalised"
+        problems.append((rules.UNNORMALISED_PATH, message, help))
+    return tuple(problems)
+
+
+def _network(faults: list[Fault], network: object) -> None:
+    if network == "none" or network is UNKNOWN:
+        return
+    if not isinstance(network, dict):
+        message = f'"network" must be "none" or an object, not {describe(network)}'
+        help = 'write "none", or {"connect_tcp_ports": [443]}'
+        faults.append(Fault(rules.INVALID_NETWORK, message, help, ("network",)))
+        return
+    _keys(faults, network, ("network",), _NETWORK_KEYS, {"connect_tcp_ports": "[443]"})
+    ports, pointer = network.get("connect_tcp_ports", UNKNOWN), ("network", "connect_tcp_ports")
+    if type(ports) is not list:
+        _wrong_type(faults, ports, pointer, "a list of ports")
+        return
+    for index, port in enumerate(ports):
+        if type(port) is not int:
+            _wrong_type(faults, port, (*pointer, index), "an integer")
+        elif not 1 <= port <= 65535:
+            message, help = f"{describe(port)} is not a port", "use a port from 1 to 65535"
+            faults.append(Fault(rules.PORT_OUT_OF_RANGE, message, help, (*pointer, index)))
+
+
+def _process(faults: list[Fault], process: object) -> None:
+    if not isinstance(process, dict):
+        _wrong_type(faults, process, ("process",), "an object")
+        return
+    _keys(faults, process, ("process",), _PROCESS_KEYS, {})
+    flag = process.get("no_new_privs", True)
+    if flag is not True and flag is not UNKNOWN:
+        message = f'"no_new_privs" must be true, not {describe(flag)}'
+        help = "write true, or leave the key out; the flag is always set"
+        faults.append(Fault(rules.NEW_PRIVILEGES, message, help, ("process", "no_new_privs")))
+    for name in CAPS:
+        cap = process.get(name, 0)
+        if type(cap) is not int:
+            _wrong_type(faults, cap, ("process", name), "an integer")
+        elif cap > MAX_INTEGER:
+            faults.append(unsafe_integer(("process", name)))
+        elif cap < 0:
+            help = "use a positive number, or leave the key out for no cap"
+            faults.append(
+                Fault(rules.NEGATIVE_CAP, f'"{name}" is negative', help, ("process", name))
+            )

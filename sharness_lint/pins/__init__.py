@@ -1,0 +1,1 @@
+"""Pins: the hashes and ids that other files expect the lock to have."""

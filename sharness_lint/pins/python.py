@@ -1,0 +1,158 @@
+"""Pins in Python source: hashes beside the flag, and comparisons with the enforcer's variables."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from sharness_lint.core.python_source import PythonSource
+from sharness_lint.pins.marks import FLAG, VARIABLE_PREFIX
+from sharness_lint.pins.text import HASH, Pin, text_pins
+
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_COMPARING_CALLS = ("compare_digest", "assertEqual", "assertNotEqual")
+_HASH_VARIABLE, _ID_VARIABLE = VARIABLE_PREFIX + "HASH", VARIABLE_PREFIX + "ID"
+_NAME_HOPS = 8
+
+
+def python_pins(tree: ast.AST, source: PythonSource) -> list[Pin]:
+    return sorted(set(_Finder(tree, source).pins()))
+
+
+class _Names:
+    """Follows a name that is assigned exactly once to the expression that it was given."""
+
+    def __init__(self, tree: ast.AST) -> None:
+        self._scopes: dict[ast.AST, tuple[ast.AST, ...]] = {}  # of each name, innermost first
+        self._bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
+        self._values: dict[ast.AST, ast.expr] = {}
+        pending: list[tuple[ast.AST, tuple[ast.AST, ...]]] = [(tree, (tree,))]
+        while pending:
+            node, scopes = pending.pop()
+            match node:
+                case ast.Name(name, ast.Store()) | ast.arg(name):
+                    self._bindings[scopes[0], name].append(node)
+                case ast.Name():
+                    self._scopes[node] = scopes
+                case ast.Assign(targets, value):
+                    self._values |= dict.fromkeys(targets, value)
+                case ast.AnnAssign(target, _, ast.expr() as value) | ast.NamedExpr(target, value):
+                    self._values[target] = value
+            inner = (node, *scopes) if isinstance(node, _SCOPES) else scopes
+            pending += ((child, inner) for child in ast.iter_child_nodes(node))
+
+    def resolve(self, node: ast.expr) -> ast.expr:
+        for _ in range(_NAME_HOPS):
+            if not isinstance(node, ast.Name):
+                break
+            bound = (self._bindings.get((scope, node.id)) for scope in self._scopes.get(node, ()))
+            targets = next(filter(None, bound), [])
+            if len(targets) != 1 or targets[0] not in self._values:
+                break
+            node = self._values[targets[0]]
+        return node
+
+
+class _Finder:
+    def __init__(self, tree: ast.AST, source: PythonSource) -> None:
+        self._tree = tree
+        self._source = source
+        self._names = _Names(tree)
+
+    def pins(self) -> Iterator[Pin]:
+        fragments: set[ast.AST] = set()  # of f-strings, which are read whole
+        for node in ast.walk(self._tree):
+            match node:
+                case ast.Constant(str(text)) if node not in fragments:
+                    yield from self._inside(node, text)
+                case ast.JoinedStr(parts):
+                    fragments.update(parts)
+                    yield from self._inside(node, "".join(_text(part) or "\0" for part in parts))
+                    yield from self._beside(
+                        [p.value if isinstance(p, ast.FormattedValue) else p for p in parts]
+                    )
+                case ast.List(items) | ast.Tuple(items):
+                    yield from self._beside(items)
+                case ast.BinOp(left, ast.Add(), right):
+                    yield from self._beside(
+                        [left.right if isinstance(left, ast.BinOp) else left, right]
+                    )
+                case ast.Call(function, arguments):
+                    yield from self._beside(arguments)
+                    if _name(function) in _COMPARING_CALLS and len(arguments) >= 2:
+                        yield from self._compared(arguments[0], arguments[1:2])
+                        yield from self._compared(arguments[1], arguments[:1])
+                case ast.Compare():
+                    yield from self._comparison(node)
+                case ast.Match(subject, cases):
+                    patterns = [inner for case in cases for inner in ast.walk(case.pattern)]
+                    values = [p.value for p in patterns if isinstance(p, ast.MatchValue)]
+                    yield from self._compared(subject, values)
+
+    def _inside(self, node: ast.expr, text: str) -> Iterator[Pin]:
+        for pin in text_pins(text):
+            yield self._hash(node, pin.value, earlier=text.count(pin.value, 0, pin.span[0]))
+
+    def _beside(self, items: Sequence[ast.expr]) -> Iterator[Pin]:
+        for flag, value in pairwise(map(self._names.resolve, items)):
+            if (_text(flag) or "").rstrip(" =\"'").endswith(FLAG) and (
+                found := re.match(rf" *({HASH})", _text(value) or "")
+            ):
+                yield self._hash(value, found[1])
+
+    def _comparison(self, node: ast.Compare) -> Iterator[Pin]:
+        operands = pairwise([node.left, *node.comparators])
+        for operator, (left, right) in zip(node.ops, operands, strict=True):
+            if isinstance(operator, ast.Eq | ast.NotEq):
+                yield from self._compared(left, [right])
+                yield from self._compared(right, [left])
+            elif isinstance(operator, ast.In | ast.NotIn):
+                choices = self._names.resolve(right)
+                if isinstance(choices, ast.Call) and _name(choices.func) == "frozenset":
+                    choices = next(iter(choices.args), choices)
+                yield from self._compared(left, getattr(choices, "elts", ()))
+
+    def _compared(self, subject: ast.expr, others: Sequence[ast.expr]) -> Iterator[Pin]:
+        variable = self._variable(subject)
+        for other in map(self._names.resolve, others if variable else ()):
+            text = _text(other)
+            if text and variable == _ID_VARIABLE:
+                yield Pin(self._source.extent(other), text, "id")
+            elif text and variable == _HASH_VARIABLE and re.fullmatch(HASH, text):
+                yield self._hash(other, text)
+
+    def _variable(self, node: ast.expr) -> str | None:
+        """The name of the environment variable that the expression reads, if it looks to."""
+        for _ in range(_NAME_HOPS):
+            match self._names.resolve(node):
+                case ast.Subscript(_, key) | ast.Call(_, [key, *_]):
+                    return _text(self._names.resolve(key))
+                case (
+                    ast.Call(ast.Attribute(inner, "strip" | "lower"))
+                    | ast.BoolOp(ast.Or(), [inner, *_])
+                    | ast.NamedExpr(_, inner)
+                ):
+                    node = inner
+                case ast.Constant():
+                    break
+                case other:
+                    return _name(other)
+        return None
+
+    def _hash(self, node: ast.expr, value: str, earlier: int = 0) -> Pin:
+        """A pin at the hash itself, even if split over adjacent literals, or else at its node."""
+        extent = self._source.extent(node)
+        spelling = re.compile(r"""["'\s\\]*""".join(value))
+        found = next(islice(spelling.finditer(self._source.text(), *extent), earlier, None), None)
+        return Pin(found.span() if found else extent, value)
+
+
+def _text(node: ast.expr) -> str | None:
+    if isinstance(node, ast.JoinedStr) and len(node.values) == 1:
+        node = node.values[0]
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def _name(node: ast.expr) -> str | None:
+    return node.id if isinstance(node, ast.Name) else getattr(node, "attr", None)

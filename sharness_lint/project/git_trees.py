@@ -1,0 +1,125 @@
+"""The files in git's index, or in a commit."""
+
+import errno
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal
+
+from sharness_lint.core.paths import as_prefix, is_within, upward
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.git import Git
+from sharness_lint.project.reads import file_chunks, kind_on_disk
+from sharness_lint.project.records import (
+    NEVER_COMPARED,
+    SKIPS_WORKTREE,
+    index_lines,
+    index_record,
+    is_ordinary,
+    tree_records,
+)
+from sharness_lint.project.tree import FileKind, Listing, Tree
+
+
+class GitTree(Tree):
+    """The files that git has. What lies outside the repository is as it is on disk."""
+
+    def __init__(self, git: Git, kinds: dict[str, FileKind], blobs: dict[str, str]) -> None:
+        self.repository = git
+        self._kinds = kinds
+        self._blobs = blobs  # of the files to read from git; the disk has the others
+        self._outside = DiskTree()
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        root, parents = self.repository.root, set(map(os.path.dirname, self._kinds))
+        return {root, *(folder for parent in parents for folder in upward(parent, root))}
+
+    def _is_inside(self, path: str) -> bool:
+        return is_within(path, self.repository.root)
+
+    def files(self, folder: str) -> Listing:
+        if folder == self.repository.root:
+            return self._kinds
+        prefix = as_prefix(folder)
+        return {path: kind for path, kind in self._kinds.items() if path.startswith(prefix)}
+
+    def walk(self, folder: str) -> Iterator[tuple[str, FileKind]]:
+        if self._is_inside(folder):
+            return iter(self.files(folder).items())
+        return self._outside.walk(folder)
+
+    def kind(self, path: str) -> FileKind | None:
+        if not self._is_inside(path):
+            return self._outside.kind(path)
+        return self._kinds.get(path) or ("folder" if path in self._folders else None)
+
+    def link_text(self, link: str) -> str:
+        if link not in self._blobs:
+            return os.readlink(link)
+        return os.fsdecode(b"".join(self.repository.chunks(self._blobs[link])))
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        real = path if self._kinds.get(path) == "file" else self.resolve(path)
+        if real is None:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        if self._kinds.get(real) == "file":
+            blob = self._blobs.get(real)
+            return self.repository.chunks(blob) if blob else file_chunks(real, known_regular=True)
+        if self.kind(real) in ("folder", "submodule"):
+            raise OSError(errno.EISDIR, "not a regular file")
+        return file_chunks(real)  # `holds` tells the caller that it is not the repository's
+
+    def git(self, folder: str) -> Git | None:
+        return self.repository if self._is_inside(folder) else None
+
+    def top(self, folder: str) -> str | None:
+        return self.repository.root if self._is_inside(folder) else self._outside.top(folder)
+
+    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+        return "tracked" if path in self._kinds else self._outside.standing(path)
+
+    def is_left_out(self, path: str) -> bool:
+        return False
+
+    def is_on_disk(self, path: str) -> bool:
+        real = path if self._kinds.get(path) == "file" else self.resolve(path)
+        return real not in self._blobs
+
+    def release(self) -> None:
+        self.repository.close()
+
+
+class RevisionTree(GitTree):
+    def __init__(self, git: Git, commit: str) -> None:
+        records = tree_records(git, git.run("ls-tree", "-r", "-z", commit))
+        kinds = {path: record.kind for path, record in records.items()}
+        super().__init__(git, kinds, {path: record.blob for path, record in records.items()})
+        self.commit = commit
+
+
+class IndexTree(GitTree):
+    """What is being committed. A file is read from disk only if git finds it the same there."""
+
+    def __init__(self, git: Git, *, with_unstaged_edits: bool = False) -> None:
+        lines = index_lines(git, git.run("ls-files", "-z", "-v", "--stage").fields())
+        super().__init__(git, dict.fromkeys(lines, "file"), {})
+        for path, line in lines.items():
+            if not is_ordinary(line):
+                tag, kind, blob = index_record(line)
+                self._kinds[path] = kind
+                is_absent = tag in SKIPS_WORKTREE and not os.path.lexists(path)
+                is_unwatched = tag in NEVER_COMPARED and not with_unstaged_edits
+                if kind == "link" or is_absent or is_unwatched:
+                    self._blobs[path] = blob
+        for path, status in git.changes().items():
+            if status == "A" or (status == "D" and with_unstaged_edits):
+                self._kinds.pop(path, None)  # "A" is `git add -N`: listed, but not committed
+            elif status != "U" and not with_unstaged_edits:
+                self._blobs[path] = index_record(lines[path]).blob
+            elif self._kinds.get(path) != "submodule" and (on_disk := kind_on_disk(path)):
+                self._kinds[path] = on_disk
+                self._blobs.pop(path, None)
+
+    def is_left_out(self, path: str) -> bool:
+        return path not in self._kinds and os.path.lexists(path)

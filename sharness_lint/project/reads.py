@@ -1,0 +1,65 @@
+"""Reading the disk, without hanging on a pipe or opening a device."""
+
+import errno
+import os
+import stat
+from collections.abc import Collection, Iterable, Iterator
+
+from sharness_lint.project.git import CHUNK_BYTES
+from sharness_lint.project.tree import FileKind
+
+# Without O_NONBLOCK, a file swapped for a pipe after the look would hang the open.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_FIRST_CHUNK_BYTES = 1 << 16  # holds nearly any policy, and is cheap to allocate
+_SNIFFED_BYTES = 8000  # as git has it: a NUL this early means a binary file
+_KINDS: dict[int, FileKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
+
+
+def kind_on_disk(path: str) -> FileKind | None:
+    try:
+        return _KINDS.get(stat.S_IFMT(os.lstat(path).st_mode), "special")
+    except (OSError, ValueError):
+        return None
+
+
+def kinds_in(folder: str) -> dict[str, FileKind]:
+    """The kind of each path directly in a folder, without a system call for each."""
+    with os.scandir(folder) as entries:
+        return {
+            entry.path: "file" if entry.is_file(follow_symlinks=False) else _other_kind(entry)
+            for entry in entries
+        }
+
+
+def _other_kind(entry: os.DirEntry[str]) -> FileKind:
+    return "link" if entry.is_symlink() else "folder" if entry.is_dir() else "special"
+
+
+def file_chunks(path: str, *, known_regular: bool = False) -> Iterator[bytes]:
+    if not known_regular and not stat.S_ISREG(mode := os.stat(path).st_mode):
+        raise OSError(errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL, "not a regular file")
+    descriptor, size = os.open(path, _READ_FLAGS), _FIRST_CHUNK_BYTES
+    try:
+        while chunk := os.read(descriptor, size):
+            yield chunk
+            size = CHUNK_BYTES if len(chunk) == size else size
+    finally:
+        os.close(descriptor)
+
+
+def text_mentions(chunks: Iterable[bytes], words: Collection[bytes]) -> bool:
+    """Whether a file is text, and holds one of the words. It is never in memory as a whole."""
+    overlap, tail = max(map(len, words)), b""
+    for chunk in chunks:
+        if not tail and chunk.find(b"\0", 0, _SNIFFED_BYTES) >= 0:
+            return False
+        window = tail + chunk
+        if any(word in window for word in words):
+            return True
+        tail = window[-overlap:]
+    return False
+
+
+def reason(error: OSError) -> str:
+    text = error.strerror or str(error)
+    return text[:1].lower() + text[1:]
