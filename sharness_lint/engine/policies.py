@@ -88,7 +88,7 @@ class Examiner:
         found.refused.add(("policy", None))
 
     def _check(self, found: Inventory, target: Target, file: PolicyFile) -> None:
-        path, (project, settings) = target.path, target.site
+        path, project, settings = target.path, target.site.project, target.site.settings
         found.roles[path] = "policy"
         advised = target.linted and self._options.advice
         selection = self._selectors.of(settings).selection(path) if advised else ERRORS_ONLY

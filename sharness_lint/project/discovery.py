@@ -12,7 +12,8 @@ from sharness_lint.project.tree import FileKind
 from sharness_lint.project.workspace import LOCK_NAME, Site, Workspace
 
 YAML_ENDINGS = (".yaml", ".yml")
-_BUNDLE_CONFIG = os.sep + "qed.yaml"
+CONFIG_NAMES = ("qed.yaml", "qed.yml")
+_CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
 _MARKERS = tuple(os.sep + name for name in (LOCK_NAME, OWN_FILE, SHARED_FILE))
 
 
@@ -42,7 +43,7 @@ class Scope:
 
     def add(self, target: Target) -> None:
         """Take in a policy or a config. One that is named and also found stays as it was named."""
-        targets = self.bundles if target.path.endswith(_BUNDLE_CONFIG) else self.targets
+        targets = self.bundles if is_config(target.site, target.path) else self.targets
         earlier = targets.get(target.path)
         if not earlier or (target.linted and not earlier.certain):
             targets[target.path] = target
@@ -89,7 +90,7 @@ class Discovery:
         site = self.workspace.site(os.path.dirname(path))
         kind, locked = self.tree.kind(path) or "file", not site.settings.excludes(path)
         self._scope(site).add(Target(path, site, kind, certain, locked=locked))
-        if path.endswith(YAML_ENDINGS) and not path.endswith(_BUNDLE_CONFIG):
+        if path.endswith(YAML_ENDINGS) and not is_config(site, path):
             self._add_bundles_above(path, site)
 
     def add_alone(self, path: str) -> None:
@@ -102,11 +103,18 @@ class Discovery:
         files = self.tree.files(folder)
         top = self._scope(self.workspace.site(folder))
         top.whole |= top.project.root == folder
+        declared: set[str] = set()
         for site, paths in self._by_site(folder, files):
             scope = self._scope(site)
             scope.whole |= is_within(site.project.root, folder)
             for path in paths:
                 self._consider(scope, site, path, files[path], linted is None or path in linted)
+            declared |= {bundle.config_path for bundle in site.settings.bundles}
+        # A config that the settings name is not passed over for being missing or ignored.
+        absent = [path for path in sorted(declared - files.keys()) if is_within(path, folder)]
+        for site, paths in self._by_site(folder, absent):
+            for path in paths:
+                self._consider(self._scope(site), site, path, "file", linted=True)
 
     def add_commit(self, root: str, handed: Collection[str], deleted: Collection[str]) -> None:
         """Add every project in the index. Only the files that the hook was handed are linted."""
@@ -135,19 +143,25 @@ class Discovery:
         elif kind != "submodule":
             included = settings.includes(path) and not path.endswith(_MARKERS)
             target = Target(path, site, kind, included, linted, locked)
-            if not (included or is_json(path) or path.endswith(_BUNDLE_CONFIG)):
+            if not (included or is_json(path) or is_config(site, path)):
                 scope.others[path] = target  # matching every name against `exclude` would be slow
             elif not settings.excludes(path):
                 scope.add(target)
 
     def _add_bundles_above(self, path: str, site: Site) -> None:
         """Add the bundles that may list a rule file or folder: it cannot be checked alone."""
-        scope = self._scope(site)
-        scope.changed.add(path)
-        for folder in list(upward(path, site.project.root))[1:]:
-            config = folder.rstrip(os.sep) + _BUNDLE_CONFIG
-            if (kind := self.tree.kind(config)) and not site.settings.excludes(config):
-                scope.add(Target(config, self.workspace.site(folder), kind, linted=False))
+        configs = [
+            os.path.join(folder, *inside, name)
+            for folder in list(upward(path, self.tree.top(path) or site.project.root))[1:]
+            for inside in ((), (".qed",))
+            for name in CONFIG_NAMES
+        ]
+        for config in (*configs, *(b.config_path for layer in site.layers for b in layer.bundles)):
+            if kind := self.tree.kind(config):
+                owner = self.workspace.site(os.path.dirname(config))
+                if not owner.settings.excludes(config):
+                    self._scope(owner).add(Target(config, owner, kind, linted=False))
+                    self._scope(owner).changed.add(path)
 
     def _by_site(self, start: str, paths: Iterable[str]) -> Iterator[tuple[Site, list[str]]]:
         """The paths of each folder, with what holds there."""
@@ -167,6 +181,11 @@ class Discovery:
     def is_folder(self, path: str) -> bool:
         real = self.tree.resolve(path)
         return bool(real and self.tree.kind(real) in ("folder", "submodule"))
+
+
+def is_config(site: Site, path: str) -> bool:
+    """Whether a file is the config of a bundle, by its name or by the settings."""
+    return path.endswith(_CONFIG_ENDINGS) or bool(site.layers and site.bundle_setting(path))
 
 
 def is_json(path: str) -> bool:

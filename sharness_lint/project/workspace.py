@@ -4,7 +4,8 @@ import os
 from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, upward
-from sharness_lint.project.settings import Settings, read_settings
+from sharness_lint.project.settings import OWN_FILE, SHARED_FILE, BundleSetting, Settings
+from sharness_lint.project.settings_file import read_settings
 from sharness_lint.project.tree import Tree
 
 LOCK_NAME = "policies.lock"
@@ -31,7 +32,13 @@ class Site(NamedTuple):
     """What holds in a folder."""
 
     project: Project
-    settings: Settings = Settings()
+    settings: Settings = Settings()  # the nearest
+    layers: tuple[Settings, ...] = ()  # all that stand in or above it, from the root down
+
+    def bundle_setting(self, path: str) -> BundleSetting | None:
+        """The entry of `[[bundles]]` that names this file as its config."""
+        named = (b for layer in reversed(self.layers) for b in layer.bundles)
+        return next((bundle for bundle in named if bundle.config_path == path), None)
 
 
 class Workspace:
@@ -72,13 +79,19 @@ class Workspace:
 
     def _enter(self, outer: Site | None, folder: str) -> Site | None:
         """The site of a folder, given that of its parent."""
-        if folder not in self._settings:
-            self._settings[folder] = read_settings(self.tree, folder)
-        own, lock = self._settings[folder], os.path.join(folder, LOCK_NAME)
+        own, lock = self._own_settings(folder), os.path.join(folder, LOCK_NAME)
         has_lock = self.tree.kind(lock) is not None
         # An untracked lock counts too, so that the hook can report it.
         if not (own or has_lock or self.tree.is_left_out(lock)):
             return outer
         inherits = outer and not outer.settings.excludes_folder(folder)
         settings = own or (outer.settings if outer and inherits else Settings())
-        return Site(Project(folder, own.lock if own else None, has_lock), settings)
+        layers = (*(outer.layers if outer else ()), *([own] if own else []))
+        return Site(Project(folder, own.lock if own else None, has_lock), settings, layers)
+
+    def _own_settings(self, folder: str) -> Settings | None:
+        if folder not in self._settings:
+            paths = (os.path.join(folder, name) for name in (OWN_FILE, SHARED_FILE))
+            found = (read_settings(self.tree, path) for path in paths if self.tree.kind(path))
+            self._settings[folder] = next(filter(None, found), None)
+        return self._settings[folder]

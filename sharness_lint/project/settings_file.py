@@ -1,0 +1,54 @@
+"""Finding our table in `sharness-lint.toml` or `pyproject.toml`."""
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import hidden_at
+from sharness_lint.project.reads import reason
+from sharness_lint.project.settings import SHARED_FILE, Settings
+from sharness_lint.project.tree import Tree
+
+MAX_SETTINGS_BYTES = 1 << 20
+
+
+def read_settings(tree: Tree, path: str) -> Settings | None:
+    """The settings in a file, or None for a `pyproject.toml` that has none of ours."""
+    try:
+        data = tree.read(path, MAX_SETTINGS_BYTES)
+    except OSError as error:
+        raise _bad(path, f"cannot read it: {reason(error)}") from error
+    is_shared = path.endswith(SHARED_FILE)
+    # Another tool's pyproject.toml is not ours to parse, or to fail on. NULs would be UTF-16.
+    if is_shared and b"sharness" not in data.replace(b"\0", b""):
+        return None
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise _bad(path, "the file is larger than 1 MiB")
+
+    import tomli
+
+    from sharness_lint.project.settings_keys import BadSettingError, settings_from
+
+    try:
+        document = tomli.loads(text := data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise _bad(path, "the file is not UTF-8; save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        aside = hidden_at(error.doc, error.pos) if isinstance(error, tomli.TOMLDecodeError) else ""
+        raise _bad(path, f"not valid TOML: {error}{aside}") from error
+    table: object = document
+    if is_shared:
+        tools = document["tool"] if isinstance(document.get("tool"), dict) else {}
+        if "sharness_lint" in tools:
+            raise _bad(path, "the table is [tool.sharness-lint], with a hyphen")
+        if (table := tools.get("sharness-lint")) is None:
+            return None
+    try:
+        return settings_from(path, table)
+    except BadSettingError as error:
+        from sharness_lint.project.settings_text import SettingsText
+
+        line = SettingsText(path, text).line_of(error.pointer)
+        raise UsageError(f"{relative(path)}:{line}: {error}") from error
+
+
+def _bad(path: str, problem: str) -> UsageError:
+    return UsageError(f"{relative(path)}: {problem}")
