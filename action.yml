@@ -44,18 +44,37 @@ runs:
           *) echo "::error::fail-on-wider must be true or false"; exit 2 ;;
         esac
 
-        # The review is written even when the lock is stale.
-        status=0
-        "$lint" lock --check --format github || status=$?
+        # In a container job the checkout belongs to another user, and git would refuse it.
+        root=$(pwd -P)
+        while [ "$root" != / ] && [ ! -e "$root/.git" ]; do root=$(dirname -- "$root"); done
+        config=$(mktemp "$RUNNER_TEMP/gitconfig.XXXXXX")
+        git -C / config --file "$config" include.path "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}"
+        git -C / config --file "$config" safe.directory "$root"
+        export GIT_CONFIG_GLOBAL=$config
 
         if [ -z "$BASE" ]; then
-          echo "There is no base to review against; only the lock was verified."
-          exit "$status"
+          echo "There is no base to review against; only the lock is verified."
+          exec "$lint" lock --check --format github
+        fi
+
+        # A pull request is checked out as GitHub's merge of it, whose first parent can be newer
+        # than base.sha. The author's own merge commit is never taken for that one.
+        head=$(git rev-parse HEAD)
+        read -ra parents <<< "$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | xargs)"
+        if [ "${#parents[@]}" = 2 ] && [[ $BASE =~ ^[0-9a-f]{40,64}$ ]]; then
+          case "${GITHUB_EVENT_NAME:-pull_request}:${GITHUB_SHA:-$head}" in
+            "pull_request:$head" | "pull_request_review:$head" | "pull_request_target:${parents[0]}")
+              BASE=${parents[0]} ;;
+          esac
         fi
         if ! git rev-parse --verify --quiet --end-of-options "$BASE^{commit}" > /dev/null; then
           fetch=(fetch --quiet --no-tags)
           if [ "$(git rev-parse --is-shallow-repository)" = true ]; then fetch+=(--depth 1); fi
-          if git "${fetch[@]}" -- origin "${BASE#origin/}"; then BASE=FETCH_HEAD; fi
+          if git "${fetch[@]}" -- origin "${BASE#origin/}"; then BASE=$(git rev-parse FETCH_HEAD); fi
         fi
+
+        # The review is written even when the lock is stale.
+        status=0
+        "$lint" lock --check --format github "--base=$BASE" || status=$?
         "$lint" "${review[@]}" "--base=$BASE" >> "$GITHUB_STEP_SUMMARY" || status=$?
         exit "$status"

@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("support", "invariants")
+pytest.register_assert_rewrite("support", "invariants", "gates")
 
+from gates import Team  # noqa: E402
 from support import Folder  # noqa: E402
 
 settings.register_profile(
@@ -26,6 +27,11 @@ def folder(tmp_path):
 def repo(folder):
     folder.git("init", "-q", "-b", "main")
     return folder
+
+
+@pytest.fixture
+def team(repo):
+    return Team(repo.path)
 
 
 @pytest.fixture(params=["folder", "repo"])

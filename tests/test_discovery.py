@@ -26,9 +26,9 @@ BULK = "x" * 2**20
         ("{\u201cpbp\u201d: 1}".encode(), "policy"),
         (BAD.encode("utf-16"), "policy"),
         (BAD.encode("utf-32"), "policy"),
-        (b'{"pbp": 1, "level": 4}', "upstream"),
+        (b'{"pbp": 1, "level": 4}', "level"),
         (b'{"pbp": 1, "level": 2}', "policy"),
-        (b'{"pbp": 1, "profile": "a", "template": {}}', "upstream"),
+        (b'{"pbp": 1, "profile": "a", "template": {}}', "template"),
         (b'{"pbp": 1, "profile": "a"}', "policy"),
         (json.dumps({"id": "a", "notes": BULK, "pbp": 1}).encode(), "policy"),
         (json.dumps({"files": {"read": ["/" + BULK]}, "pbp": 1}).encode(), "policy"),
@@ -45,12 +45,14 @@ def test_which_json_is_a_policy(data, kind):
 
 def test_a_repository_with_no_settings_just_works(project):
     project.write("package.json", '{"name": "app"}')
-    project.write("level.json", '{"pbp": 1, "level": 3}')
+    project.write("t.json", '{"pbp": 1, "profile": "a", "template": {}}')
     for number in range(30):
         project.write(f"policies/{number}.json", policy(f"p{number}"))
     result = project.lint()
     assert result.status == 0
-    assert result.out.startswith("Checked 30 policies: no problems (1 skipped as a level 3")
+    assert result.out.startswith(
+        "Checked 30 policies: no problems (1 skipped as a profile template"
+    )
 
 
 def test_finding_nothing_is_said_plainly(project):

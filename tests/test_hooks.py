@@ -138,9 +138,11 @@ def test_a_locked_bundle_that_loses_a_rule_file(hooked):
     assert_blocked(hooked.commit(), "qed.yaml:1:14: PBP401", "OPS-002: removed")
 
 
-def test_renaming_a_policy_out_of_sight(hooked):
+def test_renaming_does_not_take_a_policy_out_of_sight(hooked):
     hooked.git("mv", "p/a.json", "p/a.txt")
-    assert_blocked(hooked.commit(), "PBP403")
+    assert_passed(hooked.commit())
+    hooked.write("p/a.txt", WIDER)
+    assert_blocked(hooked.commit_all(), "p/a.txt:3:9: PBP401")
 
 
 @pytest.mark.parametrize(

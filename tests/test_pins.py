@@ -102,13 +102,13 @@ def test_update_pins_touches_no_other_byte(locked):
     def files(pin):
         return {
             "run.bat": b"\xef\xbb\xbf\xe9 --expect-hash %b\r\nrem %b\r"
-            % (pin.encode(), OLD.encode()),
+            % (pin.encode(), pin[7:].upper().encode()),
             "keep.sh": f"--expect-hash {FOREIGN}".encode(),
             "docs/old.md": f"--expect-hash {OLD}".encode(),
             "b.json": policy("b", notes=f"--expect-hash {OLD}").encode(),
             "app.py": (
                 f'WANTED = (\r\n    "{pin[:30]}"\r\n    "{pin[30:]}"\r\n)\r\n'
-                f'IMAGE = "{OLD}"\r\n'
+                f'IMAGE = "{FOREIGN}"\r\n'
                 f'é = os.environ["SHARNESS_AI_POLICY_HASH"] in ("{pin}", WANTED)\r\n'
                 f'run(["--expect-hash", "{pin}"])\r\n'
             ).encode(),
@@ -144,3 +144,87 @@ def test_the_pin_of_a_deleted_policy_is_not_moved(locked):
     locked.write("a.json", policy("renamed"))
     assert "by hand" in locked.lock("--update-pins").out
     assert locked.read("run.sh") == f"--expect-hash {OLD}"
+
+
+FORMS = {
+    "values.yaml": "expectHash: {}\n",
+    "values.json": '{{"hash": "{}"}}',
+    "Dockerfile": "ARG POLICY_HASH={}\nFROM base@" + FOREIGN + "\n",
+    "job.service": "Environment=POLICY_HASH={}\n",
+    "guard.py": 'print "{}"\n',
+}
+
+
+@pytest.fixture
+def stranded(team):
+    team.project("svc")
+    team.write("svc/a.json", BEFORE)
+    for name, form in FORMS.items():
+        team.write(name, form.format(OLD))
+    team.start()
+    team.write("svc/a.json", AFTER)
+    return team
+
+
+@pytest.mark.parametrize("folder", [".", "svc"])
+def test_a_retired_hash_is_a_pin_in_any_form_and_anywhere_in_the_repository(stranded, folder):
+    assert len(stranded.found(cwd=folder)) == len(FORMS) + 1
+    assert stranded.lint("lock", "--update-pins", cwd=folder).status == 0
+    assert {n: stranded.read(n) for n in FORMS} == {n: f.format(NEW) for n, f in FORMS.items()}
+
+
+def test_the_hook_knows_them_from_head_and_ci_from_the_base(stranded):
+    expected = [(name, "stale-pin") for name in sorted(FORMS)]
+    stranded.lock()
+    stranded.git("add", "-A")
+    assert stranded.found("hook", "check") == expected
+    stranded.git("mv", "svc", "moved")
+    stranded.commit()
+    assert stranded.found("lock", "--check", "--base", "main") == expected
+    stranded.lock("--update-pins", "--base", "main")
+    assert stranded.found("lock", "--check", "--base", "main") == []
+
+
+def test_a_policy_that_moves_to_another_project_strands_no_pin(stranded):
+    stranded.project("other")
+    stranded.write("other/a.json", BEFORE)
+    (stranded / "svc/a.json").unlink()
+    assert stranded.gates() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "policies"),
+    [
+        ("run --policy a.json \\\n  --quiet --expect-hash H -- x", ["a.json"]),
+        ("run --expect-hash=H --policy='my dir/a.json'", ["my dir/a.json"]),
+        ('["--policy", "/etc/a.json", "--expect-hash", "H"]', ["/etc/a.json"]),
+        ("- --policy\n- {{ dir }}/a.json\n- --expect-hash\n- H", ["{{ dir }}/a.json"]),
+        ("run --policy a --expect-hash H\nrun --expect-hash H --policy b", ["a", "b"]),
+        ("run --policy a --quiet\nrun --expect-hash H", [None]),
+        ("run --policy a; run --expect-hash H && run --policy b", [None]),
+        ("run --policy-dir a --expect-hash H", [None]),
+    ],
+)
+def test_the_policy_of_the_same_command(text, policies):
+    assert [pin.policy for pin in text_pins(text.replace("H", OLD))] == policies
+
+
+def test_a_pin_belongs_to_its_own_policy_even_an_excluded_one(team):
+    for path in ("web.json", "db.json", "vendor/tool.json"):
+        team.policy(path, path)
+    team.settings('exclude = ["vendor"]')
+    team.start()
+    web, db, tool = map(team.hash, ("web.json", "db.json", "vendor/tool.json"))
+    pairs = [("web", web), ("tool", tool), ("web", db), ("tool", web), ("web", web[7:])]
+    lines = [f"run --policy /etc/{name}.json --expect-hash {pin}" for name, pin in pairs]
+    team.write("run.sh", "\n".join([*lines, f"run --expect-hash {web[7:]}"]))
+    assert [finding["line"] for finding in team.findings()] == [3, 4, 5, 6]
+    team.policy("db.json", "db.json", ports=[443])
+    team.lock("--update-pins")
+    assert db in team.read("run.sh")
+
+
+def test_python_that_cannot_be_parsed_is_searched_as_text_and_that_is_said(locked):
+    locked.write("app.py", f'if env["SHARNESS_AI_POLICY_HASH"] == "{FOREIGN}": print "no"')
+    result = locked.lint()
+    assert "app.py:1:39: PBP411" in result.out and "cannot parse it" in result.err

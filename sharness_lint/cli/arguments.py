@@ -93,6 +93,7 @@ def options_from(parsed: argparse.Namespace) -> Options:
         strict=given.get("strict", False),
         unsafe_fixes=given.get("unsafe_fixes", False),
         qed_builtin=given.get("qed_builtin") or None,
+        base=given.get("base"),
         style=given.get("style"),
         lock=False if given.get("no_lock") else None,
     )

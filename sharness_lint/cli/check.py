@@ -60,7 +60,7 @@ def main(arguments: Sequence[str]) -> int:
 
     if parsed.show_files:
         found = check(discovery, options._replace(lock=False, advice=False)).found
-        write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(found.paths("policy"))))
+        write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(found.policies())))
         return 0
     if parsed.diff:
         return _preview(discovery, parsed, is_piped=bool(piped))

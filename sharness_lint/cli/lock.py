@@ -15,7 +15,10 @@ from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import counted, visible
 from sharness_lint.engine import approve
 from sharness_lint.engine.inventory import total
+from sharness_lint.engine.ledgers import ledgers_after
 from sharness_lint.engine.repin import Repinning, repin
+from sharness_lint.engine.stock import Inventory
+from sharness_lint.engine.unguarded import with_exclusions
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
@@ -29,6 +32,8 @@ def main(arguments: Sequence[str]) -> int:
     about = "Write policies.lock for the project here (or at FOLDER) and for those inside it."
     parser = Parser("lock", "[FOLDER...]", about)
     parser.add_flag("--check", "write nothing: lint and verify, and fail if there is no lock")
+    help = "with --check or --update-pins: hashes that the lock had at REV are stale pins too"
+    parser.add_argument("--base", metavar="REV", help=help)
     parser.add_update_pins()
     parser.add_lint_options()
     parsed = parser.parse(arguments)
@@ -39,9 +44,16 @@ def main(arguments: Sequence[str]) -> int:
         discovery.add_project(operand)
     if all(scope.project.lock_setting is False for scope in discovery.scopes):
         raise UsageError(f"{relative(discovery.scopes[0].settings.path)} has `lock = false`")
+    if parsed.base is not None:
+        from sharness_lint.project.revisions import repository, starting_point
+
+        git = repository(discovery.tree, discovery.scopes[0].project.root, "--base")
+        parsed.base = starting_point(git, parsed.base)
     if not parsed.check:
         return write_locks(discovery, parsed, by_hand=True)[0]
-    run = check_with_progress(discovery, options_from(parsed)._replace(lock=True))
+    run = check_with_progress(
+        discovery, options_from(parsed)._replace(lock=True, sees_excluded=True)
+    )
     return print_run(run, parsed, sys.stdout)
 
 
@@ -60,7 +72,8 @@ def write_locks(
         return 1, []
     repinning = Repinning([], {}, Tally())
     if parsed.update_pins or any(update.differences and update.old for update in updates):
-        repinning = repin(discovery, inventories, updates, options, move=parsed.update_pins)
+        ledgers = ledgers_after(discovery, updates, options, with_staged=parsed.update_pins)
+        repinning = repin(discovery, found, ledgers, options, move=parsed.update_pins)
     # Pins first: if the run is cut short, the lock on disk still knows their old hashes.
     done, failures = write_all(repinning.rewrites)
     if not failures:
@@ -69,7 +82,7 @@ def write_locks(
     written = [rewrite.path for rewrite in done]
     for update in updates:
         if update.project.lock_path in written:
-            write(stream, _account(update, paint))
+            write(stream, _account(update, inventories[update.project.root], paint))
         elif by_hand and not update.needed:
             write(stream, f"{file_name(update.project.lock_path)} is up to date.\n")
     if by_hand and not updates:
@@ -85,14 +98,15 @@ def _pin_account(repinning: Repinning, written: list[str], moving: bool, paint: 
     if not repinning.stale.errors:
         return text
     stale = counted(repinning.stale.errors, "pin is", "pins are")
-    step = "correct them by hand" if moving else "run `sharness-lint lock --update-pins`"
+    can_move = not moving and any("--update-pins" in f.help for f in repinning.stale.findings())
+    step = "run `sharness-lint lock --update-pins`" if can_move else "correct them by hand"
     places = concise.render(repinning.stale.findings(), Context(paint))
     return f"{text}{places}{stale} stale: {step}.\n"
 
 
-def _account(update: approve.Update, paint: Paint) -> str:
+def _account(update: approve.Update, found: Inventory, paint: Paint) -> str:
     """What the author is about to approve."""
-    reviews = gains_first(difference.review() for difference in update.differences)
+    reviews = gains_first(with_exclusions(update.reviews(), found))
     damage = f"Replaced a damaged lock: {visible(update.damage)}.\n" if update.damage else ""
     policies = counted(len(update.entries), "policy", "policies")
     closing = f"Wrote {file_name(update.project.lock_path)} with {policies}."

@@ -50,8 +50,13 @@ def print_run(
     news = [
         (hidden, f"not shown, past {SHOWN_PER_FILE} a file"),
         done,
-        (len(found.paths("skipped")), "skipped as a level 3 to 5 document or profile template"),
+        (len(found.paths("template")), "skipped as a profile template"),
+        (len(found.paths("unsearched")), "could not be searched for policies and pins"),
+        (len(found.excluded), "left out by `exclude`"),
     ]
+    levels = len(found.paths("level document"))
+    if levels and not quiet:
+        news.append((levels, "of level 3 to 5, checked as text but not for shape or compiled"))
     has_news = any(number for number, _ in news)
     if parsed.format == "concise":  # it has no help lines, but the lock's steps are not guessable
         steps = dict.fromkeys(f.help for f in findings if f.rule in MENDED_BY_LOCK)
@@ -59,7 +64,7 @@ def print_run(
     if is_for_people(parsed.format):
         if not quiet or findings or has_news:
             write(stream, _summary(run, findings, news))
-    elif has_news or not (quiet or found.paths("policy")):
+    elif has_news or not (quiet or found.policies()):
         write(sys.stderr, _summary(run, findings, news))
     return int(run.failed)
 
@@ -70,7 +75,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def _summary(run: Run, findings: Sequence[Finding], news: list[Remark]) -> str:
-    tally, policies = run.found.tally, len(run.found.paths("policy"))
+    tally, policies = run.found.tally, len(run.found.policies())
     totals = [(tally.errors, "error"), (tally.warnings, "warning")]
     problems = " and ".join(counted(*total) for total in totals if total[0])
     if policies:

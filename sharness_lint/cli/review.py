@@ -1,28 +1,35 @@
 """`sharness-lint review`"""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser, options_from
 from sharness_lint.cli.console import Progress, complain, paint_for, write
-from sharness_lint.cli.results import print_findings
+from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.cli.subject import examine
-from sharness_lint.core.change import GAINS, PolicyReview, overall
+from sharness_lint.core.change import GAINS, overall
 from sharness_lint.core.entry import Difference
 from sharness_lint.core.errors import UsageError
-from sharness_lint.engine import review as reviewing
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.review import Review, against_base, against_locks
+from sharness_lint.engine.stock import Inventory
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.git_trees import RevisionTree
 from sharness_lint.project.paths import absolute
+from sharness_lint.project.revisions import commit_of, repository, starting_point
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import json, markdown, review_text
 
 
-def main(arguments: Sequence[str]) -> int:
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     about = "Say what changed in access: against the lock, a base, or between two files."
     parser = Parser("review", "[OLD NEW]", about)
-    parser.add_argument("--base", metavar="REV", help="compare with the lock of this revision")
+    help = "compare with this revision, from where the change left it; or A...B"
+    parser.add_argument("--base", metavar="REV", help=help)
+    parser.add_argument("--head", metavar="REV", help="with --base: review this, not the disk")
     parser.add_argument("--base-lock", metavar="FILE", help="compare with this lock")
     parser.add_argument("--fail-on", choices=("wider",), help="status 1 if wider or mixed")
     parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
@@ -30,52 +37,61 @@ def main(arguments: Sequence[str]) -> int:
     bases = [parsed.base is not None, parsed.base_lock is not None, bool(parsed.operands)]
     if sum(bases) > 1 or len(parsed.operands) not in (0, 2):
         parser.error("give two files, or --base, or --base-lock, or nothing")
+    if parsed.head is not None and (parsed.base is None or "..." in parsed.base):
+        parser.error("--head goes with a --base that names one revision")
+    if parsed.base and "..." in parsed.base:
+        parsed.base, parsed.head = (side or "HEAD" for side in parsed.base.split("...", 1))
+    return parsed
 
-    reviews = _two_files(parsed) if parsed.operands else _project(parsed)
-    if reviews is None:
+
+def main(arguments: Sequence[str]) -> int:
+    parsed = _parse(arguments)
+    with Progress() as progress:
+        options = options_from(parsed)._replace(progress=progress)
+        result = _two_files(parsed) if parsed.operands else _project(parsed, options)
+    if not result or result.found.tally.errors:
+        print_findings(result.found.tally.findings() if result else [], parsed, sys.stderr)
         complain("no verdict: a policy has errors")
         if parsed.format == "markdown":
             write(sys.stdout, markdown.FAILURE)
         return 1
+    reviews, excluded = result.reviews, len(result.found.excluded)
+    print_notes(result.found.notes)
+    if unread := len(result.found.paths("unsearched")):
+        complain(f"{unread:,} of the files could not be read, and may be policies")
     if parsed.format == "json":
-        write(sys.stdout, json.render_review(reviews))
+        write(sys.stdout, json.render_review(reviews, excluded))
     elif parsed.format == "markdown":
-        write(sys.stdout, markdown.render(reviews))
+        write(sys.stdout, markdown.render(reviews, excluded))
     else:
-        write(sys.stdout, review_text.render(reviews, paint_for(sys.stdout, parsed.color)))
+        paint = paint_for(sys.stdout, parsed.color)
+        write(sys.stdout, review_text.render(reviews, paint, excluded))
     return int(bool(parsed.fail_on) and overall(review.verdict for review in reviews) in GAINS)
 
 
-def _two_files(parsed: argparse.Namespace) -> list[PolicyReview] | None:
-    old, new = (examine(operand, parsed, advice=False) for operand in parsed.operands)
+def _two_files(parsed: argparse.Namespace) -> Review | None:
+    old, new = (examine(name, parsed, advice=False, levels=True) for name in parsed.operands)
     if not (old and new):
         return None
     if old.kind != new.kind:
-        raise UsageError("a policy and a bundle cannot be compared")
-    if old.hash == new.hash:
-        return []
-    return [Difference(new.key, old, new).review()]
+        raise UsageError(f"a {old.kind} and a {new.kind} cannot be compared")
+    if old.hash == new.hash and old.values == new.values:
+        return Review(Inventory(), [])
+    return Review(Inventory(), [Difference(new.key, old, new).review()._replace(path=new.path)])
 
 
-def _project(parsed: argparse.Namespace) -> list[PolicyReview] | None:
-    discovery = Discovery(Workspace(tree := DiskTree()))
-    discovery.add_project(".")
-    top, *inner = discovery.scopes
+def _project(parsed: argparse.Namespace, options: Options) -> Review:
+    disk, here = DiskTree(), os.getcwd()
     if parsed.base is not None:
-        base = reviewing.locks_of_revision(tree, top, parsed.base)
-    elif parsed.base_lock is not None:
-        if inner:
-            complain("--base-lock speaks for this project only; those inside it are not reviewed")
-        discovery = discovery.narrowed([top])
-        base = {top.project.root: (tree, absolute(parsed.base_lock))}
-    else:
-        base = {s.project.root: (tree, s.project) for s in discovery.scopes if s.project.has_lock}
-    with Progress() as progress:
-        options = options_from(parsed)._replace(advice=False, progress=progress)
-        found, reviews = reviewing.review_scopes(discovery, base, options)
-    if found.tally.errors:
-        print_findings(found.tally.findings(), parsed, sys.stderr)
-        return None
-    if not base:
-        complain("there is no lock to compare with, so every policy is new")
-    return reviews
+        git = repository(disk, disk.top(here) or here, "--base")
+        head = None if parsed.head is None else commit_of(git, parsed.head, "head")
+        base = RevisionTree(git, starting_point(git, parsed.base, head))
+        return against_base(RevisionTree(git, head) if head else disk, base, here, options)
+    discovery = Discovery(Workspace(disk))
+    discovery.add_project(here)
+    if parsed.base_lock is None:
+        return against_locks(discovery, options)
+    top, *inner = discovery.scopes
+    if inner:
+        complain("--base-lock speaks for this project only; those inside it are not reviewed")
+    return against_locks(discovery.narrowed([top]), options, absolute(parsed.base_lock))

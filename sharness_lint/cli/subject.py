@@ -15,7 +15,9 @@ from sharness_lint.project.paths import absolute
 from sharness_lint.project.workspace import Workspace
 
 
-def examine(operand: str, parsed: argparse.Namespace, *, advice: bool = True) -> Entry | None:
+def examine(
+    operand: str, parsed: argparse.Namespace, *, advice: bool = True, levels: bool = False
+) -> Entry | None:
     """The entry of a file, or None if it is refused. Findings go to standard error."""
     path = absolute(operand)
     tree = OverlayTree(DiskTree(), {path: read_stdin()} if operand == "-" else {})
@@ -23,7 +25,7 @@ def examine(operand: str, parsed: argparse.Namespace, *, advice: bool = True) ->
     if not tree.kind(path) or discovery.is_folder(path):
         raise UsageError(f"{operand}: no such file")
     discovery.add_alone(path)
-    options = options_from(parsed)._replace(advice=advice)
+    options = options_from(parsed)._replace(advice=advice, named_levels=levels)
     found = total(take_inventory(discovery, options, for_lock=lambda _: False))
     print_findings(found.tally.findings(), parsed, sys.stderr)
     print_notes(found.notes)

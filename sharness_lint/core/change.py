@@ -7,6 +7,9 @@ from sharness_lint.core.source import Pointer
 
 Verdict = Literal["mixed", "wider", "narrower", "equal"]
 
+Status = Literal["added", "changed", "removed", "renamed", "replaced", "unguarded"]
+
+SETTINGS = "settings"  # the kind of a review that is of a settings file
 GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
 ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
 
@@ -28,10 +31,11 @@ class Comparison(NamedTuple):
 class PolicyReview(NamedTuple):
     kind: str
     id: str
-    status: Literal["added", "changed", "removed"]
+    status: Status
     verdict: Verdict
     changes: list[Change]
     project: str = ""  # its folder, if that is not the project under review itself
+    path: str = ""  # empty if only a lock knows of it
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
@@ -46,4 +50,6 @@ def comparison(changes: Iterable[Change]) -> Comparison:
 
 
 def gains_first(reviews: Iterable[PolicyReview]) -> list[PolicyReview]:
-    return sorted(reviews, key=lambda review: (ORDER[review.verdict], review.project, review.id))
+    return sorted(
+        reviews, key=lambda review: (ORDER[review.verdict], review.project, review.id, review.path)
+    )

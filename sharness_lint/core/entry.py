@@ -100,6 +100,10 @@ class Difference(NamedTuple):
     old: Entry | None
     new: Entry | None
 
+    def is_only_edited(self) -> bool:
+        """Whether the policy is the approved one, and only its entry tells another story."""
+        return bool(self.old and self.new and self.old.hash == self.new.hash)
+
     def review(self) -> PolicyReview:
         """What the difference means for access."""
         (kind, name), old, new = self

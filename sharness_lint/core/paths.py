@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 
 def as_prefix(folder: str) -> str:
@@ -33,3 +34,9 @@ def as_argument(path: str) -> str:
 
     name = relative(path)
     return quote("./" + name if name.startswith("-") else name)
+
+
+def common_ending(one: str, other: str) -> int:
+    """How many names two paths share at their ends."""
+    pairs = zip(reversed(one.split(os.sep)), reversed(other.split(os.sep)), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

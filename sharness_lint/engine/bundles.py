@@ -26,7 +26,7 @@ def examine_bundles(
     *,
     for_lock: bool,
 ) -> None:
-    for target in scope.bundles.values():
+    for target in (target for target in scope.bundles.values() if not target.excluded):
         project, settings = target.site.project, target.site.settings
         bundle, pack = Bundle(target.path, BundleFiles(tree)), _pack(settings, options)
         linted = target.linted or _is_touched(tree, scope, [*bundle.roots, pack])

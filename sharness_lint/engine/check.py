@@ -29,7 +29,7 @@ def check(discovery: Discovery, options: Options) -> Run:
     def meets_lock(scope: Scope) -> bool:
         return uses_lock(scope) and (scope.project.has_lock or bool(scope.deleted_locks))
 
-    inventories = take_inventory(discovery, options, meets_lock)
+    inventories = take_inventory(discovery, options._replace(pins=True), meets_lock)
     locks: dict[str, Lock] = {}
     strict_warnings = 0
     for scope in scopes:
@@ -41,10 +41,10 @@ def check(discovery: Discovery, options: Options) -> Run:
         if options.strict or scope.settings.strict:
             strict_warnings += found.tally.warnings
     whole = total(inventories)
-    if locks and whole.paths("mentions pins"):
-        from sharness_lint.engine.repin import report_stale_pins
+    if locks and any(scope.whole for scope in scopes):
+        from sharness_lint.engine.ledgers import check_pins
 
-        report_stale_pins(whole.tally, discovery, inventories, locks, options)
+        check_pins(whole, discovery, inventories, locks, options)
     return Run(whole, bool(locks), bool(whole.tally.errors or strict_warnings))
 
 
@@ -63,7 +63,7 @@ def _verify(tree: Tree, scope: Scope, found: Inventory) -> Lock | None:
         if entry and (fault := verify.policy_fault(difference, steps)):
             tally.add(entry.path, [fault], source_of(tree, entry))
         elif entry or (scope.whole and not found.may_be_refused(difference.key)):
-            in_lock.append(verify.entry_fault(difference, steps))
+            in_lock.append(verify.entry_fault(difference, steps, found.excluded_as(difference.key)))
     tally.add(project.lock_path, in_lock, lock.source)
     return lock
 
@@ -72,7 +72,7 @@ def _report_absent_lock(
     tree: Tree, scope: Scope, found: Inventory, required: bool, alone: bool
 ) -> None:
     """Report a lock that should be there. A folder that only gathers projects needs none."""
-    project, has_policies = scope.project, bool(found.paths("policy"))
+    project, has_policies = scope.project, bool(found.policies())
     if tree.is_left_out(project.lock_path):
         help = f"run `git add {as_argument(project.lock_path)}`"
         fault = Fault(rules.UNTRACKED_LOCK, "the lock is not part of the commit", help)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.policies import classify
+from sharness_lint.engine.recognise import recognise
 from sharness_lint.formats.v0.fix import fixed
-from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.parallel import map_shares, process_count
 from sharness_lint.project.tree import Tree
@@ -26,7 +25,12 @@ class Fixes(NamedTuple):
 def rewrites(discovery: Discovery, options: Options) -> list[Rewrite]:
     """The new content of each linted policy that fixing would change."""
     tree = discovery.tree
-    targets = [t for scope in discovery.scopes for t in scope.targets.values() if t.linted]
+    targets = [
+        t
+        for scope in discovery.scopes
+        for t in scope.targets.values()
+        if t.linted and not t.excluded
+    ]
 
     def work(share: Sequence[Target]) -> list[Rewrite]:
         return [rewrite for target in share if (rewrite := _rewrite(tree, target, options))]
@@ -58,8 +62,9 @@ def fix(discovery: Discovery, options: Options) -> Fixes:
 
 def _rewrite(tree: Tree, target: Target, options: Options) -> Rewrite | None:
     with suppress(OSError):  # the inventory reports it
-        kind, file = classify(target, tree.read(target.path, MAX_BYTES))
+        kind, file, _ = recognise(tree, target)
         style = options.style or target.site.settings.style
-        if file and kind == "policy" and (new := fixed(file, style, options.unsafe_fixes)):
+        is_fixed = kind == "policy" and not target.is_excluded()
+        if file and is_fixed and (new := fixed(file, style, options.unsafe_fixes)):
             return Rewrite(target.path, file.data, new, target.site.project.root)
     return None

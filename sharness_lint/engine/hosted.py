@@ -17,8 +17,10 @@ from sharness_lint.formats.v0.literal import literal_faults
 from sharness_lint.lock import rules
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
+from sharness_lint.pins.judge import Judge
+from sharness_lint.pins.ledger import Ledger
 from sharness_lint.pins.python import python_pins
-from sharness_lint.pins.text import Approved, Pin
+from sharness_lint.pins.text import Pin
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.overlay import OverlayTree
@@ -61,17 +63,17 @@ def _at_site(name: str, examine: Callable[[Site, str], Tally]) -> Tally:
 
 def _pin_faults(pins: list[Pin], project: Project, lock_path: str | None) -> list[Fault]:
     try:
-        approved = _approved(project, lock_path)
+        judge = _judge(project, lock_path)
     except LockError as error:
         message = f"cannot check this pin against {relative(lock_path or project.lock_path)}"
         help = "run `sharness-lint lock --check`"
         return [Fault(error.fault.rule, f"{message}: {error}", help, span=pins[0].span)]
-    return [fault for pin in pins if approved and (fault := approved.fault(pin))]
+    return [judged.fault for pin in pins if judge and (judged := judge.judge(pin, project.root))]
 
 
 @cache  # a process of flake8's is one run
-def _approved(project: Project, lock_path: str | None) -> Approved | None:
-    """What the named lock has, or else the project's own lock and those inside it."""
+def _judge(project: Project, lock_path: str | None) -> Judge | None:
+    """A judge for the named lock, or else for the project's own lock and those inside it."""
     tree = DiskTree()
     if lock_path:
         locks = [load_lock(tree, absolute(lock_path))]
@@ -81,5 +83,4 @@ def _approved(project: Project, lock_path: str | None) -> Approved | None:
         discovery = Discovery(Workspace(tree))
         discovery.add_folder(project.root)
         locks = [load_lock(tree, s.project) for s in discovery.scopes if s.project.is_locked]
-    entries = [entry for lock in locks for entry in lock.entries.values()]
-    return Approved((entry.key, entry.hash) for entry in entries) if locks else None
+    return Judge([Ledger(project.root, k.hashes(), k.hashes()) for k in locks]) if locks else None

@@ -38,18 +38,19 @@ def take_inventory(
         inventory, is_locking = found[scope.project.root], scope.project.root in locking
         selectors.of(scope.settings)  # bad settings stop the run, even with no policy under them
         inventory.notes += tree.notes()
-        if scope.bundles:
+        configs = scope.bundles.values()
+        if options.sees_excluded:
+            inventory.excluded |= {t.path: ("bundle", None) for t in configs if t.excluded}
+        if not all(target.excluded for target in configs):
             from sharness_lint.engine.bundles import examine_bundles
 
             examine_bundles(inventory, tree, scope, options, selectors, for_lock=is_locking)
-        # Only YAML: listing a JSON policy in qed.yaml must not hide it from the lock.
-        taken = {path for path in inventory.roles if path.endswith(YAML_ENDINGS)}
-        is_searched = scope.whole and bool(locking)
-        targets += [
-            target
-            for target in (*scope.targets.values(), *(scope.others.values() if is_searched else ()))
-            if (is_locking or is_searched or target.linted) and target.path not in taken
-        ]
+        is_read = is_locking or (options.pins and scope.whole and bool(locking))
+        for target in scope.targets.values():
+            if options.sees_excluded if target.excluded else (is_read or target.linted):
+                # A bundle's YAML is not read as JSON, but a JSON policy cannot hide in one.
+                is_yaml = target.path in inventory.roles and target.path.endswith(YAML_ENDINGS)
+                targets.append(target._replace(by_name=False, certain=False) if is_yaml else target)
 
     examiner = Examiner(tree, options, selectors, locking, compact=len(targets) > _KEPT_WHOLE)
     process = os.getpid()

@@ -14,5 +14,9 @@ class Options(NamedTuple):
     unsafe_fixes: bool = False
     style: Style | None = None
     lock: bool | None = None  # True: required. False: passed over. None: as the settings say
+    pins: bool = False  # look out for files that may hold pins
+    sees_excluded: bool = False  # look for policies among the excluded files, to count them
+    named_levels: bool = False  # accept a level document that the user named
+    base: str | None = None  # a commit whose locks say which hashes are retired
     qed_builtin: str | None = None
     progress: Callable[[float], None] | None = None  # told the fraction of the files that is done

@@ -1,28 +1,43 @@
-"""Holding the pins of whole projects against the locks, and moving those that can follow."""
+"""Holding a run's pins against its locks, and moving those that can follow."""
 
-import os
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
-from sharness_lint.core.entry import Key
-from sharness_lint.core.paths import is_within
-from sharness_lint.core.tally import Selection, Tally
-from sharness_lint.engine.approve import Update
+from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.source import Source
+from sharness_lint.core.tally import Tally
 from sharness_lint.engine.catalogue import Selectors
-from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.pin_owners import Owners
+from sharness_lint.engine.recognise import recognise
+from sharness_lint.engine.stock import Inventory
 from sharness_lint.lock import rules, store
-from sharness_lint.lock.text import Lock, LockError
-from sharness_lint.pins.search import PinnedFile, read_pins
-from sharness_lint.pins.text import Approved, is_movable, moved
-from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git_trees import IndexTree, RevisionTree
+from sharness_lint.lock.text import LockError
+from sharness_lint.pins.judge import Judge, Judgement
+from sharness_lint.pins.ledger import Ledger
+from sharness_lint.pins.move import is_movable, moved
+from sharness_lint.pins.search import MAX_TEXT_BYTES, TOO_LARGE, find_pins
+from sharness_lint.pins.text import Pin, holds_value
+from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.parallel import map_shares, process_count
+from sharness_lint.project.reads import search_text
 from sharness_lint.project.tree import Tree
-from sharness_lint.project.workspace import LOCK_NAME
 from sharness_lint.project.writes import Rewrite
+
+
+class StaleFile(NamedTuple):
+    target: Target
+    data: bytes
+    text: str  # the bytes, without loss; empty if there are too many
+    stale: dict[Pin, Judgement]
+
+    def report(self, tally: Tally, selectors: Selectors, leaving_out: Container[Pin] = ()) -> None:
+        faults = [judged.fault for pin, judged in self.stale.items() if pin not in leaving_out]
+        selection = selectors.of(self.target.site.settings).selection(self.target.path)
+        tally.add(
+            self.target.path, faults if self.text else [TOO_LARGE], Source(self.text), selection
+        )
 
 
 class Repinning(NamedTuple):
@@ -31,100 +46,104 @@ class Repinning(NamedTuple):
     stale: Tally
 
 
-def report_stale_pins(
-    tally: Tally,
+def stale_files(
     discovery: Discovery,
-    inventories: Inventories,
-    locks: Mapping[str, Lock],
-    options: Options,
-) -> None:
-    """Report each pin that the locks lack, or that the next `lock` would strand."""
+    found: Inventory,
+    ledgers: Sequence[Ledger],
+    also_accepted: Mapping[str, str],
+) -> Iterator[StaleFile]:
+    """The files with stale pins. What could not be searched in full is noted in `found`."""
+    tree, judge = discovery.tree, Judge(ledgers)
+    whole = [scope for scope in discovery.scopes if scope.whole]
+    top = tree.top(whole[0].project.root) or whole[0].project.root
+    # Here every pin has to be known. Elsewhere, only a retired hash is ours to judge.
+    ours = {
+        scope.project.root
+        for scope in whole
+        if scope.project.lock_setting is not False
+        and any(is_within(ledger.root, scope.project.root) for ledger in ledgers)
+    }
+    targets = {t.path: t for scope in whole for t in scope.targets.values()}
+    suspects = {p for p in found.paths("mentions pins") if p in targets}
+    if judge.retired:
+        further, further_ledgers = _rest_of_repository(discovery, top)
+        targets, judge = further | targets, Judge([*ledgers, *further_ledgers])
+        unknown = [t for p, t in targets.items() if p not in found.roles and t.is_searched()]
+        suspects.update(_holding(tree, unknown, judge.retired))
 
-    @cache
-    def approved(root: str) -> Approved:
-        current, outdated = [], {}
-        for at in (at for at in locks if is_within(at, root)):
-            hashes = {entry.key: entry.hash for entry in inventories[at].entries}
-            for key, entry in locks[at].entries.items():
-                if hashes.get(key, entry.hash) == entry.hash:
-                    current.append((key, entry.hash))
-                else:
-                    outdated[entry.hash] = key
-        return Approved(current, outdated)
-
-    for root, file, selection in _pinned_files(discovery, inventories, locks, options):
-        tally.add(file.path, file.faults(approved(root)), file.source(), selection)
+    owners = Owners(tree, top, also_accepted)
+    for target in (targets[path] for path in sorted(suspects)):
+        data, root = tree.read(target.path, MAX_TEXT_BYTES), target.site.project.root
+        text = "" if len(data) > MAX_TEXT_BYTES else data.decode(errors="surrogateescape")
+        pins, is_partial = find_pins(target.path, text, judge.retired)
+        if is_partial:
+            why = "this Python cannot parse it, so it was searched for pins as plain text only"
+            found.notes.append(f"{relative(target.path)}: {why}")
+        stale = {}
+        for pin in pins if root in ours else (p for p in pins if p.digits in judge.retired):
+            owner = owners.find(pin.policy, root) if pin.policy else None
+            if judged := judge.judge(
+                pin if root in ours else pin._replace(kind="value"), root, owner
+            ):
+                stale[pin] = judged
+        if stale or not text:
+            yield StaleFile(target, data, text, stale)
 
 
 def repin(
     discovery: Discovery,
-    inventories: Inventories,
-    updates: Sequence[Update],
+    found: Inventory,
+    ledgers: Sequence[Ledger],
     options: Options,
     *,
     move: bool,
 ) -> Repinning:
-    """What new locks mean for the pins: which go stale, and which can be moved."""
-
-    @cache
-    def history(root: str) -> tuple[Approved, dict[str, set[str | None]]]:
-        """What is approved now, and what each earlier hash has become (None: removed)."""
-        current: list[tuple[Key, str]] = []
-        outdated: dict[str, Key] = {}
-        successors: dict[str, set[str | None]] = defaultdict(set)
-        for update in (u for u in updates if is_within(u.project.root, root)):
-            hashes = {entry.key: entry.hash for entry in update.entries}
-            current += hashes.items()
-            recent = _recent_locks(discovery.tree, update) if move else []
-            for key, old in (
-                item for k in (*update.earlier, *recent) for item in k.entries.items()
-            ):
-                outdated[old.hash] = key
-                successors[old.hash].add(hashes.get(key))
-        return Approved(current, outdated), successors
-
-    result, roots = Repinning([], {}, Tally()), [update.project.root for update in updates]
-    for root, file, selection in _pinned_files(discovery, inventories, roots, options):
-        if rules.STALE_PIN.code in selection.ignored:
+    """What new locks mean for the pins: which are stale, and the rewrites that would move them."""
+    result, selectors = Repinning([], {}, Tally()), Selectors(options.choice)
+    for file in stale_files(discovery, found, ledgers, {}):
+        path, site = file.target.path, file.target.site
+        if rules.STALE_PIN.code in selectors.of(site.settings).selection(path).ignored:
             continue
-        approved, successors = history(root)
-        stale = {pin: fault for pin in file.pins if (fault := approved.fault(pin))}
-        moves = {}
-        for pin in stale if move and discovery.tree.is_on_disk(file.path) else ():
-            # Two projects can have had the same hash, and then nothing says which is meant.
-            new, *rivals = successors.get(pin.value, [None])
-            if new and not rivals and is_movable(file.text, pin):
-                moves[pin] = new
-        if moves:
+        moves = {
+            pin: judged.successor
+            for pin, judged in file.stale.items()
+            if move and judged.successor and is_movable(file.text, pin)
+        }
+        if moves and discovery.tree.is_on_disk(path):
             data = moved(file.text, moves).encode(errors="surrogateescape")
-            result.rewrites.append(Rewrite(file.path, file.data, data, root))
-            result.counts[file.path] = len(moves)
-        left = [f for p, f in stale.items() if p not in moves and (move or p.value in successors)]
-        result.stale.add(file.path, left, file.source(), selection)
+            result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
+            result.counts[path] = len(moves)
+        file.report(result.stale, selectors, moves if path in result.counts else ())
     return result
 
 
-def _recent_locks(tree: Tree, update: Update) -> Iterator[Lock]:
-    """The lock as it is staged, and as it was last committed: plain `lock` may have run."""
-    if git := tree.git(update.project.root):
-        head = git.commit("HEAD")
-        for earlier in (IndexTree(git), *([RevisionTree(git, head)] if head else [])):
-            with suppress(LockError):
-                yield store.load_lock(earlier, update.project, update.entries)
+def _rest_of_repository(discovery: Discovery, top: str) -> tuple[dict[str, Target], list[Ledger]]:
+    """The files and locks of the projects outside the run: a pin can stand in any of them."""
+    covered = {scope.project.root for scope in discovery.scopes if scope.whole}
+    if top in covered:
+        return {}, []
+    wide, ledgers = Discovery(discovery.workspace), []
+    wide.add_folder(top)
+    scopes = [scope for scope in wide.scopes if scope.project.root not in covered]
+    for project in (scope.project for scope in scopes if scope.project.is_locked):
+        with suppress(LockError):
+            hashes = store.load_lock(wide.tree, project).hashes()
+            ledgers.append(Ledger(project.root, hashes, hashes))
+    return {target.path: target for scope in scopes for target in scope.targets.values()}, ledgers
 
 
-def _pinned_files(
-    discovery: Discovery, inventories: Inventories, locked_roots: Collection[str], options: Options
-) -> Iterator[tuple[str, PinnedFile, Selection]]:
-    """The files with pins in each whole project that has a lock, in it or in a project inside."""
-    selectors = Selectors(options.choice)
-    for scope in discovery.scopes:
-        root = scope.project.root
-        if not scope.whole or scope.project.lock_setting is False:
-            continue
-        if not any(is_within(locked, root) for locked in locked_roots):
-            continue
-        for path in sorted(inventories[root].paths("mentions pins")):
-            settings = (scope.targets.get(path) or scope.others[path]).site.settings
-            if os.path.basename(path) != LOCK_NAME and not settings.excludes(path):
-                yield root, read_pins(discovery.tree, path), selectors.of(settings).selection(path)
+def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> Iterator[str]:
+    """The files that hold a retired hash. Policies are passed over: a move would change them."""
+
+    def holds(target: Target) -> bool:
+        with suppress(OSError):  # the inventory has counted it as not searched
+            content = recognise(tree, target).content
+            return search_text(content, lambda data: holds_value(data, retired))
+        return False
+
+    def work(share: Sequence[Target]) -> list[str]:
+        return [target.path for target in share if holds(target) and not target.is_excluded()]
+
+    tree.release()
+    for share in map_shares(work, targets, process_count(len(targets))):
+        yield from share

@@ -7,9 +7,12 @@ from sharness_lint.core.tally import Tally
 
 Role = Literal[
     "policy",  # valid or not; also the config of a bundle
+    "level document",  # a sound one
+    "unread policy",  # neither linted nor held against a lock
     "rule file",
-    "skipped",  # an upstream document that is not a v0 policy
+    "template",  # an upstream profile template, which grants nothing by itself
     "mentions pins",
+    "unsearched",  # it could not be read, and its name says nothing
 ]
 
 
@@ -21,18 +24,31 @@ class Inventory:
         self.entries: list[Entry] = []  # of the valid policies that the lock covers
         self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
         self.roles: dict[str, Role] = {}  # by path, for the files that have one
+        self.excluded: dict[str, tuple[str, str | None]] = {}  # kind and id by path, if asked for
         self.notes: list[str] = []
 
-    def paths(self, role: Role) -> list[str]:
-        return [path for path, own in self.roles.items() if own == role]
+    def paths(self, *roles: Role) -> list[str]:
+        return [path for path, role in self.roles.items() if role in roles]
+
+    def policies(self) -> list[str]:
+        """The paths of all that was checked."""
+        return self.paths("policy", "level document")
 
     def may_be_refused(self, key: Key) -> bool:
         """Whether a locked id may belong to a file that is already reported as broken."""
         return key in self.refused or (key[0], None) in self.refused
 
+    def excluded_as(self, key: Key) -> str | None:
+        """The path of an excluded policy with this id, if one was seen."""
+        return next((path for path, own in self.excluded.items() if own == key), None)
+
     def merge(self, other: "Inventory") -> None:
         self.tally.merge(other.tally)
         self.entries += other.entries
         self.refused |= other.refused
-        self.roles |= other.roles
+        # A file of a bundle is not searched for pins: moving one would change its hash.
+        self.roles |= {
+            p: r for p, r in other.roles.items() if r != "mentions pins" or p not in self.roles
+        }
+        self.excluded |= other.excluded
         self.notes += other.notes

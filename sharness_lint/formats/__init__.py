@@ -5,7 +5,11 @@ from importlib import import_module
 from sharness_lint.core.entry import Entry
 
 # Each kind of table in the lock, in the lock's order, with the class that reads and compares it.
-_ENTRY_TYPES = {"policy": ("v0", "PolicyEntry"), "bundle": ("qed", "BundleEntry")}
+_ENTRY_TYPES = {
+    "policy": ("v0", "PolicyEntry"),
+    "level": ("levels", "LevelEntry"),
+    "bundle": ("qed", "BundleEntry"),
+}
 KINDS = tuple(_ENTRY_TYPES)
 
 

@@ -109,8 +109,9 @@ STALE_PIN = Rule(
     "PBP411",
     "stale-pin",
     "error",
-    "A hash that follows --expect-hash, or that Python compares with SHARNESS_AI_POLICY_HASH, is "
-    "not that of any locked policy. The launch would be refused, with status 125.",
+    "A file holds a hash that the lock has just retired; or a hash that follows --expect-hash, or "
+    "that Python compares with SHARNESS_AI_POLICY_HASH, is not that of its policy. The launch "
+    "would be refused, with status 125.",
     bad=_session(_WRITE, _LOCK, _PIN, _WIDEN, _LOCK, _CHECK),
     good=_session(_WRITE, _LOCK, _PIN, _WIDEN, _LOCK + " --update-pins", _CHECK),
     excusable=True,

@@ -73,6 +73,9 @@ class Lock:
         self.source = LockText(text)
         self.entries = _read_by_comparing(text, expected) or _parse(text)
 
+    def hashes(self) -> dict[Key, str]:
+        return {key: entry.hash for key, entry in self.entries.items()}
+
 
 def _read_by_comparing(text: str, expected: Iterable[Entry]) -> dict[Key, Entry] | None:
     """The entries, or None if only parsing the whole text can tell what it means."""

@@ -23,7 +23,7 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Fault]]:
         other = first.setdefault(entry.key, entry)
         if other is not entry:
             message = f"the id {quoted(entry.id)} is also in {relative(other.path)}"
-            help = "give each policy its own id, or `exclude` the copy or link in the settings"
+            help = "give each policy its own id, or `exclude` the copy in the settings"
             yield entry, Fault(rules.DUPLICATE_ID, message, help, entry.id_pointer)
 
 
@@ -42,12 +42,17 @@ def policy_fault(difference: Difference, steps: str) -> Fault | None:
     return Fault(rule, message, help, new.id_pointer, changes=summary.changes)
 
 
-def entry_fault(difference: Difference, steps: str) -> Fault:
+def entry_fault(difference: Difference, steps: str, excluded: str | None = None) -> Fault:
     """The fault that belongs in the lock, where `policy_fault` has none."""
     (kind, name), old, new = difference
     if not (old and new):
         message = f"{kind} {quoted(name)} is locked, but no file holds it"
         help, changes = f"if it was meant to go, {steps}", difference.review().changes
+        if excluded:
+            message = (
+                f"{kind} {quoted(name)} is locked, but the settings exclude {relative(excluded)}"
+            )
+            help, changes = f"to leave it unguarded, {steps}", []
         return Fault(rules.LEFTOVER_ENTRY, message, help, difference.key, changes=changes)
     found, wanted = old.values, new.values
     field = next(field for field in (*found, *wanted) if found.get(field) != wanted.get(field))

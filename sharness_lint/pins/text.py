@@ -1,83 +1,88 @@
-"""Pins in any text: finding them, judging them and moving them."""
+"""Finding pins in any text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container
 from typing import Literal, NamedTuple
 
-from sharness_lint.core.entry import Key
-from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Span
-from sharness_lint.core.text import quoted, short_hash
-from sharness_lint.lock import rules
 from sharness_lint.pins.marks import FLAG
 
-_DIGITS = 64
+DIGITS = 64
 HASH = r"(?:sha256:)?[0-9a-fA-F]{64}(?![0-9A-Za-z])"
+
 # What shells, Dockerfiles, JSON, YAML and property lists put between a flag and its value.
-_GAP = (
-    r"""(?:[\s="',\\`^+(-]|(?<=\\)n|[frbu]{1,2}(?=["'])"""
-    r"|(?:#|//)[^\n]{0,500}\n|</?\w{1,20}>|&quot;){1,400}"
+_FILLER = (
+    r"""[\s="',\\`^+(-]|(?<=\\)n|[frbu]{1,2}(?=["'])"""
+    r"|(?:#|//)[^\n]{0,500}\n|</?\w{1,20}>|&quot;"
+)
+_GAP = f"(?:{_FILLER}){{1,400}}"
+_PATH = r"""(?<=")[^"\n]{1,4096}(?=")|(?<=')[^'\n]{1,4096}(?=')"""
+_PATH += r"|(?:\{\{.{0,200}?\}\}|[^\s,;<]){1,4096}"
+_FLAGS = re.compile(f"{FLAG}{_GAP}(?P<hash>{HASH})|--policy(?![\\w-]){_GAP}(?P<path>{_PATH})")
+# Besides filler, what can stand between two flags of one command: other flags, and variables.
+_BETWEEN = re.compile(rf"--\w[\w-]*(?:[= ][\w./:]+)?|\$\{{?\w+\}}?|{_FILLER}")
+_LONGEST_COMMAND = 2000
+_DIGIT_RUN = r"(?<![0-9a-fA-F])[0-9a-fA-F]{64}(?![0-9a-fA-F])"
+_ONLY_DIGITS = bytes(
+    ord("0" if chr(byte) in "0123456789abcdefABCDEF" else " ") for byte in range(256)
 )
 
 
 class Pin(NamedTuple):
     span: Span
     value: str
-    kind: Literal["hash", "id"] = "hash"
+    # A "hash" is one by its place, and a "value" only by being a hash that the lock once had.
+    kind: Literal["hash", "id", "value"] = "hash"
+    policy: str | None = None  # the file that `--policy` names in the same command
+
+    @property
+    def digits(self) -> str:
+        return digits_of(self.value)
+
+
+def digits_of(digest: str) -> str:
+    return digest[-DIGITS:].lower()
 
 
 def text_pins(text: str) -> list[Pin]:
+    """Each hash that follows the flag, with the policy that its command names."""
     if FLAG not in text:
         return []
-    return [Pin(found.span(1), found[1]) for found in re.finditer(f"{FLAG}{_GAP}({HASH})", text)]
+    pins: list[Pin] = []
+    single: re.Match[str] | None = None  # the previous flag, if it has no partner yet
+    for found in _FLAGS.finditer(text):
+        is_partner = (
+            single
+            and single.lastgroup != found.lastgroup
+            and _is_one_command(text[single.end() : found.start()])
+        )
+        if found["hash"]:
+            pins.append(Pin(found.span("hash"), found["hash"]))
+        if single and is_partner:
+            path = (single["path"] or found["path"]).rstrip("\"'\\])")
+            pins[-1] = pins[-1]._replace(policy=path)
+        single = None if is_partner else found
+    return pins
 
 
-class Approved:
-    """What a pin may name."""
-
-    def __init__(
-        self, hashes: Iterable[tuple[Key, str]], outdated: Mapping[str, Key] | None = None
-    ) -> None:
-        pairs = list(hashes)
-        self._hashes = {digest for _, digest in pairs}
-        self._outdated = outdated or {}
-        keys = [*(key for key, _ in pairs), *self._outdated.values()]
-        self._ids = {name for _, name in keys}
-        self._has_bare_hashes = any(kind != "policy" for kind, _ in keys)
-
-    def fault(self, pin: Pin) -> Fault | None:
-        excuse = "if it is not ours, excuse this file in `per-file-ignores`"
-        if pin.kind == "id":
-            message = f"no locked policy has the id {quoted(pin.value)}"
-            fault = Fault(rules.UNKNOWN_POLICY_ID, message, f"correct it; {excuse}", span=pin.span)
-            return None if pin.value in self._ids else fault
-        # Bare digits are another tool's business, unless this lock has such hashes too.
-        if pin.value in self._hashes or not (":" in pin.value or self._has_bare_hashes):
-            return None
-        short = short_hash(pin.value) + "..."
-        if key := self._outdated.get(pin.value):
-            message = f"the pin {short} is the old hash of {key[0]} {quoted(key[1])}"
-        else:
-            message = f"no locked policy has the pinned hash {short}"
-        help = f"`sharness-lint lock --update-pins` moves the pins of a changed policy; {excuse}"
-        return Fault(rules.STALE_PIN, message, help, span=pin.span)
+def _is_one_command(between: str) -> bool:
+    """Whether two flags belong together. A new command would start with a word of its own."""
+    return len(between) <= _LONGEST_COMMAND and not _BETWEEN.sub("", between)
 
 
-def moved(text: str, moves: Mapping[Pin, str]) -> str:
-    """The text with new hashes. Only hex digits change, so a pin may span several literals."""
-    pieces: list[str] = []
-    done = 0
-    for pin, new in sorted(moves.items()):
-        start, end = pin.span
-        characters = list(text[start:end])
-        places = [found.start() for found in re.finditer("[0-9a-f]", text[start:end])][-_DIGITS:]
-        for place, digit in zip(places, new[-_DIGITS:], strict=True):
-            characters[place] = digit
-        pieces += text[done:start], *characters
-        done = end
-    return "".join(pieces) + text[done:]
+def value_pins(text: str, wanted: Container[str]) -> list[Pin]:
+    """Each occurrence of some hashes, which are given by their digits."""
+    pins = []
+    for found in re.finditer(_DIGIT_RUN, text):
+        if found[0].lower() in wanted:
+            start, end = found.span()
+            start -= len("sha256:") if text.endswith("sha256:", 0, start) else 0
+            pins.append(Pin((start, end), text[start:end], "value"))
+    return pins
 
 
-def is_movable(text: str, pin: Pin) -> bool:
-    """Whether the source spells the hash in plain digits, and not with escapes, say."""
-    return re.sub(r"""["'\s\\]""", "", text[slice(*pin.span)]) == pin.value
+def holds_value(data: bytes, wanted: Container[str]) -> bool:
+    """Whether the bytes hold one of some hashes. Most hold none at all, which is quick to see."""
+    return b"0" * DIGITS in data.translate(_ONLY_DIGITS) and bool(
+        value_pins(data.decode("latin-1"), wanted)
+    )

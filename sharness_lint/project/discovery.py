@@ -8,7 +8,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import as_prefix, is_within, upward
 from sharness_lint.project.paths import absolute, exists
 from sharness_lint.project.settings import OWN_FILE, SHARED_FILE
-from sharness_lint.project.tree import FileKind
+from sharness_lint.project.tree import FileKind, Listing
 from sharness_lint.project.workspace import LOCK_NAME, Site, Workspace
 
 YAML_ENDINGS = (".yaml", ".yml")
@@ -23,9 +23,20 @@ class Target(NamedTuple):
     path: str
     site: Site
     kind: FileKind = "file"
-    certain: bool = False  # a policy whatever it holds
     linted: bool = True  # False: read only because the lock covers it
+    by_name: bool = True  # False: its name says nothing, so only its content can make it a policy
+    excluded: bool | None = False  # None: not yet known, since matching every name would be slow
+    certain: bool = False  # a policy whatever it holds
     locked: bool = True  # False: the lock does not cover it
+    named: bool = False  # by the user
+
+    def is_excluded(self) -> bool:
+        return self.site.settings.excludes(self.path) if self.excluded is None else self.excluded
+
+    def is_searched(self) -> bool:
+        """Whether pins in it would count, unless it turns out to be excluded."""
+        is_lock = self.path.endswith(os.sep + LOCK_NAME)
+        return self.kind == "file" and self.locked and not (self.excluded or is_lock)
 
 
 class Scope:
@@ -36,17 +47,27 @@ class Scope:
         self.settings = site.settings
         self.targets: dict[str, Target] = {}
         self.bundles: dict[str, Target] = {}  # by the path of the config
-        self.others: dict[str, Target] = {}  # files whose names say nothing
         self.changed: set[str] = set()  # a bundle with one of these among its files is linted
+        self.links: list[str] = []
         self.whole = False  # whether every file of the project is among the targets
         self.deleted_locks: list[str] = []  # by this commit, here or in a folder below
 
     def add(self, target: Target) -> None:
-        """Take in a policy or a config. One that is named and also found stays as it was named."""
-        targets = self.bundles if is_config(target.site, target.path) else self.targets
-        earlier = targets.get(target.path)
-        if not earlier or (target.linted and not earlier.certain):
-            targets[target.path] = target
+        """Take in a file. One that is reached in two ways gets the closer look."""
+        if is_config(target.site, target.path):
+            _keep_closer(self.bundles, target)
+            target = target._replace(by_name=False, certain=False)  # it may hold a JSON policy
+        _keep_closer(self.targets, target)
+
+
+def _keep_closer(targets: dict[str, Target], new: Target) -> None:
+    old = targets.setdefault(new.path, new)
+    if old is not new and not old.named:
+        targets[new.path] = new._replace(
+            linted=old.linted or new.linted,
+            by_name=old.by_name or new.by_name,
+            certain=old.certain or new.certain,
+        )
 
 
 class Discovery:
@@ -89,14 +110,17 @@ class Discovery:
         """Add a named file, which is checked even if it is excluded."""
         site = self.workspace.site(os.path.dirname(path))
         kind, locked = self.tree.kind(path) or "file", not site.settings.excludes(path)
-        self._scope(site).add(Target(path, site, kind, certain, locked=locked))
+        target = Target(path, site, kind, certain=certain, locked=locked, named=certain)
+        self._scope(site).add(self._followed(target))
         if path.endswith(YAML_ENDINGS) and not is_config(site, path):
             self._add_bundles_above(path, site)
 
     def add_alone(self, path: str) -> None:
         """Add a file for its own entry, whatever the settings say of it."""
         site = self.workspace.site(os.path.dirname(path))
-        self._scope(site).add(Target(path, site, self.tree.kind(path) or "file", certain=True))
+        self._scope(site).add(
+            Target(path, site, self.tree.kind(path) or "file", certain=True, named=True)
+        )
 
     def add_folder(self, folder: str, linted: Collection[str] | None = None) -> None:
         """Add all below a folder. If `linted` is given, the rest is read only for the lock."""
@@ -107,14 +131,12 @@ class Discovery:
         for site, paths in self._by_site(folder, files):
             scope = self._scope(site)
             scope.whole |= is_within(site.project.root, folder)
-            for path in paths:
-                self._consider(scope, site, path, files[path], linted is None or path in linted)
+            self._consider(site, {path: files[path] for path in paths}, linted)
             declared |= {bundle.config_path for bundle in site.settings.bundles}
         # A config that the settings name is not passed over for being missing or ignored.
         absent = [path for path in sorted(declared - files.keys()) if is_within(path, folder)]
         for site, paths in self._by_site(folder, absent):
-            for path in paths:
-                self._consider(self._scope(site), site, path, "file", linted=True)
+            self._consider(site, dict.fromkeys(paths, "file"))
 
     def add_commit(self, root: str, handed: Collection[str], deleted: Collection[str]) -> None:
         """Add every project in the index. Only the files that the hook was handed are linted."""
@@ -122,8 +144,7 @@ class Discovery:
         # `pre-commit run --files` can hand over a file that is not in the index.
         strays = [path for path in handed if is_within(path, root) and self.tree.is_left_out(path)]
         for site, paths in self._by_site(root, strays):
-            for path in paths:
-                self._consider(self._scope(site), site, path, "file", linted=True, locked=False)
+            self._consider(site, dict.fromkeys(paths, "file"), locked=False)
         for site, paths in self._by_site(
             root, [p for p in deleted if p.endswith(os.sep + LOCK_NAME)]
         ):
@@ -134,19 +155,37 @@ class Discovery:
             scope.changed = changed
 
     def _consider(
-        self, scope: Scope, site: Site, path: str, kind: FileKind, linted: bool, locked: bool = True
+        self, site: Site, files: Listing, linted: Collection[str] | None = None, locked: bool = True
     ) -> None:
-        settings = site.settings
-        if kind == "folder":  # one that cannot be listed
-            if not settings.excludes_folder(path):
-                scope.add(Target(path, site, kind, certain=True))
-        elif kind != "submodule":
-            included = settings.includes(path) and not path.endswith(_MARKERS)
-            target = Target(path, site, kind, included, linted, locked)
-            if not (included or is_json(path) or is_config(site, path)):
-                scope.others[path] = target  # matching every name against `exclude` would be slow
-            elif not settings.excludes(path):
+        """Add the files of one folder."""
+        scope, settings = self._scope(site), site.settings
+        all_excluded = settings.excludes_all_in(os.path.dirname(next(iter(files))))
+        for path, kind in files.items():
+            if kind == "folder":  # one that cannot be listed
+                scope.add(Target(path, site, kind, excluded=settings.excludes_folder(path)))
+            elif kind != "submodule":
+                included = settings.includes(path) and not path.endswith(_MARKERS)
+                by_name = included or is_json(path) or is_config(site, path)
+                excluded = all_excluded or (settings.excludes(path) if by_name else None)
+                is_linted, certain = linted is None or path in linted, included and not excluded
+                target = Target(path, site, kind, is_linted, by_name, excluded, certain, locked)
+                if kind == "link":
+                    scope.links.append(path)
+                    target = self._followed(target)
                 scope.add(target)
+
+    def _followed(self, link: Target) -> Target:
+        """What a link stands for. One that leads to a guarded file of its project is that file."""
+        root = link.site.project.root
+        if link.kind != "link" or is_config(link.site, link.path) or link.is_excluded():
+            return link
+        if not (link.locked and self.tree.holds(link.path, root)):
+            return link
+        real = self.tree.resolve(link.path) or link.path
+        site = self.workspace.site_below(root, os.path.dirname(real))
+        if site.project.root != root or site.settings.excludes(real) or is_config(site, real):
+            return link
+        return link._replace(path=real, site=site, kind="file", excluded=False)
 
     def _add_bundles_above(self, path: str, site: Site) -> None:
         """Add the bundles that may list a rule file or folder: it cannot be checked alone."""

@@ -10,6 +10,7 @@ from sharness_lint.project.git import Git, GitError
 from sharness_lint.project.paths import repository_root
 from sharness_lint.project.reads import file_chunks, kind_on_disk, kinds_in
 from sharness_lint.project.records import (
+    NEVER_COMPARED,
     SKIPS_WORKTREE,
     UNTRACKED,
     Record,
@@ -33,6 +34,7 @@ class DiskTree(Tree):
         self._listings: dict[str, Listing] = {}
         self._git_listings: dict[str, Listing] = {}
         self._untracked: set[str] = set()
+        self._unwatched: set[str] = set()  # git takes these for unchanged, without a look
         self._kinds: dict[str, FileKind] = {}  # of everything in the folders that were scanned
         self._scanned: set[str] = set()
         # A sparse checkout leaves files off the disk, and they still count.
@@ -110,6 +112,16 @@ class DiskTree(Tree):
     def is_on_disk(self, path: str) -> bool:
         return not self._sparse or self.resolve(path) not in self._sparse
 
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        git = self.git(folder)
+        if not git:
+            raise GitError(next(iter(self._notes), "this is not a git repository"))
+        changed = set(git.changes(commit, only=only))
+        if not only:
+            self._from_git(git.root)
+            changed |= self._untracked | self._unwatched
+        return changed
+
     def release(self) -> None:
         for git in filter(None, self._gits.values()):
             git.close()
@@ -152,6 +164,8 @@ class DiskTree(Tree):
         return listed
 
     def _unusual(self, git: Git, path: str, record: Record) -> Listing:
+        if record.tag in NEVER_COMPARED and path in self._kinds:
+            self._unwatched.add(path)
         if record.kind == "submodule" and self._kinds.get(path) in ("folder", None):
             self._kinds[path] = "submodule"
         elif record.tag in SKIPS_WORKTREE and path not in self._kinds:

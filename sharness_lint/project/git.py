@@ -44,6 +44,7 @@ class Git:
         self.root = root
         self._prefix = as_prefix(root)
         self._reader: Popen[bytes] | None = None
+        self._unread = 0  # of the last blob, whose reader may have stopped early
 
     def paths(self, names: list[str]) -> list[str]:
         """Absolute paths for the names that git prints."""
@@ -75,34 +76,32 @@ class Git:
         return dict(zip(self.paths(fields[1::2]), fields[::2], strict=True))
 
     def chunks(self, blob: str) -> Iterator[bytes]:
-        """The content of a blob. One process serves every call."""
+        """The content of a blob. One process serves every call, and only one at a time."""
+        if self._unread > _WORTH_DRAINING:
+            self.close()
         process = self._reader = self._reader or self._start(("cat-file", "--batch"), quiet=True)
         assert process.stdin and process.stdout
+        process.stdout.read(self._unread)
         process.stdin.write(blob.encode() + b"\n")
         process.stdin.flush()
         header = process.stdout.readline().split()
         if header[1:2] != [b"blob"]:
             self.close()
             raise OSError(errno.EIO, f"git cannot read the object {blob}")
-        left = int(header[2])
-        try:
-            while left:
-                chunk = process.stdout.read(min(left, CHUNK_BYTES))
-                if not chunk:
-                    raise OSError(errno.EIO, f"git stopped inside the object {blob}")
-                left -= len(chunk)
-                yield chunk
-        finally:
-            if left > _WORTH_DRAINING:
+        self._unread = int(header[2]) + len(b"\n")
+        while self._unread > 1:
+            chunk = process.stdout.read(min(self._unread - 1, CHUNK_BYTES))
+            if not chunk:
                 self.close()
-            else:
-                process.stdout.read(left + len(b"\n"))
+                raise OSError(errno.EIO, f"git stopped inside the object {blob}")
+            self._unread -= len(chunk)
+            yield chunk
 
     def close(self) -> None:
         if self._reader:
             with self._reader as process:
                 process.kill()
-            self._reader = None
+            self._reader, self._unread = None, 0
 
     def _start(self, arguments: tuple[str, ...], *, quiet: bool = False) -> "Popen[bytes]":
         """`quiet` is for a process whose standard error nobody reads: a pipe would fill up."""

@@ -97,6 +97,9 @@ class RevisionTree(GitTree):
         super().__init__(git, kinds, {path: record.blob for path, record in records.items()})
         self.commit = commit
 
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        return set(self.repository.changes(commit, self.commit, only=only))
+
 
 class IndexTree(GitTree):
     """What is being committed. A file is read from disk only if git finds it the same there."""
@@ -104,6 +107,8 @@ class IndexTree(GitTree):
     def __init__(self, git: Git, *, with_unstaged_edits: bool = False) -> None:
         lines = index_lines(git, git.run("ls-files", "-z", "-v", "--stage").fields())
         super().__init__(git, dict.fromkeys(lines, "file"), {})
+        self._with_edits = with_unstaged_edits
+        self._unwatched: set[str] = set()  # read from disk, though git does not look there
         for path, line in lines.items():
             if not is_ordinary(line):
                 tag, kind, blob = index_record(line)
@@ -112,6 +117,8 @@ class IndexTree(GitTree):
                 is_unwatched = tag in NEVER_COMPARED and not with_unstaged_edits
                 if kind == "link" or is_absent or is_unwatched:
                     self._blobs[path] = blob
+                elif tag in NEVER_COMPARED:
+                    self._unwatched.add(path)
         for path, status in git.changes().items():
             if status == "A" or (status == "D" and with_unstaged_edits):
                 self._kinds.pop(path, None)  # "A" is `git add -N`: listed, but not committed
@@ -123,3 +130,7 @@ class IndexTree(GitTree):
 
     def is_left_out(self, path: str) -> bool:
         return path not in self._kinds and os.path.lexists(path)
+
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        between = (commit,) if self._with_edits else ("--cached", commit)
+        return self._unwatched.union(self.repository.changes(*between, only=only))

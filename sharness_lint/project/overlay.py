@@ -53,6 +53,9 @@ class OverlayTree(Tree):
     def is_on_disk(self, path: str) -> bool:
         return path not in self._unsaved and self._below.is_on_disk(path)
 
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        return self._below.changed_since(commit, folder, only).union(() if only else self._unsaved)
+
     def release(self) -> None:
         self._below.release()
 

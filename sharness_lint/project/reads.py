@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from sharness_lint.project.git import CHUNK_BYTES
 from sharness_lint.project.tree import FileKind
@@ -11,6 +11,7 @@ from sharness_lint.project.tree import FileKind
 # Without O_NONBLOCK, a file swapped for a pipe after the look would hang the open.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _FIRST_CHUNK_BYTES = 1 << 16  # holds nearly any policy, and is cheap to allocate
+_LONGEST_FIND = 128
 _SNIFFED_BYTES = 8000  # as git has it: a NUL this early means a binary file
 _KINDS: dict[int, FileKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
@@ -47,16 +48,15 @@ def file_chunks(path: str, *, known_regular: bool = False) -> Iterator[bytes]:
         os.close(descriptor)
 
 
-def text_mentions(chunks: Iterable[bytes], words: Collection[bytes]) -> bool:
-    """Whether a file is text, and holds one of the words. It is never in memory as a whole."""
-    overlap, tail = max(map(len, words)), b""
+def search_text(chunks: Iterable[bytes], is_found: Callable[[bytes], bool]) -> bool:
+    """Whether a file is text, and has what is looked for. It is never in memory as a whole."""
+    tail = b""
     for chunk in chunks:
         if not tail and chunk.find(b"\0", 0, _SNIFFED_BYTES) >= 0:
             return False
-        window = tail + chunk
-        if any(word in window for word in words):
+        if is_found(window := tail + chunk):
             return True
-        tail = window[-overlap:]
+        tail = window[-_LONGEST_FIND:]
     return False
 
 

@@ -6,20 +6,36 @@ from shlex import quote
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.text import quoted
 from sharness_lint.project.git import Git
-from sharness_lint.project.git_trees import RevisionTree
 from sharness_lint.project.tree import Tree
 
 
-def open_revision(tree: Tree, folder: str, revision: str) -> RevisionTree:
-    git = tree.git(folder)
-    if not git:
-        problem = next(iter(tree.notes()), "this is not a git repository").partition(";")[0]
-        raise UsageError(f"--base needs git, but {problem}; --base-lock FILE works without")
-    commit = git.commit(revision)
-    if not commit:
-        hint = f"fetch it with `{_fetch(git, revision)}`" if revision else "name a revision"
-        raise UsageError(f"cannot read the base {quoted(revision)}; {hint}")
-    return RevisionTree(git, commit)
+def repository(tree: Tree, folder: str, option: str) -> Git:
+    """The repository of a folder, for an option that cannot do without."""
+    tree.files(folder)  # shows whether git works here
+    if git := tree.git(folder):
+        return git
+    problem = next(iter(tree.notes()), "this is not a git repository").partition("; so ")[0]
+    raise UsageError(f"{option} needs git, but {problem}")
+
+
+def commit_of(git: Git, revision: str, role: str) -> str:
+    if commit := git.commit(revision):
+        return commit
+    hint = f"fetch it with `{_fetch(git, revision)}`" if revision else "name a revision"
+    if ".." in revision:
+        hint = "name one revision, or two as A...B"
+    raise UsageError(f"cannot read the {role} {quoted(revision)}; {hint}")
+
+
+def starting_point(git: Git, base: str, head: str | None = None) -> str:
+    """The commit where a change left its base, so that it is not blamed for what came since.
+
+    Where git knows of no such commit, as in a shallow clone, or of several, it is the base.
+    """
+    commit = commit_of(git, base, "base")
+    tips = [head] if head else filter(None, map(git.commit, ("HEAD", "MERGE_HEAD")))
+    found = git.run("merge-base", "--all", commit, *tips, statuses=(0, 1, 129)).line().split()
+    return found[0] if len(found) == 1 else commit
 
 
 def _fetch(git: Git, revision: str) -> str:

@@ -50,6 +50,10 @@ class Settings(NamedTuple):
         # A name that no pattern is aimed at is excluded only if everything there is.
         return self.excludes(os.path.join(folder, "\x01"))
 
+    def excludes_all_in(self, folder: str) -> bool:
+        """Whether a folder is excluded, with no `!` pattern that could bring a file back."""
+        return self.excludes_folder(folder) and not any(p.startswith("!") for p in self.exclude)
+
     def ignored_in(self, path: str) -> Words:
         return tuple(
             rule

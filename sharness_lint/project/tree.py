@@ -57,6 +57,13 @@ class Tree(ABC):
         """Whether the disk has this tree's version of a file, so that it can be rewritten."""
 
     @abstractmethod
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        """The files of a folder's repository that may differ from a commit's.
+
+        `only` holds pathspecs, and limits the answer to files that git knows. Raises GitError.
+        """
+
+    @abstractmethod
     def release(self) -> None:
         """End any git process. A worker that is forked afterwards starts its own."""
 
@@ -66,12 +73,7 @@ class Tree(ABC):
 
     def read(self, path: str, limit: int) -> bytes:
         """At most `limit` bytes and one more, by which the caller knows that there is more."""
-        parts, size = [], 0
-        for chunk in self.chunks(path):
-            parts.append(chunk)
-            if (size := size + len(chunk)) > limit:
-                break
-        return b"".join(parts)[: limit + 1]
+        return take(self.chunks(path), limit)[: limit + 1]
 
     def resolve(self, path: str) -> str | None:
         """Where a path leads once every link is followed, whether or not anything is there.
@@ -105,6 +107,15 @@ class Tree(ABC):
             and self.top(os.path.dirname(real)) == self.top(folder)
             and self.standing(real) != "ignored"
         )
+
+
+def take(chunks: Iterator[bytes], limit: int, start: bytes = b"") -> bytes:
+    """`start` and the chunks after it, until they end or pass the limit."""
+    parts, size = [start], len(start)
+    while size <= limit and (chunk := next(chunks, b"")):
+        parts.append(chunk)
+        size += len(chunk)
+    return b"".join(parts)
 
 
 def _split(path: str) -> tuple[str, list[str]]:

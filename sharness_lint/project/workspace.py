@@ -3,7 +3,8 @@
 import os
 from typing import NamedTuple
 
-from sharness_lint.core.paths import is_within, upward
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.project.settings import OWN_FILE, SHARED_FILE, BundleSetting, Settings
 from sharness_lint.project.settings_file import read_settings
 from sharness_lint.project.tree import Tree
@@ -44,8 +45,9 @@ class Site(NamedTuple):
 class Workspace:
     """The projects and settings of one tree. It remembers them, so one serves for one run."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, *, is_history: bool = False) -> None:
         self.tree = tree
+        self._is_history = is_history  # too late to mend, so read as it was meant
         self._settings: dict[str, Settings | None] = {}
         self._marked: dict[str, Site | None] = {}
         self._below: dict[tuple[str, str], Site] = {}
@@ -77,17 +79,33 @@ class Workspace:
             self._below[start, step] = site
         return site
 
+    def all_settings(self) -> dict[str, Settings]:
+        """The settings that the run has met, by folder."""
+        return {folder: settings for folder, settings in self._settings.items() if settings}
+
     def _enter(self, outer: Site | None, folder: str) -> Site | None:
         """The site of a folder, given that of its parent."""
         own, lock = self._own_settings(folder), os.path.join(folder, LOCK_NAME)
         has_lock = self.tree.kind(lock) is not None
         # An untracked lock counts too, so that the hook can report it.
-        if not (own or has_lock or self.tree.is_left_out(lock)):
+        starts = has_lock or self.tree.is_left_out(lock)
+        if not (own or starts):
             return outer
-        inherits = outer and not outer.settings.excludes_folder(folder)
-        settings = own or (outer.settings if outer and inherits else Settings())
         layers = (*(outer.layers if outer else ()), *([own] if own else []))
-        return Site(Project(folder, own.lock if own else None, has_lock), settings, layers)
+        enclosing = outer if outer and not outer.settings.excludes_folder(folder) else None
+        settings = own or (enclosing.settings if enclosing else Settings())
+        lock_setting = own.lock if own else None
+        if lock_setting is False and not self._is_history:
+            _check_not_required(settings, layers, folder)
+        # Settings alone do not take a folder out of the lock above it.
+        above = enclosing and enclosing.project
+        if (
+            above
+            and (above.is_locked or above.lock_setting)
+            and not (starts or lock_setting is not None)
+        ):
+            return Site(above, settings, layers)
+        return Site(Project(folder, lock_setting, has_lock), settings, layers)
 
     def _own_settings(self, folder: str) -> Settings | None:
         if folder not in self._settings:
@@ -95,3 +113,11 @@ class Workspace:
             found = (read_settings(self.tree, path) for path in paths if self.tree.kind(path))
             self._settings[folder] = next(filter(None, found), None)
         return self._settings[folder]
+
+
+def _check_not_required(own: Settings, layers: tuple[Settings, ...], folder: str) -> None:
+    for layer in layers:
+        if layer.lock and not layer.excludes_folder(folder):
+            problem = f"`lock = false` cannot stand below `lock = true` in {relative(layer.path)}"
+            step = "remove it, or `exclude` this folder there"
+            raise UsageError(f"{relative(own.path)}: {problem}; {step}")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from sharness_lint.core.change import PolicyReview, overall
+from sharness_lint.core.change import SETTINGS, PolicyReview, overall
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.paths import relative
 from sharness_lint.report import Context
@@ -18,9 +18,15 @@ def render(findings: Sequence[Finding], context: Context) -> str:
     return dump({"version": 1, "findings": [_record(f, context.unsafe_fixes) for f in findings]})
 
 
-def render_review(reviews: Sequence[PolicyReview]) -> str:
-    verdict = overall(review.verdict for review in reviews)
-    return dump({"version": 1, "verdict": verdict, "policies": list(map(_review, reviews))})
+def render_review(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
+    document = {
+        "version": 1,
+        "verdict": overall(review.verdict for review in reviews),
+        "policies": [_review(review) for review in reviews if review.kind != SETTINGS],
+        "settings": [_review(review) for review in reviews if review.kind == SETTINGS],
+        "excluded": excluded,
+    }
+    return dump(document)
 
 
 def _review(review: PolicyReview) -> dict[str, object]:
@@ -28,6 +34,7 @@ def _review(review: PolicyReview) -> dict[str, object]:
         "id": review.id,
         **({"kind": review.kind} if review.kind != "policy" else {}),
         **({"project": review.project} if review.project else {}),
+        "path": relative(review.path) if review.path else None,
         "status": review.status,
         "verdict": review.verdict,
         "changes": [{"effect": c.effect, "field": c.field, "text": c.text} for c in review.changes],

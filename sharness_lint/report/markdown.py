@@ -26,11 +26,11 @@ _MEANINGS = {
 _SEE_ALL = "`sharness-lint review` lists them all"
 
 
-def render(reviews: Sequence[PolicyReview]) -> str:
+def render(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
     """The reviews come sorted by verdict, gains first, so those are the last to be cut."""
     verdict = overall(review.verdict for review in reviews)
     spacious = len(reviews) <= _SPACIOUS_UP_TO
-    parts = [f"## Policy review: {verdict}\n\n{census(reviews)}\n"]
+    parts = [f"## Policy review: {verdict}\n\n{census(reviews, excluded)}\n"]
     room, shown = MAX_CHARACTERS, 0
     for group_verdict, grouped in groupby(reviews, key=lambda review: review.verdict):
         group, items = list(grouped), []

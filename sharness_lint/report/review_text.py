@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sharness_lint.core.change import ORDER, Change, PolicyReview, overall
+from sharness_lint.core.change import ORDER, SETTINGS, Change, PolicyReview, overall
 from sharness_lint.core.text import counted, visible, word
 from sharness_lint.report.colour import BOLD, DIM, GREEN, RED, YELLOW, Paint
 
@@ -34,15 +34,19 @@ def listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
     return "".join(line + "\n" for line in lines)
 
 
-def census(reviews: Sequence[PolicyReview]) -> str:
-    if not reviews:
-        return "No policy changed."
-    counts = Counter(review.verdict for review in reviews)
+def census(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
+    counts = Counter(review.verdict for review in reviews if review.kind != SETTINGS)
     parts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in ORDER if counts[verdict])
-    return f"{counted(len(reviews), 'policy differs', 'policies differ')}: {parts}."
+    differing = counted(counts.total(), "policy differs", "policies differ")
+    sentences = [f"{differing}: {parts}." if counts else "No policy changed."]
+    if settings := len(reviews) - counts.total():
+        sentences.append(f"{counted(settings, 'settings file')} changed.")
+    if excluded:
+        sentences.append(f"{counted(excluded, 'policy is', 'policies are')} left out by `exclude`.")
+    return " ".join(sentences)
 
 
-def render(reviews: Sequence[PolicyReview], paint: Paint) -> str:
+def render(reviews: Sequence[PolicyReview], paint: Paint, excluded: int = 0) -> str:
     verdict = overall(review.verdict for review in reviews)
-    closing = f"Verdict: {paint(_STYLES[verdict], verdict)}. {census(reviews)}\n"
+    closing = f"Verdict: {paint(_STYLES[verdict], verdict)}. {census(reviews, excluded)}\n"
     return listing(reviews, paint) + closing

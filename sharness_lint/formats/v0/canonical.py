@@ -11,7 +11,7 @@ _encode = json.JSONEncoder(
 ).encode
 
 
-def canonical(policy: Policy) -> bytes:
+def canonical(policy: object) -> bytes:
     return _encode(policy).encode()
 
 

@@ -1,15 +1,18 @@
 """Telling a policy from the other JSON in a repository."""
 
+import codecs
 import re
 from typing import Any, Literal
 
+from sharness_lint.core.rule import Rule
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.shape import TOP_KEYS
 from sharness_lint.formats.v0.values import MAX_BYTES, PATH_LISTS, UNKNOWN
 
-Kind = Literal["policy", "upstream", "other"]
+Kind = Literal["policy", "level", "template", "other"]
 
+_LFS_VERSION = b"version https://git-lfs.github.com/spec/"
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
 _PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
@@ -37,17 +40,40 @@ def kind_of(document: PolicyFile) -> Kind:
     return "policy" if has_key or _mentions_key(document.data) else "other"
 
 
+def is_lfs_pointer(data: bytes) -> bool:
+    """Whether Git LFS keeps a file here that is small enough to be a policy."""
+    pointer = data.startswith(_LFS_VERSION) and re.search(rb"(?m)^size (\d{1,20})\r?$", data)
+    return bool(pointer and int(pointer[1]) <= MAX_BYTES)
+
+
+def opens_object(start: bytes) -> bool:
+    """Whether a file that starts like this can be a JSON object."""
+    return start.removeprefix(codecs.BOM_UTF8).lstrip(b" \t\r\n")[:1] in (b"{", b"")
+
+
+def kind_of_whole(document: PolicyFile) -> Kind:
+    """The kind of a file whose name says nothing: it counts only if all of it is one object."""
+    if document.decoded is not UNKNOWN:
+        return kind_of_value(document.decoded)
+    if document.too_large or not document.scan.complete:
+        return "other"
+    # Two of the standard's implementations accept bytes that are not UTF-8.
+    is_json = not _is_malformed(document, rules.INVALID_ENCODING)
+    return kind_of_value(document.scan.value) if is_json else "other"
+
+
 def kind_of_value(value: Any) -> Kind:
     if not isinstance(value, dict) or "pbp" not in value:
         return "other"
-    if value.get("level") in (3, 4, 5) or ("profile" in value and "template" in value):
-        return "upstream"
-    return "policy"
+    if value.get("level") in (3, 4, 5):
+        return "level"
+    return "template" if "profile" in value and "template" in value else "policy"
 
 
-def _is_malformed(document: PolicyFile) -> bool:
+def _is_malformed(document: PolicyFile, *tolerated: Rule) -> bool:
     """Whether it fails as JSON, and not only by the standard's own refusals."""
     parses = (
+        *tolerated,
         rules.BYTE_ORDER_MARK,
         rules.NON_INTEGER_NUMBER,
         rules.UNSAFE_INTEGER,
@@ -63,7 +89,7 @@ def _mentions_key(data: bytes) -> bool:
 
 
 def _starts_like_policy(document: PolicyFile) -> bool:
-    """Only the first MiB is known, and canonical order puts "pbp" after the bulky keys."""
+    """Guess from the first MiB. Canonical order puts "pbp" after the bulky keys."""
     if _mentions_key(document.data):
         return True
     if not re.match(rb'[ \t\r\n]*\{\s*"(?:id|files|layer|notes|network|process)"', document.data):

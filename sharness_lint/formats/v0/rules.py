@@ -237,6 +237,15 @@ NEW_PRIVILEGES = Rule(
     bad=example('"process": {"no_new_privs": false}'),
     good=example('"process": {"no_new_privs": true}'),
 )
+LEVEL_DOCUMENT = Rule(
+    "PBP214",
+    "level-document",
+    "error",
+    "A level 3 to 5 document is not a Policy v0 file, and `sharness-ai run` refuses it. Found in a "
+    "folder or a commit, it is held to the text rules and to the lock.",
+    bad=example('"level": 3'),
+    good=MINIMAL,
+)
 
 RULES = (
     UNREADABLE_FILE,
@@ -265,4 +274,5 @@ RULES = (
     PORT_OUT_OF_RANGE,
     NEGATIVE_CAP,
     NEW_PRIVILEGES,
+    LEVEL_DOCUMENT,
 )

@@ -1,0 +1,72 @@
+"""One side of a change: the inventory of a tree, under the settings that the same tree holds."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from sharness_lint.core.entry import Entry
+from sharness_lint.engine.inventory import take_inventory, total
+from sharness_lint.engine.options import Options
+from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.workspace import Project, Site, Workspace
+
+
+class Side:
+    def __init__(self, workspace: Workspace, folders: Sequence[str]) -> None:
+        """Find the files below some folders, the outermost first. `take` then reads them."""
+        self.workspace = workspace
+        self.tree = workspace.tree
+        self.top = folders[0]
+        self.discovery = Discovery(workspace)
+        for folder in folders:
+            if not any(scope.project.root == folder for scope in self.discovery.scopes):
+                self.discovery.add_folder(folder)
+        self.projects = {scope.project.root: scope.project for scope in self.discovery.scopes}
+        self._targets = {p: t for scope in self.discovery.scopes for p, t in scope.targets.items()}
+        self.by_path: dict[str, Entry] = {}
+        self._roots: dict[str, str] = {}  # by the path of each entry
+
+    def take(
+        self, options: Options, other: "Side | None" = None, changed: set[str] | None = None
+    ) -> None:
+        """Take the inventory. A file that is as on the `other` side is not read again."""
+        known = list(self._known(other, changed)) if other and changed is not None else []
+        self.inventories = take_inventory(self.discovery, options)
+        for root, entry in known:
+            self.inventories[root].entries.append(entry)
+        self.found = total(self.inventories)
+        self.by_path = {entry.path: entry for entry in self.found.entries}
+        self._roots = {e.path: root for root, inv in self.inventories.items() for e in inv.entries}
+
+    def project_of(self, entry: Entry) -> Project:
+        return self.projects[self._roots[entry.path]]
+
+    def site(self, path: str) -> Site:
+        """What holds for a path, whether or not this side has a file there."""
+        if target := self._targets.get(path):
+            return target.site
+        return self.workspace.site_below(self.top, os.path.dirname(path))
+
+    def links(self) -> list[str]:
+        return [link for scope in self.discovery.scopes for link in scope.links]
+
+    def _known(self, other: "Side", changed: set[str]) -> Iterator[tuple[str, Entry]]:
+        """Drop the targets that the other side has settled, and give their entries."""
+        for scope in self.discovery.scopes:
+            unsettled = {}
+            for path, target in scope.targets.items():
+                if path in changed or path in scope.bundles or not other._has_settled(target):
+                    unsettled[path] = target
+                elif (entry := other.by_path.get(path)) and not target.is_excluded():
+                    yield scope.project.root, entry
+            scope.targets = unsettled
+
+    def _has_settled(self, target: Target) -> bool:
+        """Whether this side read the file in the same way, and found it sound or not ours."""
+        own = self._targets.get(target.path)
+        return bool(
+            own
+            and own.kind == target.kind == "file"
+            and (own.by_name, own.certain) == (target.by_name, target.certain)
+            and target.path not in self.found.excluded
+            and (target.path in self.by_path or target.path not in self.found.roles)
+        )

@@ -1,0 +1,129 @@
+"""Policies that have left our sight without going."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sharness_lint.core.change import Change, PolicyReview
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.paths import is_within, relative, upward
+from sharness_lint.core.text import word
+from sharness_lint.engine.stock import Inventory
+from sharness_lint.formats.v0.detect import is_lfs_pointer, may_be_policy
+from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.project.tree import Tree
+from sharness_lint.project.workspace import LOCK_NAME
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.sides import Side
+
+EXCLUDED = "the settings now exclude it"
+_SEARCHED_BYTES = 16 << 20
+_QUOTE = r"""\\*["']?"""
+_PBP_KEY = re.compile(rf"""["']pbp\\*["']|(?<![\w-])pbp{_QUOTE}\s*[:=]\s*1""")
+# A string in double quotes, or the value of a key that names a policy.
+_NAMES = re.compile(
+    r'(?="([^"\n]{1,400}?)\\*")'
+    rf"|\b(?:id|agent|profile){_QUOTE}\s*[:=]\s*{_QUOTE}([^\"'\\\n,}}]{{1,400}})"
+)
+
+
+def unguarded(kind: str, name: str, path: str, why: str) -> PolicyReview:
+    change = Change("wider", "coverage", f"no longer guarded: {why}")
+    return PolicyReview(kind, name, "unguarded", "wider", [change], path=path)
+
+
+def with_exclusions(reviews: Iterable[PolicyReview], found: Inventory) -> Iterator[PolicyReview]:
+    """The same reviews, but a policy that is only excluded is not called removed."""
+    paths = {key: path for path, key in found.excluded.items()}
+    for review in reviews:
+        path = paths.get((review.kind, review.id)) if review.status == "removed" else None
+        shown = unguarded(review.kind, review.id, path, EXCLUDED) if path else review
+        yield shown._replace(project=review.project)
+
+
+class Lookout:
+    """Looks for what became of the base's policies that the head's inventory does not have."""
+
+    def __init__(self, base: "Side", head: "Side", changed: set[str]) -> None:
+        self._base = base
+        self._head = head
+        self._changed = changed
+
+    def why_hidden(self, route: str, entry: Entry) -> str | None:
+        """Why a path that gives no guarded policy may still give one; None if it cannot."""
+        tree, root = self._head.tree, self._head.tree.top(self._head.top) or self._head.top
+        for step in reversed(list(upward(route, root))):
+            folder = tree.resolve(os.path.dirname(step))
+            place = os.path.join(folder, os.path.basename(step)) if folder else step
+            real = tree.resolve(place)
+            if real and tree.kind(real) == "submodule":
+                return f"{word(relative(step))} is now a submodule"
+            if tree.kind(place) == "link" and not _is_in_repository(tree, real, root):
+                return f"{word(relative(step))} is now a link to what the repository does not hold"
+        real = tree.resolve(route)
+        if not (real and tree.kind(real) == "file"):
+            return None
+        if real in self._head.found.excluded:
+            return EXCLUDED if real == route else f"it leads to the excluded {word(relative(real))}"
+        data = _read(tree, real)
+        if entry.kind == "bundle" or data is None or is_lfs_pointer(data) or _mentions_pbp(data):
+            return "the file is still there, but is not read as a policy"
+        return None
+
+    def hideout(self, entry: Entry) -> str | None:
+        """A changed file that is no guarded policy, but holds "pbp" and this id."""
+        return self._hideouts.get(entry.id) if entry.kind != "bundle" else None
+
+    def newly_excluded(self) -> Iterator[str]:
+        """The excluded policies that the base's settings would guard, unless they only moved."""
+        for path in self._head.found.excluded:
+            if not self._base.site(path).settings.excludes(path):
+                has_moved = not self._base.tree.kind(path)
+                if not (has_moved and _read(self._head.tree, path) in self._excluded_and_gone):
+                    yield path
+
+    @cached_property
+    def _excluded_and_gone(self) -> set[bytes]:
+        base, head = self._base, self._head
+        gone = [p for p in self._changed if base.tree.kind(p) and not head.tree.kind(p)]
+        excluded = [p for p in gone if is_within(p, base.top) and base.site(p).settings.excludes(p)]
+        return {data for path in excluded if (data := _read(base.tree, path, MAX_BYTES))}
+
+    @cached_property
+    def _hideouts(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for path in sorted(self._changed - self._head.by_path.keys()):
+            if self._head.tree.kind(path) == "file" and os.path.basename(path) != LOCK_NAME:
+                data = _read(self._head.tree, path)
+                if data and _mentions_pbp(data):
+                    for quoted, keyed in _NAMES.findall(_plain(data)):
+                        found.setdefault(quoted or keyed.strip(), path)
+        return found
+
+
+def _is_in_repository(tree: Tree, real: str | None, root: str) -> bool:
+    if not (real and is_within(real, root)):
+        return False
+    if tree.kind(real) == "folder":
+        return any(tree.standing(path) != "ignored" for path in tree.files(real))
+    return tree.holds(real, root)
+
+
+def _read(tree: Tree, path: str, limit: int = _SEARCHED_BYTES) -> bytes | None:
+    with suppress(OSError):
+        return tree.read(path, limit)
+    return None
+
+
+def _mentions_pbp(data: bytes) -> bool:
+    return may_be_policy(data) and _PBP_KEY.search(_plain(data)) is not None
+
+
+def _plain(data: bytes) -> str:
+    """The text with \\uXXXX written out. Without its NULs, UTF-16 reads like any other."""
+    text = data.replace(b"\0", b"").decode(errors="replace")
+    return re.sub(r"\\+u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), text)

@@ -1,0 +1,130 @@
+"""Judging a pin: whether it is stale, and which hash it should move to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sharness_lint.core.entry import Key
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.text import quoted, short_hash
+from sharness_lint.lock import rules
+from sharness_lint.pins.ledger import Ledger
+from sharness_lint.pins.text import Pin, digits_of
+
+_EXCUSE = "if it is not ours, excuse this file in `per-file-ignores`"
+
+
+class Owner(NamedTuple):
+    """The policy that a pin's own command names."""
+
+    path: str
+    key: Key
+    hashes: tuple[str, ...]  # its hash, and any other that may stand for it
+
+
+class Judgement(NamedTuple):
+    fault: Fault
+    successor: str | None = None
+
+
+class _Retired(NamedTuple):
+    root: str
+    key: Key
+    successor: str | None  # None: the policy is gone
+
+
+class Judge:
+    """Knows the ledgers of a run. A pin may name a policy of its project, or of one inside it."""
+
+    def __init__(self, ledgers: Sequence[Ledger]) -> None:
+        self._ledgers = ledgers
+        self._holders: dict[str, list[str]] = defaultdict(list)  # the roots that approve a hash
+        self._namers: dict[str, list[str]] = defaultdict(list)  # the roots that have an id
+        self.retired: dict[str, list[_Retired]] = defaultdict(list)  # by the hash's digits
+        for root, approved, current, earlier in ledgers:
+            for digest in approved.values():
+                self._holders[digest].append(root)
+            for key in {*approved, *(key for key, _ in earlier if key in current)}:
+                self._namers[key[1]].append(root)
+            kept = {*current.values()}
+            for key, digest in earlier:
+                if digest not in kept:
+                    self.retired[digits_of(digest)].append(_Retired(root, key, current.get(key)))
+        self._has_bare_hashes = any(":" not in digest for digest in self._holders)
+
+    def judge(self, pin: Pin, root: str, owner: Owner | None = None) -> Judgement | None:
+        """None if all is well with a pin in the project at `root`."""
+        if pin.kind == "id":
+            if self._is_near(self._namers.get(pin.value, ()), root):
+                return None
+            message = f"no locked policy has the id {quoted(pin.value)}"
+            help = f"correct it; {_EXCUSE}"
+            return Judgement(Fault(rules.UNKNOWN_POLICY_ID, message, help, span=pin.span))
+        if owner:
+            return self._against_owner(pin, owner)
+        forms = (pin.digits, "sha256:" + pin.digits)
+        holders = [holder for form in forms for holder in self._holders.get(form, ())]
+        if pin.kind == "hash" and self._is_near(self._holders.get(pin.value, ()), root):
+            return None
+        if self._is_near(holders, root):
+            return (
+                None
+                if pin.kind == "value"
+                else self._misspelt(pin, forms[forms[1] in self._holders])
+            )
+        retired = self.retired.get(pin.digits, [])
+        own = [old for old in retired if is_within(old.root, root)]
+        # A policy that has only moved to another project still has its hash.
+        if retired and (not holders or any(old.successor for old in own)):
+            return self._old(pin, own or retired)
+        # Bare digits are another tool's business, unless this lock has such hashes too.
+        if pin.kind == "value" or not (":" in pin.value or self._has_bare_hashes):
+            return None
+        message = f"no locked policy has the pinned hash {_short(pin)}"
+        return Judgement(_stale(pin, message, f"correct it; {_EXCUSE}"))
+
+    @staticmethod
+    def _is_near(roots: Sequence[str], root: str) -> bool:
+        return any(is_within(other, root) for other in roots)
+
+    def _against_owner(self, pin: Pin, owner: Owner) -> Judgement | None:
+        if pin.value in owner.hashes:
+            return None
+        digest = owner.hashes[0]
+        if pin.digits == digits_of(digest):
+            return self._misspelt(pin, digest)
+        own = [old for old in self.retired.get(pin.digits, ()) if old[1:] == (owner.key, digest)]
+        if own:
+            return self._old(pin, own)
+        message = f"the pin {_short(pin)} is not the hash of {relative(owner.path)}"
+        return Judgement(_stale(pin, message, f"its --policy hashes to {digest}; {_EXCUSE}"))
+
+    @staticmethod
+    def _misspelt(pin: Pin, digest: str) -> Judgement:
+        message = "the launcher compares hashes as text, so this spelling never matches"
+        if ":" in digest and ":" not in pin.value:
+            message = (
+                "the pin is a policy's bare digits, but the launcher wants sha256: before them"
+            )
+        return Judgement(_stale(pin, message, f"write {digest}"))
+
+    @staticmethod
+    def _old(pin: Pin, retired: list[_Retired]) -> Judgement:
+        kind, name = retired[0].key
+        message = f"the pin {_short(pin)} is the old hash of {kind} {quoted(name)}"
+        # Two projects can have had the same hash, and then nothing says which is meant.
+        successor, *rivals = {old.successor for old in retired}
+        if rivals or not successor:
+            why = "several policies had that hash" if rivals else "that id is gone"
+            return Judgement(_stale(pin, message, f"{why}, so correct it by hand; {_EXCUSE}"))
+        help = f"`sharness-lint lock --update-pins` moves it to {successor}; {_EXCUSE}"
+        return Judgement(_stale(pin, message, help), successor)
+
+
+def _short(pin: Pin) -> str:
+    return short_hash(pin.value) + "..."
+
+
+def _stale(pin: Pin, message: str, help: str) -> Fault:
+    return Fault(rules.STALE_PIN, message, help, span=pin.span)
