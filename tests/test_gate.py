@@ -30,7 +30,7 @@ def two(team):
         "git mv p/a.json p/a.policy",
         "git rm -q b.json && sed -i s,/srv/a,/srv/a/out, p/a.json",
         "git rm -q b.json && echo 'b is gone; a pbp file' > NOTES",
-        "mkdir vendor && echo {} > vendor/a.json && echo 'exclude = [\"vendor\"]' > sharness-lint.toml",
+        "mkdir lib && echo {} > lib/a.json && echo 'exclude = [\"lib\"]' > sharness-lint.toml",
         "git mv p q && ln -s q p",
         "ln -s p/a.json current.json && ln -s p/a.json current",
         "echo 'version = 1' > p/policies.lock",

@@ -166,7 +166,9 @@ def test_the_gates_agree_with_the_model(team, monkeypatch, seed):
             HARMLESS if is_harmless else ANY, k=1 if is_harmless else rng.randint(1, 3)
         ):
             if len(edits.files()) > 1 or edit is Edits.add:
-                with contextlib.suppress(IndexError):  # the folder has no free name
+                with contextlib.suppress(
+                    IndexError, FileExistsError
+                ):  # no free name, or a looping link
                     edit(edits)
         team.git("add", "-A")
         main(["lock"])

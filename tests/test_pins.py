@@ -166,10 +166,10 @@ def stranded(team):
     return team
 
 
-@pytest.mark.parametrize("folder", [".", "svc"])
-def test_a_retired_hash_is_a_pin_in_any_form_and_anywhere_in_the_repository(stranded, folder):
-    assert len(stranded.found(cwd=folder)) == len(FORMS) + 1
-    assert stranded.lint("lock", "--update-pins", cwd=folder).status == 0
+@pytest.mark.parametrize("cwd", [".", "svc"])
+def test_a_retired_hash_is_a_pin_in_any_form_and_anywhere_in_the_repository(stranded, cwd):
+    assert len(stranded.found(cwd=cwd)) == len(FORMS) + 1
+    assert stranded.lint("lock", "--update-pins", cwd=cwd).status == 0
     assert {n: stranded.read(n) for n in FORMS} == {n: f.format(NEW) for n, f in FORMS.items()}
 
 
