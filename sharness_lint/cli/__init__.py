@@ -38,6 +38,16 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
+    if (
+        sys.getfilesystemencoding() != "utf-8"
+        and os.name == "posix"
+        and "utf8" not in sys._xoptions
+    ):
+        # Names in git, settings and policies are UTF-8, whatever the locale says.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed: the status still tells the verdict
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     gc.disable()  # a short process that makes many objects and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

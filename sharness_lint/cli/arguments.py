@@ -4,16 +4,22 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.fix import STYLES
 from sharness_lint.engine.catalogue import Choice
 from sharness_lint.engine.options import Options
-from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.project.paths import exists
 from sharness_lint.report import FORMATS
+
+_PLAIN: dict[str, Any] = {"color": False} if sys.version_info >= (3, 14) else {}
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # A fixed width spares every run the import that measures the terminal.
+        super().__init__(prog, width=90)
 
 
 class Parser(argparse.ArgumentParser):
@@ -24,8 +30,8 @@ class Parser(argparse.ArgumentParser):
             description=description,
             epilog=epilog,
             allow_abbrev=False,
-            # A fixed width spares every run the import that measures the terminal.
-            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=90),
+            **_PLAIN,
+            formatter_class=_Formatter,
         )
         self.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
         self.add_argument("--color", choices=("auto", "always", "never"), default="auto")
@@ -97,9 +103,3 @@ def options_from(parsed: argparse.Namespace) -> Options:
         style=given.get("style"),
         lock=False if given.get("no_lock") else None,
     )
-
-
-def read_stdin() -> bytes:
-    if sys.stdin is None:
-        raise UsageError("standard input is closed")
-    return sys.stdin.buffer.read(MAX_BYTES + 1)

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 
 from sharness_lint import __version__
 from sharness_lint.cli import COMMANDS
-from sharness_lint.cli.arguments import Parser, options_from, read_stdin
+from sharness_lint.cli.arguments import Parser, options_from
 from sharness_lint.cli.console import Progress, paint_for, write
+from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_notes, print_run
+from sharness_lint.core.text import suggestion
 from sharness_lint.engine.check import Run, check
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.overlay import OverlayTree
-from sharness_lint.project.paths import absolute, exists
+from sharness_lint.project.paths import exists
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report.concise import file_name
 
@@ -44,18 +45,18 @@ def _parser() -> Parser:
 
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
+    _refuse_mistyped_command(parser, arguments[:1])
     parsed = parser.parse(arguments)
+    _refuse_mistyped_command(parser, parsed.operands)
     options, piped = options_from(parsed), None
     if parsed.stdin_filename or "-" in parsed.operands:
         if parsed.operands not in ([], ["-"]):
             parser.error("standard input cannot be checked together with other paths")
-        piped = absolute(parsed.stdin_filename or "-"), read_stdin()
+        piped = Discovery(Workspace(DiskTree())).locate(parsed.stdin_filename or "-"), read_stdin()
         discovery = _unsaved(*piped)
     else:
-        discovery = Discovery(Workspace(DiskTree()))
+        discovery = Discovery(Workspace(disk_with({}, parsed.operands)))
         for operand in parsed.operands or ["."]:
-            if operand in COMMANDS and not exists(operand):
-                parser.error(f"the command comes before the options: sharness-lint {operand} ...")
             discovery.add_argument(operand)
 
     if parsed.show_files:
@@ -68,7 +69,28 @@ def main(arguments: Sequence[str]) -> int:
         return _fix_piped(*piped, parsed)
     if parsed.fix:
         return fix_and_check(discovery, parsed)[0]
-    return print_run(check_with_progress(discovery, options), parsed, sys.stdout)
+    run = check_with_progress(discovery, options)
+    _explain_skips(run, discovery)
+    return print_run(run, parsed, sys.stdout)
+
+
+def _refuse_mistyped_command(parser: Parser, words: Sequence[str]) -> None:
+    for word in words:
+        if word.isalpha() and not exists(word):
+            if word in COMMANDS:
+                parser.error(f"the command comes before the options: sharness-lint {word} ...")
+            if nearest := suggestion(word, COMMANDS):
+                parser.error(f"{word}: no such command, file or folder; {nearest.rstrip()}")
+
+
+def _explain_skips(run: Run, discovery: Discovery) -> None:
+    """Note what git hides in a named folder. A whole repository is walked only if it seems bare."""
+    for path in discovery.named_folders:
+        top = discovery.tree.top(path)
+        if top and (path != top or not run.found.policies()):
+            from sharness_lint.engine.strays import explain_skips
+
+            run.found.notes += explain_skips(discovery.workspace, path)
 
 
 def check_with_progress(discovery: Discovery, options: Options) -> Run:
@@ -84,13 +106,14 @@ def fix_and_check(
 
     fixes = fix(discovery, options := options_from(parsed))
     run = check_with_progress(discovery, options)
+    _explain_skips(run, discovery)
     print_notes((*fixes.notes, *fixes.failures))
     status = print_run(run, parsed, sys.stdout, (len(fixes.rewrites), "rewritten"), quiet=quiet)
     return 2 if fixes.failures else status, [rewrite.path for rewrite in fixes.rewrites]
 
 
 def _unsaved(path: str, data: bytes) -> Discovery:
-    discovery = Discovery(Workspace(OverlayTree(DiskTree(), {path: data})))
+    discovery = Discovery(Workspace(disk_with({path: data})))
     discovery.add_file(path)
     return discovery
 

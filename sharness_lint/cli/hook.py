@@ -9,21 +9,26 @@ from sharness_lint.cli.check import fix_and_check
 from sharness_lint.cli.console import write
 from sharness_lint.cli.results import is_for_people, print_run
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.paths import as_argument
+from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import visible
 from sharness_lint.engine.check import check
+from sharness_lint.lock.store import staging_command
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git import Git
+from sharness_lint.project.git import Git, GitError
 from sharness_lint.project.git_trees import IndexTree
 from sharness_lint.project.paths import absolute, repository_root
+from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Workspace
 
 MODES = ("check", "fix", "lock")
 
 
 def main(arguments: Sequence[str]) -> int:
-    about = "Lint the named files, and verify or write every lock, as git's index has them."
-    parser = Parser("hook {check,fix,lock}", "[FILE...]", about)
+    about = (
+        "Lint the named files and folders (default: what is staged), and verify or write every\n"
+        "lock, as git's index has them."
+    )
+    parser = Parser("hook {check,fix,lock}", "[PATH...]", about)
     parser.add_lint_options()
     parser.add_fix_options()
     parser.add_update_pins()
@@ -48,7 +53,7 @@ def main(arguments: Sequence[str]) -> int:
         status = print_run(check(discovery, options_from(parsed)), parsed, sys.stdout, quiet=True)
     if written:
         # The runner stages nothing, and would pass a commit that lacks a newly made file.
-        command = visible("git add " + " ".join(map(as_argument, written)))
+        command = visible(staging_command(discovery.tree, written))
         stream = sys.stdout if is_for_people(parsed.format) else sys.stderr
         write(stream, f"Review the result, run `{command}`, and commit again.\n")
     return status or int(bool(written))
@@ -61,12 +66,39 @@ def _discover(names: Sequence[str]) -> Discovery:
         raise UsageError("the hook needs a git repository; elsewhere, run `sharness-lint`")
     # Git sets GIT_INDEX_FILE for a commit. `pre-commit run --all-files` is not one: like
     # every other hook, this one is then asked about the files as they are on disk.
-    by_hand = "PRE_COMMIT" in variables and "GIT_INDEX_FILE" not in variables
+    has_runner = "PRE_COMMIT" in variables
     git = Git(root)
-    tree = IndexTree(git, with_unstaged_edits=by_hand)
-    start, end = variables.get("PRE_COMMIT_FROM_REF"), variables.get("PRE_COMMIT_TO_REF")
-    changes = git.changes(f"{start}...{end}" if start and end else "--cached")
-    deleted = [path for path, status in changes.items() if status == "D"]
+    tree = IndexTree(git, with_unstaged_edits=has_runner and "GIT_INDEX_FILE" not in variables)
+    changes = _changes(git)
+    deleted = {path for path, status in changes.items() if status == "D"}
+    handed = {path for name in names for path in _meant_by(name, tree, root, deleted)}
     discovery = Discovery(Workspace(tree))
-    discovery.add_commit(root, set(map(absolute, names)), deleted)
+    discovery.add_commit(root, handed if names or has_runner else changes.keys() - deleted, deleted)
     return discovery
+
+
+def _changes(git: Git) -> dict[str, str]:
+    """What is staged, or what a runner's range of commits changes."""
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    if not (start and end):
+        return git.changes("--cached")
+    try:
+        return git.changes(f"{start}...{end}")
+    except GitError:  # a shallow clone has no merge base, and pre-commit falls back likewise
+        return git.changes(f"{start}..{end}")
+
+
+def _meant_by(name: str, tree: Tree, root: str, deleted: set[str]) -> list[str]:
+    """The files that a name stands for: itself, what it leads to, or all that is in it."""
+    path = absolute(name)
+    if tree.kind(path) != "file":
+        folder = tree.resolve(os.path.dirname(path)) or os.path.dirname(path)
+        path = os.path.normpath(os.path.join(folder, os.path.basename(path)))
+    elif is_within(path, root):
+        return [path]
+    real = tree.resolve(path)
+    if real and is_within(real, root) and tree.kind(real) == "folder":
+        return [path, *tree.files(real)]
+    if is_within(path, root) and (tree.kind(path) or tree.is_left_out(path) or path in deleted):
+        return [path]
+    raise UsageError(f"{name}: no such file or folder in this repository")

@@ -19,6 +19,7 @@ from sharness_lint.engine.ledgers import ledgers_after
 from sharness_lint.engine.repin import Repinning, repin
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.engine.unguarded import with_exclusions
+from sharness_lint.lock.store import staging_command
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
@@ -88,6 +89,13 @@ def write_locks(
     if by_hand and not updates:
         write(stream, "No policies found.\n")
     write(stream, _pin_account(repinning, written, parsed.update_pins, paint))
+    locks_written = [path for path in written if path not in repinning.counts]
+    if (
+        by_hand
+        and locks_written
+        and " -f " in (command := staging_command(discovery.tree, locks_written))
+    ):
+        found.notes.append(f"git ignores the lock; commit it with `{command}`")
     print_notes((*found.notes, *failures))
     return 2 if failures else 0, written
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser, options_from
 from sharness_lint.cli.console import Progress, complain, paint_for, write
+from sharness_lint.cli.operands import disk_with
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.cli.subject import examine
 from sharness_lint.core.change import GAINS, overall
@@ -15,6 +16,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review import Review, against_base, against_locks
 from sharness_lint.engine.stock import Inventory
+from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.git_trees import RevisionTree
@@ -87,7 +89,7 @@ def _project(parsed: argparse.Namespace, options: Options) -> Review:
         head = None if parsed.head is None else commit_of(git, parsed.head, "head")
         base = RevisionTree(git, starting_point(git, parsed.base, head))
         return against_base(RevisionTree(git, head) if head else disk, base, here, options)
-    discovery = Discovery(Workspace(disk))
+    discovery = Discovery(Workspace(disk_with({}, [parsed.base_lock or ""], MAX_LOCK_BYTES)))
     discovery.add_project(here)
     if parsed.base_lock is None:
         return against_locks(discovery, options)

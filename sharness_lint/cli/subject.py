@@ -3,14 +3,13 @@
 import argparse
 import sys
 
-from sharness_lint.cli.arguments import options_from, read_stdin
+from sharness_lint.cli.arguments import options_from
+from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory import take_inventory, total
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.overlay import OverlayTree
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.workspace import Workspace
 
@@ -19,9 +18,9 @@ def examine(
     operand: str, parsed: argparse.Namespace, *, advice: bool = True, levels: bool = False
 ) -> Entry | None:
     """The entry of a file, or None if it is refused. Findings go to standard error."""
-    path = absolute(operand)
-    tree = OverlayTree(DiskTree(), {path: read_stdin()} if operand == "-" else {})
+    tree = disk_with({absolute("-"): read_stdin()} if operand == "-" else {}, [operand])
     discovery = Discovery(Workspace(tree))
+    path = discovery.locate(operand)
     if not tree.kind(path) or discovery.is_folder(path):
         raise UsageError(f"{operand}: no such file")
     discovery.add_alone(path)

@@ -54,6 +54,8 @@ class Finding(NamedTuple):
 
 
 def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
+    if not source.quotable:
+        faults = [_withheld(fault, source) for fault in faults]
     text = source.text()
     lines = Lines(text, source.line_end)
     fixable = source.fixable() if any(fault.fix for fault in faults) else None
@@ -79,6 +81,13 @@ def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
             )
         )
     return findings
+
+
+def _withheld(fault: Fault, source: Source) -> Fault:
+    """The fault with nothing left of the file's text: a message or a pointer can quote it."""
+    message = f"{fault.rule.name.replace('-', ' ')}, in a file that git does not track here"
+    help = "its text is not shown; `git add` the file, or name it on the command line"
+    return Fault(fault.rule, message, help, span=fault.span_in(source))
 
 
 def _excerpt(source: Source, line_start: int, span: Span) -> tuple[str, str, str]:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Difference, Entry, diff
-from sharness_lint.engine.inventory import Inventories, take_inventory
+from sharness_lint.engine.check import inventory_for_locks
+from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import store
 from sharness_lint.lock.history import changed_locks
@@ -48,9 +49,8 @@ def plan(
     """The inventories, and the update for each lock. With errors, nothing may be written."""
     tree, updates = discovery.tree, []
     scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
-    inventories = take_inventory(
-        discovery.narrowed(scopes), options._replace(advice=False, pins=True, sees_excluded=True)
-    )
+    options = options._replace(advice=False, pins=True, sees_excluded=True)
+    inventories = inventory_for_locks(discovery.narrowed(scopes), options, lambda _: True)
     for scope in scopes:
         project, found = scope.project, inventories[scope.project.root]
         wanted = found.policies() or project.lock_setting or (even_empty and len(scopes) == 1)

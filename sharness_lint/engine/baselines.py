@@ -8,6 +8,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.pairing import Placed
 from sharness_lint.engine.sides import Side
+from sharness_lint.lock.rules import FOREIGN_LOCK
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.tree import Tree
@@ -19,6 +20,8 @@ def locked_entries(tree: Tree, where: Project | str, expected: Sequence[Entry]) 
     try:
         return load_lock(tree, where, expected).entries
     except LockError as error:
+        if error.fault.rule is FOREIGN_LOCK and isinstance(where, Project):
+            return {}
         name = relative(where if isinstance(where, str) else where.lock_path)
         problem = f"cannot review against the base's {name}: {error}"
         raise UsageError(f"{problem}; name a sound one with --base or --base-lock") from error

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.recognise import recognise
+from sharness_lint.engine.recognise import is_quotable, recognise
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.parallel import map_shares, process_count
@@ -35,6 +35,7 @@ def rewrites(discovery: Discovery, options: Options) -> list[Rewrite]:
     def work(share: Sequence[Target]) -> list[Rewrite]:
         return [rewrite for target in share if (rewrite := _rewrite(tree, target, options))]
 
+    tree.fetch(target.path for target in targets if target.by_name)
     tree.release()
     shares = map_shares(work, targets, process_count(len(targets)))
     return [rewrite for share in shares for rewrite in share]
@@ -43,12 +44,15 @@ def rewrites(discovery: Discovery, options: Options) -> list[Rewrite]:
 def plan(discovery: Discovery, options: Options) -> Fixes:
     """The rewrites that can be made on disk."""
     tree, possible, notes = discovery.tree, [], []
+    targets = {path: target for scope in discovery.scopes for path, target in scope.targets.items()}
     for rewrite in rewrites(discovery, options):
-        path, root = rewrite.path, rewrite.root
+        path = rewrite.path
         if not tree.is_on_disk(path):
             notes.append(f"{relative(path)}: not fixed: the file on disk is not git's copy")
-        elif not is_within(tree.resolve(path) or path, tree.resolve(root) or root):
+        elif _leads_out(discovery, targets[path]):
             notes.append(f"{relative(path)}: not fixed: a link leads out of the project")
+        elif not is_quotable(tree, targets[path]):
+            notes.append(f"{relative(path)}: not fixed: it leads to a file that git does not track")
         else:
             possible.append(rewrite)
     return Fixes(possible, notes)
@@ -58,6 +62,12 @@ def fix(discovery: Discovery, options: Options) -> Fixes:
     planned = plan(discovery, options)
     done, failures = write_all(planned.rewrites)
     return Fixes(done, planned.notes, failures)
+
+
+def _leads_out(discovery: Discovery, target: Target) -> bool:
+    real = discovery.tree.resolve(target.path) if target.kind == "link" else target.path
+    is_inside = real and is_within(real, target.site.project.root)
+    return not is_inside or any(is_within(target.path, place) for place in discovery.through_links)
 
 
 def _rewrite(tree: Tree, target: Target, options: Options) -> Rewrite | None:

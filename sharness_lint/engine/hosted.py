@@ -25,6 +25,7 @@ from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.overlay import OverlayTree
 from sharness_lint.project.paths import absolute
+from sharness_lint.project.secrecy import may_quote
 from sharness_lint.project.workspace import Project, Site, Workspace
 
 
@@ -54,7 +55,8 @@ def check_python(name: str, text: str, tree: ast.AST, lock_path: str | None) -> 
 def _at_site(name: str, examine: Callable[[Site, str], Tally]) -> Tally:
     path, tally = absolute(name), Tally()
     try:
-        site = Workspace(DiskTree()).site(os.path.dirname(path))
+        path = Discovery(Workspace(DiskTree())).locate(name)
+        site = Workspace(DiskTree()).site_for_host(os.path.dirname(path))
         return tally if site.settings.excludes(path) else examine(site, path)
     except UsageError as error:
         tally.add(path, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
@@ -67,6 +69,8 @@ def _pin_faults(pins: list[Pin], project: Project, lock_path: str | None) -> lis
     except LockError as error:
         message = f"cannot check this pin against {relative(lock_path or project.lock_path)}"
         help = "run `sharness-lint lock --check`"
+        if lock_path and not may_quote(DiskTree(), absolute(lock_path), project.root):
+            return [Fault(error.fault.rule, message, help, span=pins[0].span)]
         return [Fault(error.fault.rule, f"{message}: {error}", help, span=pins[0].span)]
     return [judged.fault for pin in pins if judge and (judged := judge.judge(pin, project.root))]
 

@@ -12,7 +12,8 @@ from sharness_lint.engine.policies import Examiner
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock import verify
-from sharness_lint.project.discovery import YAML_ENDINGS, Discovery, Scope, Target
+from sharness_lint.project.discovery import Discovery, Scope, Target
+from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.parallel import map_shares, process_count
 from sharness_lint.project.tree import Tree
 
@@ -52,6 +53,7 @@ def take_inventory(
                 is_yaml = target.path in inventory.roles and target.path.endswith(YAML_ENDINGS)
                 targets.append(target._replace(by_name=False, certain=False) if is_yaml else target)
 
+    tree.fetch(target.path for target in targets if target.by_name)
     examiner = Examiner(tree, options, selectors, locking, compact=len(targets) > _KEPT_WHOLE)
     process = os.getpid()
 

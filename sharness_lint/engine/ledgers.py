@@ -8,8 +8,8 @@ from sharness_lint.core.entry import Entry, Key
 from sharness_lint.engine.catalogue import Selectors
 from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.past import Past
 from sharness_lint.engine.stock import Inventory
-from sharness_lint.lock.history import changed_locks
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import Lock, LockError
 from sharness_lint.pins.ledger import Ledger
@@ -25,12 +25,11 @@ def check_pins(
     discovery: Discovery,
     inventories: Inventories,
     locks: Mapping[str, Lock],
+    past: Past,
     options: Options,
 ) -> None:
     """Report each pin that the locks lack, or that the next `lock` would strand."""
-    expected = {root: inventories[root].entries for root in locks}
-    committed = _committed(discovery, expected, options)
-    if not (committed or found.tally.errors or found.paths("mentions pins")):
+    if not (past.locks or found.tally.errors or found.paths("mentions pins")):
         return  # no hash has been retired, and nothing else looks like a pin
 
     from sharness_lint.engine.repin import stale_files
@@ -38,11 +37,11 @@ def check_pins(
     ledgers = []
     for root, lock in locks.items():
         locked = lock.hashes()
-        current = locked | _hashes(expected[root])
+        current = locked | _hashes(inventories[root].entries)
         approved = {key: digest for key, digest in locked.items() if current[key] == digest}
         ledgers.append(Ledger(root, approved, current, list(locked.items())))
     selectors = Selectors(options.choice)
-    for file in stale_files(discovery, found, _with_earlier(ledgers, committed), {}):
+    for file in stale_files(discovery, found, _with_earlier(ledgers, past.locks), {}):
         file.report(found.tally, selectors)
 
 
@@ -51,7 +50,7 @@ def ledgers_after(
 ) -> list[Ledger]:
     """The ledgers as they will be once the locks are written."""
     expected = {update.project.root: update.entries for update in updates}
-    earlier = _committed(discovery, expected, options)
+    earlier = list(Past(discovery, expected, options.base).locks)
     earlier += [(update.project.root, lock) for update in updates for lock in update.earlier]
     if with_staged and updates and (git := discovery.tree.git(updates[0].project.root)):
         index = IndexTree(git)
@@ -66,22 +65,6 @@ def ledgers_after(
 
 def _hashes(entries: Iterable[Entry]) -> dict[Key, str]:
     return {entry.key: entry.hash for entry in entries}
-
-
-def _committed(
-    discovery: Discovery, expected: Mapping[str, Sequence[Entry]], options: Options
-) -> list[tuple[str, Lock]]:
-    """The locks at HEAD and at the base that differ from today's, each with its project's root."""
-    roots = [scope.project.root for scope in discovery.scopes if scope.whole]
-    unused = {scope.project.root for scope in discovery.scopes} - expected.keys()
-    found = []
-    for revision in filter(None, ("HEAD", options.base)) if roots else ():
-        for root, lock in changed_locks(discovery.tree, roots[0], revision, expected).items():
-            site = discovery.workspace.site_below(roots[0], root)
-            is_gone = root not in unused and not site.settings.excludes_folder(root)
-            if root in expected or is_gone:
-                found.append((root, lock))
-    return found
 
 
 def _with_earlier(ledgers: list[Ledger], earlier: list[tuple[str, Lock]]) -> list[Ledger]:

@@ -1,5 +1,6 @@
 """Examining one file: its role and, if it is a policy, its faults and its entry."""
 
+import os
 from collections.abc import Collection, Iterator
 
 from sharness_lint.core.entry import Entry
@@ -8,15 +9,16 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import ERRORS_ONLY, Selection
 from sharness_lint.engine.catalogue import Selectors
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.recognise import recognise
+from sharness_lint.engine.recognise import is_quotable, recognise
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.detect import Kind
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.lock.verify import LINKED_OUT
+from sharness_lint.lock.verify import LFS_POINTER, LINKED_OUT
 from sharness_lint.pins.marks import has_mark
-from sharness_lint.project.discovery import YAML_ENDINGS, Target
+from sharness_lint.project.discovery import Target
+from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.reads import reason, search_text
 from sharness_lint.project.tree import Tree
 
@@ -41,7 +43,9 @@ class Examiner:
         is_wanted = target.linted or target.site.project.root in self._locking
         try:
             kind, file, content = recognise(self._tree, target)
-            if not file:
+            if kind == "pointer" and target.site.project.is_locked and target.locked:
+                self._report_pointer(found, target)
+            elif not file:
                 self._search(found, target, content)
         except OSError as error:
             self._unreadable(found, target, error, is_wanted)
@@ -50,7 +54,7 @@ class Examiner:
             return
         if target.is_excluded():
             if kind != "template":
-                found.excluded[target.path] = kind, _name(kind, file)
+                found.excluded[target.path] = kind, name_in(kind, file)
         elif kind == "template":
             if target.linted:
                 found.roles[target.path] = "template"
@@ -63,6 +67,11 @@ class Examiner:
         is_searched = self._options.pins and self._locking and target.is_searched()
         if is_searched and search_text(content, has_mark) and not target.is_excluded():
             found.roles[target.path] = "mentions pins"
+
+    def _report_pointer(self, found: Inventory, target: Target) -> None:
+        if target.site.project.root in self._locking and not target.excluded:
+            found.tally.add(target.path, [LFS_POINTER])
+            found.refused |= {("policy", None), ("level", None)}
 
     def _unreadable(self, found: Inventory, target: Target, error: OSError, wanted: bool) -> None:
         if target.is_excluded() or (
@@ -90,13 +99,15 @@ class Examiner:
         selection = self._selectors.of(settings).selection(path) if advised else ERRORS_ONLY
         entry, faults = self._judge(target, kind, file, selection)
         found.roles[path] = "level document" if kind == "level" and entry else "policy"
-        if not path.isascii() and any("\ud800" <= char <= "\udfff" for char in relative(path)):
+        if not path.isascii() and not _is_utf_8(relative(path)):
             help = "rename it; reports and other systems cannot spell this name"
             faults.append(Fault(rules.UNREADABLE_FILE, "the name is not UTF-8", help, span=(0, 0)))
         meets_lock = entry and target.locked and project.root in self._locking
         if meets_lock and target.kind == "link" and not self._tree.holds(path, project.root):
-            faults, entry = [*faults, LINKED_OUT], None
+            found.tally.add(path, [LINKED_OUT])
+            entry = None
         if faults:
+            file.quotable = is_quotable(self._tree, target)
             found.tally.add(path, faults, file, selection)
         if not entry and target.named and path.endswith(YAML_ENDINGS):
             found.notes.append(f"{relative(path)}: read as JSON, since no qed.yaml lists it")
@@ -105,7 +116,7 @@ class Examiner:
             if self._compact:
                 entry.compact()
         elif target.locked:
-            name = _name(kind, file)  # of a broken file, not even the kind is sure
+            name = name_in(kind, file)  # of a broken file, not even the kind is sure
             found.refused |= {("policy", name), ("level", name)}
 
     def _judge(
@@ -122,7 +133,14 @@ class Examiner:
         return entry, file.faults(accepted, selection.selected)
 
 
-def _name(kind: Kind, file: PolicyFile) -> str | None:
+def _is_utf_8(name: str) -> bool:
+    """Whether a name's bytes are UTF-8, whatever the locale took them for."""
+    data = os.fsencode(name)
+    return data.decode(errors="replace").encode() == data
+
+
+def name_in(kind: Kind, file: PolicyFile) -> str | None:
+    """The id that a file claims, valid or not."""
     if kind == "level":
         from sharness_lint.formats.levels.document import name_of
 

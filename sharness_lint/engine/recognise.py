@@ -1,5 +1,6 @@
 """Telling what a file is, from its name and its content."""
 
+import errno
 import os
 from collections.abc import Iterator
 from itertools import chain
@@ -15,6 +16,8 @@ from sharness_lint.formats.v0.detect import (
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.project.discovery import Target
+from sharness_lint.project.names import is_json, is_lfs_pointer
+from sharness_lint.project.secrecy import may_quote
 from sharness_lint.project.tree import Tree, take
 
 _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
@@ -22,12 +25,14 @@ _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
 
 class Recognised(NamedTuple):
     kind: Kind
-    file: PolicyFile | None  # unless the kind is "other"
+    file: PolicyFile | None  # if it is one of SHarness's
     content: Iterator[bytes]  # all of it, for whoever wants to search it
 
 
 def recognise(tree: Tree, target: Target) -> Recognised:
     """Read as much of a file as it takes. Raises OSError."""
+    if not (target.by_name or tree.is_at_hand(target.path)):
+        raise OSError(errno.EIO, "a partial clone lacks it, and its name says nothing")
     chunks = tree.chunks(target.path)
     data = next(chunks, b"")
     if target.by_name or (opens_object(data) and _counts_by_content(tree, target.path)):
@@ -39,7 +44,18 @@ def recognise(tree: Tree, target: Target) -> Recognised:
                 kind = "policy"
             if kind != "other":
                 return Recognised(kind, file, iter(()))
+        if is_json(target.path) and is_lfs_pointer(data):
+            return Recognised("pointer", None, iter(()))
     return Recognised("other", None, chain((data,), chunks))
+
+
+def is_quotable(tree: Tree, target: Target) -> bool:
+    """Whether a report may show a file: one that was named or found as itself, or is ours."""
+    root = target.site.project.root
+    if target.kind == "link":
+        is_the_users_own = target.named and not tree.top(os.path.dirname(target.path))
+        return is_the_users_own or may_quote(tree, target.path, root)
+    return target.named or not target.certain or may_quote(tree, target.path, root)
 
 
 def _counts_by_content(tree: Tree, path: str) -> bool:

@@ -58,10 +58,12 @@ def against_base(tree: Tree, earlier: RevisionTree, folder: str, options: Option
         new.site(folder)  # the head's own fault is not the base's
         raise UsageError(f"cannot read the base's settings: {error}") from error
     head = Side(new, [top, new_root])
+    changed = tree.changed_since(earlier.commit, top)
+    for side in (tree, earlier):
+        side.fetch(changed)
     head.take(options._replace(sees_excluded=True))
     if head.found.tally.errors:
         return Review(head.found, [])
-    changed = tree.changed_since(earlier.commit, top)
     base.take(options._replace(progress=None), head, changed)
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append(_NO_LOCK)

@@ -37,6 +37,13 @@ class Side:
         self.by_path = {entry.path: entry for entry in self.found.entries}
         self._roots = {e.path: root for root, inv in self.inventories.items() for e in inv.entries}
 
+    def take_only(self, paths: set[str], options: Options) -> None:
+        """Take the inventory of some files, and of the bundles."""
+        for scope in self.discovery.scopes:
+            scope.targets = {path: t for path, t in scope.targets.items() if path in paths}
+        self.tree.fetch(paths)
+        self.take(options._replace(advice=False, pins=False, progress=None))
+
     def project_of(self, entry: Entry) -> Project:
         return self.projects[self._roots[entry.path]]
 

@@ -12,10 +12,10 @@ from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import word
 from sharness_lint.engine.stock import Inventory
-from sharness_lint.formats.v0.detect import is_lfs_pointer, may_be_policy
+from sharness_lint.formats.v0.detect import may_be_policy
 from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.project.names import LOCK_NAME, is_lfs_pointer
 from sharness_lint.project.tree import Tree
-from sharness_lint.project.workspace import LOCK_NAME
 
 if TYPE_CHECKING:
     from sharness_lint.engine.sides import Side

@@ -9,9 +9,9 @@ from sharness_lint.core.paths import is_within
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import Lock, LockError
 from sharness_lint.project.git import GitError
-from sharness_lint.project.git_trees import RevisionTree
+from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.tree import Tree
-from sharness_lint.project.workspace import LOCK_NAME, Project
+from sharness_lint.project.workspace import Project
 
 _ANY_LOCK = (f":(glob)**/{LOCK_NAME}",)
 
@@ -32,6 +32,9 @@ def changed_locks(
     paths = [p for p in changed if is_within(p, folder) and os.path.basename(p) == LOCK_NAME]
     if not paths:
         return {}
+
+    from sharness_lint.project.git_trees import RevisionTree
+
     earlier, locks = RevisionTree(git, revision), {}
     for root in sorted(map(os.path.dirname, paths)):
         with suppress(LockError):

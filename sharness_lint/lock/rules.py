@@ -103,6 +103,8 @@ LINKED_POLICY = Rule(
 )
 _PIN = 'echo "exec launch --expect-hash $(sharness-lint hash job.json)" > run.sh'
 _COMPARE_ID = """echo 'assert os.environ["SHARNESS_AI_POLICY_ID"] == "{}"' > app.py"""
+_FOREIGN = "mkdir x && echo '{}' > x/policies.lock"
+_POINTER = r"printf 'version https://git-lfs.github.com/spec/v1\nsize {}\n' > data.json"
 _FLAKE8 = "echo 'KEY = \"pbp\"' | flake8 -"
 
 STALE_PIN = Rule(
@@ -134,6 +136,26 @@ INVALID_SETTINGS = Rule(
     bad=_session("echo 'strikt = true' > sharness-lint.toml", _FLAKE8),
     good=_session("echo 'strict = true' > sharness-lint.toml", _FLAKE8),
 )
+FOREIGN_LOCK = Rule(
+    "PBP414",
+    "foreign-lock",
+    "error",
+    "Other tools have files called policies.lock too. One that is not recognisably ours is never "
+    "overwritten, and nothing can be verified against it.",
+    bad=_session(_WRITE, _FOREIGN, _LOCK),
+    good=_session(
+        _WRITE, _FOREIGN, """echo 'exclude = ["/x/*.lock"]' > sharness-lint.toml""", _LOCK
+    ),
+)
+LFS_POINTER = Rule(
+    "PBP415",
+    "lfs-pointer",
+    "error",
+    "Git LFS holds the real file, and it is small enough to be a policy. Unread, it would escape "
+    "the lock.",
+    bad=_session(_WRITE, _LOCK, _POINTER.format(300), _CHECK),
+    good=_session(_WRITE, _LOCK, _POINTER.format(50_000_000), _CHECK),
+)
 
 RULES = (
     POLICY_CHANGED,
@@ -149,6 +171,8 @@ RULES = (
     STALE_PIN,
     UNKNOWN_POLICY_ID,
     INVALID_SETTINGS,
+    FOREIGN_LOCK,
+    LFS_POINTER,
 )
 # Their help is a command, which even the concise format prints.
 MENDED_BY_LOCK = frozenset(RULES) - {LINKED_POLICY, STALE_PIN, UNKNOWN_POLICY_ID, INVALID_SETTINGS}

@@ -14,6 +14,11 @@ LINKED_OUT = Fault(
     "put the file itself here, or `exclude` the link in the settings",
     span=(0, 0),
 )
+LFS_POINTER = Fault(
+    rules.LFS_POINTER,
+    "the file is a Git LFS pointer to what may be a policy",
+    "run `git lfs pull`, take the file out of LFS, or `exclude` it in the settings",
+)
 
 
 def duplicates(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Fault]]:

@@ -4,7 +4,7 @@ import errno
 import os
 from itertools import islice
 
-from sharness_lint.project.discovery import YAML_ENDINGS
+from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.tree import Tree
 

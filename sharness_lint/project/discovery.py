@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import as_prefix, is_within, upward
-from sharness_lint.project.paths import absolute, exists
-from sharness_lint.project.settings import OWN_FILE, SHARED_FILE
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.secrecy import may_quote
 from sharness_lint.project.tree import FileKind, Listing
-from sharness_lint.project.workspace import LOCK_NAME, Site, Workspace
+from sharness_lint.project.workspace import Site, Workspace
 
-YAML_ENDINGS = (".yaml", ".yml")
-CONFIG_NAMES = ("qed.yaml", "qed.yml")
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
-_MARKERS = tuple(os.sep + name for name in (LOCK_NAME, OWN_FILE, SHARED_FILE))
+_SYSTEM = ("/dev/", "/proc/")
+_MARKERS = tuple(os.sep + name for name in MARKER_NAMES)
 
 
 class Target(NamedTuple):
@@ -77,6 +78,8 @@ class Discovery:
         self.workspace = workspace
         self.tree = workspace.tree
         self._scopes: dict[str, Scope] = {}
+        self.named_folders: list[str] = []
+        self.through_links: list[str] = []  # named through a link out of the project
 
     @property
     def scopes(self) -> list[Scope]:
@@ -88,11 +91,38 @@ class Discovery:
         part._scopes = {scope.project.root: scope for scope in scopes}
         return part
 
+    def locate(self, name: str) -> str:
+        """The one path of the file or folder that the user named, whichever links led there.
+
+        A link that leads out of its project to no other one is kept, so that it can be reported.
+        """
+        path = absolute(name)
+        if (
+            self.tree.kind(path) == "file"
+            and not self.tree.is_on_disk(path)
+            and path.startswith(_SYSTEM)
+        ):
+            return path  # a pipe
+        folder, rest = (path, "") if self.is_folder(path) else os.path.split(path)
+        real = self.tree.resolve(folder) or folder
+        if real != folder:
+            steps = reversed(list(upward(folder)))
+            link = next(step for step in steps if self.tree.resolve(step) != step)
+            home = self.workspace.site(os.path.dirname(link))
+            has_home = home.layers or home.project.has_lock or self.tree.top(home.project.root)
+            is_at_home = has_home or is_within(link, os.getcwd())
+            if is_at_home and not is_within(real, self.tree.top(link) or home.project.root):
+                self.through_links.append(os.path.join(real, rest).rstrip(os.sep))
+                if not (self.tree.top(real) or self.workspace.site(real).project.has_lock):
+                    return path
+        return os.path.join(real, rest) if rest else real
+
     def add_argument(self, argument: str) -> None:
-        path = absolute(argument)
-        if not exists(argument):
+        path = self.locate(argument)
+        if not (argument and self.tree.kind(path)):
             raise UsageError(f"{argument}: no such file or folder")
         if self.is_folder(path):
+            self.named_folders.append(path)
             self.add_folder(path)
             self._add_bundles_above(path, self.workspace.site(path))
         elif os.path.basename(path) == LOCK_NAME:
@@ -102,14 +132,14 @@ class Discovery:
 
     def add_project(self, argument: str) -> None:
         """Add the whole project that a folder belongs to."""
-        if not self.is_folder(folder := absolute(argument)):
+        if not self.is_folder(folder := self.locate(argument)):
             raise UsageError(f"{argument}: no such folder")
         self.add_folder(self.workspace.site(folder).project.root)
 
     def add_file(self, path: str, *, certain: bool = True) -> None:
         """Add a named file, which is checked even if it is excluded."""
         site = self.workspace.site(os.path.dirname(path))
-        kind, locked = self.tree.kind(path) or "file", not site.settings.excludes(path)
+        kind, locked = self._kind_of_named(path), not site.settings.excludes(path)
         target = Target(path, site, kind, certain=certain, locked=locked, named=certain)
         self._scope(site).add(self._followed(target))
         if path.endswith(YAML_ENDINGS) and not is_config(site, path):
@@ -119,12 +149,14 @@ class Discovery:
         """Add a file for its own entry, whatever the settings say of it."""
         site = self.workspace.site(os.path.dirname(path))
         self._scope(site).add(
-            Target(path, site, self.tree.kind(path) or "file", certain=True, named=True)
+            Target(path, site, self._kind_of_named(path), certain=True, named=True)
         )
 
     def add_folder(self, folder: str, linted: Collection[str] | None = None) -> None:
         """Add all below a folder. If `linted` is given, the rest is read only for the lock."""
         files = self.tree.files(folder)
+        if self.through_links and self.tree.resolve(folder) != folder:
+            files = dict.fromkeys(files, "link")
         top = self._scope(self.workspace.site(folder))
         top.whole |= top.project.root == folder
         declared: set[str] = set()
@@ -142,9 +174,13 @@ class Discovery:
         """Add every project in the index. Only the files that the hook was handed are linted."""
         self.add_folder(root, linted=handed)
         # `pre-commit run --files` can hand over a file that is not in the index.
-        strays = [path for path in handed if is_within(path, root) and self.tree.is_left_out(path)]
+        strays: dict[str, FileKind] = {}
+        disk = DiskTree()
+        for path in filter(self.tree.is_left_out, handed):
+            kind = disk.kind(path) or "file"
+            strays |= disk.files(path) if kind == "folder" else {path: kind}
         for site, paths in self._by_site(root, strays):
-            self._consider(site, dict.fromkeys(paths, "file"), locked=False)
+            self._consider(site, {path: strays[path] for path in paths}, locked=False)
         for site, paths in self._by_site(
             root, [p for p in deleted if p.endswith(os.sep + LOCK_NAME)]
         ):
@@ -153,6 +189,11 @@ class Discovery:
         changed = {*handed, *deleted}
         for scope in self._scopes.values():
             scope.changed = changed
+
+    def _kind_of_named(self, path: str) -> FileKind:
+        folder = os.path.dirname(path)
+        is_beyond_link = self.through_links and self.tree.resolve(folder) != folder
+        return "link" if is_beyond_link else self.tree.kind(path) or "file"
 
     def _consider(
         self, site: Site, files: Listing, linted: Collection[str] | None = None, locked: bool = True
@@ -163,7 +204,7 @@ class Discovery:
         for path, kind in files.items():
             if kind == "folder":  # one that cannot be listed
                 scope.add(Target(path, site, kind, excluded=settings.excludes_folder(path)))
-            elif kind != "submodule":
+            elif kind != "submodule" and not (kind == "link" and self._is_editors_mark(path)):
                 included = settings.includes(path) and not path.endswith(_MARKERS)
                 by_name = included or is_json(path) or is_config(site, path)
                 excluded = all_excluded or (settings.excludes(path) if by_name else None)
@@ -171,8 +212,15 @@ class Discovery:
                 target = Target(path, site, kind, is_linted, by_name, excluded, certain, locked)
                 if kind == "link":
                     scope.links.append(path)
+                    if linted and self.tree.resolve(path) in linted:
+                        target = target._replace(linted=True)
                     target = self._followed(target)
                 scope.add(target)
+
+    def _is_editors_mark(self, link: str) -> bool:
+        """Whether a link is the dangling `.#name` by which Emacs marks a file as being edited."""
+        is_dangling = os.sep + ".#" in link and not self.tree.kind(self.tree.resolve(link) or "")
+        return is_dangling and self.tree.standing(link) != "tracked"
 
     def _followed(self, link: Target) -> Target:
         """What a link stands for. One that leads to a guarded file of its project is that file."""
@@ -180,6 +228,8 @@ class Discovery:
         if link.kind != "link" or is_config(link.site, link.path) or link.is_excluded():
             return link
         if not (link.locked and self.tree.holds(link.path, root)):
+            return link
+        if not may_quote(self.tree, link.path, root):
             return link
         real = self.tree.resolve(link.path) or link.path
         site = self.workspace.site_below(root, os.path.dirname(real))
@@ -225,7 +275,3 @@ class Discovery:
 def is_config(site: Site, path: str) -> bool:
     """Whether a file is the config of a bundle, by its name or by the settings."""
     return path.endswith(_CONFIG_ENDINGS) or bool(site.layers and site.bundle_setting(path))
-
-
-def is_json(path: str) -> bool:
-    return path[-len(".json") :].lower() == ".json"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from sharness_lint.core.paths import as_prefix, is_within, upward
@@ -18,6 +18,7 @@ from sharness_lint.project.records import (
     index_record,
     is_ordinary,
 )
+from sharness_lint.project.stored import StoredFiles
 from sharness_lint.project.tree import FileKind, Listing, Tree
 
 _NEVER_WALKED = frozenset((".git", ".hg", ".svn", "node_modules"))
@@ -38,14 +39,15 @@ class DiskTree(Tree):
         self._kinds: dict[str, FileKind] = {}  # of everything in the folders that were scanned
         self._scanned: set[str] = set()
         # A sparse checkout leaves files off the disk, and they still count.
-        self._sparse: dict[str, tuple[Git, Record]] = {}
+        self._sparse: dict[str, tuple[StoredFiles, Record]] = {}
         self._sparse_folders: set[str] = set()
 
     def files(self, folder: str) -> Listing:
         if folder not in self._listings:
             listed = self._from_git(folder)
-            if listed is None or not (listed or self._is_plain(folder)):
-                listed = self._without_git(folder)
+            # Git does not look into a folder that it ignores, or spells in another case.
+            if listed is None or not (listed or folder == self.top(folder)):
+                listed = self.everything(folder)
             self._listings[folder] = listed
         return self._listings[folder]
 
@@ -73,16 +75,14 @@ class DiskTree(Tree):
     def link_text(self, link: str) -> str:
         if link not in self._sparse:
             return os.readlink(link)
-        git, record = self._sparse[link]
-        return os.fsdecode(b"".join(git.chunks(record.blob)))
+        return self._sparse[link][0].link_text(link)
 
     def chunks(self, path: str) -> Iterator[bytes]:
         if self._kinds.get(path) == "file":
             return file_chunks(path, known_regular=True)
         real = self._sparse and self.resolve(path)
         if real and real in self._sparse:
-            git, record = self._sparse[real]
-            return git.chunks(record.blob)
+            return self._sparse[real][0].chunks(real)
         return file_chunks(real or path)
 
     def git(self, folder: str) -> Git | None:
@@ -122,6 +122,14 @@ class DiskTree(Tree):
             changed |= self._untracked | self._unwatched
         return changed
 
+    def is_at_hand(self, path: str) -> bool:
+        return path not in self._sparse or self._sparse[path][0].is_at_hand(path)
+
+    def fetch(self, paths: Iterable[str]) -> None:
+        absent = [path for path in paths if path in self._sparse] if self._sparse else []
+        for stored in {self._sparse[path][0] for path in absent}:
+            stored.fetch(absent)
+
     def release(self) -> None:
         for git in filter(None, self._gits.values()):
             git.close()
@@ -151,11 +159,12 @@ class DiskTree(Tree):
             self._scan(os.path.dirname(parent), git.root)
 
         # The disk decides: git lists a file until its deletion is staged.
-        on_disk = ((path, self._kinds.get(path)) for path in (*tracked, *untracked))
+        on_disk = ((p, self._kinds.get(p) or self._respelled(p)) for p in (*tracked, *untracked))
         listed: dict[str, FileKind] = {p: kind for p, kind in on_disk if kind and kind != "folder"}
+        stored = StoredFiles(git, listed, {})
         for path, line in tracked.items():
             if not is_ordinary(line):
-                listed |= self._unusual(git, path, index_record(line))
+                listed |= self._unusual(stored, git.root, path, index_record(line))
         closed = git.paths(re.findall(r"could not open directory '(.*)/'", output.complaints))
         listed |= {path: "folder" for path in closed if is_within(path, folder)}
         # Git lists a repository inside its own with a final slash.
@@ -163,17 +172,24 @@ class DiskTree(Tree):
         listed.pop(folder, None)  # a link to a folder is listed as itself
         return listed
 
-    def _unusual(self, git: Git, path: str, record: Record) -> Listing:
+    def _unusual(self, stored: StoredFiles, top: str, path: str, record: Record) -> Listing:
         if record.tag in NEVER_COMPARED and path in self._kinds:
             self._unwatched.add(path)
         if record.kind == "submodule" and self._kinds.get(path) in ("folder", None):
             self._kinds[path] = "submodule"
         elif record.tag in SKIPS_WORKTREE and path not in self._kinds:
-            self._sparse[path] = git, record
-            self._sparse_folders.update(upward(os.path.dirname(path), git.root))
+            self._sparse[path] = stored, record
+            stored.blobs[path] = record.blob
+            self._sparse_folders.update(upward(os.path.dirname(path), top))
         else:
             return {}
         return {path: record.kind}
+
+    def _respelled(self, path: str) -> FileKind | None:
+        """The kind of a file that the disk lists in another case or form than git, as macOS can."""
+        if os.path.dirname(path) in self._scanned and (kind := kind_on_disk(path)):
+            self._kinds[path] = kind
+        return self._kinds.get(path)
 
     def _scan(self, folder: str, top: str) -> None:
         """Learn the kinds in a folder, unless it is gone or has become a link."""
@@ -181,7 +197,7 @@ class DiskTree(Tree):
             return
         if folder != top:
             self._scan(os.path.dirname(folder), top)
-            if self._kinds.get(folder) != "folder":
+            if (self._kinds.get(folder) or self._respelled(folder)) != "folder":
                 return
         try:
             self._kinds |= kinds_in(folder)
@@ -189,16 +205,8 @@ class DiskTree(Tree):
             return  # git reports it too
         self._scanned.add(folder)
 
-    def _is_plain(self, folder: str) -> bool:
-        """Whether git looks into a folder. One that it ignores, or behind a link, it does not."""
-        git = self.git(folder)
-        if not git or folder == git.root:
-            return True
-        if os.path.islink(folder):
-            return False
-        return git.run("check-ignore", "-q", "--", folder, statuses=(0, 1, 128)).status == 1
-
-    def _without_git(self, folder: str) -> Listing:
+    def everything(self, folder: str) -> Listing:
+        """The files below a folder, without asking git. Other people's folders are passed over."""
         found: dict[str, FileKind] = {}
         pending = [folder]
         while pending:

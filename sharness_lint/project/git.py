@@ -2,7 +2,9 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.errors import UsageError
@@ -16,7 +18,9 @@ CHUNK_BYTES = 1 << 20
 
 # They describe the repository that a hook runs in, and would mislead git about any other.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS",)
+_PATHSPEC_VARIABLES = tuple(
+    f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")
+)
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
 
 
@@ -63,6 +67,34 @@ class Git:
             why = output.complaints.strip().partition("\n")[0] or f"status {output.status}"
             raise GitError(f"git {arguments[0]} failed: {why}")
         return output
+
+    @cached_property
+    def _config(self) -> dict[str, str]:
+        pattern = r"^filter\.|^remote\..*\.promisor$|^extensions\.partialclone$"
+        fields = self.run("config", "-z", "--get-regexp", pattern, statuses=(0, 1)).fields()
+        return {name: value for name, _, value in (field.partition("\n") for field in fields)}
+
+    @property
+    def has_filters(self) -> bool:
+        return any(
+            n.startswith("filter.") and not n.startswith("filter.lfs.") for n in self._config
+        )
+
+    @cached_property
+    def promisor(self) -> str | None:
+        """The remote that a partial clone fetches its missing objects from."""
+        names = (name for name, value in self._config.items() if value != "false")
+        remotes = (n[len("remote.") : -len(".promisor")] for n in names if n.startswith("remote."))
+        return next(remotes, self._config.get("extensions.partialclone"))
+
+    def ignores(self, paths: Sequence[str]) -> bool:
+        """Whether any of some files is untracked and matches an ignore pattern."""
+        names = os.fsencode("".join(path + "\0" for path in paths))
+        with suppress(GitError):
+            return (
+                self.run("check-ignore", "--stdin", "-z", feed=names, statuses=(0, 1)).status == 0
+            )
+        return False
 
     def commit(self, revision: str) -> str | None:
         """The id of the commit that a revision names, if git has it."""

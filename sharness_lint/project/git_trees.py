@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -18,6 +18,7 @@ from sharness_lint.project.records import (
     is_ordinary,
     tree_records,
 )
+from sharness_lint.project.stored import StoredFiles, smudged
 from sharness_lint.project.tree import FileKind, Listing, Tree
 
 
@@ -28,6 +29,8 @@ class GitTree(Tree):
         self.repository = git
         self._kinds = kinds
         self._blobs = blobs  # of the files to read from git; the disk has the others
+        self._stored = StoredFiles(git, kinds, blobs)
+        self._on_disk_too: set[str] = set()
         self._outside = DiskTree()
 
     @cached_property
@@ -57,15 +60,15 @@ class GitTree(Tree):
     def link_text(self, link: str) -> str:
         if link not in self._blobs:
             return os.readlink(link)
-        return os.fsdecode(b"".join(self.repository.chunks(self._blobs[link])))
+        return self._stored.link_text(link)
 
     def chunks(self, path: str) -> Iterator[bytes]:
         real = path if self._kinds.get(path) == "file" else self.resolve(path)
         if real is None:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
         if self._kinds.get(real) == "file":
-            blob = self._blobs.get(real)
-            return self.repository.chunks(blob) if blob else file_chunks(real, known_regular=True)
+            is_stored = real in self._blobs
+            return self._stored.chunks(real) if is_stored else file_chunks(real, known_regular=True)
         if self.kind(real) in ("folder", "submodule"):
             raise OSError(errno.EISDIR, "not a regular file")
         return file_chunks(real)  # `holds` tells the caller that it is not the repository's
@@ -84,7 +87,13 @@ class GitTree(Tree):
 
     def is_on_disk(self, path: str) -> bool:
         real = path if self._kinds.get(path) == "file" else self.resolve(path)
-        return real not in self._blobs
+        return real not in self._blobs or real in self._on_disk_too
+
+    def is_at_hand(self, path: str) -> bool:
+        return self._stored.is_at_hand(path)
+
+    def fetch(self, paths: Iterable[str]) -> None:
+        self._stored.fetch(paths)
 
     def release(self) -> None:
         self.repository.close()
@@ -127,9 +136,12 @@ class IndexTree(GitTree):
             elif self._kinds.get(path) != "submodule" and (on_disk := kind_on_disk(path)):
                 self._kinds[path] = on_disk
                 self._blobs.pop(path, None)
+        if not with_unstaged_edits:
+            self._on_disk_too = set(smudged(git, self._kinds.keys() - self._blobs.keys()))
+            self._blobs.update({path: index_record(lines[path]).blob for path in self._on_disk_too})
 
     def is_left_out(self, path: str) -> bool:
-        return path not in self._kinds and os.path.lexists(path)
+        return not self.kind(path) and os.path.lexists(path)
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
         between = (commit,) if self._with_edits else ("--cached", commit)

@@ -1,6 +1,6 @@
 """Unsaved text on top of another tree: standard input, or an editor's buffers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from sharness_lint.core.paths import is_within
@@ -55,6 +55,12 @@ class OverlayTree(Tree):
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
         return self._below.changed_since(commit, folder, only).union(() if only else self._unsaved)
+
+    def is_at_hand(self, path: str) -> bool:
+        return self._below.is_at_hand(path)
+
+    def fetch(self, paths: Iterable[str]) -> None:
+        self._below.fetch(paths)
 
     def release(self) -> None:
         self._below.release()

@@ -60,6 +60,12 @@ def search_text(chunks: Iterable[bytes], is_found: Callable[[bytes], bool]) -> b
     return False
 
 
+def read_pipe(path: str, limit: int) -> bytes:
+    """Like `Tree.read`, for a pipe that the user named: this waits for its writer."""
+    with open(path, "rb") as pipe:
+        return pipe.read(limit + 1)
+
+
 def reason(error: OSError) -> str:
     text = error.strerror or str(error)
     return text[:1].lower() + text[1:]

@@ -1,6 +1,7 @@
 """The settings of a folder, as values."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -8,8 +9,6 @@ from typing import NamedTuple
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.fix import Style
 from sharness_lint.core.paths import as_prefix, relative
-
-OWN_FILE, SHARED_FILE = "sharness-lint.toml", "pyproject.toml"
 
 Words = tuple[str, ...]
 
@@ -70,8 +69,9 @@ class Settings(NamedTuple):
 def _matcher(patterns: Words, settings_path: str) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    # "./a" is a natural way to write .gitignore's "/a".
-    lines = [pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns]
+    # "./a" is a natural way to write .gitignore's "/a". And where git takes "a/**/" for the
+    # folders in a, pathspec would take its files too.
+    lines = [re.sub(r"/\*\*/$", "/*/", re.sub(r"^(!?)\./", r"\1/", line)) for line in patterns]
     try:
         spec = GitIgnoreSpec.from_lines(lines)
     except Exception as error:  # pathspec's own errors, and re.error for a bad [range]

@@ -1,13 +1,19 @@
 """Finding our table in `sharness-lint.toml` or `pyproject.toml`."""
 
+import os
+import re
+
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import hidden_at
+from sharness_lint.project.names import SHARED_FILE
 from sharness_lint.project.reads import reason
-from sharness_lint.project.settings import SHARED_FILE, Settings
+from sharness_lint.project.secrecy import may_quote
+from sharness_lint.project.settings import Settings
 from sharness_lint.project.tree import Tree
 
 MAX_SETTINGS_BYTES = 1 << 20
+_OUR_TABLE = rb"""(?m)(?:tool["']?[ \t]*\.|^)[ \t]*["']?sharness[-_]lint["']?[ \t]*[\].]"""
 
 
 def read_settings(tree: Tree, path: str) -> Settings | None:
@@ -16,10 +22,27 @@ def read_settings(tree: Tree, path: str) -> Settings | None:
         data = tree.read(path, MAX_SETTINGS_BYTES)
     except OSError as error:
         raise _bad(path, f"cannot read it: {reason(error)}") from error
-    is_shared = path.endswith(SHARED_FILE)
     # Another tool's pyproject.toml is not ours to parse, or to fail on. NULs would be UTF-16.
-    if is_shared and b"sharness" not in data.replace(b"\0", b""):
+    is_shared, plain = path.endswith(SHARED_FILE), data.replace(b"\0", b"")
+    if is_shared and b"sharness" not in plain:
         return None
+    try:
+        return _parse(path, data)
+    except UsageError as error:
+        is_broken = (
+            isinstance(error.__cause__, ValueError | RecursionError)
+            or len(data) > MAX_SETTINGS_BYTES
+        )
+        if is_shared and is_broken and not re.search(_OUR_TABLE, plain):
+            return None  # a template, say
+        if tree.kind(path) == "link" and not may_quote(tree, path, os.path.dirname(path)):
+            raise _bad(
+                path, "it links to a file outside the repository's own, which is not sound"
+            ) from None
+        raise
+
+
+def _parse(path: str, data: bytes) -> Settings | None:
     if len(data) > MAX_SETTINGS_BYTES:
         raise _bad(path, "the file is larger than 1 MiB")
 
@@ -35,7 +58,7 @@ def read_settings(tree: Tree, path: str) -> Settings | None:
         aside = hidden_at(error.doc, error.pos) if isinstance(error, tomli.TOMLDecodeError) else ""
         raise _bad(path, f"not valid TOML: {error}{aside}") from error
     table: object = document
-    if is_shared:
+    if path.endswith(SHARED_FILE):
         tools = document["tool"] if isinstance(document.get("tool"), dict) else {}
         if "sharness_lint" in tools:
             raise _bad(path, "the table is [tool.sharness-lint], with a hyphen")

@@ -7,7 +7,8 @@ from typing import Any
 from sharness_lint.core.fix import STYLES
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import key_help, quoted
-from sharness_lint.project.settings import OWN_FILE, BundleSetting, Settings
+from sharness_lint.project.names import OWN_FILE
+from sharness_lint.project.settings import BundleSetting, Settings
 
 Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
 

@@ -3,7 +3,7 @@
 import re
 
 from sharness_lint.core.source import Lines, Pointer, Source, Span
-from sharness_lint.project.settings import SHARED_FILE
+from sharness_lint.project.names import SHARED_FILE
 
 _TOKEN = re.compile(
     r'#[^\n]*|"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\''

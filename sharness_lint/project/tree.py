@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from sharness_lint.core.paths import is_within
@@ -66,6 +66,14 @@ class Tree(ABC):
     @abstractmethod
     def release(self) -> None:
         """End any git process. A worker that is forked afterwards starts its own."""
+
+    def is_at_hand(self, path: str) -> bool:
+        """Whether a file can be read without a download, which a partial clone may need."""
+        return True
+
+    @abstractmethod
+    def fetch(self, paths: Iterable[str]) -> None:
+        """Download those of some files that are not at hand, in one batch."""
 
     def notes(self) -> Sequence[str]:
         """What the user should know of how the files were found."""

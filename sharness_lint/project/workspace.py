@@ -1,15 +1,15 @@
 """Which project a folder belongs to, and which settings hold there."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
-from sharness_lint.project.settings import OWN_FILE, SHARED_FILE, BundleSetting, Settings
+from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
+from sharness_lint.project.settings import BundleSetting, Settings
 from sharness_lint.project.settings_file import read_settings
 from sharness_lint.project.tree import Tree
-
-LOCK_NAME = "policies.lock"
 
 
 class Project(NamedTuple):
@@ -79,6 +79,13 @@ class Workspace:
             self._below[start, step] = site
         return site
 
+    def site_for_host(self, folder: str) -> Site:
+        """For a folder that an editor or flake8 came upon, as a walk from here would find it."""
+        here = os.getcwd()
+        top = self.tree.top(folder)
+        start = here if is_within(folder, here) and self.tree.top(here) == top else top
+        return self.site_below(start or folder, folder)
+
     def all_settings(self) -> dict[str, Settings]:
         """The settings that the run has met, by folder."""
         return {folder: settings for folder, settings in self._settings.items() if settings}
@@ -87,8 +94,10 @@ class Workspace:
         """The site of a folder, given that of its parent."""
         own, lock = self._own_settings(folder), os.path.join(folder, LOCK_NAME)
         has_lock = self.tree.kind(lock) is not None
+        nearest = own or (outer and outer.settings)
+        is_disowned = has_lock and nearest and nearest.excludes(lock) and self._is_foreign(lock)
         # An untracked lock counts too, so that the hook can report it.
-        starts = has_lock or self.tree.is_left_out(lock)
+        starts = not is_disowned and (has_lock or self.tree.is_left_out(lock))
         if not (own or starts):
             return outer
         layers = (*(outer.layers if outer else ()), *([own] if own else []))
@@ -105,12 +114,21 @@ class Workspace:
             and not (starts or lock_setting is not None)
         ):
             return Site(above, settings, layers)
-        return Site(Project(folder, lock_setting, has_lock), settings, layers)
+        return Site(Project(folder, lock_setting, has_lock and not is_disowned), settings, layers)
+
+    def _is_foreign(self, lock: str) -> bool:
+        with suppress(OSError):
+            return not is_our_lock(self.tree.read(lock, 4096))
+        return False
 
     def _own_settings(self, folder: str) -> Settings | None:
         if folder not in self._settings:
             paths = (os.path.join(folder, name) for name in (OWN_FILE, SHARED_FILE))
-            found = (read_settings(self.tree, path) for path in paths if self.tree.kind(path))
+            found = (
+                read_settings(self.tree, path)
+                for path in paths
+                if self.tree.kind(path) not in (None, "folder")
+            )
             self._settings[folder] = next(filter(None, found), None)
         return self._settings[folder]
 

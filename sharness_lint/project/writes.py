@@ -12,6 +12,8 @@ from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.paths import stays_within
 from sharness_lint.project.reads import reason
 
+_OF_THE_CONTENT = ("security.ima", "security.evm")  # the kernel keeps these itself
+
 
 class Rewrite(NamedTuple):
     path: str
@@ -53,7 +55,7 @@ def _replace_file(path: str, old: bytes | None, new: bytes, root: str) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         if status:
-            _copy_ownership(draft, status)
+            _copy_access(target, draft, status)
         current = _current(target, max(len(old or b""), len(new)))
         if current not in (old, new):
             raise OSError(errno.EAGAIN, "it changed after it was read; run again")
@@ -63,11 +65,28 @@ def _replace_file(path: str, old: bytes | None, new: bytes, root: str) -> None:
             os.unlink(draft)
 
 
-def _copy_ownership(draft: str, status: os.stat_result) -> None:
+def _copy_access(target: str, draft: str, status: os.stat_result) -> None:
+    """Give the draft the old file's owner, group, extended attributes, ACL and mode."""
     if hasattr(os, "chown"):
-        with contextlib.suppress(OSError):  # only root may give a file away
-            os.chown(draft, status.st_uid, status.st_gid)
+        for owner in (-1, status.st_uid):
+            with contextlib.suppress(OSError):  # only root may give a file away
+                os.chown(draft, owner, status.st_gid)
+    wanted, inherited = _attributes(target), _attributes(draft)
+    for name in inherited.keys() - wanted.keys():  # such as the folder's default ACL
+        os.removexattr(draft, name)
+    for name, value in wanted.items() - inherited.items():
+        os.setxattr(draft, name, value)
     os.chmod(draft, stat.S_IMODE(status.st_mode))
+
+
+def _attributes(path: str) -> dict[str, bytes]:
+    try:
+        names = os.listxattr(path) if hasattr(os, "listxattr") else []
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return {}
+    return {name: os.getxattr(path, name) for name in names if name not in _OF_THE_CONTENT}
 
 
 def _current(path: str, limit: int) -> bytes | None:

@@ -10,9 +10,8 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.shape import TOP_KEYS
 from sharness_lint.formats.v0.values import MAX_BYTES, PATH_LISTS, UNKNOWN
 
-Kind = Literal["policy", "level", "template", "other"]
+Kind = Literal["policy", "level", "template", "pointer", "other"]  # a pointer is Git LFS's
 
-_LFS_VERSION = b"version https://git-lfs.github.com/spec/"
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
 _PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
@@ -38,12 +37,6 @@ def kind_of(document: PolicyFile) -> Kind:
         return kind_of_value(document.scan.value)
     has_key = isinstance(document.scan.value, dict) and "pbp" in document.scan.value
     return "policy" if has_key or _mentions_key(document.data) else "other"
-
-
-def is_lfs_pointer(data: bytes) -> bool:
-    """Whether Git LFS keeps a file here that is small enough to be a policy."""
-    pointer = data.startswith(_LFS_VERSION) and re.search(rb"(?m)^size (\d{1,20})\r?$", data)
-    return bool(pointer and int(pointer[1]) <= MAX_BYTES)
 
 
 def opens_object(start: bytes) -> bool:

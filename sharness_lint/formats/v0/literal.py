@@ -12,19 +12,29 @@ from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.advice import advise, advise_in_part
 from sharness_lint.formats.v0.detect import kind_of_value
 from sharness_lint.formats.v0.numbers import read_number
-from sharness_lint.formats.v0.shape import check_shape
+from sharness_lint.formats.v0.shape import TOP_KEYS, check_shape
 from sharness_lint.formats.v0.values import UNKNOWN, OpenObject
+
+_TELLING_KEYS = ("files", "network", "process", "layer")
 
 
 def literal_faults(tree: ast.AST, source: PythonSource, advice: frozenset[str]) -> Iterator[Fault]:
-    """The faults of every dict literal that has a `pbp` key, each with its span."""
+    """The faults of every dict literal that is a policy, each with its span."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Dict) and any(_is_pbp(key) for key in node.keys):
+        if isinstance(node, ast.Dict) and _is_policy(node):
             yield from _Literal(node, source).check(advice)
 
 
-def _is_pbp(key: ast.expr | None) -> bool:
-    return isinstance(key, ast.Constant) and key.value == "pbp"
+def _is_policy(node: ast.Dict) -> bool:
+    """Whether a dict has `pbp` and a second policy key. In sports, pbp is play-by-play."""
+    pairs = zip(node.keys, node.values, strict=True)
+    members = {key.value: value for key, value in pairs if isinstance(key, ast.Constant)}
+    if "pbp" not in members:
+        return False
+    version = members["pbp"]
+    has_version = isinstance(version, ast.Constant) and version.value in (1, "1")
+    # Any record has an id or notes, so those count only beside a likely version.
+    return not members.keys().isdisjoint(TOP_KEYS - {"pbp"} if has_version else _TELLING_KEYS)
 
 
 class _Literal:

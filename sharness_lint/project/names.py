@@ -1,0 +1,29 @@
+"""The files that are known by their names, or by their first bytes."""
+
+import re
+
+LOCK_NAME = "policies.lock"
+OWN_FILE, SHARED_FILE = "sharness-lint.toml", "pyproject.toml"
+MARKER_NAMES = (LOCK_NAME, OWN_FILE, SHARED_FILE)  # they can start a project
+CONFIG_NAMES = ("qed.yaml", "qed.yml")
+YAML_ENDINGS = (".yaml", ".yml")
+
+_LOCK_HEADER = b"# Written by `sharness-lint lock`"
+_LFS_VERSION = b"version https://git-lfs.github.com/spec/"
+_LARGEST_POLICY = 1 << 20
+
+
+def is_json(path: str) -> bool:
+    return path[-len(".json") :].lower() == ".json"
+
+
+def is_lfs_pointer(data: bytes) -> bool:
+    """Whether Git LFS keeps a file here that is small enough to be a policy."""
+    pointer = data.startswith(_LFS_VERSION) and re.search(rb"(?m)^size (\d{1,20})\r?$", data)
+    return bool(pointer and int(pointer[1]) <= _LARGEST_POLICY)
+
+
+def is_our_lock(data: bytes) -> bool:
+    """Whether a policies.lock has our header or conflict markers, or nothing to lose."""
+    start = data[:4096].replace(b"\0", b"")  # without its NULs, UTF-16 reads like any other
+    return _LOCK_HEADER in start or b"\n<<<<<<<" in b"\n" + data or not data.strip()
