@@ -266,3 +266,48 @@ def test_a_required_lock_cannot_be_switched_off_below(two):
 def test_no_parent_but_the_root_covers_a_known_link(parent, entry, verdict):
     old, new = grants("a", read=[parent]), grants("a", read=[parent, entry])
     assert compare(old.encode(), new.encode()).verdict == verdict
+
+
+def test_an_old_branch_cannot_revive_what_its_base_has_deleted(two):
+    two.git("mv", "p", "q")
+    assert two.gates() == GREEN
+    two.git("checkout", "-q", "main")
+    two.git("rm", "-q", "p/a.json")
+    two.approve()
+    two.git("checkout", "-q", "topic")
+    assert two.review() == [("a", "added", "wider")]
+
+
+def test_from_a_folder_that_has_become_a_link(team):
+    team.project("app", "other")
+    team.policy("app/a.json", "a")
+    team.policy("other/a.json", "b", ports=[22])
+    team.start()
+    shutil.rmtree(team / "app")
+    team.link("app", "other")
+    team.propose()
+    assert (
+        team.run("sh", "-c", "cd app && sharness-lint review --base main --fail-on wider").status
+        == 1
+    )
+
+
+def test_a_tag_cannot_stand_in_for_the_base(two):
+    two.git("tag", "main")
+    result = two.lint("review", "--base", "main")
+    assert result.status == 2 and "more than one ref" in result.err
+
+
+def test_an_encoding_that_git_applies_hides_nothing(two):
+    two.write("p/a.json", WIDE.encode("cp037"))
+    two.write(".gitattributes", "p/a.json working-tree-encoding=IBM037")
+    assert two.review() == [("a", "unguarded", "wider")]
+
+
+def test_a_word_that_was_always_there_does_not_hold_a_deleted_policy(two):
+    two.write("t.py", 'X = {"pbp": 1, "id": "test"}; y = "a"\n')
+    two.commit()
+    two.git("branch", "-f", "main")
+    two.git("rm", "-q", "p/a.json")
+    two.replace("t.py", "y =", "z =")
+    assert two.gates() == GREEN

@@ -228,3 +228,24 @@ def test_python_that_cannot_be_parsed_is_searched_as_text_and_that_is_said(locke
     locked.write("app.py", f'if env["SHARNESS_AI_POLICY_HASH"] == "{FOREIGN}": print "no"')
     result = locked.lint()
     assert "app.py:1:39: PBP411" in result.out and "cannot parse it" in result.err
+
+
+def test_an_encoded_pin_and_one_from_within_the_branch_are_found_and_a_saved_lock_is_not(team):
+    team.write("a.json", policy("a", notes="first"))
+    team.start()
+    team.write("a.json", BEFORE)
+    team.write("url.txt", OLD.replace(":", "%3A"))
+    team.approve()
+    team.write("saved.lock", saved := team.read("policies.lock"))
+    team.write("a.json", AFTER)
+    team.approve()
+    assert team.found("lock", "--check", "--base", "main") == [("url.txt", "stale-pin")]
+    team.lock("--update-pins", "--base", "main")
+    assert (team.read("url.txt"), team.read("saved.lock")) == (NEW.replace(":", "%3A"), saved)
+
+
+def test_a_pin_follows_its_file_to_a_new_id(locked):
+    locked.write("run.sh", f"run --policy a.json --expect-hash {OLD}")
+    locked.write("a.json", policy("renamed"))
+    locked.lock("--update-pins")
+    assert policy_hash(policy("renamed").encode()) in locked.read("run.sh")

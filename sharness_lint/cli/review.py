@@ -20,7 +20,7 @@ from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.git_trees import RevisionTree
-from sharness_lint.project.paths import absolute
+from sharness_lint.project.paths import absolute, came_through_link
 from sharness_lint.project.revisions import commit_of, repository, starting_point
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import json, markdown, review_text
@@ -88,7 +88,13 @@ def _project(parsed: argparse.Namespace, options: Options) -> Review:
         git = repository(disk, disk.top(here) or here, "--base")
         head = None if parsed.head is None else commit_of(git, parsed.head, "head")
         base = RevisionTree(git, starting_point(git, parsed.base, head))
-        return against_base(RevisionTree(git, head) if head else disk, base, here, options)
+        tip = commit_of(git, parsed.base, "base")
+        latest = base if tip == base.commit else RevisionTree(git, tip)
+        # Reached through a link, this folder may have been another one at the base.
+        folder = git.root if came_through_link(git.root) else here
+        return against_base(
+            RevisionTree(git, head) if head else disk, base, latest, folder, options
+        )
     discovery = Discovery(Workspace(disk_with({}, [parsed.base_lock or ""], MAX_LOCK_BYTES)))
     discovery.add_project(here)
     if parsed.base_lock is None:

@@ -18,14 +18,14 @@ class Past:
 
     @cached_property
     def locks(self) -> list[tuple[str, Lock]]:
-        """The locks at HEAD and at the base that differ from today's, each with its root."""
-        from sharness_lint.lock.history import changed_locks
+        """The locks from the base up to HEAD that differ from today's, each with its root."""
+        from sharness_lint.lock.history import changed_locks, locking_commits
 
         tree, workspace = self._discovery.tree, self._discovery.workspace
         top = self._discovery.scopes[0].project.root
         unused = {scope.project.root for scope in self._discovery.scopes} - self._entries.keys()
         found = []
-        for revision in filter(None, ("HEAD", self._base)):
+        for revision in ("HEAD", *(locking_commits(tree, top, self._base) if self._base else ())):
             for root, lock in changed_locks(tree, top, revision, self._entries).items():
                 site = workspace.site_below(top, root)
                 is_gone = root not in unused and not site.settings.excludes_folder(root)

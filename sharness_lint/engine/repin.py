@@ -20,6 +20,7 @@ from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.search import MAX_TEXT_BYTES, TOO_LARGE, find_pins
 from sharness_lint.pins.text import Pin, holds_value
 from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.names import LOCK_HEADER
 from sharness_lint.project.parallel import map_shares, process_count
 from sharness_lint.project.reads import search_text
 from sharness_lint.project.tree import Tree
@@ -74,6 +75,8 @@ def stale_files(
     owners = Owners(tree, top, also_accepted)
     for target in (targets[path] for path in sorted(suspects)):
         data, root = tree.read(target.path, MAX_TEXT_BYTES), target.site.project.root
+        if data.startswith(LOCK_HEADER):
+            continue  # a saved copy of a lock is a record, and has to stay true
         text = "" if len(data) > MAX_TEXT_BYTES else data.decode(errors="surrogateescape")
         pins, is_partial = find_pins(target.path, text, judge.retired)
         if is_partial:

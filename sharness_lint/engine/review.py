@@ -46,8 +46,13 @@ def against_locks(discovery: Discovery, options: Options, named_lock: str | None
     return Review(found, gains_first(with_exclusions(reviews, found)))
 
 
-def against_base(tree: Tree, earlier: RevisionTree, folder: str, options: Options) -> Review:
-    """A tree against a revision, for the project that a folder belongs to on either side."""
+def against_base(
+    tree: Tree, earlier: RevisionTree, latest: Tree, folder: str, options: Options
+) -> Review:
+    """A tree against a revision, for the project that a folder belongs to on either side.
+
+    `earlier` is where the change left its base, and `latest` is that base as it is now.
+    """
     options = options._replace(advice=False)
     new, old = Workspace(tree), Workspace(earlier, is_history=True)
     try:
@@ -67,7 +72,7 @@ def against_base(tree: Tree, earlier: RevisionTree, folder: str, options: Option
     base.take(options._replace(progress=None), head, changed)
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append(_NO_LOCK)
-    reviews = [*_Reviewer(base, head, changed).reviews(), *review_settings(base, head)]
+    reviews = [*_Reviewer(base, head, latest, changed).reviews(), *review_settings(base, head)]
     return Review(head.found, gains_first(reviews))
 
 
@@ -79,8 +84,8 @@ def _placed(review: PolicyReview, entry: Entry | None, root: str, top: str) -> P
 class _Reviewer:
     """Pairs the two sides by id, and then asks of each old path what it gives now."""
 
-    def __init__(self, base: Side, head: Side, changed: set[str]) -> None:
-        self._base, self._head = base, head
+    def __init__(self, base: Side, head: Side, latest: Tree, changed: set[str]) -> None:
+        self._base, self._head, self._latest = base, head, latest
         self._baselines = Baselines(base)
         self._lookout = Lookout(base, head, changed)
         news = [
@@ -123,10 +128,15 @@ class _Reviewer:
             review = unguarded(*new.entry.key, path, "no lock covers it")
             gains = self._baselines.compare(olds, new.entry).changes
             yield self._at(new, review._replace(changes=[*review.changes, *gains]))
-        elif not all(map(self._baselines.approves, olds)):
+        elif not all(map(self._baselines.approves, olds)) or self._is_revived(olds, path):
             self._added[new.entry] = new
         elif (compared := self._baselines.compare(olds, new.entry)).changes:
             yield self._at(new, PolicyReview(*new.entry.key, "changed", *compared))
+
+    def _is_revived(self, olds: list[Placed], path: str) -> bool:
+        """Whether the change moves a file that its base has since deleted: it would merge back."""
+        moved = [old.entry.path for old in olds if old.entry.path not in ("", path)]
+        return len(moved) == len(olds) and not all(map(self._latest.kind, moved))
 
     def _was_locked(self, olds: list[Placed], path: str) -> bool:
         projects = [self._base.projects[old.root] for old in olds]
@@ -153,7 +163,7 @@ class _Reviewer:
     def _succession(self, status: Status, route: str, old: Placed, now: Entry) -> PolicyReview:
         new = Placed(self._head.project_of(now).root, now)
         before, after = old.entry.id, new.entry.id
-        text = f"id {word(before)} -> {word(after)}"
+        text = f"{'id' if now.kind == 'policy' else 'name'} {word(before)} -> {word(after)}"
         if before == after:
             text = f"it gave {word(relative(old.entry.path))}, now {word(relative(new.entry.path))}"
         changes = self._baselines.compare([old], new.entry).changes

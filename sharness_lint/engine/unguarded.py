@@ -13,8 +13,9 @@ from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import word
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.formats.v0.detect import may_be_policy
-from sharness_lint.formats.v0.values import MAX_BYTES
-from sharness_lint.project.names import LOCK_NAME, is_lfs_pointer
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN
+from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.tree import Tree
 
 if TYPE_CHECKING:
@@ -24,11 +25,8 @@ EXCLUDED = "the settings now exclude it"
 _SEARCHED_BYTES = 16 << 20
 _QUOTE = r"""\\*["']?"""
 _PBP_KEY = re.compile(rf"""["']pbp\\*["']|(?<![\w-])pbp{_QUOTE}\s*[:=]\s*1""")
-# A string in double quotes, or the value of a key that names a policy.
-_NAMES = re.compile(
-    r'(?="([^"\n]{1,400}?)\\*")'
-    rf"|\b(?:id|agent|profile){_QUOTE}\s*[:=]\s*{_QUOTE}([^\"'\\\n,}}]{{1,400}})"
-)
+_QUOTED = re.compile(r'(?="([^"\n]{1,400}?)\\*")')
+_NAMED = re.compile(rf"\b(?:id|agent|profile){_QUOTE}\s*[:=]\s*{_QUOTE}([^\"'\\\n,}}]{{1,400}})")
 
 
 def unguarded(kind: str, name: str, path: str, why: str) -> PolicyReview:
@@ -70,7 +68,13 @@ class Lookout:
         if real in self._head.found.excluded:
             return EXCLUDED if real == route else f"it leads to the excluded {word(relative(real))}"
         data = _read(tree, real)
-        if entry.kind == "bundle" or data is None or is_lfs_pointer(data) or _mentions_pbp(data):
+        # What is no JSON here may be a policy elsewhere: in LFS, or before git converts it.
+        if (
+            entry.kind == "bundle"
+            or data is None
+            or _mentions_pbp(data)
+            or not _is_plain_json(data)
+        ):
             return "the file is still there, but is not read as a policy"
         return None
 
@@ -98,10 +102,10 @@ class Lookout:
         found: dict[str, str] = {}
         for path in sorted(self._changed - self._head.by_path.keys()):
             if self._head.tree.kind(path) == "file" and os.path.basename(path) != LOCK_NAME:
-                data = _read(self._head.tree, path)
-                if data and _mentions_pbp(data):
-                    for quoted, keyed in _NAMES.findall(_plain(data)):
-                        found.setdefault(quoted or keyed.strip(), path)
+                keyed, quoted = _names_beside_pbp(self._head.tree, path)
+                if quoted and self._base.tree.kind(path) == "file":
+                    quoted -= _names_beside_pbp(self._base.tree, path)[1]  # chance neighbours
+                found = dict.fromkeys(keyed | quoted, path) | found
         return found
 
 
@@ -117,6 +121,19 @@ def _read(tree: Tree, path: str, limit: int = _SEARCHED_BYTES) -> bytes | None:
     with suppress(OSError):
         return tree.read(path, limit)
     return None
+
+
+def _names_beside_pbp(tree: Tree, path: str) -> tuple[set[str], set[str]]:
+    """In a file with a `pbp` key: the values of keys that name a policy, and all quoted strings."""
+    data = _read(tree, path)
+    if not (data and _mentions_pbp(data)):
+        return set(), set()
+    text = _plain(data)
+    return {name.strip() for name in _NAMED.findall(text)}, set(_QUOTED.findall(text))
+
+
+def _is_plain_json(data: bytes) -> bool:
+    return not data.strip() or PolicyFile(data).decoded is not UNKNOWN
 
 
 def _mentions_pbp(data: bytes) -> bool:

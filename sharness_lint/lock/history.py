@@ -13,6 +13,7 @@ from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Project
 
+_COMMITS_READ = 20
 _ANY_LOCK = (f":(glob)**/{LOCK_NAME}",)
 
 
@@ -41,3 +42,10 @@ def changed_locks(
             locks[root] = load_lock(earlier, Project(root), expected.get(root, ()))
     earlier.release()
     return locks
+
+
+def locking_commits(tree: Tree, folder: str, base: str) -> list[str]:
+    """A base, and the latest commits since then that changed a lock."""
+    git, limit = tree.git(folder), f"--max-count={_COMMITS_READ}"
+    since = git.run("rev-list", limit, f"{base}..HEAD", "--", *_ANY_LOCK).line() if git else ""
+    return [base, *since.split()]

@@ -38,11 +38,13 @@ class Judge:
     """Knows the ledgers of a run. A pin may name a policy of its project, or of one inside it."""
 
     def __init__(self, ledgers: Sequence[Ledger]) -> None:
-        self._ledgers = ledgers
         self._holders: dict[str, list[str]] = defaultdict(list)  # the roots that approve a hash
         self._namers: dict[str, list[str]] = defaultdict(list)  # the roots that have an id
         self.retired: dict[str, list[_Retired]] = defaultdict(list)  # by the hash's digits
+        self._newcomers: set[tuple[Key, str]] = set()
         for root, approved, current, earlier in ledgers:
+            had = {key for key, _ in earlier}
+            self._newcomers.update(item for item in approved.items() if item[0] not in had)
             for digest in approved.values():
                 self._holders[digest].append(root)
             for key in {*approved, *(key for key, _ in earlier if key in current)}:
@@ -95,6 +97,9 @@ class Judge:
         if pin.digits == digits_of(digest):
             return self._misspelt(pin, digest)
         own = [old for old in self.retired.get(pin.digits, ()) if old[1:] == (owner.key, digest)]
+        if not own and (owner.key, digest) in self._newcomers:  # its id has changed
+            gone = (old for old in self.retired.get(pin.digits, ()) if not old.successor)
+            own = [old._replace(successor=digest) for old in gone]
         if own:
             return self._old(pin, own)
         message = f"the pin {_short(pin)} is not the hash of {relative(owner.path)}"

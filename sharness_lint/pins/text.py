@@ -22,7 +22,7 @@ _FLAGS = re.compile(f"{FLAG}{_GAP}(?P<hash>{HASH})|--policy(?![\\w-]){_GAP}(?P<p
 # Besides filler, what can stand between two flags of one command: other flags, and variables.
 _BETWEEN = re.compile(rf"--\w[\w-]*(?:[= ][\w./:]+)?|\$\{{?\w+\}}?|{_FILLER}")
 _LONGEST_COMMAND = 2000
-_DIGIT_RUN = r"(?<![0-9a-fA-F])[0-9a-fA-F]{64}(?![0-9a-fA-F])"
+_DIGIT_RUN = r"(?<![0-9a-fA-F])[0-9a-fA-F]{64,}"
 _ONLY_DIGITS = bytes(
     ord("0" if chr(byte) in "0123456789abcdefABCDEF" else " ") for byte in range(256)
 )
@@ -73,11 +73,12 @@ def _is_one_command(between: str) -> bool:
 def value_pins(text: str, wanted: Container[str]) -> list[Pin]:
     """Each occurrence of some hashes, which are given by their digits."""
     pins = []
-    for found in re.finditer(_DIGIT_RUN, text):
-        if found[0].lower() in wanted:
-            start, end = found.span()
-            start -= len("sha256:") if text.endswith("sha256:", 0, start) else 0
-            pins.append(Pin((start, end), text[start:end], "value"))
+    for run in re.finditer(_DIGIT_RUN, text):
+        # What touches a hash can look like digits too, as in sha256%3A.
+        for start in sorted({run.start(), max(run.end() - DIGITS, run.start())}):
+            if text[start : (end := start + DIGITS)].lower() in wanted:
+                first = start - (len("sha256:") if text.endswith("sha256:", 0, start) else 0)
+                pins.append(Pin((first, end), text[first:end], "value"))
     return pins
 
 

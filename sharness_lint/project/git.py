@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import as_prefix, relative
+from sharness_lint.core.text import quoted
 from sharness_lint.project.paths import repository_root
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ class Git:
         output = Output(process.returncode, data, os.fsdecode(complaints))
         if output.status not in statuses:
             why = output.complaints.strip().partition("\n")[0] or f"status {output.status}"
-            raise GitError(f"git {arguments[0]} failed: {why}")
+            raise GitError(f"git {arguments[2 if arguments[0] == '-c' else 0]} failed: {why}")
         return output
 
     @cached_property
@@ -98,8 +99,13 @@ class Git:
 
     def commit(self, revision: str) -> str | None:
         """The id of the commit that a revision names, if git has it."""
-        arguments = ("--verify", "--quiet", "--end-of-options", revision + "^{commit}")
-        return self.run("rev-parse", *arguments, statuses=(0, 1, 128)).line() or None
+        arguments = ("rev-parse", "--verify", "--end-of-options", revision + "^{commit}")
+        output = self.run("-c", "core.warnAmbiguousRefs=true", *arguments, statuses=(0, 1, 128))
+        # Git would prefer a tag, which anyone may have pushed under a branch's name.
+        if output.status == 0 and "is ambiguous" in output.complaints:
+            step = "spell it from refs/heads/, refs/remotes/ or refs/tags/"
+            raise GitError(f"{quoted(revision)} names more than one ref; {step}")
+        return output.line() if output.status == 0 else None
 
     def changes(self, *between: str, only: tuple[str, ...] = ()) -> dict[str, str]:
         """The status letter of each path in a `git diff`. `only` holds pathspecs."""

@@ -8,7 +8,7 @@ MARKER_NAMES = (LOCK_NAME, OWN_FILE, SHARED_FILE)  # they can start a project
 CONFIG_NAMES = ("qed.yaml", "qed.yml")
 YAML_ENDINGS = (".yaml", ".yml")
 
-_LOCK_HEADER = b"# Written by `sharness-lint lock`"
+LOCK_HEADER = b"# Written by `sharness-lint lock`"
 _LFS_VERSION = b"version https://git-lfs.github.com/spec/"
 _LARGEST_POLICY = 1 << 20
 
@@ -26,4 +26,4 @@ def is_lfs_pointer(data: bytes) -> bool:
 def is_our_lock(data: bytes) -> bool:
     """Whether a policies.lock has our header or conflict markers, or nothing to lose."""
     start = data[:4096].replace(b"\0", b"")  # without its NULs, UTF-16 reads like any other
-    return _LOCK_HEADER in start or b"\n<<<<<<<" in b"\n" + data or not data.strip()
+    return LOCK_HEADER in start or b"\n<<<<<<<" in b"\n" + data or not data.strip()

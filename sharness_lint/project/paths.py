@@ -36,3 +36,12 @@ def repository_path(path: str) -> str:
     root = repository_root(os.getcwd()) or os.getcwd()
     resolved = os.path.realpath(path)
     return relative(resolved if is_within(resolved, root) else path, root)
+
+
+def came_through_link(root: str) -> bool:
+    """Whether the shell reached the working directory through a link inside a folder."""
+    spelled = os.environ.get("PWD", "")
+    if not spelled or os.path.realpath(spelled) != os.getcwd():
+        return False
+    links = filter(os.path.islink, upward(spelled))
+    return any(stays_within(os.path.dirname(link), root) for link in links)
