@@ -60,8 +60,15 @@ class Git:
     def pathspec(self, path: str) -> str:
         return ":(literal)" + relative(path, self.root)
 
-    def run(self, *arguments: str, statuses: tuple[int, ...] = (0,), feed: bytes = b"") -> Output:
-        with self._start(arguments) as process:
+    def run(
+        self,
+        *arguments: str,
+        statuses: tuple[int, ...] = (0,),
+        feed: bytes = b"",
+        index: str | None = None,
+    ) -> Output:
+        """Run a command, perhaps with another index file. Other statuses raise GitError."""
+        with self._start(arguments, index=index) as process:
             data, complaints = process.communicate(feed)
         output = Output(process.returncode, data, os.fsdecode(complaints))
         if output.status not in statuses:
@@ -141,8 +148,10 @@ class Git:
                 process.kill()
             self._reader, self._unread = None, 0
 
-    def _start(self, arguments: tuple[str, ...], *, quiet: bool = False) -> "Popen[bytes]":
-        """`quiet` is for a process whose standard error nobody reads: a pipe would fill up."""
+    def _start(
+        self, arguments: tuple[str, ...], *, quiet: bool = False, index: str | None = None
+    ) -> "Popen[bytes]":
+        """Start git. `quiet` is for a process whose standard error nobody reads: a pipe would fill up."""
         from subprocess import DEVNULL, PIPE, Popen
 
         dropped: tuple[str, ...] = _PATHSPEC_VARIABLES
@@ -153,7 +162,7 @@ class Git:
             return Popen(
                 ("git", *arguments),
                 cwd=self.root,
-                env={**variables, "LC_ALL": "C"},
+                env={**variables, "LC_ALL": "C", **({"GIT_INDEX_FILE": index} if index else {})},
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=DEVNULL if quiet else PIPE,

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from sharness_lint.core.paths import as_prefix, is_within, upward
+from sharness_lint.project.attributes import smudged
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.git import Git
 from sharness_lint.project.reads import file_chunks, kind_on_disk
@@ -18,18 +19,20 @@ from sharness_lint.project.records import (
     is_ordinary,
     tree_records,
 )
-from sharness_lint.project.stored import StoredFiles, smudged
+from sharness_lint.project.stored import StoredFiles
 from sharness_lint.project.tree import FileKind, Listing, Tree
 
 
 class GitTree(Tree):
     """The files that git has. What lies outside the repository is as it is on disk."""
 
-    def __init__(self, git: Git, kinds: dict[str, FileKind], blobs: dict[str, str]) -> None:
+    def __init__(
+        self, git: Git, kinds: dict[str, FileKind], blobs: dict[str, str], commit: str | None = None
+    ) -> None:
         self.repository = git
         self._kinds = kinds
         self._blobs = blobs  # of the files to read from git; the disk has the others
-        self._stored = StoredFiles(git, kinds, blobs)
+        self._stored = StoredFiles(git, kinds, blobs, commit)
         self._on_disk_too: set[str] = set()
         self._outside = DiskTree()
 
@@ -103,7 +106,9 @@ class RevisionTree(GitTree):
     def __init__(self, git: Git, commit: str) -> None:
         records = tree_records(git, git.run("ls-tree", "-r", "-z", commit))
         kinds = {path: record.kind for path, record in records.items()}
-        super().__init__(git, kinds, {path: record.blob for path, record in records.items()})
+        super().__init__(
+            git, kinds, {path: record.blob for path, record in records.items()}, commit
+        )
         self.commit = commit
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:

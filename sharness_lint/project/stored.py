@@ -7,6 +7,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from sharness_lint.core.paths import relative
+from sharness_lint.project.attributes import (
+    Conversions,
+    conversions,
+    conversions_at,
+    is_read_by_name,
+)
 from sharness_lint.project.git import Git, GitError
 from sharness_lint.project.names import (
     CONFIG_NAMES,
@@ -18,14 +24,20 @@ from sharness_lint.project.names import (
 )
 from sharness_lint.project.tree import FileKind, take
 
-_CONVERSIONS = ("filter", "ident", "working-tree-encoding")  # line endings change no verdict
 _POINTER_BYTES = 1024
 
 
 class StoredFiles:
     """In a partial clone, what is missing is fetched in batches, and only when it is needed."""
 
-    def __init__(self, git: Git, kinds: Mapping[str, FileKind], blobs: dict[str, str]) -> None:
+    def __init__(
+        self,
+        git: Git,
+        kinds: Mapping[str, FileKind],
+        blobs: dict[str, str],
+        commit: str | None = None,
+    ) -> None:
+        self._commit = commit
         self._git = git
         self._kinds = kinds  # of the whole tree
         self.blobs = blobs  # by path
@@ -35,13 +47,15 @@ class StoredFiles:
         return os.fsdecode(b"".join(self._raw(link)))
 
     def chunks(self, path: str) -> Iterator[bytes]:
-        driver = self._conversions.get(path)
-        if driver is None:
+        wanted = self._own_conversions.get(path)
+        if not wanted:
             return self._raw(path)
         start = take(self._raw(path), _POINTER_BYTES)
         # LFS would download the file, so it is asked only for what may be a policy.
-        if driver == "lfs" and not (_is_read_by_name(path) and is_lfs_pointer(start)):
+        if wanted.get("filter") == "lfs" and not (is_read_by_name(path) and is_lfs_pointer(start)):
             return self._raw(path)
+        if wanted != self._conversions.get(path):
+            raise OSError(errno.EIO, "git converts it differently there; check that revision out")
         name = relative(path, self._git.root)
         try:
             return iter(
@@ -105,33 +119,17 @@ class StoredFiles:
         return set(self._git.run("rev-list", *options, feed=_lines(blobs)).line().split())
 
     @cached_property
-    def _conversions(self) -> dict[str, str]:
+    def _conversions(self) -> Conversions:
         self.fetch(path for path in self.blobs if path.endswith(os.sep + ".gitattributes"))
         return conversions(self._git, self.blobs)
 
-
-def conversions(git: Git, paths: Iterable[str]) -> dict[str, str]:
-    """The files that a checkout converts, each with the name of its filter if it has one."""
-    skipped = len(git.paths([""])[0])
-    names = os.fsencode("".join(path[skipped:] + "\0" for path in paths))
-    fields = git.run("check-attr", "--stdin", "-z", "--all", feed=names).fields()
-    found: dict[str, str] = {}
-    for path, name, value in zip(git.paths(fields[::3]), fields[1::3], fields[2::3], strict=True):
-        if name in _CONVERSIONS and value != "unset":
-            found[path] = value if name == "filter" else found.get(path, "")
-    return found
-
-
-def smudged(git: Git, paths: Iterable[str]) -> list[str]:
-    """Those of our files that git finds unchanged on disk, yet may check out differently."""
-    if not git.has_filters:
-        return []
-    converted = conversions(git, filter(_is_read_by_name, paths))
-    return [path for path, driver in converted.items() if driver not in ("", "lfs")]
-
-
-def _is_read_by_name(path: str) -> bool:
-    return is_json(path) or path.endswith((*YAML_ENDINGS, *MARKER_NAMES))
+    @cached_property
+    def _own_conversions(self) -> Conversions:
+        """As a commit's own attributes have them: a change must not say how its base is read."""
+        current = self._conversions
+        if self._commit and self._git.changes(self._commit, only=(":(glob)**/.gitattributes",)):
+            return conversions_at(self._git, self._commit, self.blobs)
+        return current
 
 
 def _lines(blobs: Iterable[str]) -> bytes:
