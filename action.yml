@@ -8,6 +8,9 @@ inputs:
   fail-on-wider:
     description: Fail when the verdict is wider or mixed (true or false).
     default: "false"
+  fail-on-risky:
+    description: Fail on a risky gain, an unguarded policy, or a wider bundle or setting (true or false).
+    default: "false"
   working-directory:
     description: A folder of the project to check.
     default: "."
@@ -33,15 +36,17 @@ runs:
       env:
         BASE: ${{ inputs.base }}
         FAIL_ON_WIDER: ${{ inputs.fail-on-wider }}
+        FAIL_ON_RISKY: ${{ inputs.fail-on-risky }}
         FOLDER: ${{ inputs.working-directory }}
       run: |
         lint="$RUNNER_TEMP/sharness-lint/bin/sharness-lint"
         cd -- "$FOLDER"
         review=(review --format markdown)
-        case "$FAIL_ON_WIDER" in
-          true) review+=(--fail-on wider) ;;
-          false) ;;
-          *) echo "::error::fail-on-wider must be true or false"; exit 2 ;;
+        case "$FAIL_ON_WIDER $FAIL_ON_RISKY" in
+          "true true" | "true false") review+=(--fail-on wider) ;;
+          "false true") review+=(--fail-on risky) ;;
+          "false false") ;;
+          *) echo "::error::fail-on-wider and fail-on-risky must be true or false"; exit 2 ;;
         esac
 
         # In a container job the checkout belongs to another user, and git would refuse it.

@@ -68,6 +68,14 @@ def test_it_fetches_the_base_annotates_and_summarises(repo, clone, runner_temp, 
     assert "Policy review: wider" in summary and "+ read /proc" in summary
 
 
+def test_the_gate_on_risk(clone, runner_temp):
+    assert run_step(VERIFY, clone, runner_temp, base="main", **{"fail-on-risky": "true"})[0].status
+    clone.write("a.json", policy("a", read=["/srv", "/opt"]))
+    clone.lock()
+    result, _ = run_step(VERIFY, clone, runner_temp, base="main", **{"fail-on-risky": "true"})
+    assert result.status == 0, result
+
+
 def test_a_stale_lock_fails_and_the_review_is_still_written(clone, runner_temp):
     clone.write("a.json", policy("a", write=["/srv"]))
     result, summary = run_step(VERIFY, clone, runner_temp, base="origin/main")

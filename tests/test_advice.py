@@ -4,6 +4,12 @@ from support import policy
 from sharness_lint import check_bytes
 
 RISKY = policy("a", read=["/proc", "/root"])
+HOST_STATE = """/var /run /var/run /var/lib /var/spool /var/spool/cron/root /run/systemd/system
+/var/run/docker.sock /srv/docker.sock /var/lib/kubelet/pods /run/user/1000"""
+RUN_LATER = """/a/.git /a/.git/config /a/.git/hooks/x /home/a/.bashrc /a/.github/workflows/ci.yml
+/home/a/.claude /a/.claude/settings.json /home/a/.config"""
+ORDINARY = """/run/job /var/lib/job /var/log /var/lib/dockerish /variable /run/user/1000/job
+/a/.git/objects /a/.gitkeep /home/a/.config/job /home/a/.claude/projects"""
 
 
 def warnings(**members):
@@ -19,6 +25,10 @@ def warnings(**members):
         ("write", "/dev/shm/job", []),
         ("write", "/dev/nullable", ["system-write"]),
         ("write", "/tmp", []),
+        *[("write", path, ["host-state-write"]) for path in HOST_STATE.split()],
+        *[("write", path, ["runs-later"]) for path in RUN_LATER.split()],
+        *[("write", path, []) for path in ORDINARY.split()],
+        ("read", "/srv/app/.git/hooks", []),
         ("read", "/etc", []),
         ("exec", "/home", ["home-grant"]),
         ("read", "/homework", []),

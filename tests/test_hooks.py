@@ -1,6 +1,7 @@
 """Real commits, under real pre-commit and prek, with the hook installed from its manifest."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -322,3 +323,19 @@ def test_started_in_a_subfolder_with_git_dir_set(repo):
     variables = {"GIT_DIR": str(repo / ".git"), "GIT_INDEX_FILE": ".git/index"}
     found = repo.found("hook", "check", "a.json", cwd="sub", env=variables)
     assert found == [("a.json", "relative-path")]
+
+
+@posix_only
+@pytest.mark.parametrize(("flags", "cwd"), [([], "."), (["-a"], "p")])
+def test_the_printed_advice_runs_where_we_are_not_on_path(hooked, flags, cwd):
+    hooked.write("p/b.json", policy("b", write=["/etc"]))
+    hooked.save()
+    hooked.write("p/a.json", WIDER)
+    if not flags:
+        hooked.git("add", "-A")
+    blocked = hooked.commit(*flags, cwd=cwd)
+    assert_blocked(blocked, "PBP401", "PBP416")
+    for command in re.findall(r"`(.*?)`", blocked.text):
+        assert hooked.run("sh", "-c", command, cwd=cwd, env={"PATH": "/usr/bin:/bin"}).status == 0
+    assert_passed(hooked.commit(*flags, cwd=cwd))
+    assert ("p/b.json", "policy-changed") in hooked.found()

@@ -128,17 +128,21 @@ def test_nested_and_moved_projects(repo):
 @pytest.mark.parametrize("text", ["`a``b`", "a|b", "<img/src=x>", "@team", "[x](y)", "</details>"])
 def test_ids_and_paths_stay_text_in_markdown(text, count):
     review = PolicyReview(
-        "policy", text, "changed", "wider", [Change("wider", "read", f"+ {text}")]
+        "policy", text, "changed", "wider", [Change("wider", "read", f"+ {text}")], project=text
     )
     tokens = MarkdownIt().enable("table").parse(markdown.render([review] * count))
     inline = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in inline} == {"text", "code_inline"}
-    assert [t.content for t in inline if t.type == "code_inline"] == [text, f"+ {text}"] * count
+    spans = sorted(t.content for t in inline if t.type == "code_inline")
+    assert spans == sorted([f"+ {text}", *[text] * 2 * count])
 
 
 def test_markdown_fits_a_comment_and_says_what_it_left_out():
-    changes = [Change("wider", "read", "+ read /" + "x" * 50)] * 40
-    text = markdown.render([PolicyReview("policy", "a", "added", "wider", changes)] * 1000)
+    def review(number):
+        changes = [Change("wider", "read", f"+ read /{number:050}")] * 40
+        return PolicyReview("policy", "a", "added", "wider", changes)
+
+    text = markdown.render([review(number) for number in range(1000)])
     assert len(text) < 65_536
     assert "and 34 more, of which 34 may widen access" in text
     assert f"Not shown: {1000 - text.count('- `a`')} more policies" in text

@@ -8,9 +8,11 @@ from typing import Any, NoReturn
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.fix import STYLES
+from sharness_lint.core.text import shell_word
 from sharness_lint.engine.catalogue import Choice
 from sharness_lint.engine.options import Options
-from sharness_lint.project.paths import exists
+from sharness_lint.lock.commands import Commands
+from sharness_lint.project.paths import absolute, exists
 from sharness_lint.report import FORMATS
 
 _PLAIN: dict[str, Any] = {"color": False} if sys.version_info >= (3, 14) else {}
@@ -85,6 +87,14 @@ def _selectors(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
+def _lock_flags(given: dict[str, Any]) -> str:
+    """The options that a printed `lock` command has to repeat."""
+    pack, flags = given.get("qed_builtin"), " --staged" if given.get("staged") else ""
+    if pack and pack not in ("installed", "none"):
+        pack = absolute(pack)
+    return f"{flags} --qed-builtin {shell_word(pack)}" if pack else flags
+
+
 def options_from(parsed: argparse.Namespace) -> Options:
     """The options of any command. One that it does not have keeps its default."""
     given = vars(parsed)
@@ -99,6 +109,7 @@ def options_from(parsed: argparse.Namespace) -> Options:
         strict=given.get("strict", False),
         unsafe_fixes=given.get("unsafe_fixes", False),
         qed_builtin=given.get("qed_builtin") or None,
+        commands=Commands(flags=_lock_flags(given)),
         base=given.get("base"),
         style=given.get("style"),
         lock=False if given.get("no_lock") else None,

@@ -68,7 +68,7 @@ def main(arguments: Sequence[str]) -> int:
     if parsed.fix and piped:
         return _fix_piped(*piped, parsed)
     if parsed.fix:
-        return fix_and_check(discovery, parsed)[0]
+        return fix_and_check(discovery, parsed, options)[0]
     run = check_with_progress(discovery, options)
     _explain_skips(run, discovery)
     return print_run(run, parsed, sys.stdout)
@@ -99,16 +99,18 @@ def check_with_progress(discovery: Discovery, options: Options) -> Run:
 
 
 def fix_and_check(
-    discovery: Discovery, parsed: argparse.Namespace, *, quiet: bool = False
+    discovery: Discovery, parsed: argparse.Namespace, options: Options
 ) -> tuple[int, list[str]]:
     """The exit status, and the files that were rewritten."""
     from sharness_lint.engine.fix import fix
 
-    fixes = fix(discovery, options := options_from(parsed))
+    fixes = fix(discovery, options)
     run = check_with_progress(discovery, options)
     _explain_skips(run, discovery)
     print_notes((*fixes.notes, *fixes.failures))
-    status = print_run(run, parsed, sys.stdout, (len(fixes.rewrites), "rewritten"), quiet=quiet)
+    status = print_run(
+        run, parsed, sys.stdout, (len(fixes.rewrites), "rewritten"), quiet=bool(options.hook)
+    )
     return 2 if fixes.failures else status, [rewrite.path for rewrite in fixes.rewrites]
 
 

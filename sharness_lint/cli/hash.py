@@ -15,6 +15,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.lock import store
+from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
@@ -68,9 +69,9 @@ def _print_locked(parsed: argparse.Namespace) -> int:
         entries = store.load_lock(tree, project).entries
     except LockError as error:
         if project.has_lock:
-            store.report_unusable(tally, tree, project, error)
+            store.report_unusable(tally, tree, project, error, Commands())
         else:
-            store.report_missing(tally, tree, project, "the project has no lock")
+            store.report_missing(tally, tree, project, "the project has no lock", Commands())
         print_findings(tally.findings(), parsed, sys.stderr)
         return 1
     found = [entry.hash for entry in entries.values() if entry.id == parsed.locked]

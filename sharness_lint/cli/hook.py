@@ -1,5 +1,6 @@
 """`sharness-lint hook MODE`: what the pre-commit hooks run."""
 
+import argparse
 import os
 import sys
 from collections.abc import Sequence
@@ -10,9 +11,10 @@ from sharness_lint.cli.console import write
 from sharness_lint.cli.results import is_for_people, print_run
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within
-from sharness_lint.core.text import visible
+from sharness_lint.core.text import shell_word, visible
 from sharness_lint.engine.check import check
-from sharness_lint.lock.store import staging_command
+from sharness_lint.engine.options import Options
+from sharness_lint.lock.commands import Commands
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git import Git, GitError
 from sharness_lint.project.git_trees import IndexTree
@@ -39,41 +41,57 @@ def main(arguments: Sequence[str]) -> int:
         parser.parse(arguments)  # for --help
         parser.error(f"the first argument is one of {', '.join(MODES)}")
     parsed = parser.parse(rest, files_first=True)
-    discovery = _discover(parsed.operands)
+    root = repository_root(os.getcwd()) or ("GIT_DIR" in os.environ and os.getcwd())
+    if not root:
+        raise UsageError("the hook needs a git repository; elsewhere, run `sharness-lint`")
+    options = _options(parsed)
+    discovery = _discover(root, parsed.operands, by_hand=options.hook == "by hand")
 
     status = 0
     written: list[str] = []
     if mode == "lock":
-        from sharness_lint.cli.lock import write_locks
+        from sharness_lint.cli.locking import write_locks
+        from sharness_lint.engine.selection import Request
 
-        status, written = write_locks(discovery, parsed, by_hand=False)
+        status, written = write_locks(discovery, Request([root]), parsed, options)
     if not (status or written) and (mode == "fix" or parsed.fix):
-        status, written = fix_and_check(discovery, parsed, quiet=True)
+        status, written = fix_and_check(discovery, parsed, options)
     elif not (status or written):
-        status = print_run(check(discovery, options_from(parsed)), parsed, sys.stdout, quiet=True)
+        status = print_run(check(discovery, options), parsed, sys.stdout, quiet=True)
     if written:
         # The runner stages nothing, and would pass a commit that lacks a newly made file.
-        command = visible(staging_command(discovery.tree, written))
+        command = visible(options.commands.stage(discovery.tree, written))
         stream = sys.stdout if is_for_people(parsed.format) else sys.stderr
         write(stream, f"Review the result, run `{command}`, and commit again.\n")
     return status or int(bool(written))
 
 
-def _discover(names: Sequence[str]) -> Discovery:
-    variables = os.environ
-    root = repository_root(os.getcwd()) or ("GIT_DIR" in variables and os.getcwd())
-    if not root:
-        raise UsageError("the hook needs a git repository; elsewhere, run `sharness-lint`")
+def _options(parsed: argparse.Namespace) -> Options:
+    """The options, with advice that runs in the user's shell, where we are not on PATH."""
+    options, index = options_from(parsed), os.environ.get("GIT_INDEX_FILE")
     # Git sets GIT_INDEX_FILE for a commit. `pre-commit run --all-files` is not one: like
     # every other hook, this one is then asked about the files as they are on disk.
-    has_runner = "PRE_COMMIT" in variables
+    by_hand = "PRE_COMMIT" in os.environ and not index
+    # `git commit -a` or `-- PATH` commits from an index that is gone when the advice is run.
+    is_staged = not by_hand and not (index or "").endswith(".lock")
+    script = os.path.abspath(sys.argv[0])
+    is_script = os.path.basename(script).startswith("sharness-lint")
+    commands = Commands(
+        shell_word(script) if is_script else f"{shell_word(sys.executable)} -m sharness_lint",
+        (" --staged" if is_staged else "") + options.commands.flags,
+        is_elsewhere=bool(os.environ.get("GIT_PREFIX")),  # the commit was made in a subfolder
+    )
+    return options._replace(hook="by hand" if by_hand else "commit", commands=commands)
+
+
+def _discover(root: str, names: Sequence[str], *, by_hand: bool) -> Discovery:
     git = Git(root)
-    tree = IndexTree(git, with_unstaged_edits=has_runner and "GIT_INDEX_FILE" not in variables)
-    changes = _changes(git)
+    tree, changes = IndexTree(git, with_unstaged_edits=by_hand), _changes(git)
     deleted = {path for path, status in changes.items() if status == "D"}
     handed = {path for name in names for path in _meant_by(name, tree, root, deleted)}
+    is_told = names or "PRE_COMMIT" in os.environ  # a runner that names nothing means nothing
     discovery = Discovery(Workspace(tree))
-    discovery.add_commit(root, handed if names or has_runner else changes.keys() - deleted, deleted)
+    discovery.add_commit(root, handed if is_told else changes.keys() - deleted, deleted)
     return discovery
 
 

@@ -33,7 +33,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--base", metavar="REV", help=help)
     parser.add_argument("--head", metavar="REV", help="with --base: review this, not the disk")
     parser.add_argument("--base-lock", metavar="FILE", help="compare with this lock")
-    parser.add_argument("--fail-on", choices=("wider",), help="status 1 if wider or mixed")
+    help = "status 1 on any gain, or only on a risky one"
+    parser.add_argument("--fail-on", choices=("wider", "risky"), help=help)
     parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
     parsed = parser.parse(arguments)
     bases = [parsed.base is not None, parsed.base_lock is not None, bool(parsed.operands)]
@@ -68,6 +69,8 @@ def main(arguments: Sequence[str]) -> int:
     else:
         paint = paint_for(sys.stdout, parsed.color)
         write(sys.stdout, review_text.render(reviews, paint, excluded))
+    if parsed.fail_on == "risky":
+        return int(any(review.is_risky for review in reviews))
     return int(bool(parsed.fail_on) and overall(review.verdict for review in reviews) in GAINS)
 
 
@@ -79,7 +82,7 @@ def _two_files(parsed: argparse.Namespace) -> Review | None:
         raise UsageError(f"a {old.kind} and a {new.kind} cannot be compared")
     if old.hash == new.hash and old.values == new.values:
         return Review(Inventory(), [])
-    return Review(Inventory(), [Difference(new.key, old, new).review()._replace(path=new.path)])
+    return Review(Inventory(), [Difference(new.key, old, new).review()])
 
 
 def _project(parsed: argparse.Namespace, options: Options) -> Review:

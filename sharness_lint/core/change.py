@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer
 
 Verdict = Literal["mixed", "wider", "narrower", "equal"]
@@ -14,6 +15,11 @@ GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
 ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
 
 
+class Risk(NamedTuple):
+    rule: Rule
+    reason: str
+
+
 class Change(NamedTuple):
     effect: Verdict
     field: str
@@ -21,11 +27,16 @@ class Change(NamedTuple):
     old: Any = None  # the value that went or was replaced
     new: Any = None  # the value that came
     pointer: Pointer = ()  # where the new value stands in its file
+    risks: tuple[Risk, ...] = ()  # the advice that this gain triggers
+
+    @property
+    def rules(self) -> list[str]:
+        return [risk.rule.name for risk in self.risks]
 
 
 class Comparison(NamedTuple):
     verdict: Verdict
-    changes: list[Change]  # widenings first
+    changes: list[Change]  # risky gains first, then the other widenings
 
 
 class PolicyReview(NamedTuple):
@@ -36,6 +47,18 @@ class PolicyReview(NamedTuple):
     changes: list[Change]
     project: str = ""  # its folder, if that is not the project under review itself
     path: str = ""  # empty if only a lock knows of it
+    old_hash: str = ""
+    new_hash: str = ""
+
+    @property
+    def has_risky_gain(self) -> bool:
+        return any(change.risks for change in self.changes)
+
+    @property
+    def is_risky(self) -> bool:
+        """Whether `--fail-on risky` fails on it. Advice can judge only a v0 policy's gains."""
+        is_unjudged = self.kind != "policy" and self.verdict in GAINS
+        return is_unjudged or self.status == "unguarded" or self.has_risky_gain
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
@@ -45,11 +68,18 @@ def overall(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def comparison(changes: Iterable[Change]) -> Comparison:
-    ordered = sorted(changes, key=lambda change: ORDER[change.effect])
+    ordered = sorted(changes, key=lambda change: (not change.risks, ORDER[change.effect]))
     return Comparison(overall(change.effect for change in ordered), ordered)
 
 
 def gains_first(reviews: Iterable[PolicyReview]) -> list[PolicyReview]:
     return sorted(
-        reviews, key=lambda review: (ORDER[review.verdict], review.project, review.id, review.path)
+        reviews,
+        key=lambda review: (
+            not review.is_risky,
+            ORDER[review.verdict],
+            review.project,
+            review.id,
+            review.path,
+        ),
     )

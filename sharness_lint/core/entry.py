@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from sharness_lint.core.change import Change, Comparison, PolicyReview
+from sharness_lint.core.change import Change, Comparison, PolicyReview, Status
 from sharness_lint.core.source import Pointer, Source
 from sharness_lint.core.text import literal, quoted
 
@@ -106,16 +106,27 @@ class Difference(NamedTuple):
 
     def review(self) -> PolicyReview:
         """What the difference means for access."""
-        (kind, name), old, new = self
+        key, old, new = self
+        status: Status = "changed" if old and new else "added" if new else "removed"
         if not new:
             assert old
-            return PolicyReview(kind, name, "removed", *old.as_removed())
-        if not old:
-            return PolicyReview(kind, name, "added", *new.as_added())
-        if old.hash == new.hash:
-            change = Change("equal", "other", "the entry had been edited; the policy is the same")
-            return PolicyReview(kind, name, "changed", "equal", [change])
-        return PolicyReview(kind, name, "changed", *new.compare(old))
+            compared = old.as_removed()
+        elif not old:
+            compared = new.as_added()
+        elif self.is_only_edited():
+            text = "the entry had been edited; the policy is the same"
+            compared = Comparison("equal", [Change("equal", "other", text)])
+        else:
+            compared = new.compare(old)
+        return described(PolicyReview(*key, status, *compared), old, new)
+
+
+def described(review: PolicyReview, old: Entry | None, new: Entry | None) -> PolicyReview:
+    """The review with the hashes of its two sides, and a path if it has none."""
+    path = review.path or (new.path if new else old.path if old else "")
+    return review._replace(
+        path=path, old_hash=old.hash if old else "", new_hash=new.hash if new else ""
+    )
 
 
 def diff(old: Mapping[Key, Entry], new: Iterable[Entry]) -> list[Difference]:

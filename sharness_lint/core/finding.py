@@ -10,6 +10,7 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Lines, Pointer, Source, Span, spell_pointer
 
 EXCERPT_REACH = 60  # characters kept on each side of a finding, for its code frame
+_IN_ONE_LINE = 3  # changes
 _CUT = "..."
 
 
@@ -48,8 +49,10 @@ class Finding(NamedTuple):
     changes: Sequence[Change]
 
     def one_line(self) -> str:
-        """The message with the first few changes."""
-        texts = [change.text for change in self.changes[:3]] + [_CUT] * (len(self.changes) > 3)
+        """The message with the first few changes, and every risky one."""
+        shown = [c for index, c in enumerate(self.changes) if index < _IN_ONE_LINE or c.risks]
+        texts = [c.text + "".join(f" [{r.name}: {why}]" for r, why in c.risks) for c in shown]
+        texts += [_CUT] * (len(self.changes) > len(shown))
         return self.message + (f" ({'; '.join(texts)})" if texts else "")
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 
+from sharness_lint.core.text import shell_word
+
 
 def as_prefix(folder: str) -> str:
     return folder if folder.endswith(os.sep) else folder + os.sep
@@ -30,10 +32,8 @@ def relative(path: str, start: str = os.curdir) -> str:
 
 def as_argument(path: str) -> str:
     """The path as one word of a command that the user can paste."""
-    from shlex import quote
-
     name = relative(path)
-    return quote("./" + name if name.startswith("-") else name)
+    return shell_word("./" + name if name.startswith("-") else name)
 
 
 def common_ending(one: str, other: str) -> int:

@@ -104,3 +104,14 @@ def describe(value: object, names: Mapping[type, str]) -> str:
 def short_hash(digest: str) -> str:
     """The prefix, if there is one, and enough digits to tell hashes apart."""
     return digest[: digest.find(":") + 1 + _SHORT_DIGITS]
+
+
+def shell_word(text: str) -> str:
+    """The text as one word of a shell command that is printed between backticks."""
+    from shlex import quote
+
+    if "`" not in text and visible(text) == text:
+        return quote(text)
+    data = text.encode(errors="surrogateescape")
+    spelled = "".join(chr(b) if chr(b).isalnum() and b < 0x80 else f"\\{b:03o}" for b in data)
+    return f"\"$(printf '{spelled}')\""

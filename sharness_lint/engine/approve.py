@@ -1,14 +1,20 @@
 """`lock`: working out what each lock should say. Nothing else writes policies.lock."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
-from sharness_lint.core.entry import Difference, Entry, diff
+from sharness_lint.core.entry import Difference, Entry, Key, diff
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.tally import Tally
 from sharness_lint.engine.check import inventory_for_locks
 from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.selection import Request, choose
 from sharness_lint.lock import store
 from sharness_lint.lock.history import changed_locks
+from sharness_lint.lock.splice import spliced
 from sharness_lint.lock.text import Lock, LockError, conflict_sides, render
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
@@ -23,12 +29,13 @@ class Update(NamedTuple):
     """How one project's lock has to change."""
 
     project: Project
-    entries: list[Entry]
+    entries: list[Entry]  # all that it will hold
     old: bytes | None  # the file on disk
     earlier: list[Lock]  # what that says: one lock, or the sides of a conflict
     differences: list[Difference]
     damage: str = ""
     committed: Lock | None = None  # the lock at HEAD, where the one on disk cannot be trusted
+    chosen: Collection[Key] | None = None  # None: the whole project
 
     @property
     def needed(self) -> bool:
@@ -37,46 +44,65 @@ class Update(NamedTuple):
     def reviews(self) -> list[PolicyReview]:
         """What is being approved."""
         shown = diff(self.committed.entries, self.entries) if self.committed else self.differences
-        return [difference.review() for difference in shown]
+        return [d.review() for d in shown if self.chosen is None or d.key in self.chosen]
 
     def rewrite(self) -> Rewrite:
-        return Rewrite(self.project.lock_path, self.old, render(self.entries), self.project.root)
+        path, data = self.project.lock_path, render(self.entries)
+        if self.chosen is not None and self.earlier:
+            data = spliced(self.earlier[0], {entry.key: entry for entry in self.entries}) or b""
+        if not data:
+            problem = "has been laid out by hand, and cannot be changed in part"
+            raise UsageError(f"{relative(path)} {problem}; restore it, or lock the whole project")
+        return Rewrite(path, self.old, data, self.project.root)
 
 
-def plan(
-    discovery: Discovery, options: Options, *, even_empty: bool
-) -> tuple[Inventories, list[Update]]:
-    """The inventories, and the update for each lock. With errors, nothing may be written."""
+class Plan(NamedTuple):
+    inventories: Inventories
+    updates: list[Update]
+    obstacles: Tally  # with errors here, nothing may be written
+
+
+def plan(discovery: Discovery, request: Request, options: Options, *, even_empty: bool) -> Plan:
     tree, updates = discovery.tree, []
     scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
     options = options._replace(advice=False, pins=True, sees_excluded=True)
     inventories = inventory_for_locks(discovery.narrowed(scopes), options, lambda _: True)
+    keys, obstacles = choose(discovery, inventories, request, options)
     for scope in scopes:
         project, found = scope.project, inventories[scope.project.root]
+        chosen = None if request.covers(project.root) else keys[project.root]
         wanted = found.policies() or project.lock_setting or (even_empty and len(scopes) == 1)
+        if chosen is None:
+            obstacles.merge(found.tally)
         try:
-            if wanted or project.has_lock:
-                updates.append(_update(tree, project, found.entries))
+            if project.has_lock or (wanted if chosen is None else chosen):
+                updates.append(_update(tree, project, found.entries, chosen))
         except LockError as error:
-            store.report_unusable(found.tally, tree, project, error)
-    return inventories, _against_commit(tree, updates)
+            if chosen is None or chosen:
+                store.report_unusable(obstacles, tree, project, error, options.commands)
+    return Plan(inventories, _against_commit(tree, updates), obstacles)
 
 
-def _update(tree: Tree, project: Project, entries: list[Entry]) -> Update:
+def _update(
+    tree: Tree, project: Project, entries: list[Entry], chosen: Collection[Key] | None
+) -> Update:
     """Compare with the lock on disk, even in a hook, since that is the file to be replaced."""
     disk = DiskTree()
     holder = disk if disk.kind(project.lock_path) else tree
-    if not holder.kind(project.lock_path):
-        return Update(project, entries, None, [], diff({}, entries))
     try:
-        lock = store.load_lock(holder, project, entries)
+        lock = store.load_lock(holder, project, entries) if holder.kind(project.lock_path) else None
     except LockError as error:
-        if error.replaceable is None:
+        if error.replaceable is None or chosen is not None:
             raise
         sides = conflict_sides(error.replaceable)
         differences = diff(sides[0].entries if sides else {}, entries)
         return Update(project, entries, error.replaceable, sides, differences, str(error))
-    return Update(project, entries, lock.data, [lock], diff(lock.entries, entries))
+    locked = lock.entries if lock else {}
+    if chosen is not None:
+        entries = [entry for entry in entries if entry.key in chosen]
+        entries += [entry for key, entry in locked.items() if key not in chosen]
+    old, earlier = (lock.data, [lock]) if lock else (None, [])
+    return Update(project, entries, old, earlier, diff(locked, entries), chosen=chosen)
 
 
 def _against_commit(tree: Tree, updates: list[Update]) -> list[Update]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sharness_lint.core.entry import diff
+from sharness_lint.core.entry import Difference, Key, diff
 from sharness_lint.core.finding import Fault
 from sharness_lint.engine.inventory import Inventories, take_inventory, total
 from sharness_lint.engine.options import Options
@@ -31,25 +31,29 @@ def check(discovery: Discovery, options: Options) -> Run:
         return uses_lock(scope) and (scope.project.has_lock or bool(scope.deleted_locks))
 
     inventories = inventory_for_locks(discovery, options._replace(pins=True), meets_lock)
-    locked = [scope for scope in scopes if uses_lock(scope) and scope.project.has_lock]
-    entries = {scope.project.root: inventories[scope.project.root].entries for scope in locked}
-    past = Past(discovery, entries, options.base)
     locks: dict[str, Lock] = {}
-    strict_warnings = 0
-    for scope in scopes:
-        found = inventories[scope.project.root]
-        if uses_lock(scope) and not scope.project.has_lock:
-            _report_absent_lock(tree, scope, found, bool(options.lock), alone=len(scopes) == 1)
-        elif uses_lock(scope) and (lock := _verify(discovery, scope, found, past)):
-            locks[scope.project.root] = lock
-        if options.strict or scope.settings.strict:
-            strict_warnings += found.tally.warnings
+    for scope in filter(uses_lock, scopes):
+        project, found = scope.project, inventories[scope.project.root]
+        if not project.has_lock:
+            _report_absent_lock(tree, scope, found, options, alone=len(scopes) == 1)
+            continue
+        try:
+            locks[project.root] = store.load_lock(tree, project, found.entries)
+        except LockError as error:
+            store.report_unusable(found.tally, tree, project, error, options.commands)
+    strict = (scope for scope in scopes if options.strict or scope.settings.strict)
+    has_strict_warnings = any(inventories[scope.project.root].tally.warnings for scope in strict)
+
+    past = Past(discovery, {root: inventories[root].entries for root in locks}, options.base)
+    drift = _report_differences(discovery, inventories, locks, past, options)
     whole = total(inventories)
     if locks and any(scope.whole for scope in scopes):
         from sharness_lint.engine.ledgers import check_pins
 
-        check_pins(whole, discovery, inventories, locks, past, options)
-    return Run(whole, bool(locks), bool(whole.tally.errors or strict_warnings))
+        check_pins(whole, discovery, inventories, locks, past, drift, options)
+    if not options.sees_excluded:
+        whole.excluded.clear()  # only some were met
+    return Run(whole, bool(locks), bool(whole.tally.errors or has_strict_warnings))
 
 
 def inventory_for_locks(
@@ -67,37 +71,59 @@ def inventory_for_locks(
     return completed(discovery, options, for_lock, inventories)
 
 
-def _verify(discovery: Discovery, scope: Scope, found: Inventory, past: Past) -> Lock | None:
-    tree, project, tally = discovery.tree, scope.project, found.tally
-    try:
-        lock = store.load_lock(tree, project, found.entries)
-    except LockError as error:
-        store.report_unusable(tally, tree, project, error)
-        return None
-    if not scope.whole:  # the rest of the lock is not this run's business
-        keys = (entry.key for entry in found.entries)
-        locked = {key: lock.entries[key] for key in keys if key in lock.entries}
-    if differences := diff(lock.entries if scope.whole else locked, found.entries):
-        from sharness_lint.engine.stale import StaleLock
+def _report_differences(
+    discovery: Discovery,
+    inventories: Inventories,
+    locks: dict[str, Lock],
+    past: Past,
+    options: Options,
+) -> set[tuple[str, Key]]:
+    """Report where each lock differs from its policies. Returns the drift among that."""
+    scopes = {scope.project.root: scope for scope in discovery.scopes}
+    differences = {
+        root: found
+        for root, lock in locks.items()
+        if (found := _differences(lock, inventories[root], scopes[root].whole))
+    }
+    if not differences:
+        return set()
 
-        StaleLock(discovery.workspace, scope, found, past).report(lock, differences)
-    return lock
+    from sharness_lint.engine.drift import drifted
+    from sharness_lint.engine.stale import StaleLock
+
+    is_commit = options.hook == "commit"
+    drift = drifted(discovery, inventories, differences, options) if is_commit else set()
+    for root, found in differences.items():
+        stale = StaleLock(discovery, scopes[root], inventories[root], past, options)
+        stale.report(locks[root], found, {d.key for d in found if (root, d.key) in drift})
+    return drift
+
+
+def _differences(lock: Lock, found: Inventory, whole: bool) -> list[Difference]:
+    locked = lock.entries
+    if not whole:  # the rest of the lock is not this run's business
+        locked = {e.key: lock.entries[e.key] for e in found.entries if e.key in lock.entries}
+    return [d for d in diff(locked, found.entries) if d.new or not found.may_be_refused(d.key)]
 
 
 def _report_absent_lock(
-    tree: Tree, scope: Scope, found: Inventory, required: bool, alone: bool
+    tree: Tree, scope: Scope, found: Inventory, options: Options, alone: bool
 ) -> None:
     """Report a lock that should be there. A folder that only gathers projects needs none."""
     project, has_policies = scope.project, bool(found.policies())
     if tree.is_left_out(project.lock_path):
         is_ignored = tree.standing(project.lock_path) == "ignored"
         message = "the lock is not part of the commit" + (": git ignores it" if is_ignored else "")
-        help = f"run `{store.staging_command(tree, [project.lock_path])}`"
+        help = f"run `{options.commands.stage(tree, [project.lock_path])}`"
         fault = Fault(rules.UNTRACKED_LOCK, message, help)
         found.tally.add(project.lock_path, [fault])
     elif (has_policies and scope.deleted_locks) or (
         alone and project.lock_path in scope.deleted_locks
     ):
-        store.report_missing(found.tally, tree, project, "this commit deletes the lock")
-    elif project.lock_setting or (required and (has_policies or alone)):
-        store.report_missing(found.tally, tree, project, "the project has no lock")
+        store.report_missing(
+            found.tally, tree, project, "this commit deletes the lock", options.commands
+        )
+    elif project.lock_setting or (options.lock and (has_policies or alone)):
+        store.report_missing(
+            found.tally, tree, project, "the project has no lock", options.commands
+        )

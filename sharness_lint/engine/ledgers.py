@@ -1,7 +1,8 @@
 """Gathering the hashes that each project has, and had, for the sake of its pins."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.entry import Entry, Key
@@ -26,23 +27,30 @@ def check_pins(
     inventories: Inventories,
     locks: Mapping[str, Lock],
     past: Past,
+    drift: Container[tuple[str, Key]],
     options: Options,
 ) -> None:
     """Report each pin that the locks lack, or that the next `lock` would strand."""
     if not (past.locks or found.tally.errors or found.paths("mentions pins")):
         return  # no hash has been retired, and nothing else looks like a pin
 
-    from sharness_lint.engine.repin import stale_files
+    from sharness_lint.engine.repin import how_to_move, stale_files
 
     ledgers = []
+    also_accepted: dict[str, str] = {}
     for root, lock in locks.items():
         locked = lock.hashes()
-        current = locked | _hashes(inventories[root].entries)
+        entries = inventories[root].entries
+        # The pins of a policy that drifted earlier are not this commit's to move.
+        current = locked | _hashes(e for e in entries if (root, e.key) not in drift)
+        also_accepted |= {
+            e.path: locked.get(e.key, e.hash) for e in entries if (root, e.key) in drift
+        }
         approved = {key: digest for key, digest in locked.items() if current[key] == digest}
         ledgers.append(Ledger(root, approved, current, list(locked.items())))
     selectors = Selectors(options.choice)
-    for file in stale_files(discovery, found, _with_earlier(ledgers, past.locks), {}):
-        file.report(found.tally, selectors)
+    for file in stale_files(discovery, found, _with_earlier(ledgers, past.locks), also_accepted):
+        file.report(found.tally, selectors, partial(how_to_move, discovery.tree, file, options))
 
 
 def ledgers_after(

@@ -1,10 +1,11 @@
 """What a run is asked to do."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sharness_lint.core.fix import Style
 from sharness_lint.engine.catalogue import Choice
+from sharness_lint.lock.commands import Commands
 
 
 class Options(NamedTuple):
@@ -18,5 +19,7 @@ class Options(NamedTuple):
     sees_excluded: bool = False  # look for policies among the excluded files, to count them
     named_levels: bool = False  # accept a level document that the user named
     base: str | None = None  # a commit whose locks say which hashes are retired
+    hook: Literal["commit", "by hand"] | None = None
+    commands: Commands = Commands()  # how advice is spelled
     qed_builtin: str | None = None
     progress: Callable[[float], None] | None = None  # told the fraction of the files that is done

@@ -118,6 +118,8 @@ class Examiner:
         elif target.locked:
             name = name_in(kind, file)  # of a broken file, not even the kind is sure
             found.refused |= {("policy", name), ("level", name)}
+            if name:
+                found.broken[path] = kind, name
 
     def _judge(
         self, target: Target, kind: Kind, file: PolicyFile, selection: Selection

@@ -1,12 +1,15 @@
 """Holding a run's pins against its locks, and moving those that can follow."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from sharness_lint.core.entry import Key
+from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import short_hash
 from sharness_lint.engine.catalogue import Selectors
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pin_owners import Owners
@@ -33,18 +36,22 @@ class StaleFile(NamedTuple):
     text: str  # the bytes, without loss; empty if there are too many
     stale: dict[Pin, Judgement]
 
-    def report(self, tally: Tally, selectors: Selectors, leaving_out: Container[Pin] = ()) -> None:
-        faults = [judged.fault for pin, judged in self.stale.items() if pin not in leaving_out]
-        selection = selectors.of(self.target.site.settings).selection(self.target.path)
-        tally.add(
-            self.target.path, faults if self.text else [TOO_LARGE], Source(self.text), selection
-        )
+    def report(
+        self,
+        tally: Tally,
+        selectors: Selectors,
+        advise: Callable[[Judgement], Fault] = lambda judged: judged.fault,
+    ) -> None:
+        path, faults = self.target.path, list(map(advise, self.stale.values()))
+        selection = selectors.of(self.target.site.settings).selection(path)
+        tally.add(path, faults if self.text else [TOO_LARGE], Source(self.text), selection)
 
 
 class Repinning(NamedTuple):
     rewrites: list[Rewrite]
     counts: dict[str, int]  # of the pins to move, by file
     stale: Tally
+    commands: list[str]  # that would move the pins which were only listed
 
 
 def stale_files(
@@ -102,9 +109,9 @@ def repin(
     move: bool,
 ) -> Repinning:
     """What new locks mean for the pins: which are stale, and the rewrites that would move them."""
-    result, selectors = Repinning([], {}, Tally()), Selectors(options.choice)
+    result, selectors = Repinning([], {}, Tally(), []), Selectors(options.choice)
     for file in stale_files(discovery, found, ledgers, {}):
-        path, site = file.target.path, file.target.site
+        path, site, left = file.target.path, file.target.site, file
         if rules.STALE_PIN.code in selectors.of(site.settings).selection(path).ignored:
             continue
         moves = {
@@ -116,8 +123,33 @@ def repin(
             data = moved(file.text, moves).encode(errors="surrogateescape")
             result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
             result.counts[path] = len(moves)
-        file.report(result.stale, selectors, moves if path in result.counts else ())
+            left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})
+        left.report(result.stale, selectors)
+        if not move:
+            movable = (judged.policy for judged in file.stale.values() if judged.policy)
+            result.commands.extend(_moving_command(policy, options) for policy in movable)
     return result
+
+
+def how_to_move(tree: Tree, file: StaleFile, options: Options, judged: Judgement) -> Fault:
+    """The fault, with the command that moves its pin if there is one."""
+    fault, policy = judged.fault, judged.policy
+    if not policy:
+        return fault
+
+    def help() -> str:
+        steps = f"to move it, run `{_moving_command(policy, options)}`"
+        if options.hook:
+            steps += f", then `{options.commands.stage(tree, [file.target.path])}`"
+        return f"{steps}; {fault.help}"
+
+    return fault._replace(help=help)
+
+
+def _moving_command(policy: tuple[str, Key], options: Options) -> str:
+    root, (_, name) = policy
+    base = f" --base {short_hash(options.base)}" if options.base else ""
+    return options.commands.lock(root, [name], more=f" --update-pins{base}")
 
 
 def _rest_of_repository(discovery: Discovery, top: str) -> tuple[dict[str, Target], list[Ledger]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sharness_lint.core.change import Change, PolicyReview, Status, comparison, gains_first
-from sharness_lint.core.entry import Difference, Entry, diff
+from sharness_lint.core.entry import Difference, Entry, described, diff
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
@@ -40,7 +40,7 @@ def against_locks(discovery: Discovery, options: Options, named_lock: str | None
         locked = locked_entries(discovery.tree, where, own.entries) if where else {}
         for difference in diff(locked, own.entries):
             if not difference.is_only_edited():
-                reviews.append(_placed(difference.review(), difference.new, project.root, top))
+                reviews.append(_placed(difference.review(), project.root, top))
     if not (named_lock or any(project.is_locked for project in projects)):
         found.notes.append(_NO_LOCK)
     return Review(found, gains_first(with_exclusions(reviews, found)))
@@ -58,11 +58,11 @@ def against_base(
     try:
         old_root = old.site(folder).project.root
         top = min(old_root, new_root := new.site(folder).project.root, key=len)
-        base = Side(old, [top, old_root])
+        base = Side.below(old, [top, old_root])
     except UsageError as error:
         new.site(folder)  # the head's own fault is not the base's
         raise UsageError(f"cannot read the base's settings: {error}") from error
-    head = Side(new, [top, new_root])
+    head = Side.below(new, [top, new_root])
     changed = tree.changed_since(earlier.commit, top)
     for side in (tree, earlier):
         side.fetch(changed)
@@ -76,9 +76,9 @@ def against_base(
     return Review(head.found, gains_first(reviews))
 
 
-def _placed(review: PolicyReview, entry: Entry | None, root: str, top: str) -> PolicyReview:
-    project = relative(root, top) if root.startswith(top) and root != top else ""
-    return review._replace(project=project, path=review.path or (entry.path if entry else ""))
+def _placed(review: PolicyReview, root: str, top: str) -> PolicyReview:
+    is_nested = root.startswith(top) and root != top
+    return review._replace(project=relative(root, top)) if is_nested else review
 
 
 class _Reviewer:
@@ -113,7 +113,7 @@ class _Reviewer:
         for old in self._gone.values():
             yield from self._removed(old)
         for root, entry in self._added.values():
-            yield _placed(Difference(entry.key, None, entry).review(), entry, root, self._head.top)
+            yield _placed(Difference(entry.key, None, entry).review(), root, self._head.top)
         present = {entry.key for entry in self._head.found.entries}
         for old in self._baselines.leftovers():
             if old.entry.key not in present:
@@ -127,11 +127,11 @@ class _Reviewer:
         if not self._head.projects[new.root].is_locked and self._was_locked(olds, path):
             review = unguarded(*new.entry.key, path, "no lock covers it")
             gains = self._baselines.compare(olds, new.entry).changes
-            yield self._at(new, review._replace(changes=[*review.changes, *gains]))
+            yield self._told(review._replace(changes=[*review.changes, *gains]), olds[0], new)
         elif not all(map(self._baselines.approves, olds)) or self._is_revived(olds, path):
             self._added[new.entry] = new
         elif (compared := self._baselines.compare(olds, new.entry)).changes:
-            yield self._at(new, PolicyReview(*new.entry.key, "changed", *compared))
+            yield self._told(PolicyReview(*new.entry.key, "changed", *compared), olds[0], new)
 
     def _is_revived(self, olds: list[Placed], path: str) -> bool:
         """Whether the change moves a file that its base has since deleted: it would merge back."""
@@ -156,7 +156,7 @@ class _Reviewer:
         if not now and (why := self._lookout.why_hidden(route, old.entry)):
             self._gone.pop(old.entry, None)
             self._unguarded.add(route)
-            yield self._at(old, unguarded(*old.entry.key, route, why))
+            yield self._told(unguarded(*old.entry.key, route, why), old)
         elif now and now not in self._added and old.entry not in self._partners[now]:
             yield self._succession("replaced", route, old, now)
 
@@ -171,20 +171,22 @@ class _Reviewer:
             change for change in changes if (change.effect, change.field) != ("equal", "other")
         ]
         changes.insert(0, Change("equal", "id", text, before, after, new.entry.id_pointer))
-        return self._at(new, PolicyReview(*new.entry.key, status, *comparison(changes), path=route))
+        return self._told(
+            PolicyReview(*new.entry.key, status, *comparison(changes), path=route), old, new
+        )
 
     def _removed(self, old: Placed) -> Iterator[PolicyReview]:
         if hideout := self._lookout.hideout(old.entry):
             self._unguarded.add(hideout)
             why = f"{word(relative(hideout))} still holds it, where it is not read as a policy"
             is_excluded = hideout in self._head.found.excluded
-            yield self._at(
-                old, unguarded(*old.entry.key, hideout, EXCLUDED if is_excluded else why)
-            )
+            review = unguarded(*old.entry.key, hideout, EXCLUDED if is_excluded else why)
+            yield self._told(review, old)
             return
         review = Difference(old.entry.key, old.entry, None).review()
         if self._baselines.approves(old) or review.verdict != "narrower":
-            yield self._at(old, review)
+            yield self._told(review, old)
 
-    def _at(self, placed: Placed, review: PolicyReview) -> PolicyReview:
-        return _placed(review, placed.entry, placed.root, self._head.top)
+    def _told(self, review: PolicyReview, old: Placed, new: Placed | None = None) -> PolicyReview:
+        review = described(review, old.entry, new.entry if new else None)
+        return _placed(review, (new or old).root, self._head.top)

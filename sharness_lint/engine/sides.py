@@ -4,38 +4,46 @@ import os
 from collections.abc import Iterator, Sequence
 
 from sharness_lint.core.entry import Entry
-from sharness_lint.engine.inventory import take_inventory, total
+from sharness_lint.engine.inventory import Inventories, take_inventory, total
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.workspace import Project, Site, Workspace
 
 
 class Side:
-    def __init__(self, workspace: Workspace, folders: Sequence[str]) -> None:
-        """Find the files below some folders, the outermost first. `take` then reads them."""
-        self.workspace = workspace
-        self.tree = workspace.tree
-        self.top = folders[0]
-        self.discovery = Discovery(workspace)
+    def __init__(self, discovery: Discovery, top: str | None = None) -> None:
+        """Start from the files that were found. `take` then reads them."""
+        self.discovery = discovery
+        self.workspace = discovery.workspace
+        self.tree = discovery.tree
+        self.top = top or discovery.scopes[0].project.root
+        self.projects = {scope.project.root: scope.project for scope in discovery.scopes}
+        self._targets = {p: t for scope in discovery.scopes for p, t in scope.targets.items()}
+
+    @classmethod
+    def below(cls, workspace: Workspace, folders: Sequence[str]) -> "Side":
+        """The side that has all below some folders, of which the outermost comes first."""
+        discovery = Discovery(workspace)
         for folder in folders:
-            if not any(scope.project.root == folder for scope in self.discovery.scopes):
-                self.discovery.add_folder(folder)
-        self.projects = {scope.project.root: scope.project for scope in self.discovery.scopes}
-        self._targets = {p: t for scope in self.discovery.scopes for p, t in scope.targets.items()}
-        self.by_path: dict[str, Entry] = {}
-        self._roots: dict[str, str] = {}  # by the path of each entry
+            if not any(scope.project.root == folder for scope in discovery.scopes):
+                discovery.add_folder(folder)
+        return cls(discovery, folders[0])
 
     def take(
         self, options: Options, other: "Side | None" = None, changed: set[str] | None = None
     ) -> None:
         """Take the inventory. A file that is as on the `other` side is not read again."""
         known = list(self._known(other, changed)) if other and changed is not None else []
-        self.inventories = take_inventory(self.discovery, options)
+        inventories = take_inventory(self.discovery, options)
         for root, entry in known:
-            self.inventories[root].entries.append(entry)
-        self.found = total(self.inventories)
+            inventories[root].entries.append(entry)
+        self.adopt(inventories)
+
+    def adopt(self, inventories: Inventories) -> None:
+        self.inventories = inventories
+        self.found = total(inventories)
         self.by_path = {entry.path: entry for entry in self.found.entries}
-        self._roots = {e.path: root for root, inv in self.inventories.items() for e in inv.entries}
+        self._roots = {e.path: root for root, found in inventories.items() for e in found.entries}
 
     def take_only(self, paths: set[str], options: Options) -> None:
         """Take the inventory of some files, and of the bundles."""
@@ -74,6 +82,7 @@ class Side:
             own
             and own.kind == target.kind == "file"
             and (own.by_name, own.certain) == (target.by_name, target.certain)
-            and target.path not in self.found.excluded
+            and (target.excluded or not own.excluded)
+            and (target.excluded or target.path not in self.found.excluded)
             and (target.path in self.by_path or target.path not in self.found.roles)
         )

@@ -23,6 +23,7 @@ class Inventory:
         self.tally = Tally()
         self.entries: list[Entry] = []  # of the valid policies that the lock covers
         self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
+        self.broken: dict[str, Key] = {}  # the refused files whose ids are legible
         self.roles: dict[str, Role] = {}  # by path, for the files that have one
         self.excluded: dict[str, tuple[str, str | None]] = {}  # kind and id by path, if asked for
         self.notes: list[str] = []
@@ -46,6 +47,7 @@ class Inventory:
         self.tally.merge(other.tally)
         self.entries += other.entries
         self.refused |= other.refused
+        self.broken |= other.broken
         # A file of a bundle is not searched for pins: moving one would change its hash.
         self.roles |= {
             p: r for p, r in other.roles.items() if r != "mentions pins" or p not in self.roles

@@ -39,6 +39,6 @@ def _just_changed(discovery: Discovery, root: str, options: Options) -> Iterator
     git = discovery.tree.git(root)
     if git and (head := git.commit("HEAD")):
         changed = discovery.tree.changed_since(head, root)
-        before = Side(Workspace(RevisionTree(git, head), is_history=True), [root])
+        before = Side.below(Workspace(RevisionTree(git, head), is_history=True), [root])
         before.take_only(changed, options)
         yield from (entry.key for entry in before.found.entries)

@@ -40,7 +40,7 @@ def with_exclusions(reviews: Iterable[PolicyReview], found: Inventory) -> Iterat
     for review in reviews:
         path = paths.get((review.kind, review.id)) if review.status == "removed" else None
         shown = unguarded(review.kind, review.id, path, EXCLUDED) if path else review
-        yield shown._replace(project=review.project)
+        yield shown._replace(project=review.project, old_hash=review.old_hash)
 
 
 class Lookout:

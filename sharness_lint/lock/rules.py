@@ -156,6 +156,16 @@ LFS_POINTER = Rule(
     bad=_session(_WRITE, _LOCK, _POINTER.format(300), _CHECK),
     good=_session(_WRITE, _LOCK, _POINTER.format(50_000_000), _CHECK),
 )
+_COMMIT = "git add -A && git commit -qm change"
+EARLIER_DRIFT = Rule(
+    "PBP416",
+    "earlier-drift",
+    "warning",
+    "A policy and the lock disagree, and both are as they were at HEAD. That is not this commit's "
+    "to approve, so the hook only warns, even when it is strict. `lock --check` still fails.",
+    bad=_session(_WRITE, _LOCK, _WIDEN, _COMMIT, "sharness-lint hook check"),
+    good=_session(_WRITE, _LOCK, _COMMIT, "sharness-lint hook check"),
+)
 
 RULES = (
     POLICY_CHANGED,
@@ -173,6 +183,13 @@ RULES = (
     INVALID_SETTINGS,
     FOREIGN_LOCK,
     LFS_POINTER,
+    EARLIER_DRIFT,
 )
 # Their help is a command, which even the concise format prints.
-MENDED_BY_LOCK = frozenset(RULES) - {LINKED_POLICY, STALE_PIN, UNKNOWN_POLICY_ID, INVALID_SETTINGS}
+MENDED_BY_LOCK = frozenset(RULES) - {
+    EARLIER_DRIFT,
+    LINKED_POLICY,
+    STALE_PIN,
+    UNKNOWN_POLICY_ID,
+    INVALID_SETTINGS,
+}

@@ -26,12 +26,15 @@ class Owner(NamedTuple):
 class Judgement(NamedTuple):
     fault: Fault
     successor: str | None = None
+    policy: tuple[str, Key] | None = None  # the project and id that the successor belongs to
 
 
 class _Retired(NamedTuple):
     root: str
     key: Key
     successor: str | None  # None: the policy is gone
+    home: str  # the project that has the policy now
+    heir: Key | None = None  # its new id, if that has changed
 
 
 class Judge:
@@ -42,6 +45,9 @@ class Judge:
         self._namers: dict[str, list[str]] = defaultdict(list)  # the roots that have an id
         self.retired: dict[str, list[_Retired]] = defaultdict(list)  # by the hash's digits
         self._newcomers: set[tuple[Key, str]] = set()
+        homes: dict[tuple[Key, str | None], str] = {
+            item: k.root for k in ledgers for item in k.approved.items()
+        }
         for root, approved, current, earlier in ledgers:
             had = {key for key, _ in earlier}
             self._newcomers.update(item for item in approved.items() if item[0] not in had)
@@ -52,7 +58,10 @@ class Judge:
             kept = {*current.values()}
             for key, digest in earlier:
                 if digest not in kept:
-                    self.retired[digits_of(digest)].append(_Retired(root, key, current.get(key)))
+                    home = root if key in approved else homes.get((key, current.get(key)), root)
+                    self.retired[digits_of(digest)].append(
+                        _Retired(root, key, current.get(key), home)
+                    )
         self._has_bare_hashes = any(":" not in digest for digest in self._holders)
 
     def judge(self, pin: Pin, root: str, owner: Owner | None = None) -> Judgement | None:
@@ -96,10 +105,14 @@ class Judge:
         digest = owner.hashes[0]
         if pin.digits == digits_of(digest):
             return self._misspelt(pin, digest)
-        own = [old for old in self.retired.get(pin.digits, ()) if old[1:] == (owner.key, digest)]
+        own = [
+            old
+            for old in self.retired.get(pin.digits, ())
+            if (old.key, old.successor) == (owner.key, digest)
+        ]
         if not own and (owner.key, digest) in self._newcomers:  # its id has changed
             gone = (old for old in self.retired.get(pin.digits, ()) if not old.successor)
-            own = [old._replace(successor=digest) for old in gone]
+            own = [old._replace(successor=digest, heir=owner.key) for old in gone]
         if own:
             return self._old(pin, own)
         message = f"the pin {_short(pin)} is not the hash of {relative(owner.path)}"
@@ -123,8 +136,8 @@ class Judge:
         if rivals or not successor:
             why = "several policies had that hash" if rivals else "that id is gone"
             return Judgement(_stale(pin, message, f"{why}, so correct it by hand; {_EXCUSE}"))
-        help = f"`sharness-lint lock --update-pins` moves it to {successor}; {_EXCUSE}"
-        return Judgement(_stale(pin, message, help), successor)
+        fault = _stale(pin, message, f"its hash is now {successor}; {_EXCUSE}")
+        return Judgement(fault, successor, (retired[0].home, retired[0].heir or retired[0].key))
 
 
 def _short(pin: Pin) -> str:

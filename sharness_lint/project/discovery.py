@@ -130,11 +130,14 @@ class Discovery:
         else:
             self.add_file(path)
 
-    def add_project(self, argument: str) -> None:
-        """Add the whole project that a folder belongs to."""
-        if not self.is_folder(folder := self.locate(argument)):
-            raise UsageError(f"{argument}: no such folder")
-        self.add_folder(self.workspace.site(folder).project.root)
+    def add_project(self, path: str) -> str:
+        """Add the whole project that a file or folder belongs to, and return its root."""
+        root = self.workspace.site(
+            path if self.is_folder(path) else os.path.dirname(path)
+        ).project.root
+        if not (root in self._scopes and self._scopes[root].whole):
+            self.add_folder(root)
+        return root
 
     def add_file(self, path: str, *, certain: bool = True) -> None:
         """Add a named file, which is checked even if it is excluded."""

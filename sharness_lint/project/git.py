@@ -73,7 +73,8 @@ class Git:
         output = Output(process.returncode, data, os.fsdecode(complaints))
         if output.status not in statuses:
             why = output.complaints.strip().partition("\n")[0] or f"status {output.status}"
-            raise GitError(f"git {arguments[2 if arguments[0] == '-c' else 0]} failed: {why}")
+            command = arguments[2 if arguments[0] == "-c" else 0]
+            raise GitError(f"git {command} failed: {why}")
         return output
 
     @cached_property
@@ -151,7 +152,7 @@ class Git:
     def _start(
         self, arguments: tuple[str, ...], *, quiet: bool = False, index: str | None = None
     ) -> "Popen[bytes]":
-        """Start git. `quiet` is for a process whose standard error nobody reads: a pipe would fill up."""
+        """Start git. `quiet` drops its standard error, where an unread pipe would fill up."""
         from subprocess import DEVNULL, PIPE, Popen
 
         dropped: tuple[str, ...] = _PATHSPEC_VARIABLES

@@ -11,7 +11,8 @@ from sharness_lint.project.tree import Tree
 
 def repository(tree: Tree, folder: str, option: str) -> Git:
     """The repository of a folder, for an option that cannot do without."""
-    tree.files(folder)  # shows whether git works here
+    if top := tree.top(folder):
+        tree.files(top)  # shows whether git works here
     if git := tree.git(folder):
         return git
     problem = next(iter(tree.notes()), "this is not a git repository").partition("; so ")[0]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from sharness_lint.core.change import SETTINGS, PolicyReview, overall
+from sharness_lint.core.change import SETTINGS, Change, PolicyReview, overall
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.paths import relative
 from sharness_lint.report import Context
@@ -37,7 +37,20 @@ def _review(review: PolicyReview) -> dict[str, object]:
         "path": relative(review.path) if review.path else None,
         "status": review.status,
         "verdict": review.verdict,
-        "changes": [{"effect": c.effect, "field": c.field, "text": c.text} for c in review.changes],
+        "risky": review.is_risky,
+        "old_hash": review.old_hash or None,
+        "new_hash": review.new_hash or None,
+        "changes": [change_record(change) for change in review.changes],
+    }
+
+
+def change_record(change: Change) -> dict[str, object]:
+    return {
+        "effect": change.effect,
+        "field": change.field,
+        "text": change.text,
+        "rules": change.rules,
+        "reasons": [risk.reason for risk in change.risks],
     }
 
 

@@ -5,17 +5,18 @@ where a pipe would end the cell even there.
 """
 
 import re
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
-from sharness_lint.core.change import GAINS, Change, PolicyReview, overall
+from sharness_lint.core.change import GAINS, ORDER, SETTINGS, Change, PolicyReview, Verdict, overall
 from sharness_lint.core.text import counted, visible, word
+from sharness_lint.report.grouping import alike, hashes, place, risky_gains, shared_changes, without
 from sharness_lint.report.review_text import census
 
 FAILURE = "## Policy review: failed\n\nA policy has errors, so there is no verdict.\n"
 MAX_CHARACTERS = 60_000  # GitHub refuses a comment of over 65,536
-_SPACIOUS_UP_TO = 10  # with more policies than this, each gets one line
+_SPACIOUS_UP_TO = 10  # with more than this, each gets one line
 _CHANGES_SHOWN = {True: 30, False: 6}  # by whether the layout is spacious
+_NAMED_FOR_A_GRANT = 5
 _LONGEST_SPAN = 400
 _MEANINGS = {
     "wider": "can do more",
@@ -27,54 +28,116 @@ _SEE_ALL = "`sharness-lint review` lists them all"
 
 
 def render(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
-    """The reviews come sorted by verdict, gains first, so those are the last to be cut."""
+    """What is risky comes first and is never cut. The rest fills the room that is left."""
     verdict = overall(review.verdict for review in reviews)
-    spacious = len(reviews) <= _SPACIOUS_UP_TO
     parts = [f"## Policy review: {verdict}\n\n{census(reviews, excluded)}\n"]
-    room, shown = MAX_CHARACTERS, 0
-    for group_verdict, grouped in groupby(reviews, key=lambda review: review.verdict):
-        group, items = list(grouped), []
-        for review in group:
-            item = _item(review, spacious)
-            room -= len(item)
-            if room < 0:
-                break
-            items.append(item)
-        if not items:
-            break
-        shown += len(items)
-        title = f"{group_verdict.capitalize()} ({len(group):,}): {_MEANINGS[group_verdict]}"
-        if spacious or group_verdict in GAINS:
-            parts.append(f"### {title}\n\n{''.join(items)}")
-        else:
-            parts.append(f"<details><summary>{title}</summary>\n\n{''.join(items)}\n</details>\n")
-    if shown < len(reviews):
-        left_out = counted(len(reviews) - shown, "more policy", "more policies")
-        parts.append(f"**Not shown: {left_out}.** {_SEE_ALL}.\n")
+    told = [review for review in reviews if review.is_risky and not review.has_risky_gain]
+    if risks := "".join((*_in_full(told), *_risky_gains(reviews))):
+        parts.append(f"### Look at these first\n\n{risks}")
+    rest = [review for review in reviews if review.has_risky_gain or not review.is_risky]
+    room, left_out = MAX_CHARACTERS - sum(map(len, parts)), 0
+    for own in ORDER:
+        if members := [review for review in rest if review.verdict == own]:
+            text, shown = _section(own, members, len(rest) <= _SPACIOUS_UP_TO, room)
+            parts += [text] if shown else []
+            room, left_out = room - len(text), left_out + len(members) - shown
+    if left_out:
+        parts.append(
+            f"**Not shown: {counted(left_out, 'more policy', 'more policies')}.** {_SEE_ALL}.\n"
+        )
     return "\n".join(parts)
 
 
-def _item(review: PolicyReview, spacious: bool) -> str:
+def _in_full(reviews: Sequence[PolicyReview]) -> Iterator[str]:
+    """The reviews that are risky as a whole, with every gain."""
+    for group in alike(reviews):
+        first, changes = group[0], group[0].changes
+        limit = max(sum(change.effect in GAINS for change in changes), _CHANGES_SHOWN[True])
+        yield f"- **{first.status}, {first.verdict}**: {'; '.join(map(_name, group))}\n"
+        yield from (f"  - {entry}\n" for entry in _entries(changes, first.verdict, limit))
+
+
+def _risky_gains(reviews: Sequence[PolicyReview]) -> Iterator[str]:
+    by_rule = risky_gains(reviews)
+    is_spacious = sum(map(len, by_rule.values())) <= _SPACIOUS_UP_TO
+    for rule, gains in by_rule.items():
+        yield f"- **{rule.name}**: {_plain(rule.reason)}\n"
+        for text, reason, holders in gains:
+            places = [_code(word(place(r) or r.id)) for r in holders[:_NAMED_FOR_A_GRANT]]
+            others = len(holders[_NAMED_FOR_A_GRANT:])
+            where = ", ".join(places) + (f" and {others:,} more" if others else "")
+            aside = f": {_code(reason)}" if is_spacious else ""
+            yield f"  - {_code(text, whole=True)} in {where}{aside}\n"
+
+
+def _section(
+    verdict: Verdict, reviews: list[PolicyReview], spacious: bool, room: int
+) -> tuple[str, int]:
+    """The policies of one verdict, and how many of them there was room for."""
+    title = f"{verdict.capitalize()} ({len(reviews):,}): {_MEANINGS[verdict]}"
+    lead, groups = "", alike(reviews)
+    if not spacious and len(groups) > 1 and (shared := shared_changes(reviews)):
+        entries = _entries(shared, verdict, _CHANGES_SHOWN[True])
+        lead = f"All of them: {', '.join(entries)}\n\n"
+        groups = alike([without(review, shared) for review in reviews])
+    items, shown, room = [], 0, room - len(lead)
+    for text, count in (item for group in groups for item in _items(group, spacious)):
+        if (room := room - len(text)) < 0:
+            break
+        items.append(text)
+        shown += count
+    body = lead + "".join(items)
+    if spacious or (verdict in GAINS and len(reviews) <= _SPACIOUS_UP_TO):
+        return f"### {title}\n\n{body}", shown
+    is_open = " open" if verdict in GAINS else ""
+    return f"<details{is_open}><summary><b>{title}</b></summary>\n\n{body}\n</details>\n", shown
+
+
+def _items(group: list[PolicyReview], spacious: bool) -> Iterator[tuple[str, int]]:
+    """The lines for policies that changed alike, each with how many policies it names."""
+    first = group[0]
+    entries = _entries(first.changes, first.verdict, _CHANGES_SHOWN[spacious])
+    inline = f": {', '.join(entries)}" if entries else ""
+    if len(group) > 1:
+        yield f"- {len(group):,} {first.status} in the same way{inline}\n", 0
+        yield from ((f"  - {_name(review)}\n", 1) for review in group)
+    elif spacious:
+        yield f"- {_name(first)} {first.status}\n" + "".join(f"  - {e}\n" for e in entries), 1
+    else:
+        yield f"- {_name(first)} {first.status}{inline}\n", 1
+
+
+def _name(review: PolicyReview) -> str:
     kind = "" if review.kind == "policy" else f"{review.kind} "
-    place = f" in {_code(word(review.project))}" if review.project else ""
-    head = f"- {kind}{_code(word(review.id))}{place} {review.status}"
-    limit = _CHANGES_SHOWN[spacious]
-    entries = [_change(change, review) for change in review.changes[:limit]]
-    if rest := review.changes[limit:]:
+    where = place(review) if review.kind != SETTINGS else ""
+    digests = hashes(review).replace("->", "\N{RIGHTWARDS ARROW}")
+    parts = [
+        _code(word(review.id)),
+        where and f"in {_code(word(where))}",
+        digests and f"({digests})",
+    ]
+    return kind + " ".join(filter(None, parts))
+
+
+def _entries(changes: Sequence[Change], verdict: Verdict, limit: int) -> list[str]:
+    """The heading gives the effect, unless a change's differs."""
+    entries = [
+        _code(change.text) + ("" if change.effect == verdict else f" ({change.effect})")
+        for change in changes[:limit]
+    ]
+    if rest := changes[limit:]:
         gains = sum(change.effect in GAINS for change in rest)
         entries.append(f"and {len(rest):,} more, of which {gains:,} may widen access")
-    if spacious:
-        return head + "\n" + "".join(f"  - {entry}\n" for entry in entries)
-    return f"{head}: {', '.join(entries)}\n"
+    return entries
 
 
-def _change(change: Change, review: PolicyReview) -> str:
-    """The heading gives the effect, unless this change's differs."""
-    return _code(change.text) + ("" if change.effect == review.verdict else f" ({change.effect})")
+def _plain(text: str) -> str:
+    """Our own prose, with nothing in it taken for markup."""
+    return re.sub(r"([*_~$<\[])", r"\\\1", text)
 
 
-def _code(text: str) -> str:
-    text = visible(text if len(text) <= _LONGEST_SPAN else text[:_LONGEST_SPAN] + "...")
+def _code(text: str, *, whole: bool = False) -> str:
+    text = visible(text if whole or len(text) <= _LONGEST_SPAN else text[:_LONGEST_SPAN] + "...")
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}"

@@ -9,7 +9,8 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import code_point, first_hidden, quoted
 from sharness_lint.formats.v0 import advice_rules as rules
-from sharness_lint.formats.v0.coverage import Coverage, covers
+from sharness_lint.formats.v0 import hazards
+from sharness_lint.formats.v0.coverage import Coverage, covers, seen_from_root
 from sharness_lint.formats.v0.shape import path_problems
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS, PORTS, Policy
 
@@ -17,9 +18,7 @@ DEFAULT_ADVICE = frozenset(rule.code for rule in rules.RULES if rule.default)
 
 _SYSTEM = frozenset(("etc", "usr", "bin", "sbin", "lib", "lib64", "boot", "proc", "sys", "dev"))
 _HARMLESS_DEVICES = frozenset(("null", "zero", "full", "tty", "pts", "shm"))
-_SECRET_NAMES = frozenset((".ssh", ".aws", ".gnupg", ".kube", ".docker", ".netrc"))
-_SECRET_PREFIXES = ("/etc/shadow/", "/etc/ssl/private/")
-_ADMIN_PORTS = {23: "Telnet", 2375: "Docker", 2376: "Docker", 2379: "etcd", 10250: "the kubelet"}
+_SECRET_PREFIXES = tuple(path + "/" for path in hazards.SECRET_PATHS)
 _LARGEST_CAPS = {"max_memory_mb": 2**43 - 1, "max_pids": 2**22}
 _NARROW = "grant only the folders or files that the process needs"
 
@@ -80,9 +79,10 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
         problems_of = _PROBLEMS[access]
         if any(map(problems_of, paths)):
             for index, path in enumerate(paths):
-                faults += (Fault(*found, ("files", access, index)) for found in problems_of(path))
+                wanted = (found for found in problems_of(path) if found[0].code in selected)
+                faults += (Fault(*found, ("files", access, index)) for found in wanted)
     if files.get("write"):
-        faults += _overlaps(files)
+        faults += (fault for fault, _ in overlaps(files))
     if policy["network"] != "none":
         faults += _ports(policy["network"][PORTS[1]])
     if "process" in policy:
@@ -98,6 +98,7 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
 @lru_cache(maxsize=256)
 def _any_entry(path: str) -> tuple[Problem, ...]:
     problems: list[Problem] = []
+    path = seen_from_root(path)
     if path == "/":
         problems.append((rules.ROOT_GRANT, '"/" grants the whole file system', _NARROW))
     elif path == "/proc":
@@ -105,10 +106,13 @@ def _any_entry(path: str) -> tuple[Problem, ...]:
     elif path in ("/root", "/home") or (path.startswith("/home/") and path.count("/") == 2):
         problems.append((rules.HOME_GRANT, f"{quoted(path)} takes in a whole home", _NARROW))
     if (path + "/").startswith(_SECRET_PREFIXES) or (
-        "/." in path and not _SECRET_NAMES.isdisjoint(path.split("/"))
+        "/." in path and any(name in hazards.SECRET_NAMES for name in path.split("/"))
     ):
         help = "hand the process one narrow credential of its own"
         problems.append((rules.SECRET_PATH, f"{quoted(path)} holds credentials", help))
+    if secrets := hazards.secrets_below(path):
+        message = f"{quoted(path)} takes in {', '.join(secrets)}"
+        problems.append((rules.COVERS_SECRET, message, _NARROW))
     if oddity := _oddity(path):
         help = "write the exact path; a folder already covers all that is below it"
         problems.append((rules.MISLEADING_PATH, f"{quoted(path)} has {oddity}", help))
@@ -127,11 +131,17 @@ def _oddity(path: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def _write_entry(path: str) -> tuple[Problem, ...]:
-    problems = _any_entry(path)
+    problems, path = _any_entry(path), seen_from_root(path)
     _, top, below, *_ = (path + "/").split("/", 3)
     if path == "/" or (top in _SYSTEM and not (top == "dev" and below in _HARMLESS_DEVICES)):
         message = f"writing to {quoted(path)} can alter the host"
         problems += ((rules.SYSTEM_WRITE, message, "write to a folder of the process's own"),)
+    if owners := hazards.controlled_through(path):
+        message = f"writing to {quoted(path)} gives control of {', '.join(owners)}"
+        problems += ((rules.HOST_STATE_WRITE, message, "grant the service's own folder only"),)
+    if runner := hazards.run_later_by(path):
+        message = f"what is written to {quoted(path)} is later run or obeyed by {runner}"
+        problems += ((rules.RUNS_LATER, message, "grant the folders beside it, one by one"),)
     if path in ("/tmp", "/var/tmp"):
         message = f"{quoted(path)} is shared with other processes"
         problems += ((rules.SHARED_TMP_WRITE, message, "grant a subfolder of its own"),)
@@ -141,28 +151,41 @@ def _write_entry(path: str) -> tuple[Problem, ...]:
 @lru_cache(maxsize=256)
 def _exec_entry(path: str) -> tuple[Problem, ...]:
     if path == "/etc":
-        return ((rules.EXEC_ETC, '"/etc" need not be runnable', 'move it to "read"'),)
+        return (
+            *_any_entry(path),
+            (rules.EXEC_ETC, '"/etc" need not be runnable', 'move it to "read"'),
+        )
     return _any_entry(path)
 
 
 _PROBLEMS = {"read": _any_entry, "write": _write_entry, "exec": _exec_entry}
 
 
-def _overlaps(files: dict[str, list[str]]) -> Iterator[Fault]:
+def overlaps(files: dict[str, list[str]]) -> Iterator[tuple[Fault, tuple[str, str]]]:
+    """Each fault of an entry below another, with that other's list and path."""
     writable, programs = Coverage(files["write"]), files.get("exec", ())
     apart = "keep what is writable apart from what is runnable"
     for index, path, entry in Coverage(programs).covered(files["write"]):
         message = f"{quoted(path)} is writable, and runnable through {quoted(entry)}"
-        yield Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "write", index))
+        yield (
+            Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "write", index)),
+            ("exec", entry),
+        )
     for index, path, entry in writable.covered(programs):
         if entry != path:
             message = f"{quoted(path)} is runnable, and writable through {quoted(entry)}"
-            yield Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "exec", index))
+            yield (
+                Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "exec", index)),
+                ("write", entry),
+            )
     for index, path, entry in writable.covered(files.get("read", ())):
         if entry != path:
             message = f"{quoted(path)} lies below the writable {quoted(entry)}"
             help = "remove it; write includes read"
-            yield Fault(rules.ENTRY_UNDER_WRITE, message, help, ("files", "read", index))
+            yield (
+                Fault(rules.ENTRY_UNDER_WRITE, message, help, ("files", "read", index)),
+                ("write", entry),
+            )
 
 
 def _ports(ports: list[int]) -> Iterator[Fault]:
@@ -170,8 +193,8 @@ def _ports(ports: list[int]) -> Iterator[Fault]:
         message = "an empty port list leaves UDP open"
         yield Fault(rules.EMPTY_PORT_LIST, message, 'write "network": "none"', PORTS)
     for index, port in enumerate(ports):
-        if port in _ADMIN_PORTS:
-            message = f"port {port} reaches {_ADMIN_PORTS[port]} on any host"
+        if port in hazards.ADMIN_PORTS:
+            message = f"port {port} reaches {hazards.ADMIN_PORTS[port]} on any host"
             help = "remove it, or put a narrow proxy on another port"
             yield Fault(rules.ADMIN_PORT, message, help, (*PORTS, index))
 

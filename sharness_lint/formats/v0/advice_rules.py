@@ -115,8 +115,9 @@ ADMIN_PORT = Rule(
     "PBP312",
     "admin-port",
     "warning",
-    "A port is opened to every host. Telnet (23), Docker (2375, 2376), etcd (2379) and the kubelet "
-    "(10250) give control of the machines that answer.",
+    "A port is opened to every host. SSH (22), Telnet (23), Docker (2375, 2376), etcd (2379), "
+    "Remote Desktop (3389), VNC (5900), the Kubernetes API (6443) and the kubelet (10250) give "
+    "control of the machines that answer.",
     bad=_ports("2375"),
     good=_ports("443"),
 )
@@ -175,6 +176,34 @@ MISLEADING_ID = Rule(
     bad=MINIMAL.replace("job", "job\\u200b"),
     good=MINIMAL,
 )
+HOST_STATE_WRITE = Rule(
+    "PBP319",
+    "host-state-write",
+    "warning",
+    "Whoever can write the state or the socket of cron, systemd, a container runtime or the "
+    "kubelet can run anything on the host. A service's own folder in /run or /var/lib is fine.",
+    bad=_files('"write": ["/var/lib"]'),
+    good=_files('"write": ["/var/lib/job"]'),
+)
+RUNS_LATER = Rule(
+    "PBP320",
+    "runs-later",
+    "warning",
+    "Git's hooks and config, shell start-up files, CI workflows and an agent's own configuration "
+    "are run or obeyed later, outside the policy.",
+    bad=_files('"write": ["/srv/app/.git/hooks"]'),
+    good=_files('"write": ["/srv/app/build"]'),
+)
+COVERS_SECRET = Rule(
+    "PBP321",
+    "covers-secret",
+    "warning",
+    "A folder grants all that is below it, and /etc holds /etc/shadow. This always counts for a "
+    "gain in review.",
+    bad=_files('"read": ["/etc"]'),
+    good=_files('"read": ["/etc/ssl/certs"]'),
+    default=False,
+)
 
 RULES = (
     WRITE_EXEC_OVERLAP,
@@ -195,4 +224,7 @@ RULES = (
     MISSING_CAP,
     REDUNDANT_ENTRY,
     MISLEADING_ID,
+    HOST_STATE_WRITE,
+    RUNS_LATER,
+    COVERS_SECRET,
 )

@@ -9,6 +9,7 @@ from sharness_lint.core.entry import Table
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0.coverage import Coverage
+from sharness_lint.formats.v0.risk import with_risks
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS, PORTS
 
 # Write and exec each include read.
@@ -20,10 +21,10 @@ def compare_grants(old: Table, new: Table) -> Comparison:
     changes = [*_paths(old, new), *_network(old["network"], new["network"]), *_caps(old, new)]
     if not changes and old["hash"] != new["hash"]:
         changes.append(Change("equal", "other", "notes or order changed, same access"))
-    return comparison(changes)
+    return comparison(with_risks(changes, new))
 
 
-def list_grants(grants: Table, effect: Verdict) -> list[Change]:
+def list_grants(grants: Table, effect: Verdict) -> Comparison:
     """All that a policy grants, as gained when it is added or as lost when it is removed."""
     ports = grants["network"]
     items: list[tuple[str, str, Any, Pointer]] = [
@@ -34,12 +35,17 @@ def list_grants(grants: Table, effect: Verdict) -> list[Change]:
     if ports != "none":
         items += [("network", f"port {p}", p, (*PORTS, i)) for p, i in _first_places(ports).items()]
         items.append(("network", "UDP and DNS", ports, PORTS))
-    for cap in CAPS:
+    if effect != "wider":
+        return Comparison(
+            effect, [Change(effect, field, f"- {text}", old) for field, text, old, _ in items]
+        )
+    gains = [Change(effect, field, f"+ {text}", None, new, at) for field, text, new, at in items]
+    for cap in (cap for cap in CAPS if cap in grants):
+        # A cap grants nothing. It is a gain only where it looks like a limit and is none.
         text = f"{_CAP_NAMES[cap]}: {_spell_cap(grants, cap)}"
-        items.append((cap, text, grants.get(cap), _cap_pointer(grants, cap)))
-    if effect == "wider":
-        return [Change(effect, field, f"+ {text}", None, new, at) for field, text, new, at in items]
-    return [Change(effect, field, f"- {text}", old) for field, text, old, _ in items]
+        gains.append(Change(effect, cap, text, None, grants[cap], ("process", cap)))
+    changes = [c for c in with_risks(gains, grants) if c.risks or c.field not in CAPS]
+    return Comparison(effect, comparison(changes).changes)
 
 
 def _first_places(items: list[Any]) -> dict[Any, int]:

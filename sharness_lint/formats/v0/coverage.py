@@ -14,6 +14,13 @@ def known_link(path: str) -> re.Match[str] | None:
     return re.match(_KNOWN_LINK, path) if path.startswith(("/proc/", "/dev/fd")) else None
 
 
+def seen_from_root(path: str) -> str:
+    """The path without a /proc/*/root before it, which only leads back to the root."""
+    while (link := known_link(path)) and link[1] == "root":
+        path = path[link.end() :] or "/"
+    return path
+
+
 def covers(entry: str, path: str) -> bool:
     return entry in (path, "/") or path.startswith(entry + "/")
 

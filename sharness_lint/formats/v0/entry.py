@@ -1,11 +1,10 @@
 """A policy's table in the lock."""
 
-from sharness_lint.core.change import Comparison, comparison
+from sharness_lint.core.change import Comparison
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching, table_problem
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import first_hidden, literal
 from sharness_lint.formats.v0.canonical import digest
-from sharness_lint.formats.v0.compare import compare_grants, list_grants
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS
 
@@ -62,13 +61,19 @@ class PolicyEntry(Entry):
         return table_problem(table, _CHECKS, optional=CAPS)
 
     def compare(self, old: Entry) -> Comparison:
+        from sharness_lint.formats.v0.compare import compare_grants
+
         return compare_grants(old.values, self.values)
 
     def as_added(self) -> Comparison:
-        return comparison(list_grants(self.values, "wider"))
+        from sharness_lint.formats.v0.compare import list_grants
+
+        return list_grants(self.values, "wider")
 
     def as_removed(self) -> Comparison:
-        return comparison(list_grants(self.values, "narrower"))
+        from sharness_lint.formats.v0.compare import list_grants
+
+        return list_grants(self.values, "narrower")
 
     def source(self, data: bytes) -> Source:
         return PolicyFile(data)

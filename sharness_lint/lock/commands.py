@@ -1,0 +1,47 @@
+"""The commands that findings print. Each has to run as printed."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sharness_lint.core.paths import as_argument
+from sharness_lint.core.text import shell_word
+from sharness_lint.project.tree import Tree
+from sharness_lint.project.workspace import Project
+
+
+class Commands(NamedTuple):
+    program: str = "sharness-lint"
+    flags: str = ""  # what `lock` needs to see the files and the pack that this run sees
+    is_elsewhere: bool = False  # the user's shell is not in our working directory
+
+    def lock(
+        self, root: str, ids: Sequence[str] = (), paths: Sequence[str] = (), more: str = ""
+    ) -> str:
+        """The command that approves some ids or paths, or else a whole project."""
+        command = f"{self.program} lock{self.flags}{more}"
+        if not ids:
+            operands = [name for name in map(as_argument, paths or [root]) if name != "."]
+            return self._from(os.getcwd(), " ".join([command, *operands]))
+        chosen = (f"--id{'=' if name.startswith('-') else ' '}{shell_word(name)}" for name in ids)
+        return self._from(root, " ".join([command, *chosen]))
+
+    def stage(self, tree: Tree, paths: Sequence[str]) -> str:
+        """The `git add` that works for some files, even if git ignores them."""
+        git = tree.git(os.path.dirname(paths[0]))
+        force = "-f " if git and git.ignores(paths) else ""
+        return self._from(os.getcwd(), f"git add {force}{' '.join(map(as_argument, paths))}")
+
+    def then_stage(self, tree: Tree, project: Project) -> str:
+        """What follows a `lock`: a hook cannot see the result until it is staged."""
+        return f", then `{self.stage(tree, [project.lock_path])}`" if tree.git(project.root) else ""
+
+    def relock(self, tree: Tree, project: Project) -> str:
+        """Both steps, for a whole project."""
+        return f"run `{self.lock(project.root)}`{self.then_stage(tree, project)}"
+
+    def _from(self, folder: str, command: str) -> str:
+        if self.is_elsewhere:
+            return f"(cd {shell_word(folder)} && {command})"
+        place = as_argument(folder)
+        return command if place == "." else f"(cd {place} && {command})"

@@ -1,0 +1,66 @@
+"""Gathering the reviews, and the risky gains, that many policies share."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sharness_lint.core.change import Change, PolicyReview
+from sharness_lint.core.paths import relative
+from sharness_lint.core.rule import Rule
+from sharness_lint.core.text import short_hash
+
+
+class RiskyGain(NamedTuple):
+    text: str
+    reason: str
+    reviews: list[PolicyReview]
+
+
+def alike(reviews: Sequence[PolicyReview]) -> list[list[PolicyReview]]:
+    """The reviews in their order, with those that changed in the same way together."""
+    groups: dict[object, list[PolicyReview]] = {}
+    for review in reviews:
+        way = review.kind, review.status, review.verdict, *map(_identity, review.changes)
+        groups.setdefault(way, []).append(review)
+    return list(groups.values())
+
+
+def shared_changes(reviews: Sequence[PolicyReview]) -> list[Change]:
+    """The changes that every one of some reviews has."""
+    common = set.intersection(*({*map(_identity, review.changes)} for review in reviews))
+    return [change for change in reviews[0].changes if _identity(change) in common]
+
+
+def without(review: PolicyReview, changes: Sequence[Change]) -> PolicyReview:
+    told = {*map(_identity, changes)}
+    return review._replace(changes=[c for c in review.changes if _identity(c) not in told])
+
+
+def risky_gains(reviews: Sequence[PolicyReview]) -> dict[Rule, list[RiskyGain]]:
+    """By rule. What fewest policies share comes first, since that is the easiest to miss."""
+    by_rule: dict[Rule, dict[str, RiskyGain]] = {}
+    for review in reviews:
+        for change in review.changes:
+            for rule, reason in change.risks:
+                gains = by_rule.setdefault(rule, {})
+                gains.setdefault(change.text, RiskyGain(change.text, reason, [])).reviews.append(
+                    review
+                )
+    ordered = {
+        r: sorted(g.values(), key=lambda gain: len(gain.reviews)) for r, g in by_rule.items()
+    }
+    return dict(sorted(ordered.items(), key=lambda item: sum(len(g.reviews) for g in item[1])))
+
+
+def place(review: PolicyReview) -> str:
+    """The policy's file or, if only a lock knows of it, its project."""
+    return relative(review.path) if review.path else review.project
+
+
+def hashes(review: PolicyReview) -> str:
+    """The old and the new hash, shortened, as far as there are any."""
+    both = dict.fromkeys(filter(None, (review.old_hash, review.new_hash)))
+    return " -> ".join(short_hash(digest).removeprefix("sha256:") for digest in both)
+
+
+def _identity(change: Change) -> object:
+    return change.effect, change.text, change.risks
