@@ -4,8 +4,10 @@ import os
 
 import yaml
 
+from sharness_lint.core.entry import Difference
 from sharness_lint.core.finding import locate
-from sharness_lint.formats.qed.bundle import Bundle
+from sharness_lint.formats.qed.bundle import Bundle, Context
+from sharness_lint.lock.text import Lock, render
 
 CONFIG = "instance_id: ops\npolicies: [rules]\n"
 
@@ -26,7 +28,9 @@ def write_bundle(folder, *entries, pack="none"):
 
 class MemoryFiles:
     def __init__(self, files):
-        self.files = {os.path.abspath(name): text for name, text in files.items()}
+        self.files = {
+            os.path.abspath(name): text for name, text in files.items() if text is not None
+        }
 
     def read(self, path, limit):
         data = self.files[path]
@@ -39,11 +43,35 @@ class MemoryFiles:
         return {p: True for p in self.files if p == path or p.startswith(path + os.sep)} or None
 
 
-def load(rule_files, config=CONFIG):
-    """The entry, or None, and the name of each fault."""
+def examine(rule_files, config=CONFIG, pack=None, beside=None):
+    """The entry, or None, and the findings. `pack` is the text of a built-in pack."""
     named = rule_files if isinstance(rule_files, dict) else {"a.yaml": rule_files}
-    files = MemoryFiles({"qed.yaml": config, **{f"rules/{n}": text for n, text in named.items()}})
-    bundle = Bundle(os.path.abspath("qed.yaml"), files)
-    entry = bundle.load("none", files)
+    texts = {f"rules/{name}": text for name, text in named.items()}
+    files = MemoryFiles({"qed.yaml": config, "pack/a.yaml": pack, **texts, **(beside or {})})
+    bundle = Bundle(os.path.abspath("qed.yaml"), files, Context())
+    entry = bundle.load(os.path.abspath("pack") if pack else "none", files)
     found = [locate(document.path, document, faults) for document, faults in bundle.faults()]
-    return entry, [finding.rule.name for findings in found for finding in findings]
+    return entry, [finding for findings in found for finding in findings]
+
+
+def load(*arguments, **options):
+    """The entry, or None, and the name of each fault."""
+    entry, findings = examine(*arguments, **options)
+    return entry, [finding.rule.name for finding in findings]
+
+
+def locked(entry):
+    """The entry as it comes back from a lock."""
+    return Lock(render([entry])).entries[entry.key]
+
+
+def review(old, new):
+    """Of two entries. It must not matter which of them come from a lock."""
+    first, *others = (
+        Difference(new.key, before, after).review()
+        for before in (old, locked(old))
+        for after in (new, locked(new))
+    )
+    for other in others:
+        assert [c[:5] for c in other.changes] == [c[:5] for c in first.changes]
+    return first

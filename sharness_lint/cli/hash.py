@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import complain, write
-from sharness_lint.cli.results import print_findings
+from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.cli.subject import examine
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
@@ -20,6 +20,7 @@ from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 LAUNCH_REFUSED = 125
+_PACKLESS = "without the built-in pack, this is not the policy_hash that qed records"
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -41,8 +42,9 @@ def main(arguments: Sequence[str]) -> int:
     if not subject:
         return refusal
     if subject.values.get("builtin") == "none":
-        caveat = "without the built-in pack, this is not the policy_hash that qed records"
-        complain(f"{relative(subject.path)}: {caveat}")
+        complain(f"{relative(subject.path)}: {_PACKLESS}")
+    if subject.caveat:
+        complain(subject.caveat)
     write(sys.stdout, subject.canonical if parsed.canonical else subject.hash + "\n")
     return 0
 
@@ -63,7 +65,8 @@ def _expected(operand: str, parsed: argparse.Namespace) -> Entry | None:
 
 def _print_locked(parsed: argparse.Namespace) -> int:
     tree, tally = DiskTree(), Tally()
-    project = Workspace(tree).site(os.getcwd()).project
+    site = Workspace(tree).site(os.getcwd())
+    project = site.project
     try:
         entries = store.load_lock(tree, project).entries
     except LockError as error:
@@ -73,9 +76,11 @@ def _print_locked(parsed: argparse.Namespace) -> int:
             store.report_missing(tally, tree, project, "the project has no lock")
         print_findings(tally.findings(), parsed, sys.stderr)
         return 1
-    found = [entry.hash for entry in entries.values() if entry.id == parsed.locked]
+    found = [entry for entry in entries.values() if entry.id == parsed.locked]
     if len(found) == 1:
-        write(sys.stdout, found[0] + "\n")
+        if found[0].kind == "bundle":
+            _warn_of_locked(found[0], parsed.qed_builtin or site.settings.qed_builtin)
+        write(sys.stdout, found[0].hash + "\n")
         return 0
     where, name = relative(project.lock_path), quoted(parsed.locked)
     if found:
@@ -83,3 +88,13 @@ def _print_locked(parsed: argparse.Namespace) -> int:
     nearest = suggestion(parsed.locked, [name for _, name in entries])
     complain(f"{where} has no entry for {name}; {nearest}`sharness-lint lock` adds new policies")
     return 1
+
+
+def _warn_of_locked(bundle: Entry, pack: str) -> None:
+    from sharness_lint.formats.qed.entry import untested_caveat
+    from sharness_lint.project.bundle_files import installed_qed
+
+    if bundle.values["builtin"] == "none":
+        complain(f"{word(bundle.id)}: {_PACKLESS}")
+    elif pack == "installed" and (qed := installed_qed()):
+        print_notes(filter(None, [untested_caveat(qed.version)]))

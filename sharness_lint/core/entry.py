@@ -14,27 +14,15 @@ Table = dict[str, Any]
 Check = Callable[[Any], object]
 
 
-class Entry(ABC):
-    """A policy's table, as values or as the lock's text. Each is made from the other on demand."""
+class Block(ABC):
+    """A table of the lock, as values or as text. Each is made from the other on demand."""
 
-    __slots__ = ("_text", "_values", "canonical", "hash", "id", "path")
+    __slots__ = ("_text", "_values", "id")
 
     kind: ClassVar[str]
-    id_pointer: ClassVar[Pointer]  # where a file of this format states its id
 
-    def __init__(
-        self,
-        id: str,
-        hash: str,
-        path: str = "",
-        text: str | None = None,
-        values: Table | None = None,
-        canonical: bytes = b"",
-    ) -> None:
+    def __init__(self, id: str, text: str | None = None, values: Table | None = None) -> None:
         self.id = id
-        self.hash = hash
-        self.path = path  # empty for an entry that was read from a lock
-        self.canonical = canonical  # the bytes that were hashed, if they are at hand
         self._text = text
         self._values = values
 
@@ -56,15 +44,9 @@ class Entry(ABC):
             self._values = tomli.loads(self.text)[self.kind][self.id]
         return self._values
 
-    def compact(self) -> None:
-        """Keep only the text, which takes a fraction of the memory."""
-        self._text, self._values, self.canonical = self.text, None, b""
-
-    def same_as(self, other: "Entry") -> bool:
-        """Whether the two say the same, however they are spelled."""
-        return self is other or (
-            self.hash == other.hash and (self.text == other.text or self.values == other.values)
-        )
+    def reads_as(self, other: "Block") -> bool:
+        """Whether the two tables say the same, however they are spelled."""
+        return self.text == other.text or self.values == other.values
 
     @staticmethod
     @abstractmethod
@@ -75,6 +57,61 @@ class Entry(ABC):
     @abstractmethod
     def problem(table: object) -> str | None:
         """What keeps this from being a table that `sharness-lint lock` could have written."""
+
+
+class Entry(Block):
+    """The table of something that can be approved."""
+
+    __slots__ = ("canonical", "hash", "path", "shared")
+
+    id_pointer: ClassVar[Pointer]  # where a file of this format states its id
+
+    def __init__(
+        self,
+        id: str,
+        hash: str,
+        path: str = "",
+        text: str | None = None,
+        values: Table | None = None,
+        canonical: bytes = b"",
+    ) -> None:
+        super().__init__(id, text, values)
+        self.hash = hash
+        self.path = path  # empty for an entry that was read from a lock
+        self.canonical = canonical  # the bytes that were hashed, if they are at hand
+        self.shared: Block | None = None  # the table that `shared_key` names, if it is at hand
+
+    @property
+    def shared_key(self) -> Key | None:
+        """The table that this entry builds on, which the lock holds once for all that do."""
+        return None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the table is of an earlier format, which left a part of the policy out."""
+        return False
+
+    @property
+    def caveat(self) -> str | None:
+        """What to say wherever this hash is printed or locked."""
+        return None
+
+    def compact(self) -> None:
+        """Keep only the text, which takes a fraction of the memory."""
+        self._text, self._values, self.canonical = self.text, None, b""
+
+    def same_policy(self, other: "Entry") -> bool:
+        """Whether the two stand for one policy, so that any difference is an edit of the lock."""
+        return self.hash == other.hash
+
+    def same_as(self, other: "Entry") -> bool:
+        """Whether the two say the same, in their own tables and in those that they build on."""
+        if self is other:
+            return True
+        if self.hash != other.hash or not self.reads_as(other):
+            return False
+        ours, theirs = self.shared, other.shared
+        return ours is theirs or bool(ours and theirs and ours.reads_as(theirs))
 
     @abstractmethod
     def compare(self, old: "Entry") -> Comparison:
@@ -108,7 +145,7 @@ class Difference(NamedTuple):
             return PolicyReview(kind, name, "removed", *old.as_removed())
         if not old:
             return PolicyReview(kind, name, "added", *new.as_added())
-        if old.hash == new.hash:
+        if new.same_policy(old):
             change = Change("equal", "other", "the entry had been edited; the policy is the same")
             return PolicyReview(kind, name, "changed", "equal", [change])
         return PolicyReview(kind, name, "changed", *new.compare(old))

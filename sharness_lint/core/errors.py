@@ -1,5 +1,9 @@
-"""The failure that is not a finding."""
+"""Failures that one layer raises and another words."""
 
 
 class UsageError(Exception):
     """The run cannot go on, and the user can put it right. The message is one line."""
+
+
+class OutOfReachError(OSError):
+    """A file that a policy depends on lies where a change to it would not be reviewed."""

@@ -42,6 +42,7 @@ def plan(
     for scope in scopes:
         project, found = scope.project, inventories[scope.project.root]
         wanted = found.paths("policy") or project.lock_setting or (even_empty and len(scopes) == 1)
+        found.notes += [entry.caveat for entry in found.entries if entry.caveat]
         try:
             if wanted or project.has_lock:
                 updates.append(_update(tree, project, found.entries))
@@ -61,7 +62,7 @@ def _update(tree: Tree, project: Project, entries: list[Entry]) -> Update:
     except LockError as error:
         if error.replaceable is None:
             raise
-        sides = conflict_sides(error.replaceable)
+        sides = [error.rest] if error.rest else conflict_sides(error.replaceable)
         differences = diff(sides[0].entries if sides else {}, entries)
         return Update(project, entries, error.replaceable, sides, differences, str(error))
     return Update(project, entries, lock.data, [lock], diff(lock.entries, entries))

@@ -1,20 +1,25 @@
 """Examining the qed bundles of a scope. Imported only when there is one."""
 
 import os
+from functools import cached_property, partial
 
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.tally import ERRORS_ONLY
 from sharness_lint.engine.catalogue import Selectors
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.stock import Inventory
-from sharness_lint.formats.qed.bundle import NO_PACK, Bundle
+from sharness_lint.formats.qed.bundle import Bundle, Context, working_folder
+from sharness_lint.formats.qed.entry import BundleEntry
+from sharness_lint.formats.qed.vocabulary import NO_PACK
 from sharness_lint.lock.verify import LINKED_OUT
-from sharness_lint.project.bundle_files import BundleFiles, installed_pack
-from sharness_lint.project.discovery import Scope, Target
+from sharness_lint.project.bundle_files import BundleFiles, Installed, TreeFiles, installed_qed
+from sharness_lint.project.discovery import Scope, Target, is_config
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.settings import Settings
+from sharness_lint.project.submodules import OpenedTree
 from sharness_lint.project.tree import Tree
+from sharness_lint.project.workspace import Site
 
 
 def examine_bundles(
@@ -26,57 +31,107 @@ def examine_bundles(
     *,
     for_lock: bool,
 ) -> None:
-    for target in scope.bundles.values():
-        project, settings = target.site.project, target.site.settings
-        bundle, pack = Bundle(target.path, BundleFiles(tree)), _pack(settings, options)
-        linted = target.linted or _is_touched(tree, scope, [*bundle.roots, pack])
-        if not (linted or (for_lock and scope.whole)):
-            continue
-        if pack is None:
-            bundle.report_missing_pack("qed's built-in pack is not installed")
-        # A copy of the pack that the repository holds is read as the tree has it.
-        is_vendored = pack and pack != NO_PACK and tree.kind(tree.resolve(pack) or pack)
-        entry = bundle.load(pack, BundleFiles(tree if is_vendored else DiskTree()))
-        found.roles |= dict.fromkeys(bundle.documents.keys() - found.roles.keys(), "rule file")
+    """A qed.yaml that proves to be another tool's joins the scope's other files."""
+    examiner = _Examiner(tree, scope, options, selectors, for_lock)
+    try:
+        for target in scope.bundles.values():
+            examiner.examine(found, target)
+    finally:
+        examiner.opened.release()
+
+
+class _Examiner:
+    def __init__(
+        self, tree: Tree, scope: Scope, options: Options, selectors: Selectors, for_lock: bool
+    ) -> None:
+        self._tree = tree
+        self._scope = scope
+        self._options = options
+        self._selectors = selectors
+        self._for_lock = for_lock
+        self._top = tree.top(scope.project.root)
+        self.opened = OpenedTree(tree, self._top or scope.project.root)
+
+    def examine(self, found: Inventory, target: Target) -> None:
+        settings, declared = target.site.settings, target.site.bundle_setting(target.path)
+        files = self._files(target)
+        context = Context(
+            declared.folder if declared else None,
+            declared.policies if declared else None,
+            is_config=partial(self._is_config, target.site),
+            may_quote=self._is_quotable,
+        )
+        # Where git ignores the config too, the whole bundle is the user's own affair.
+        if self._for_lock and target.locked and not files.is_ignored(target.path):
+            context = context._replace(is_ignored=files.is_ignored)
+        bundle = Bundle(target.path, files, context)
+        if bundle.is_foreign and not (target.certain or declared):
+            self._scope.others[target.path] = target
+            return
+        pack, version = self._pack(settings)
+        linted = target.linted or self._is_touched([*bundle.places, pack])
+        if not (linted or (self._for_lock and self._scope.whole)):
+            return
+        entry = bundle.load(pack, self._pack_files(pack))
+        for file in bundle.documents:
+            found.roles.setdefault(file.path, "rule file")
         found.roles[target.path] = "policy"
         for file, faults in bundle.faults():
-            # `policies` can name any file on the machine, and a CI log must not show it.
-            real = tree.resolve(file.path) or file.path
-            file.quotable = is_within(real, tree.top(project.root) or project.root)
-            advised = linted and options.advice
-            selection = selectors.of(settings).selection(file.path) if advised else ERRORS_ONLY
+            file.quotable = self._is_quotable(file.path)
+            advised = linted and self._options.advice
+            selector = self._selectors.of(settings)
+            selection = selector.selection(file.path) if advised else ERRORS_ONLY
             found.tally.add(file.path, faults, file, selection)
-        if not target.locked:
-            continue
-        if not entry:
+        if target.locked and entry:
+            entry.qed_version = version
+            self._keep(found, target, entry)
+        elif target.locked:
             found.refused.add(("bundle", bundle.config.instance_id if bundle.is_named else None))
-            continue
+
+    def _is_config(self, site: Site, path: str) -> bool:
+        return is_config(site, path) or is_config(site, self._tree.resolve(path) or path)
+
+    def _is_quotable(self, path: str) -> bool:
+        # `policies` can name any file on the machine, and a CI log must not show it.
+        real = self._tree.resolve(path) or path
+        return is_within(real, self._top or self._scope.project.root)
+
+    def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
         found.entries.append(entry)
-        if for_lock and _is_linked_out(tree, target):
+        is_link = self._for_lock and target.kind == "link"
+        if is_link and not self._tree.holds(target.path, target.site.project.root):
             found.tally.add(target.path, [LINKED_OUT])
 
+    def _files(self, target: Target) -> BundleFiles:
+        root, folder = self._scope.project.root, working_folder(target.path)
+        # With no git and no settings, the project of `.qed/qed.yaml` may be just `.qed`.
+        return BundleFiles(self.opened, self._top or (folder if is_within(root, folder) else root))
 
-def _is_linked_out(tree: Tree, target: Target) -> bool:
-    return target.kind == "link" and not tree.holds(target.path, target.site.project.root)
+    def _is_touched(self, places: list[str | None]) -> bool:
+        """Whether a changed file lies in, or above, one of the places that a bundle reads."""
+        roots = [place for place in places if place and place != NO_PACK]
+        roots += filter(None, map(self._tree.resolve, list(roots)))
+        changed = self._scope.changed
+        return any(is_within(p, root) or is_within(root, p) for p in changed for root in roots)
 
+    @cached_property
+    def _installed(self) -> Installed | None:
+        return installed_qed()
 
-def _is_touched(tree: Tree, scope: Scope, places: list[str | None]) -> bool:
-    """Whether a changed file lies in, or above, one of the places that a bundle reads."""
-    roots = [place for place in places if place and place != NO_PACK]
-    roots += filter(None, map(tree.resolve, list(roots)))
-    return any(
-        is_within(path, root) or is_within(root, path) for path in scope.changed for root in roots
-    )
+    def _pack(self, settings: Settings) -> tuple[str | None, str | None]:
+        """The pack's folder, NO_PACK, or None if it is not installed; and qed's version, if it is.
 
+        A folder counts from where it was written: the working directory, or the settings.
+        """
+        choice, base = self._options.qed_builtin, os.curdir
+        if choice is None:
+            choice, base = settings.qed_builtin, os.path.dirname(settings.path)
+        if choice == "installed":
+            return self._installed or (None, None)
+        return choice if choice == NO_PACK else absolute(os.path.join(base, choice)), None
 
-def _pack(settings: Settings, options: Options) -> str | None:
-    """The pack's folder, NO_PACK, or None if it is not installed.
-
-    A folder counts from where it was written: the working directory, or the settings.
-    """
-    choice, base = options.qed_builtin, os.curdir
-    if choice is None:
-        choice, base = settings.qed_builtin, os.path.dirname(settings.path)
-    if choice == "installed":
-        return installed_pack()
-    return choice if choice == NO_PACK else absolute(os.path.join(base, choice))
+    def _pack_files(self, pack: str | None) -> TreeFiles:
+        """A copy of the pack that the repository holds is read as the tree has it."""
+        real = pack and pack != NO_PACK and (self._tree.resolve(pack) or pack)
+        is_held = real and (self.opened.submodule_at(real) or self._tree.kind(real))
+        return TreeFiles(self.opened if is_held else DiskTree())

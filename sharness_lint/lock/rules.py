@@ -18,8 +18,8 @@ POLICY_CHANGED = Rule(
     "PBP401",
     "policy-changed",
     "error",
-    "The policy no longer has the hash that was approved. Updating the lock records the approval, "
-    "and shows the change to whoever reviews the lock.",
+    "The policy no longer has the hash that was approved, or a bundle its settings. Updating the "
+    "lock records the approval, and shows the change to whoever reviews the lock.",
     bad=_session(_WRITE, _LOCK, _WIDEN, _CHECK),
     good=_session(_WRITE, _LOCK, _WIDEN, _LOCK, _CHECK),
 )
@@ -27,7 +27,8 @@ POLICY_NOT_LOCKED = Rule(
     "PBP402",
     "policy-not-locked",
     "error",
-    "The lock has no entry for this id, so nobody has approved the policy.",
+    "The lock has no entry for this id, so nobody has approved the policy. Or it has a bundle's "
+    "entry from version 1 of the format, which did not record `mode` and the other settings.",
     bad=_session(_LOCK, _WRITE, _CHECK),
     good=_LOCKED,
 )

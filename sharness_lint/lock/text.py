@@ -5,27 +5,30 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from sharness_lint.core.entry import Entry, Key, header
+from sharness_lint.core.entry import Block, Entry, Key, header
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer, Source, Span
 from sharness_lint.core.text import hidden_at, quoted
-from sharness_lint.formats import KINDS, entry_type
+from sharness_lint.formats import KINDS, SHARED_KINDS, entry_type, shared_type
 from sharness_lint.lock import rules
 
-VERSION = 1
+VERSION = 2
 MAX_LOCK_BYTES = 128 << 20
-PREAMBLE = (
-    "# Written by `sharness-lint lock`. A change here approves a change of policy.\n"
-    f"version = {VERSION}"
-)
+_REMARK = "# Written by `sharness-lint lock`. A change here approves a change of policy."
+PREAMBLE = f"{_REMARK}\nversion = {VERSION}"
 
+# Each table shows its format by its own shape, so the versions are all read alike.
+_VERSIONS = range(1, VERSION + 1)
+_PREAMBLES = [f"{_REMARK}\nversion = {version}" for version in _VERSIONS]
 _CONFLICT = r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?"
 
 
 def render(entries: Iterable[Entry]) -> bytes:
     ordered = sorted(entries, key=lambda entry: (KINDS.index(entry.kind), entry.id))
-    return ("\n\n".join([PREAMBLE, *(entry.text for entry in ordered)]) + "\n").encode()
+    shared = {entry.shared.key: entry.shared for entry in ordered if entry.shared}
+    blocks = [*ordered, *(shared[key] for key in sorted(shared))]
+    return ("\n\n".join([PREAMBLE, *(block.text for block in blocks)]) + "\n").encode()
 
 
 class LockText(Source):
@@ -39,8 +42,9 @@ class LockText(Source):
         if len(pointer) < 2:
             return 0, 0
         table = self._headers.get(header(str(pointer[0]), str(pointer[1])), (0, 0))
-        if len(pointer) > 2:
-            line = re.compile(rf"(?m)^(?:\[|({pointer[2]})\b)").search(self.text(), table[1])
+        for end in range(len(pointer), 2, -1):
+            key = r"\.".join(f'"?{re.escape(str(step))}"?' for step in pointer[2:end])
+            line = re.compile(rf"(?m)^(?:\[|({key})(?![\w-]))").search(self.text(), table[1])
             if line and line[1]:
                 return line.span()
         return table
@@ -50,6 +54,7 @@ class LockError(Exception):
     """The lock cannot be used."""
 
     replaceable: bytes | None = None  # the content, if `sharness-lint lock` may write over it
+    rest: "Lock | None" = None  # the lock, if its entries are sound for all that
 
     def __init__(
         self,
@@ -71,22 +76,42 @@ class Lock:
         text = _decode(data)
         self.data = data
         self.source = LockText(text)
-        self.entries = _read_by_comparing(text, expected) or _parse(text)
+        blocks = _read_by_comparing(text, expected) or _parse(text)
+        self.entries = {key: block for key, block in blocks.items() if isinstance(block, Entry)}
+        unused = blocks.keys() - self.entries.keys()
+        for key, entry in self.entries.items():
+            if needed := entry.shared_key:
+                unused.discard(needed)
+                self.entries[key] = _building_on(entry, blocks.get(needed))
+        if unused:
+            kind, name = min(unused)
+            message = f"the lock has the {kind} {quoted(name)}, which no entry uses"
+            error = LockError(message, text, pointer=(kind, name))
+            error.rest = self
+            raise error
 
 
-def _read_by_comparing(text: str, expected: Iterable[Entry]) -> dict[Key, Entry] | None:
-    """The entries, or None if only parsing the whole text can tell what it means."""
+def _building_on(entry: Entry, shared: Block | None) -> Entry:
+    """The entry with the shared table that the lock has, which need not be the expected one."""
+    if entry.shared is not shared:
+        entry = type(entry)(entry.id, entry.hash, values=entry.values)
+        entry.shared = shared
+    return entry
+
+
+def _read_by_comparing(text: str, expected: Iterable[Entry]) -> dict[Key, Block] | None:
+    """The tables, or None if only parsing the whole text can tell what it means."""
     preamble, *blocks = text.removesuffix("\n").split("\n\n")
-    by_text = {entry.text: entry for entry in expected}
+    by_text = {known.text: known for entry in expected for known in (entry, entry.shared) if known}
     matched = [by_text[block] for block in blocks if block in by_text]
     others = [block for block in blocks if block not in by_text]
     entries = {entry.key: entry for entry in matched}
-    if preamble != PREAMBLE or not matched or len(entries) != len(matched):
+    if preamble not in _PREAMBLES or not matched or len(entries) != len(matched):
         return None
     if not others:
         return entries
     # A block with no header, or a multi-line string, would reach into its neighbours.
-    headers = tuple(f'[{kind}."' for kind in KINDS)
+    headers = tuple(f'[{kind}."' for kind in (*KINDS, *SHARED_KINDS))
     rest = "\n".join([PREAMBLE, *others])
     if '"""' in rest or "'''" in rest or not all(b.startswith(headers) for b in others):
         return None
@@ -108,8 +133,8 @@ def conflict_sides(data: bytes) -> list[Lock]:
     for side in (r"\1", r"\2"):
         try:
             sides.append(Lock(re.sub(_CONFLICT, side, text).encode()))
-        except LockError:
-            continue
+        except LockError as error:
+            sides += [error.rest] if error.rest else []
     return sides
 
 
@@ -135,25 +160,28 @@ def _newer(text: str, span: Span | None = None) -> LockError:
     return LockError(message, text, span, rule=rules.NEWER_LOCK)
 
 
-def _parse(text: str) -> dict[Key, Entry]:
+def _parse(text: str) -> dict[Key, Block]:
     document = _toml(text)
     version = document.pop("version", None)
     if type(version) is int and version > VERSION:
         _refuse_later_version(text)
         raise _newer(text)
-    if type(version) is not int or version != VERSION:
+    if type(version) is not int or version not in _VERSIONS:
         raise LockError(f"the lock does not say `version = {VERSION}`", text)
-    entries = {}
+    blocks: dict[Key, Block] = {}
     for kind, by_id in document.items():
-        if kind not in KINDS or not isinstance(by_id, dict):
+        if kind not in (*KINDS, *SHARED_KINDS) or not isinstance(by_id, dict):
             raise LockError(f"the lock has the unknown key {quoted(kind)}", text)
-        make = entry_type(kind)
+        make = entry_type(kind) if kind in KINDS else shared_type(kind)
         for name, table in by_id.items():
             if problem := make.problem(table):
                 message = f"the lock's entry for {quoted(name)} {problem}"
                 raise LockError(message, text, pointer=(kind, name))
-            entries[kind, name] = make(name, table["hash"], values=table)
-    return entries
+            if issubclass(make, Entry):
+                blocks[kind, name] = make(name, table["hash"], values=table)
+            else:
+                blocks[kind, name] = make(name, values=table)
+    return blocks
 
 
 def _toml(text: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sharness_lint.core.entry import Difference, Entry, Key
+from sharness_lint.core.entry import Block, Difference, Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted
@@ -30,10 +30,13 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Fault]]:
 def policy_fault(difference: Difference, steps: str) -> Fault | None:
     """The fault that belongs at the policy, if it is the policy that moved."""
     (kind, name), old, new = difference
-    if not new or (old and old.hash == new.hash):
+    if not new or (old and new.same_policy(old)):
         return None
     summary = difference.review()
-    if old:
+    if old and old.is_outdated and old.hash == new.hash:
+        rule = rules.POLICY_NOT_LOCKED
+        message = "was locked without its settings; `sharness-lint lock` now records them"
+    elif old:
         rule, message = rules.POLICY_CHANGED, f"has changed since it was locked: {summary.verdict}"
     else:
         rule, message = rules.POLICY_NOT_LOCKED, "is not in the lock"
@@ -49,8 +52,22 @@ def entry_fault(difference: Difference, steps: str) -> Fault:
         message = f"{kind} {quoted(name)} is locked, but no file holds it"
         help, changes = f"if it was meant to go, {steps}", difference.review().changes
         return Fault(rules.LEFTOVER_ENTRY, message, help, difference.key, changes=changes)
-    found, wanted = old.values, new.values
-    field = next(field for field in (*found, *wanted) if found.get(field) != wanted.get(field))
-    message = f'the lock\'s "{field}" for {quoted(name)} is not what {relative(new.path)} says'
     help = f"entries are not edited by hand; {steps}"
-    return Fault(rules.EDITED_ENTRY, message, help, (kind, name, field))
+    found: Block = old
+    wanted: Block = new
+    if new.shared and old.reads_as(new):
+        if not old.shared:
+            message = f"the lock lacks the {new.shared.kind} that {quoted(name)} builds on"
+            return Fault(rules.EDITED_ENTRY, message, help, difference.key)
+        found, wanted = old.shared, new.shared
+    field = _first_difference(found.values, wanted.values)
+    spelled = quoted(".".join(field))
+    message = f"the lock's {spelled} for {quoted(name)} is not what {relative(new.path)} says"
+    return Fault(rules.EDITED_ENTRY, message, help, (*found.key, *field))
+
+
+def _first_difference(found: object, wanted: object) -> tuple[str, ...]:
+    if not (isinstance(found, dict) and isinstance(wanted, dict)):
+        return ()
+    key = next(key for key in (*found, *wanted) if found.get(key) != wanted.get(key))
+    return key, *_first_difference(found.get(key), wanted.get(key))

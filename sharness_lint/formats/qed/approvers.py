@@ -1,10 +1,12 @@
 """Who can approve an action. qed pools the approvers of every rule that matches, shadow or not."""
 
+from itertools import islice, product
 from typing import Any
 
-Outline = dict[str, Any]
+from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS
 
-_EXACT_LISTS = ("kinds", "environments")  # the other keys of `applies_to` hold globs
+Outline = dict[str, Any]
+Ground = tuple[str, str]  # a kind of action and an environment
 
 
 def is_pooled(rule: Outline) -> bool:
@@ -29,25 +31,34 @@ class Guards:
         shadows_count = default_verdict == "REQUIRE_APPROVAL" or any(
             asks(rule) and not approvers(rule) for rule in rules.values()
         )
-        self._guards = {
-            rule_id: rule
-            for rule_id, rule in sorted(rules.items())
-            if approvers(rule) and (is_pooled(rule) if shadows_count else asks(rule))
-        }
+        self._guards: dict[Ground, dict[str, frozenset[str]]] = {}
+        self._lacking: dict[tuple[Ground, str], list[str]] = {}
+        for rule_id, rule in sorted(rules.items()):
+            people = frozenset(approvers(rule))
+            if people and (is_pooled(rule) if shadows_count else asks(rule)):
+                for ground in _grounds(rule):
+                    self._guards.setdefault(ground, {})[rule_id] = people
 
     def joined_by(self, rule_id: str, rule: Outline) -> str | None:
         """A guard that may match together with this rule, which would add to its approvers."""
-        newcomers = set(approvers(rule))
-        if not (newcomers and is_pooled(rule)):
+        if not is_pooled(rule):
             return None
-        for guard_id, guard in self._guards.items():
-            adds = guard_id != rule_id and not newcomers.issubset(approvers(guard))
-            if adds and _may_overlap(rule, guard):
-                return guard_id
-        return None
+        pairs = product(_grounds(rule), approvers(rule))
+        found = (guard for pair in pairs for guard in self._without(*pair) if guard != rule_id)
+        return next(found, None)
+
+    def _without(self, ground: Ground, person: str) -> list[str]:
+        """The first two guards that do not name someone: one may be the rule that asks."""
+        if (ground, person) not in self._lacking:
+            guards = self._guards.get(ground, {}).items()
+            lacking = (guard for guard, people in guards if person not in people)
+            self._lacking[ground, person] = list(islice(lacking, 2))
+        return self._lacking[ground, person]
 
 
-def _may_overlap(one: Outline, other: Outline) -> bool:
-    first, second = one.get("applies_to", {}), other.get("applies_to", {})
-    shared = (key for key in _EXACT_LISTS if key in first and key in second)
-    return not any(set(first[key]).isdisjoint(second[key]) for key in shared)
+def _grounds(rule: Outline) -> list[Ground]:
+    """Where a rule can match. The other keys of `applies_to` hold globs, which may overlap."""
+    scope = rule.get("applies_to", {})
+    kinds = [kind for kind in KINDS if kind in scope.get("kinds", KINDS)]
+    places = [name for name in ENVIRONMENTS if name in scope.get("environments", ENVIRONMENTS)]
+    return list(product(kinds, places))

@@ -1,167 +1,221 @@
 """Loading a bundle in the order that qed does. The caller supplies the files."""
 
 import os
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from sharness_lint.core.entry import Table
+from sharness_lint.core.errors import OutOfReachError
 from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import relative
+from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.qed import rules
-from sharness_lint.formats.qed.compliance import with_imported
-from sharness_lint.formats.qed.config import read_config
+from sharness_lint.formats.qed.compliance import Catalogue
+from sharness_lint.formats.qed.config import is_foreign, read_config
+from sharness_lint.formats.qed.config_file import ConfigFile
 from sharness_lint.formats.qed.declarations import Declarations, Fields
-from sharness_lint.formats.qed.digest import canonical, digest, outline
+from sharness_lint.formats.qed.digest import canonical, digest, encoded, outline
 from sharness_lint.formats.qed.entry import BundleEntry
+from sharness_lint.formats.qed.locked_settings import locked_settings
+from sharness_lint.formats.qed.pack import read_pack
 from sharness_lint.formats.qed.resolve import resolve
+from sharness_lint.formats.qed.rule_files import Files, catalogue_files, rule_files
+from sharness_lint.formats.qed.vocabulary import NO_PACK
 from sharness_lint.formats.qed.yaml_file import MAX_BYTES, Place, YamlFile
 
-NO_PACK = "none"
+STATE_FOLDER = ".qed"
+
+_NAME_THE_RULES = (
+    "if qed finds the rules elsewhere when it runs, say where they are in the repository: "
+    "`policies` under [[bundles]] in sharness-lint's settings"
+)
+
+PathTest = Callable[[str], bool]
 
 
-class Files(Protocol):
-    def read(self, path: str, limit: int) -> bytes:
-        """Raises OSError."""
+class Context(NamedTuple):
+    """What the caller knows of a bundle, beyond the content of its files."""
 
-    def locate(self, folder: str, entry: str) -> str | None:
-        """The absolute path that an entry stands for; None if there can be no such path."""
+    settings_folder: str | None = None  # of the settings that declare it
+    policies: Sequence[str] | None = None  # from there, in place of the config's own
+    is_config: PathTest = lambda _: False  # another config among the rule files has secrets too
+    may_quote: PathTest = lambda _: True  # if not, no finding on another file shows its text
+    is_ignored: PathTest = lambda _: False  # if so, a rule file is an error, and is not read
 
-    def listing(self, path: str) -> dict[str, bool] | None:
-        """A file itself, or all that is below a folder, each with whether it is a regular file.
-        None if nothing is there. Raises OSError."""
+
+def working_folder(config_path: str) -> str:
+    """Where qed is taken to run: beside the config, or beside the state folder that holds it."""
+    folder = os.path.dirname(config_path)
+    return os.path.dirname(folder) if os.path.basename(folder) == STATE_FOLDER else folder
+
+
+def _rule_for(error: OSError) -> Rule:
+    return rules.OUT_OF_REACH if isinstance(error, OutOfReachError) else rules.UNREADABLE_YAML
 
 
 class Bundle:
     """A config and its rule files. Making one reads only the config; `load` does the rest."""
 
-    def __init__(self, config_path: str, files: Files) -> None:
+    def __init__(self, config_path: str, files: Files, context: Context) -> None:
         self._files = files
-        self._folder = os.path.dirname(config_path)
-        self._builtin: set[str] = set()
-        self.documents: dict[str, YamlFile] = {}
-        self._top = self._document(config_path, files).top
+        self._context = context
+        self._pack = read_pack(())
+        self._incomplete = False
+        self._own: dict[str, YamlFile] = {}  # the config is the first
+        self._top = self._document(config_path).top
         self.config = read_config(self._top.document)
-        self.roots = [files.locate(self._folder, entry) for entry in self.config.policies]
+        self._folder = base = working_folder(config_path)
+        self._policies: Sequence[str] = self.config.policies
+        if context.settings_folder and context.policies is not None:
+            base, self._policies = context.settings_folder, context.policies
+        self._roots = [files.locate(base, entry) for entry in self._policies]
+        folders = dict.fromkeys(filter(None, (context.settings_folder, self._folder)))
+        self._catalogue_folders = [os.path.join(f, STATE_FOLDER, "packs") for f in folders]
+
+    @property
+    def places(self) -> list[str]:
+        """The files and folders that `load` will look at, beside the pack."""
+        return [*filter(None, self._roots), *self._catalogue_folders]
+
+    @property
+    def documents(self) -> list[YamlFile]:
+        return [*self._own.values(), *self._pack.documents]
 
     @property
     def is_named(self) -> bool:
         """Whether `config.instance_id` can be believed."""
         return self._top.document.loaded
 
-    def report_missing_pack(self, problem: str) -> None:
-        help = (
-            'set `qed-builtin` (or --qed-builtin) to "installed" and install valqore-qed beside '
-            "sharness-lint (for the hook, in additional_dependencies); to a folder with a copy "
-            'of the pack; or to "none", for a hash of your own rules only'
-        )
-        message = f'{problem}; `qed-builtin` must be "installed", a folder or "none"'
-        self._top.document.report(rules.BUILTIN_PACK_MISSING, message, help)
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the config is some other tool's file, which would give qed no setting."""
+        return is_foreign(self._top.document)
 
     def load(self, pack: str | None, pack_files: Files) -> BundleEntry | None:
         """Read, check and hash the rules; None if there are errors.
 
-        `pack` is a folder, NO_PACK, or None if it is missing.
+        `pack` is a folder, NO_PACK, or None if it is not installed.
         """
-        entries, catalogue = Declarations(), with_imported(self._imported_catalogues())
-        entries.incomplete = pack is None
-        if pack and pack != NO_PACK:
-            for path in self._rule_files(pack, pack_files, self._top) or ():
-                self._builtin.add(path)
-                entries.read(self._document(path, pack_files), catalogue)
-            if not entries.definitions:
-                self.report_missing_pack("the folder of the built-in pack holds no rules")
-                entries.incomplete = True
-        builtin = resolve(entries)
-        for path in self._own_files():
-            if path != self._top.document.path or "rules" in (self._top.document.value or ()):
-                entries.read(self._document(path, self._files), catalogue)
-        resolved = resolve(entries)
-        if any(f.rule.severity == "error" for d in self.documents.values() for f in d.faults):
+        if pack != NO_PACK:
+            self._read_pack(pack, pack_files)
+        catalogue = self._catalogue()
+        for rule_id, rule in self._pack.rules.items():
+            catalogue.check_built_in(rule_id, rule.fields["compliance"], self._top)
+        entries, config = Declarations(catalogue), self._top.document
+        for path in self._rule_paths():
+            if path != config.path or (isinstance(config.value, dict) and "rules" in config.value):
+                entries.read(self._document(path))
+        entries.incomplete |= self._incomplete
+        resolved = resolve(entries, self._pack.rules, self._context.may_quote)
+        if any(f.rule.severity == "error" for d in self.documents for f in d.faults):
             return None
-        return self._entry(resolved, builtin)
+        return self._entry({rule_id: rule.fields for rule_id, rule in resolved.items()})
 
     def faults(self) -> Iterator[tuple[YamlFile, list[Fault]]]:
-        """Each file's faults, without the repeats from aliases or the pack's warnings."""
-        for path, document in self.documents.items():
-            faults = [
-                f
-                for f in document.faults
-                if f.rule.severity == "error" or path not in self._builtin
-            ]
-            yield (
-                document,
-                list({(f.rule.code, f.message, f.span_in(document)): f for f in faults}.values()),
-            )
+        """The faults of each file that has any, without the repeats from aliases."""
+        for document in self.documents:
+            unique = {(f.rule.code, f.message, f.span_in(document)): f for f in document.faults}
+            if unique:
+                yield document, list(unique.values())
 
-    def _entry(self, resolved: dict[str, Fields], builtin: dict[str, Fields]) -> BundleEntry:
-        text = canonical(self.config.default_verdict, resolved)
-        base = {rule_id: outline(rule) for rule_id, rule in builtin.items()}
-        lines = {
-            rule_id: {k: v for k, v in outline(rule).items() if v != base.get(rule_id, {}).get(k)}
-            for rule_id, rule in sorted(resolved.items())
-            if rule != builtin.get(rule_id)
-        }
+    def _entry(self, resolved: dict[str, Fields]) -> BundleEntry:
+        """`resolved` holds the bundle's own rules, and the built-in ones that it alters."""
+        pack, config, lines = self._pack, self.config, {}
+        for rule_id, rule in sorted(resolved.items()):
+            base = pack.outlines.get(rule_id, {})
+            if line := {k: v for k, v in outline(rule).items() if v != base.get(k)}:
+                lines[rule_id] = line
+        text = canonical(config.default_verdict, pack.encoded | encoded(resolved))
+        settings = locked_settings(config.sections)
         values: Table = {
             "hash": digest(text),
-            "default_verdict": self.config.default_verdict,
-            "builtin": digest(canonical("ALLOW", builtin)) if builtin else NO_PACK,
+            "mode": config.mode,
+            "default_verdict": config.default_verdict,
+            "builtin": pack.table.id if pack.table else NO_PACK,
+            **({"settings": settings.table} if settings.table else {}),
             **({"rules": lines} if lines else {}),
         }
-        name, path = self.config.instance_id, self._top.document.path
-        entry = BundleEntry(name, values["hash"], path, None, values, text)
-        entry.builtin_rules = base
+        path = self._top.document.path
+        entry = BundleEntry(config.instance_id, values["hash"], path, None, values, text)
+        entry.shared, entry.pointers = pack.table, settings.pointers
         return entry
 
-    def _document(self, path: str, files: Files) -> YamlFile:
-        if path not in self.documents:
-            document = self.documents[path] = YamlFile(path)
+    def _read_pack(self, folder: str | None, files: Files) -> None:
+        problem = "qed's built-in pack is not installed"
+        try:
+            if folder:
+                found = rule_files(folder, files)
+                paths = found.read if found else ()
+                self._pack = read_pack(tuple((path, files.read(path, MAX_BYTES)) for path in paths))
+                problem = "the folder of the built-in pack holds no rules"
+        except OSError as error:
+            problem = f"cannot read the built-in pack: {error.strerror}"
+        self._incomplete = not self._pack.table
+        if self._incomplete and self._pack.is_sound:
+            help = (
+                "install valqore-qed beside sharness-lint (for the hook, in "
+                "additional_dependencies), or set `qed-builtin` (or --qed-builtin) to a folder "
+                "with a copy of the pack"
+            )
+            self._top.document.report(rules.BUILTIN_PACK_MISSING, problem, help)
+
+    def _document(self, path: str) -> YamlFile:
+        if path not in self._own:
+            kind = ConfigFile if not self._own or self._context.is_config(path) else YamlFile
+            document = self._own[path] = kind(path)
             try:
-                document.load(files.read(path, MAX_BYTES))
+                document.load(self._files.read(path, MAX_BYTES))
             except OSError as error:
                 message = f"cannot read the file: {error.strerror}"
-                document.report(rules.UNREADABLE_YAML, message, "make it readable")
-        return self.documents[path]
+                document.report(rules.UNREADABLE_YAML, message, "make it a readable file")
+        return self._own[path]
 
-    def _own_files(self) -> list[str]:
+    def _catalogue(self) -> Catalogue:
+        catalogue = Catalogue(self._context.may_quote)
+        for folder in self._catalogue_folders:
+            try:
+                for path in catalogue_files(folder, self._files):
+                    catalogue.install(self._document(path))
+            except OSError as error:
+                rule = _rule_for(error)
+                message = f"cannot read {quoted(relative(folder))}: {error.strerror}"
+                self._top.document.report(rule, message, "keep the catalogues in the repository")
+        return catalogue
+
+    def _rule_paths(self) -> list[str]:
         paths: list[str] = []
-        skipped: list[str] = []
-        for index, root in enumerate(self.roots):
-            place = self._top.at("policies", index)
-            found = self._rule_files(root, self._files, place, skipped) if root else None
+        skipped: set[str] = set()
+        for index, root in enumerate(self._roots):
+            is_declared = self._policies is not self.config.policies
+            place = self._top if is_declared else self._top.at("policies", index)
+            name = quoted(self._policies[index]) + (" in [[bundles]]" if is_declared else "")
+            try:
+                found = rule_files(root, self._files) if root else None
+            except OSError as error:
+                rule = _rule_for(error)
+                place.report(rule, f"cannot read {name}: {error.strerror}", _NAME_THE_RULES)
+                self._incomplete = True
+                continue
             if found is None:
-                message = f"{quoted(self.config.policies[index])} does not exist, so qed skips it"
-                help = "paths count from the folder of qed.yaml, and nothing expands *, ~ or $VAR"
-                place.report(rules.PATH_MISSING, message, help)
-            paths += found or ()
-        for path in set(skipped).difference(paths, self.documents):
+                help = "git keeps no empty folder, and nothing expands *, ~ or $VAR; "
+                message = f"{name} does not exist, and qed would start without it"
+                place.report(rules.PATH_MISSING, message, help + _NAME_THE_RULES)
+                self._incomplete = True
+                continue
+            paths += [path for path in found.read if self._is_committable(path, place)]
+            skipped.update(found.skipped)
+        for path in sorted(skipped.difference(paths, self._own)):
             help = "qed reads regular files named *.yaml, and does not enter linked folders"
-            self.documents[path] = YamlFile(path)
-            self.documents[path].report(rules.FILE_SKIPPED, "qed never reads this", help)
+            self._own[path] = YamlFile(path)
+            self._own[path].report(rules.FILE_SKIPPED, "qed never reads this", help)
         return paths
 
-    def _rule_files(
-        self, root: str, files: Files, place: Place, skipped: list[str] | None = None
-    ) -> list[str] | None:
-        try:
-            listing = files.listing(root)
-        except OSError as error:
-            message = f"cannot list the rule files: {error.strerror}"
-            place.report(rules.UNREADABLE_YAML, message, "name a readable folder of rules")
-            return []
-        if listing is None:
-            return None
-        read = [
-            p for p, regular in listing.items() if regular and (p == root or p.endswith(".yaml"))
-        ]
-        if skipped is not None:
-            skipped += [
-                path
-                for path, regular in listing.items()
-                if not regular or path.lower().endswith((".yaml", ".yml"))
-            ]
-        return sorted(read, key=lambda path: path.split(os.sep))
-
-    def _imported_catalogues(self) -> Iterator[object]:
-        folder = os.path.join(self._folder, ".qed", "packs")
-        for path in self._rule_files(folder, self._files, self._top) or ():
-            yield self._document(path, self._files).value
+    def _is_committable(self, path: str, place: Place) -> bool:
+        if not self._context.is_ignored(path):
+            return True
+        message = f"git ignores the rule file {quoted(relative(path))}, so no review would show it"
+        help = "commit it with `git add --force`, or move it out of the bundle"
+        place.report(rules.IGNORED_RULE_FILE, message, help)
+        self._incomplete = True
+        return False

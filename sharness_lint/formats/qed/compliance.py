@@ -1,19 +1,25 @@
 """qed's catalogue of compliance frameworks and their controls."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
+from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted
-from sharness_lint.formats.qed import rules
-from sharness_lint.formats.qed.yaml_file import Place
+from sharness_lint.formats.qed import rules, schema
+from sharness_lint.formats.qed.yaml_file import Place, YamlFile
 
-Catalogue = dict[str, list[str]]  # the controls of each framework
+References = list[dict[str, str]]
+
+_CONTROLS_SHOWN = 30
 
 
 def _numbered(pattern: str, numbers: Iterable[int]) -> list[str]:
     return [pattern.format(number) for number in numbers]
 
 
-CONTROLS: Catalogue = {
+_SHIPPED = {
     "eu_ai_act": _numbered("Art. {}", (*range(9, 16), 26, 50)),
     "dora": _numbered("Art. {}", range(5, 17)),
     "nist_ai_rmf": ["GOVERN-1.5", "MAP-4.1", "MEASURE-2.7", "MEASURE-2.8", "MANAGE-2.2"],
@@ -44,25 +50,72 @@ def _framework(name: str) -> str | None:
     return _IDS.get(name.strip().lower())
 
 
-def with_imported(packs: Iterable[object]) -> Catalogue:
-    """What `qed packs import` has installed replaces that framework's controls."""
-    catalogue = dict(CONTROLS)
-    for pack in packs:
-        match pack:
-            case {"framework": str(name), "controls": list(controls)} if known := _framework(name):
-                ids = (control.get("id") for control in controls if isinstance(control, dict))
-                catalogue[known] = [control for control in ids if isinstance(control, str)]
-    return catalogue
+_TEXT = schema.string
+_CONTROL = schema.section(required=("id", "label"), id=_TEXT, label=_TEXT, note=_TEXT)
+_read_imported = schema.section(
+    required=("framework", "source", "catalogue"),
+    framework=schema.one_of(tuple(_SHIPPED)),
+    source=_TEXT,
+    catalogue=schema.one_of(("complete", "partial")),
+    scope=_TEXT,
+    version=_TEXT,
+    controls=schema.list_of(_CONTROL),
+    imported=schema.boolean,
+)
 
 
-def check_compliance(references: list[dict[str, str]], place: Place, catalogue: Catalogue) -> None:
-    for index, reference in enumerate(references):
-        framework, control = _framework(reference["framework"]), reference["control"]
-        if not framework:
-            message = f"unknown framework {quoted(reference['framework'])}"
-            help = f"qed knows {', '.join(catalogue)}"
-            place.at(index, "framework").report(rules.UNKNOWN_FRAMEWORK, message, help)
-        elif control not in catalogue[framework]:
-            message = f"{framework} has no control {quoted(control)}"
-            help = f"qed's catalogue has {', '.join(catalogue[framework][:30])}"
-            place.at(index, "control").report(rules.UNKNOWN_CONTROL, message, help)
+class _Controls(NamedTuple):
+    ids: dict[str, None]
+    file: YamlFile | None = None  # if they were imported
+
+
+class Catalogue:
+    """The controls of each framework."""
+
+    def __init__(self, may_quote: Callable[[str], bool]) -> None:
+        self._may_quote = may_quote
+        self._controls = {name: _Controls(dict.fromkeys(ids)) for name, ids in _SHIPPED.items()}
+        self._is_known = True  # not after a file that could not be read: any control may be there
+
+    def install(self, file: YamlFile) -> None:
+        """What `qed packs import` has installed replaces that framework's controls."""
+        read = (
+            _read_imported(file.value, file.top, rules.INVALID_CATALOGUE) if file.loaded else None
+        )
+        if isinstance(read, dict):
+            ids = dict.fromkeys(control["id"] for control in read.get("controls", ()))
+            self._controls[read["framework"]] = _Controls(ids, file)
+        else:
+            self._is_known = False
+
+    def check(self, references: References, place: Place) -> None:
+        for index, reference in enumerate(references):
+            framework, control = _framework(reference["framework"]), reference["control"]
+            if not framework:
+                message = f"unknown framework {quoted(reference['framework'])}"
+                help = f"qed knows {', '.join(_SHIPPED)}"
+                place.at(index, "framework").report(rules.UNKNOWN_FRAMEWORK, message, help)
+            elif self._lacks(framework, control):
+                message = f"{framework} has no control {quoted(control)}"
+                choices = partial(self._choices, framework)
+                place.at(index, "control").report(rules.UNKNOWN_CONTROL, message, choices)
+
+    def check_built_in(self, rule_id: str, references: References, config: Place) -> None:
+        """The user cannot edit the rule, so the fault is that of the catalogue."""
+        for reference in references:
+            framework, control = _framework(reference["framework"]), reference["control"]
+            if framework and self._lacks(framework, control):
+                file = self._controls[framework].file
+                message = f"{framework} has no control {quoted(control)}, which {rule_id} cites"
+                help = "list it in .qed/packs: a catalogue there replaces qed's own"
+                place = file.top.at("controls") if file else config
+                place.report(rules.UNKNOWN_CONTROL, message, help, at_key=True)
+
+    def _lacks(self, framework: str, control: str) -> bool:
+        return self._is_known and control not in self._controls[framework].ids
+
+    def _choices(self, framework: str) -> str:
+        ids, file = self._controls[framework]
+        if file and not (ids and self._may_quote(file.path)):
+            return f"the controls are those that {relative(file.path)} lists"
+        return f"qed's catalogue has {', '.join(islice(ids, _CONTROLS_SHOWN))}"

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.qed import rules, schema
-from sharness_lint.formats.qed.compliance import Catalogue, check_compliance
+from sharness_lint.formats.qed.compliance import Catalogue
 from sharness_lint.formats.qed.predicate import check_predicate
 from sharness_lint.formats.qed.values import check_hashable
-from sharness_lint.formats.qed.yaml_file import Place, YamlFile, describe, step
+from sharness_lint.formats.qed.yaml_file import Place, YamlFile, step
 
 Fields = dict[str, Any]
 
@@ -24,18 +24,19 @@ class Declaration(NamedTuple):
 class Declarations:
     """What the rule files declare, in reading order."""
 
-    def __init__(self) -> None:
+    def __init__(self, catalogue: Catalogue | None) -> None:
+        self._catalogue = catalogue
         self.definitions: list[Declaration] = []
         self.overrides: list[Declaration] = []
         self.disables: list[Declaration] = []
         self.invalid_ids: set[str] = set()
         self.incomplete = False  # a file could not be read, so any id may be defined
 
-    def read(self, document: YamlFile, catalogue: Catalogue) -> None:
+    def read(self, document: YamlFile) -> None:
         self.incomplete |= not document.loaded
         for item, place in _items(document):
             if not isinstance(item, dict):
-                message = f"qed drops this item: it is {describe(item)}, not a mapping"
+                message = f"qed drops this item: it is {place.describe(item)}, not a mapping"
                 place.report(rules.CONTENT_IGNORED, message, "write a rule here, or remove it")
             elif not isinstance(item.get("rule_id"), str):
                 message = 'the entry has no "rule_id" that is a string'
@@ -47,7 +48,7 @@ class Declarations:
             elif item.keys() <= _DISABLE_KEYS:
                 self._disable(item, place)
             else:
-                self._definition(item, place, catalogue)
+                self._definition(item, place)
 
     def _override(self, item: Fields, place: Place) -> None:
         for key in [step(key) for key in item if key not in ("rule_id", "override")]:
@@ -74,7 +75,7 @@ class Declarations:
             Declaration(item["rule_id"], {"disabled": True, "reason": reason}, place)
         )
 
-    def _definition(self, item: Fields, place: Place, catalogue: Catalogue) -> None:
+    def _definition(self, item: Fields, place: Place) -> None:
         if isinstance(item.get("when"), dict):
             check_predicate(item["when"], place.at("when"))
         elif item.get("when", "absent") is None:
@@ -87,7 +88,8 @@ class Declarations:
             return
         fields = {key: definition[key] for key in schema.HASHED_KEYS}
         _check_fields(fields, place)
-        check_compliance(fields["compliance"], place.at("compliance"), catalogue)
+        if self._catalogue:
+            self._catalogue.check(fields["compliance"], place.at("compliance"))
         self.definitions.append(Declaration(item["rule_id"], fields, place))
 
 

@@ -1,11 +1,14 @@
-"""A bundle's table in the lock."""
+"""The lock's tables for a bundle, and for the built-in pack that it builds on."""
 
+from types import MappingProxyType
 from typing import Any
 
-from sharness_lint.core.change import Comparison, comparison
+from sharness_lint.core.change import Change, Comparison, comparison
 from sharness_lint.core.entry import (
+    Block,
     Check,
     Entry,
+    Key,
     Table,
     list_of,
     matching,
@@ -13,73 +16,181 @@ from sharness_lint.core.entry import (
     table_problem,
 )
 from sharness_lint.core.source import Source
-from sharness_lint.core.text import literal
-from sharness_lint.formats.qed.approvers import Outline
-from sharness_lint.formats.qed.compare import compare_bundles, list_bundle
+from sharness_lint.core.text import literal, quoted
+from sharness_lint.formats.qed import dotted
+from sharness_lint.formats.qed.compare import Side, compare_rules, list_rules
+from sharness_lint.formats.qed.compare_settings import Pointers, compare_settings, list_settings
+from sharness_lint.formats.qed.condition import parse
+from sharness_lint.formats.qed.settings import SETTINGS, name_of
+from sharness_lint.formats.qed.vocabulary import NO_PACK
+
+TESTED_VERSIONS = ("1.0.0",)
+
+_SETTING_DEPTH = 5  # of the longest name
+
+
+def untested_caveat(version: str | None) -> str | None:
+    """What to say of a hash that was made with an installed qed, if its version is new to us."""
+    if version is None or version in TESTED_VERSIONS:
+        return None
+    return (
+        f"the installed qed is version {quoted(version)}, which sharness-lint is not tested with "
+        f"(only {', '.join(TESTED_VERSIONS)}): it may record another hash"
+    )
+
+
+def _is_condition(text: Any) -> bool:
+    try:
+        return bool((type(text) is str or list_of(str)(text)) and parse(text).text() == text)
+    except ValueError:
+        return False
+
+
+def _is_setting(value: Any, path: dotted.Path = ()) -> bool:
+    if type(value) is dict:
+        is_sound = (_is_setting(item, (*path, key)) for key, item in value.items())
+        return bool(value) and len(path) < _SETTING_DEPTH and all(is_sound)
+    if not (setting := SETTINGS.get(name_of(path))):
+        return False
+    if isinstance(setting.default, bool):
+        return type(value) is bool
+    return bool(list_of(str)(value)) if setting.is_list else type(value) in (str, int, float)
+
 
 # The values are spelled out here, since they describe a released format.
 _VERDICT = matching("ALLOW|REQUIRE_APPROVAL|BLOCK")
+_MODE = matching("shadow|enforce")
+_DIGEST = matching("[0-9a-f]{32}")
 _RULE_CHECKS: dict[str, Check] = {
     "verdict": _VERDICT,
-    "mode": matching("shadow|enforce"),
+    "mode": _MODE,
     "severity": matching("LOW|MEDIUM|HIGH|CRITICAL"),
     "disabled": lambda value: value is True,
     "reason": lambda value: type(value) is str,
     "applies_to": table_of(list_of(str)),
     "approval": table_of(lambda value: type(value) is str or list_of(str)(value)),
-    **dict.fromkeys(("when", "wording"), matching("[0-9a-f]{32}")),
+    "wording": _DIGEST,
 }
 
 
-def _is_rule(line: Any) -> bool:
-    """Whether this is a sound rule. A built-in one has no wording, and only what is altered."""
-    required = {"verdict", "mode", "severity"} if type(line) is dict and "wording" in line else ()
-    return not table_problem(line, _RULE_CHECKS, optional=_RULE_CHECKS.keys() - required)
+def _rules(when: Check, *, may_alter: bool) -> Check:
+    """A line that alters a built-in rule has no wording, and only what is altered."""
+    checks = {**_RULE_CHECKS, "when": when}
+
+    def is_rule(line: Any) -> bool:
+        alters = may_alter and type(line) is dict and "wording" not in line
+        required = () if alters else ("verdict", "mode", "severity", "wording")
+        return not table_problem(line, checks, optional=checks.keys() - required)
+
+    return table_of(is_rule)
 
 
-_CHECKS: dict[str, Check] = {
+_VERSION_1_CHECKS: dict[str, Check] = {
     "hash": matching("[0-9a-f]{64}"),
     "default_verdict": _VERDICT,
     "builtin": matching("[0-9a-f]{64}|none"),
-    "rules": table_of(_is_rule),
+    "rules": _rules(_DIGEST, may_alter=True),
 }
+_CHECKS: dict[str, Check] = {
+    **_VERSION_1_CHECKS,
+    "mode": _MODE,
+    "settings": _is_setting,
+    "rules": _rules(_is_condition, may_alter=True),
+}
+_PACK_CHECKS = {"rules": _rules(_is_condition, may_alter=False)}
 
 
-class BundleEntry(Entry):
-    kind = "bundle"
-    id_pointer = ("instance_id",)
-    builtin_rules: dict[str, Outline] | None = None  # known for a bundle that was read from files
+class PackTable(Block):
+    """The rules of a built-in pack. Its id is the pack's hash."""
+
+    kind = "pack"
 
     @staticmethod
     def lines(values: Table) -> list[str]:
-        lines = [f"{key} = {_value(value)}" for key, value in values.items() if key != "rules"]
-        rules = values.get("rules", {})
-        return lines + [f"rules.{literal(key)} = {_value(line)}" for key, line in rules.items()]
+        return dotted.lines(values)
 
     @staticmethod
     def problem(table: object) -> str | None:
-        return table_problem(table, _CHECKS, optional=("rules",))
+        return table_problem(table, _PACK_CHECKS, optional=())
+
+
+class BundleEntry(Entry):
+    """A table from version 1 of the lock is known by having no `mode`."""
+
+    kind = "bundle"
+    id_pointer = ("instance_id",)
+    # Known only for a bundle that was read from its files:
+    pointers: Pointers = MappingProxyType({})  # where its config states each setting
+    qed_version: str | None = None  # if its pack is an installed one
+
+    @property
+    def text(self) -> str:
+        # A remark, so that it tells the lock's reader but does not have to match anywhere else.
+        return super().text + (f"\n# Note: {self.caveat}." if self.caveat else "")
+
+    @property
+    def caveat(self) -> str | None:
+        return untested_caveat(self.qed_version)
+
+    @property
+    def is_outdated(self) -> bool:
+        return "mode" not in self.values
+
+    @property
+    def shared_key(self) -> Key | None:
+        pack = self.values["builtin"]
+        return None if pack == NO_PACK or self.is_outdated else (PackTable.kind, pack)
+
+    @staticmethod
+    def lines(values: Table) -> list[str]:
+        if "mode" in values:
+            return dotted.lines(values)
+        rules = values.get("rules", {}).items()
+        lines = dotted.lines({key: value for key, value in values.items() if key != "rules"})
+        return lines + [f"rules.{literal(key)} = {dotted.spell_value(v)}" for key, v in rules]
+
+    @staticmethod
+    def problem(table: object) -> str | None:
+        if not table_problem(table, _VERSION_1_CHECKS, optional=("rules",)):
+            return None
+        return table_problem(table, _CHECKS, optional=("rules", "settings"))
+
+    def same_policy(self, other: Entry) -> bool:
+        ours, theirs = self.values, other.values
+        return all(ours.get(k) == theirs.get(k) for k in ("hash", "builtin", "mode", "settings"))
 
     def compare(self, old: Entry) -> Comparison:
-        return compare_bundles(old.values, self.values, self.builtin_rules or {})
+        return comparison([*self._setting_changes(old), *compare_rules(_side(old), _side(self))])
+
+    def _setting_changes(self, old: Entry) -> list[Change]:
+        if self.is_outdated:
+            lost = Change("mixed", "mode", "the lock no longer records the mode and the settings")
+            return [] if old.is_outdated else [lost]
+        if old.is_outdated:
+            return list_settings(self.values, "equal", "not locked until now:", self.pointers)
+        return list(compare_settings(old.values, self.values, self.pointers))
 
     def as_added(self) -> Comparison:
-        return comparison(list_bundle(self.values, "+"))
+        return comparison(self._listing("+"))
 
     def as_removed(self) -> Comparison:
-        return comparison(list_bundle(self.values, "-"))
+        return comparison(c._replace(old=c.new, new=None, pointer=()) for c in self._listing("-"))
+
+    def _listing(self, sign: str) -> list[Change]:
+        rules = list_rules(self.values, sign)
+        if self.is_outdated:
+            return rules
+        return list_settings(self.values, "wider", sign, self.pointers) + rules
 
     def source(self, data: bytes) -> Source:
-        from sharness_lint.formats.qed.yaml_file import YamlFile
+        from sharness_lint.formats.qed.config_file import ConfigFile
 
-        config = YamlFile(self.path)
+        config = ConfigFile(self.path)
         config.load(data)
         return config
 
 
-def _value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_value(item)}" for key, item in value.items()) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_value, value)) + "]"
-    return "true" if value is True else literal(value)
+def _side(entry: Entry) -> Side:
+    if entry.values["builtin"] == NO_PACK:
+        return Side(entry.values, {})
+    return Side(entry.values, entry.shared.values["rules"] if entry.shared else None)

@@ -9,6 +9,7 @@ MAX_NODES = 100_000
 MAX_CHARACTERS = 4 << 20
 MAX_DEPTH = 150
 _MAX_NUMBER_LENGTH = 4300  # Python's own limit for decimals; base 60 would be quadratic past it
+_MAX_KEY_LENGTH = 1024  # YAML's own, for a key with no `?`
 
 TAG = "tag:yaml.org,2002:"
 
@@ -16,6 +17,10 @@ TAG = "tag:yaml.org,2002:"
 class LimitError(yaml.MarkedYAMLError):
     def __init__(self, problem: str, mark: Any) -> None:
         super().__init__(problem=problem, problem_mark=mark)
+
+
+class CycleError(yaml.MarkedYAMLError):
+    """PyYAML itself would load this."""
 
 
 class _Size(NamedTuple):
@@ -36,13 +41,31 @@ class Loader(yaml.SafeLoader):
         self._sizes: dict[yaml.Node, _Size] = {}
         self._nodes = self._characters = self._depth = self._deepest = 0
 
+    # PyYAML looks at every open bracket for every token. Its candidates for a key are in the order
+    # of the text, so the first one decides.
+
+    def next_possible_simple_key(self) -> Any:
+        for key in self.possible_simple_keys.values():
+            return key.token_number
+        return None
+
+    def stale_possible_simple_keys(self) -> None:
+        keys = self.possible_simple_keys
+        while keys:
+            level, key = next(iter(keys.items()))
+            if key.line == self.line and self.index - key.index <= _MAX_KEY_LENGTH:
+                return
+            if key.required:
+                super().stale_possible_simple_keys()  # which raises
+            del keys[level]
+
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
         if self.check_event(yaml.AliasEvent):
             node = super().compose_node(parent, index)
             if node not in self._sizes:
                 problem = "an alias lies inside its own anchor"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+                raise CycleError(problem=problem, problem_mark=event.start_mark)
             self._grow(self._sizes[node], event.start_mark)
             return node
         nodes, characters, deepest = self._nodes, self._characters, self._deepest

@@ -4,9 +4,16 @@ import re
 import warnings
 
 from sharness_lint.formats.qed import rules
-from sharness_lint.formats.qed.yaml_file import Place
+from sharness_lint.formats.qed.yaml_file import Place, YamlFile
 
-MAX_REGEX_SIZE = 300_000  # for all the patterns of one file
+# For all the patterns of one file.
+MAX_REGEX_LENGTH = 100_000
+MAX_REGEX_SIZE = 300_000
+
+_LEAST_LENGTH = 20  # what even the shortest pattern costs
+# With full case folding, each set is tried against every character that folds to several.
+_FOLDED_SET_LENGTH = 150
+_FULL_CASE = r"\(\?[A-Za-z0-9]{0,20}(?:f|V1)"
 
 _TOKEN = re.compile(r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\\[])*\]|\{([\d\s]+)(?:,[\d\s]*)?\}|.")
 
@@ -17,18 +24,30 @@ def check_regex(pattern: str, place: Place) -> None:
     if "\b" in pattern:
         help = "use single quotes, or write \\\\b"
         place.report(rules.REGEX_BACKSPACE, "the regex holds a backspace, not \\b", help)
-    place.document.regex_size += _compiled_size(pattern)
-    if place.document.regex_size > MAX_REGEX_SIZE:
-        message = f"with repeats written out, the file's regexes pass {MAX_REGEX_SIZE:,} characters"
-        place.report(rules.BUNDLE_LIMIT, message, "lower the minimum counts, or split the file")
+    if excess := _excess(pattern, place.document):
+        place.report(rules.BUNDLE_LIMIT, *excess)
         return
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             regex.compile(pattern)
     except Exception as error:  # not only regex.error: bad flags and deep nesting raise others
-        message = f"the regex does not compile: {str(error)[:200]}"
+        message = f"the regex does not compile: {str(error)[:200] or type(error).__name__}"
         place.report(rules.INVALID_REGEX, message, "in single quotes, backslashes need no doubling")
+
+
+def _excess(pattern: str, file: YamlFile) -> tuple[str, str] | None:
+    """Count a pattern towards its file's limits. Past one, a message and its help."""
+    folded_sets = pattern.count("[") if re.search(_FULL_CASE, pattern) else 0
+    file.regex_length += max(len(pattern), _LEAST_LENGTH) + folded_sets * _FOLDED_SET_LENGTH
+    if file.regex_length > MAX_REGEX_LENGTH:
+        message = f"the file's regexes pass {MAX_REGEX_LENGTH:,} characters"
+        return message, "list plain words under `in`, or split the regex and the file"
+    file.regex_size += _compiled_size(pattern)
+    if file.regex_size > MAX_REGEX_SIZE:
+        message = f"with repeats written out, the file's regexes pass {MAX_REGEX_SIZE:,} characters"
+        return message, "lower the minimum counts, or split the file"
+    return None
 
 
 def _compiled_size(pattern: str) -> int:

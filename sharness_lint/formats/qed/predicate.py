@@ -5,13 +5,21 @@ from functools import partial
 from typing import Any
 
 from sharness_lint.core.text import key_help, quoted, suggestion
-from sharness_lint.formats.qed import rules, schema
+from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.patterns import check_regex
-from sharness_lint.formats.qed.strictness import MODES
 from sharness_lint.formats.qed.values import check_hashable, check_operand
+from sharness_lint.formats.qed.vocabulary import (
+    ENVIRONMENTS,
+    EQUALITIES,
+    JOINERS,
+    KINDS,
+    MAX_NESTING,
+    MODES,
+    OPERATORS,
+    ORDERINGS,
+)
 from sharness_lint.formats.qed.yaml_file import Place, describe, step
 
-_MAX_NESTING = 20
 _WHEN_DEPTH = 3  # in the hashed payload: rules, a rule, its `when`
 
 _GROUPS = {
@@ -32,15 +40,12 @@ _FIELDS = {
     *(f"{group}.{name}" for group, names in _GROUPS.items() for name in names.split()),
 }
 _CLOSED_FIELDS = {
-    "action.kind": schema.KINDS,
-    "context.environment": schema.ENVIRONMENTS,
+    "action.kind": KINDS,
+    "context.environment": ENVIRONMENTS,
     "context.mode": MODES,
     "context.enforcement": ("advisory", "enforcing"),
     "context.blast_radius_hints.scope": ("single_resource", "multi_resource", "account", "global"),
 }
-_ORDERINGS = ("gt", "gte", "lt", "lte")
-_EQUALITIES = ("equals", "not_equals", "in", "not_in")
-_OPERATORS = (*_EQUALITIES, *_ORDERINGS, "contains", "exists", "glob", "regex")
 _OPERAND_TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "in": ("a list", lambda operand: isinstance(operand, list)),
     "not_in": ("a list", lambda operand: isinstance(operand, list)),
@@ -54,12 +59,12 @@ _OPERAND_TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 
 def check_predicate(node: object, place: Place, nesting: int = 0, depth: int = _WHEN_DEPTH) -> None:
-    if nesting > _MAX_NESTING:
-        _invalid(place, f"conditions nest more than {_MAX_NESTING} deep", "flatten them")
+    if nesting > MAX_NESTING:
+        _invalid(place, f"conditions nest more than {MAX_NESTING} deep", "flatten them")
     elif not isinstance(node, dict):
         message = f"a condition must be a mapping, not {describe(node)}"
         _invalid(place, message, "write one such as {field: action.name, equals: deploy}")
-    elif not (joiner := next((name for name in ("any", "all", "not") if name in node), None)):
+    elif not (joiner := next((name for name in JOINERS if name in node), None)):
         _check_leaf(node, place, depth)
     elif len(node) > 1:
         message = f'"{joiner}" must be the only key of its mapping'
@@ -83,13 +88,13 @@ def _as_list(operand: object) -> list[Any]:
 
 
 def _check_leaf(leaf: dict[Any, Any], place: Place, depth: int) -> None:
-    unknown = [step(key) for key in leaf if key != "field" and key not in _OPERATORS]
+    unknown = [step(key) for key in leaf if key != "field" and key not in OPERATORS]
     for key in unknown:
-        help = partial(key_help, key, ("field", *_OPERATORS))
+        help = partial(key_help, key, ("field", *OPERATORS))
         place.at(key).report(
             rules.INVALID_PREDICATE, f"unknown key {quoted(key)}", help, at_key=True
         )
-    operators = [key for key in leaf if key in _OPERATORS]
+    operators = [key for key in leaf if key in OPERATORS]
     if len(operators) > 1 or not (operators or unknown):
         message = f"a condition needs exactly one operator, and this has {len(operators)}"
         _invalid(place, message, "for several tests, list one condition each under `all`")
@@ -136,9 +141,9 @@ def _check_test(field: str, operator: str, operand: Any, place: Place) -> None:
         elif operator == "glob" and "[" in item and "[[]" not in item:
             message = f"[ in the glob {quoted(item)} opens a set of characters"
             at.report(rules.SUSPICIOUS_GLOB, message, "for a literal bracket, write [[]")
-        elif operator in _ORDERINGS and type(item) not in (int, float):
+        elif operator in ORDERINGS and type(item) not in (int, float):
             message = f'"{operator}" is never true for {describe(item)}'
             at.report(rules.DEAD_COMPARISON, message, "write a plain number, without quotes")
-        elif operator in _EQUALITIES and item not in _CLOSED_FIELDS.get(field, (item,)):
+        elif operator in EQUALITIES and item not in _CLOSED_FIELDS.get(field, (item,)):
             help = f"its values are {', '.join(_CLOSED_FIELDS[field])}"
             at.report(rules.DEAD_COMPARISON, f"{field} is never {describe(item)}", help)

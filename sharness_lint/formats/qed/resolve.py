@@ -1,17 +1,17 @@
 """Applying all overrides, then all disables, and checking the rules that result."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
 from sharness_lint.core.text import quoted, suggestion
 from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.declarations import Declaration, Declarations, Fields
-from sharness_lint.formats.qed.strictness import is_softer
+from sharness_lint.formats.qed.vocabulary import is_softer
 from sharness_lint.formats.qed.yaml_file import Place
 
 
-class _Rule(NamedTuple):
+class Resolved(NamedTuple):
     fields: Fields
     definition: Declaration
     setters: dict[str, Declaration]  # the last override or disable that set each field
@@ -23,26 +23,41 @@ class _Rule(NamedTuple):
         return self.setters[field].place.at(*inside, field)
 
 
-def resolve(entries: Declarations) -> dict[str, Fields]:
-    """Each rule's hashed fields, by id. Faults go to the entries' documents."""
-    resolved: dict[str, _Rule] = {}
+def resolve(
+    entries: Declarations,
+    built_in: Mapping[str, Resolved],
+    may_quote: Callable[[str], bool] = lambda _: True,
+) -> dict[str, Resolved]:
+    """The rules that the entries define or alter, by id. Faults go to the entries' documents."""
+    resolved: dict[str, Resolved] = {}
     for entry in entries.definitions:
-        if first := resolved.get(entry.rule_id):
+        if first := resolved.get(entry.rule_id) or built_in.get(entry.rule_id):
             message = f"{entry.rule_id} is already defined"
             help = partial(_where_first, first.definition, entry)
             entry.place.at("rule_id").report(rules.DUPLICATE_RULE_ID, message, help)
         else:
-            resolved[entry.rule_id] = _Rule(dict(entry.fields), entry, {})
+            resolved[entry.rule_id] = Resolved(dict(entry.fields), entry, {})
+
+    @cache
+    def suggestible() -> list[str]:
+        is_open = cache(may_quote)
+        paths = {key: rule.definition.place.document.path for key, rule in resolved.items()}
+        return [*built_in, *(key for key, path in paths.items() if is_open(path))]
+
     for entry in (*entries.overrides, *entries.disables):
+        if entry.rule_id not in resolved and (base := built_in.get(entry.rule_id)):
+            resolved[entry.rule_id] = Resolved(
+                dict(base.fields), base.definition, dict(base.setters)
+            )
         if rule := resolved.get(entry.rule_id):
             _apply(entry, rule)
         elif not (entries.incomplete or entry.rule_id in entries.invalid_ids):
             message = f"no rule has the id {quoted(entry.rule_id)}"
-            help = partial(_target_help, entry.rule_id, resolved)
+            help = partial(_target_help, entry.rule_id, suggestible)
             entry.place.at("rule_id").report(rules.OVERRIDE_TARGET_MISSING, message, help)
     for rule in resolved.values():
         _check(rule)
-    return {rule_id: rule.fields for rule_id, rule in resolved.items()}
+    return resolved
 
 
 def _where_first(first: Declaration, second: Declaration) -> str:
@@ -51,13 +66,13 @@ def _where_first(first: Declaration, second: Declaration) -> str:
     return f"the first is at {first.place.spell()}; choose another id, or write an override"
 
 
-def _target_help(rule_id: str, resolved: dict[str, _Rule]) -> str:
-    if rule_id.startswith("AG-") and not any(known.startswith("AG-") for known in resolved):
+def _target_help(rule_id: str, known_ids: Callable[[], list[str]]) -> str:
+    if rule_id.startswith("AG-") and not any(known.startswith("AG-") for known in known_ids()):
         return "AG- rules are in qed's built-in pack, which `qed-builtin` has to name"
-    return f"{suggestion(rule_id, resolved)}a definition needs a name, a message and a verdict"
+    return f"{suggestion(rule_id, known_ids())}a definition needs a name, a message and a verdict"
 
 
-def _apply(entry: Declaration, rule: _Rule) -> None:
+def _apply(entry: Declaration, rule: Resolved) -> None:
     for field, value in entry.fields.items():
         earlier = rule.setters.get(field)
         if earlier and earlier.fields[field] != value:
@@ -91,7 +106,7 @@ def _hardening(field: str, now: object, wanted: object) -> Iterator[tuple[tuple[
                 yield (name,), f'adds to "{name}"'
 
 
-def _check(rule: _Rule) -> None:
+def _check(rule: Resolved) -> None:
     fields, rule_id = rule.fields, rule.definition.rule_id
     if fields["verdict"] == "ALLOW":
         help = "write BLOCK or REQUIRE_APPROVAL; to exempt something, shrink the rule that stops it"

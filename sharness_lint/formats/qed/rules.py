@@ -26,7 +26,14 @@ def _commands(*commands: str, pack: str = "none") -> str:
     return "\n".join(f"$ {step}" for step in (*steps, f"sharness-lint --qed-builtin {pack}"))
 
 
+def _catalogue(members: str) -> str:
+    return _commands("mkdir -p .qed/packs", f"echo '{{{members}}}' > .qed/packs/a.yaml")
+
+
 _PLAIN = _rule()
+_BUILT_IN = "{rule_id: AG-001, name: Copied, message: From qed., verdict: BLOCK}"
+_RULE_FILE = "echo '[]' > rules/a.yaml"
+_LOCK = "sharness-lint lock --qed-builtin none"
 _SIZE = "action.params_redacted.size"
 
 UNREADABLE_YAML = Rule(
@@ -59,8 +66,8 @@ INVALID_CONFIG = Rule(
     "QED104",
     "invalid-config",
     "error",
-    "qed does not start when a top-level key of qed.yaml has a bad value. What is inside its other "
-    "sections is not checked here.",
+    "qed does not start when a key of its config has a bad value, or a section has an unknown key. "
+    "Its agent hook then lets everything through.",
     bad=_config("default_verdict: block"),
     good=_config("default_verdict: BLOCK"),
 )
@@ -178,16 +185,26 @@ BUILTIN_PACK_MISSING = Rule(
     "builtin-pack-missing",
     "error",
     "qed's built-in rules are part of every hash that it records. Without them the hash would be "
-    "another one, so none is given unless `qed-builtin` is `none`.",
-    bad=_commands(pack="vendor/agent-baseline"),
-    good=_commands(),
+    "another one, so none is given.",
+    bad=_commands(pack="pack"),
+    good=_commands("mkdir pack", f"echo '[{_BUILT_IN}]' > pack/a.yaml", pack="pack"),
+)
+INVALID_CATALOGUE = Rule(
+    "QED119",
+    "invalid-catalogue",
+    "error",
+    "qed does not start unless each .qed/packs/*.yaml is a control catalogue: the id of a "
+    "framework that it knows, source, catalogue, and controls that each have an id and a label.",
+    bad=_catalogue("framework: soc2"),
+    good=_catalogue("framework: soc2, source: AICPA, catalogue: partial"),
 )
 PATH_MISSING = Rule(
     "QED201",
     "path-missing",
-    "warning",
+    "error",
     "qed skips a `policies` entry that does not exist, and starts without its rules. Nothing "
-    "expands *, ~ or $VAR.",
+    "expands *, ~ or $VAR. If the path exists only where qed runs, the setting `[[bundles]]` says "
+    "where the repository keeps those rules.",
     bad=_config("policies: ['*.yaml']"),
     good=_config("policies: [rules.yaml]"),
 )
@@ -314,6 +331,25 @@ NO_APPROVERS = Rule(
     bad=_rule("approval: {timeout: 5m}", verdict="REQUIRE_APPROVAL"),
     good=_rule("approval: {approvers: [ops], timeout: 5m}", verdict="REQUIRE_APPROVAL"),
 )
+OUT_OF_REACH = Rule(
+    "QED216",
+    "out-of-reach",
+    "error",
+    "Rules or catalogues lie outside the repository, behind a link that leaves it, or in a "
+    "submodule that is not checked out cleanly at its recorded commit. They could change without "
+    "review, and a hash of the rest would not be qed's.",
+    bad=_commands("echo '[]' > ../a.yaml", "ln -s ../../a.yaml rules"),
+    good=_commands("echo '[]' > rules/a.yaml"),
+)
+IGNORED_RULE_FILE = Rule(
+    "QED217",
+    "ignored-rule-file",
+    "error",
+    "qed loads a rule file that git ignores, but no commit holds it, so a lock or a review cannot "
+    "speak for it.",
+    bad=_commands(_RULE_FILE, _LOCK, "echo a.yaml > .gitignore"),
+    good=_commands(_RULE_FILE, _LOCK),
+)
 UNKNOWN_FRAMEWORK = Rule(
     "QED301",
     "unknown-framework",
@@ -350,6 +386,7 @@ RULES = (
     UNKNOWN_CONTROL,
     UNHASHABLE_VALUE,
     BUILTIN_PACK_MISSING,
+    INVALID_CATALOGUE,
     PATH_MISSING,
     FILE_SKIPPED,
     CONFIG_KEY_IGNORED,
@@ -365,6 +402,8 @@ RULES = (
     EMPTY_WHEN,
     REGEX_BACKSPACE,
     NO_APPROVERS,
+    OUT_OF_REACH,
+    IGNORED_RULE_FILE,
     UNKNOWN_FRAMEWORK,
     SUSPICIOUS_GLOB,
 )

@@ -5,22 +5,22 @@ would refuse it and returns INVALID.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, Final
 
+from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import key_help, quoted
-from sharness_lint.formats.qed.strictness import MODES, VERDICTS
-from sharness_lint.formats.qed.yaml_file import Place, describe, step
+from sharness_lint.formats.qed.numbers import as_float, as_integer
+from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, MODES, VERDICTS
+from sharness_lint.formats.qed.yaml_file import Place, step
 
 Reader = Callable[[Any, Place, Rule], Any]
 
 INVALID: Final = object()
 REQUIRED: Final = object()
-
-KINDS = ("mcp_tool", "http", "shell", "skill", "custom")
-ENVIRONMENTS = ("dev", "staging", "prod")
+_LEFT_OUT: Final = object()
 
 _TRUTHS = {
     **dict.fromkeys(("1", "t", "y", "on", "yes", "true"), True),
@@ -28,14 +28,25 @@ _TRUTHS = {
 }
 
 
-def _refuse(value: object, place: Place, rule: Rule, wanted: str, help: str = "") -> object:
+def refuse(value: object, place: Place, rule: Rule, wanted: str, help: str = "") -> object:
     names = [name for name in place.pointer[-2:] if isinstance(name, str)]
     subject = quoted(names[-1]) if names else "this"
     subject = f"an item of {subject}" if names and names[-1] != place.pointer[-1] else subject
     place.report(
-        rule, f"{subject} must be {wanted}, not {describe(value)}", help or f"write {wanted}"
+        rule, f"{subject} must be {wanted}, not {place.describe(value)}", help or f"write {wanted}"
     )
     return INVALID
+
+
+def report_key(key: object, mapping: Place, rule: Rule, lead: str, known: Collection[str]) -> None:
+    """Report a key that does not belong in a mapping."""
+    name, document = step(key), mapping.document
+    place, help = mapping.at(name), partial(key_help, name, known)
+    if document.may_show(place.pointer, at_key=True):
+        place.report(rule, f"{lead} {quoted(name)}", help, at_key=True)
+    else:  # the pointer would spell it out, too
+        span = document.find(place.pointer, at_key=True)
+        document.add(Fault(rule, f"{lead} here", help, mapping.pointer, span=span))
 
 
 def _decoded(value: object) -> object:
@@ -50,7 +61,7 @@ def string(value: object, place: Place, rule: Rule) -> object:
     if isinstance(text := _decoded(value), str):
         return text
     is_scalar = value is not None and not isinstance(value, list | dict)
-    return _refuse(value, place, rule, "a string", "put it in quotes" if is_scalar else "")
+    return refuse(value, place, rule, "a string", "put it in quotes" if is_scalar else "")
 
 
 def truth(value: object) -> bool | None:
@@ -61,7 +72,26 @@ def truth(value: object) -> bool | None:
 
 def boolean(value: object, place: Place, rule: Rule) -> object:
     meaning = truth(value)
-    return _refuse(value, place, rule, "true or false") if meaning is None else meaning
+    return refuse(value, place, rule, "true or false") if meaning is None else meaning
+
+
+def integer(value: object, place: Place, rule: Rule) -> object:
+    meaning = as_integer(_decoded(value))
+    return refuse(value, place, rule, "a whole number") if meaning is None else meaning
+
+
+def number(value: object, place: Place, rule: Rule) -> object:
+    meaning = as_float(_decoded(value))
+    return refuse(value, place, rule, "a number") if meaning is None else meaning
+
+
+def not_negative(reader: Reader) -> Reader:
+    def read(value: object, place: Place, rule: Rule) -> object:
+        meaning = reader(value, place, rule)
+        is_negative = meaning is not INVALID and meaning < 0
+        return refuse(value, place, rule, "0 or more") if is_negative else meaning
+
+    return read
 
 
 def anything(value: object, place: Place, rule: Rule) -> object:
@@ -70,7 +100,7 @@ def anything(value: object, place: Place, rule: Rule) -> object:
 
 def of_type(kind: type, wanted: str) -> Reader:
     def read(value: object, place: Place, rule: Rule) -> object:
-        return value if isinstance(value, kind) else _refuse(value, place, rule, wanted)
+        return value if isinstance(value, kind) else refuse(value, place, rule, wanted)
 
     return read
 
@@ -79,7 +109,7 @@ def one_of(choices: tuple[str, ...]) -> Reader:
     def read(value: object, place: Place, rule: Rule) -> object:
         if (text := _decoded(value)) in choices:
             return text
-        return _refuse(value, place, rule, "one of " + ", ".join(choices), "case matters")
+        return refuse(value, place, rule, "one of " + ", ".join(choices), "case matters")
 
     return read
 
@@ -88,7 +118,7 @@ def matching(pattern: str, wanted: str) -> Reader:
     def read(value: object, place: Place, rule: Rule) -> object:
         text = _decoded(value)
         is_sound = isinstance(text, str) and re.fullmatch(pattern, text)
-        return text if is_sound else _refuse(value, place, rule, wanted)
+        return text if is_sound else refuse(value, place, rule, wanted)
 
     return read
 
@@ -100,11 +130,38 @@ def nullable(reader: Reader) -> Reader:
 def list_of(reader: Reader) -> Reader:
     def read(value: object, place: Place, rule: Rule) -> object:
         if not isinstance(value, list):
-            return _refuse(value, place, rule, "a list")
+            return refuse(value, place, rule, "a list")
         items = [reader(item, place.at(index), rule) for index, item in enumerate(value)]
         return INVALID if any(item is INVALID for item in items) else items
 
     return read
+
+
+def map_of(reader: Reader) -> Reader:
+    """A mapping from any strings."""
+
+    def read(value: object, place: Place, rule: Rule) -> object:
+        if not isinstance(value, dict):
+            return refuse(value, place, rule, "a mapping")
+        members = {}
+        for key, item in value.items():
+            inner = place.at(step(key))
+            if isinstance(name := _decoded(key), str):
+                members[name] = reader(item, inner, rule)
+            else:
+                span = place.document.find(inner.pointer, at_key=True)
+                place.document.report(rule, "this key must be a string", "put it in quotes", span)
+                members[step(key)] = INVALID
+        return INVALID if any(member is INVALID for member in members.values()) else members
+
+    return read
+
+
+def section(required: tuple[str, ...] = (), **readers: Reader) -> Reader:
+    """A closed mapping that is given no defaults."""
+    return record(
+        {k: (read, REQUIRED if k in required else _LEFT_OUT) for k, read in readers.items()}
+    )
 
 
 def record(fields: dict[str, tuple[Reader, object]]) -> Reader:
@@ -112,11 +169,10 @@ def record(fields: dict[str, tuple[Reader, object]]) -> Reader:
 
     def read(value: object, place: Place, rule: Rule) -> object:
         if not isinstance(value, dict):
-            return _refuse(value, place, rule, "a mapping")
-        unknown = [step(key) for key in value if key not in fields]
+            return refuse(value, place, rule, "a mapping")
+        unknown = [key for key in value if key not in fields]
         for key in unknown:
-            help = partial(key_help, key, fields)
-            place.at(key).report(rule, f"unknown key {quoted(key)}", help, at_key=True)
+            report_key(key, place, rule, "unknown key", fields)
         members = {}
         for name, (reader, default) in fields.items():
             if name in value:
@@ -124,7 +180,7 @@ def record(fields: dict[str, tuple[Reader, object]]) -> Reader:
             elif default is REQUIRED:
                 place.report(rule, f'missing key "{name}"', "add it")
                 members[name] = INVALID
-            else:
+            elif default is not _LEFT_OUT:
                 members[name] = default
         return INVALID if unknown or any(m is INVALID for m in members.values()) else members
 

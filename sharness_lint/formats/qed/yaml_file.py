@@ -17,7 +17,7 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import ANY_LINE_END, Lines, Pointer, Source, Span
 from sharness_lint.core.text import code_point, quoted
 from sharness_lint.formats.qed import rules
-from sharness_lint.formats.qed.loader import LimitError, Loader
+from sharness_lint.formats.qed.loader import CycleError, LimitError, Loader
 
 MAX_BYTES = 1 << 20
 
@@ -47,8 +47,10 @@ class YamlFile(Source):
         self.path = path
         self.value: Any = None
         self.loaded = False
+        self._is_sealed = False
+        self._is_malformed = False  # so that qed, too, would stop at it
         self.faults: list[Fault] = []
-        self.regex_size = 0  # of the patterns compiled so far
+        self.regex_length = self.regex_size = 0  # of the patterns compiled so far
         self._loader = Loader("")
         self._root: yaml.Node | None = None
         self._members: dict[yaml.Node, dict[str, tuple[yaml.Node, yaml.Node]]] = {}
@@ -58,7 +60,32 @@ class YamlFile(Source):
         return Place(self, ())
 
     def report(self, rule: Rule, message: str, help: str, span: Span = (0, 0)) -> None:
-        self.faults.append(Fault(rule, message, help, span=span))
+        self.add(Fault(rule, message, help, span=span))
+
+    def add(self, fault: Fault) -> None:
+        if not self._is_sealed:
+            self.faults.append(fault)
+
+    def seal(self) -> None:
+        """For a file that is not the user's: keep only its errors, and take no more faults."""
+        self.faults = [fault for fault in self.faults if fault.rule.severity == "error"]
+        self._is_sealed = True
+
+    def may_show(self, pointer: Pointer, at_key: bool = False) -> bool:
+        """Whether a message may spell out the scalar here."""
+        return True
+
+    def _may_show_key(self, node: yaml.Node) -> bool:
+        return True
+
+    def _parser_message(self, message: str) -> str:
+        return message
+
+    def top_keys(self) -> list[str]:
+        """The keys at the top. Of text that is not YAML to qed, those that start a line."""
+        if self._is_malformed:
+            return re.findall(r"""(?m)^\ufeff?["']?(\w[\w-]*)["']?[ \t]*:""", self._text)
+        return list(map(step, self.value)) if isinstance(self.value, dict) else []
 
     def load(self, data: bytes) -> None:
         if len(data) > MAX_BYTES:
@@ -96,10 +123,12 @@ class YamlFile(Source):
 
     def _bad_yaml(self, error: yaml.MarkedYAMLError) -> None:
         at = error.problem_mark.index if error.problem_mark else 0
-        message = ", ".join(filter(None, (error.context, error.problem)))[:200]
+        parts = filter(None, (error.context, error.problem))
+        message = ", ".join(map(self._parser_message, parts))[:200]
         if isinstance(error, LimitError):
             self.report(rules.BUNDLE_LIMIT, message, "split or simplify the file", (at, at))
             return
+        self._is_malformed = not isinstance(error, CycleError)
         conflict = re.search(r"(?m)^<{7}", self._text)
         if conflict and re.search(r"(?m)^>{7}", self._text):
             at = conflict.start()
@@ -126,8 +155,8 @@ class YamlFile(Source):
                     continue
                 if key in seen:
                     help = f"qed drops the first, at line {seen[key].start_mark.line + 1}; keep one"
-                    message = f"duplicate key {quoted(step(key))}"
-                    self.report(rules.DUPLICATE_KEY, message, help, self._span(node))
+                    name = f" {quoted(step(key))}" if self._may_show_key(node) else ""
+                    self.report(rules.DUPLICATE_KEY, f"duplicate key{name}", help, self._span(node))
                 seen.setdefault(key, node)
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
@@ -177,6 +206,12 @@ class Place(NamedTuple):
     def at(self, *steps: str | int) -> "Place":
         return Place(self.document, (*self.pointer, *steps))
 
+    def describe(self, value: object) -> str:
+        """The value here, for a message: only its type, if it could be a secret."""
+        if type(value) in (str, int, float) and not self.document.may_show(self.pointer):
+            return "this string" if isinstance(value, str) else "this number"
+        return describe(value)
+
     def spell(self) -> str:
         """As `path:line`."""
         start, _ = self.document.find(self.pointer, at_key=False)
@@ -186,4 +221,4 @@ class Place(NamedTuple):
     def report(
         self, rule: Rule, message: str, help: str | Callable[[], str], *, at_key: bool = False
     ) -> None:
-        self.document.faults.append(Fault(rule, message, help, self.pointer, at_key))
+        self.document.add(Fault(rule, message, help, self.pointer, at_key))

@@ -1,0 +1,21 @@
+"""qed's closed sets of words. Apart from the schema, so that review needs no YAML library."""
+
+VERDICTS = ("ALLOW", "REQUIRE_APPROVAL", "BLOCK")
+MODES = ("shadow", "enforce")
+KINDS = ("mcp_tool", "http", "shell", "skill", "custom")
+ENVIRONMENTS = ("dev", "staging", "prod")
+
+JOINERS = ("any", "all", "not")
+ORDERINGS = ("gt", "gte", "lt", "lte")
+EQUALITIES = ("equals", "not_equals", "in", "not_in")
+OPERATORS = (*EQUALITIES, *ORDERINGS, "contains", "exists", "glob", "regex")
+MAX_NESTING = 20  # of conditions
+
+NO_PACK = "none"  # in place of the built-in pack's folder or hash
+
+_SOFTEST_FIRST = {"verdict": VERDICTS, "mode": MODES}
+
+
+def is_softer(field: str, value: str, than: str) -> bool:
+    order = _SOFTEST_FIRST[field]
+    return order.index(value) < order.index(than)
