@@ -29,7 +29,7 @@ def judge(folder):
     session.close()
     config = session.config
     sections = yaml.safe_dump(config.model_dump(exclude=NOT_SECTIONS))
-    return {"hash": session.bundle.policy_hash, "mode": config.mode, "all": sections}
+    return {"hash": session.bundle.hash, "mode": config.mode, "all": sections}
 
 
 if __name__ == "__main__":

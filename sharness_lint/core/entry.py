@@ -137,6 +137,10 @@ class Difference(NamedTuple):
     old: Entry | None
     new: Entry | None
 
+    def is_only_edited(self) -> bool:
+        """Whether the policy is the approved one, and only its entry tells another story."""
+        return bool(self.old and self.new and self.new.same_policy(self.old))
+
     def review(self) -> PolicyReview:
         """What the difference means for access."""
         (kind, name), old, new = self

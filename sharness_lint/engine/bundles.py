@@ -31,11 +31,11 @@ def examine_bundles(
     *,
     for_lock: bool,
 ) -> None:
-    """A qed.yaml that proves to be another tool's joins the scope's other files."""
     examiner = _Examiner(tree, scope, options, selectors, for_lock)
     try:
         for target in scope.bundles.values():
-            examiner.examine(found, target)
+            if not target.excluded:
+                examiner.examine(found, target)
     finally:
         examiner.opened.release()
 
@@ -66,7 +66,6 @@ class _Examiner:
             context = context._replace(is_ignored=files.is_ignored)
         bundle = Bundle(target.path, files, context)
         if bundle.is_foreign and not (target.certain or declared):
-            self._scope.others[target.path] = target
             return
         pack, version = self._pack(settings)
         linted = target.linted or self._is_touched([*bundle.places, pack])

@@ -6,7 +6,11 @@ from typing import Any
 from sharness_lint.core.entry import Block, Entry
 
 # Each kind of table in the lock, in the lock's order, with the class that reads and compares it.
-_ENTRY_TYPES = {"policy": ("v0", "PolicyEntry"), "bundle": ("qed", "BundleEntry")}
+_ENTRY_TYPES = {
+    "policy": ("v0", "PolicyEntry"),
+    "level": ("levels", "LevelEntry"),
+    "bundle": ("qed", "BundleEntry"),
+}
 KINDS = tuple(_ENTRY_TYPES)
 # The tables that entries build on. They follow the entries, and are not approved on their own.
 _SHARED_TYPES = {"pack": ("qed", "PackTable")}

@@ -90,6 +90,9 @@ class Lock:
             error.rest = self
             raise error
 
+    def hashes(self) -> dict[Key, str]:
+        return {key: entry.hash for key, entry in self.entries.items()}
+
 
 def _building_on(entry: Entry, shared: Block | None) -> Entry:
     """The entry with the shared table that the lock has, which need not be the expected one."""
