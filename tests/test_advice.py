@@ -97,7 +97,7 @@ def test_warnings_fail_only_a_strict_run(folder):
     ("settings", "flags", "rules"),
     [
         ("", "--select PBP306", ["proc-grant"]),
-        ("", "--select PBP3 --ignore PBP30,cannot-start", ["missing-cap"]),
+        ("", "--select PBP3 --ignore PBP30,cannot-start", ["missing-cap", "covers-secret"]),
         ("", "--ignore PBP3 --extend-select proc-grant", ["proc-grant"]),
         ('ignore = ["PBP304"]', "", ["proc-grant"]),
         ('ignore = ["PBP304"]', "--select PBP304", ["home-grant"]),

@@ -40,7 +40,7 @@ def unapproved(team):
 
 
 def follow(team, said, **options):
-    commands = dict.fromkeys(re.findall(r"`([^`\n]*)`", said))
+    commands = dict.fromkeys(re.findall(r"(?:run|then) `([^`\n]*)`", said))
     assert commands
     for command in commands:
         result = team.run("sh", "-c", command, env=BARE_PATH, **options)
@@ -52,7 +52,7 @@ def test_only_what_is_named_is_approved(teams, named):
     teams.policy("search/s.json", "s", ports=[443])
     teams.policy("broken.json", "b", read=["relative"])
     teams.git("add", "-A")
-    assert "policy d" not in teams.lock(*named.split()).out
+    assert "data/" not in teams.lock(*named.split()).out
     assert unapproved(teams) == ["broken.json", "data/d.json"]
 
 

@@ -72,6 +72,7 @@ def plan(discovery: Discovery, request: Request, options: Options, *, even_empty
         project, found = scope.project, inventories[scope.project.root]
         chosen = None if request.covers(project.root) else keys[project.root]
         wanted = found.policies() or project.lock_setting or (even_empty and len(scopes) == 1)
+        found.notes += [entry.caveat for entry in found.entries if entry.caveat]
         if chosen is None:
             obstacles.merge(found.tally)
         try:
@@ -94,7 +95,7 @@ def _update(
     except LockError as error:
         if error.replaceable is None or chosen is not None:
             raise
-        sides = conflict_sides(error.replaceable)
+        sides = [error.rest] if error.rest else conflict_sides(error.replaceable)
         differences = diff(sides[0].entries if sides else {}, entries)
         return Update(project, entries, error.replaceable, sides, differences, str(error))
     locked = lock.entries if lock else {}

@@ -124,10 +124,11 @@ def repin(
             result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
             result.counts[path] = len(moves)
             left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})
-        left.report(result.stale, selectors)
-        if not move:
+        if not move:  # only those that this very lock strands
+            left = file._replace(stale={p: j for p, j in file.stale.items() if j.is_retired})
             movable = (judged.policy for judged in file.stale.values() if judged.policy)
             result.commands.extend(_moving_command(policy, options) for policy in movable)
+        left.report(result.stale, selectors)
     return result
 
 

@@ -25,6 +25,7 @@ class Owner(NamedTuple):
 
 class Judgement(NamedTuple):
     fault: Fault
+    is_retired: bool = False  # the lock had this hash before the change
     successor: str | None = None
     policy: tuple[str, Key] | None = None  # the project and id that the successor belongs to
 
@@ -135,9 +136,11 @@ class Judge:
         successor, *rivals = {old.successor for old in retired}
         if rivals or not successor:
             why = "several policies had that hash" if rivals else "that id is gone"
-            return Judgement(_stale(pin, message, f"{why}, so correct it by hand; {_EXCUSE}"))
+            return Judgement(_stale(pin, message, f"{why}, so correct it by hand; {_EXCUSE}"), True)
         fault = _stale(pin, message, f"its hash is now {successor}; {_EXCUSE}")
-        return Judgement(fault, successor, (retired[0].home, retired[0].heir or retired[0].key))
+        return Judgement(
+            fault, True, successor, (retired[0].home, retired[0].heir or retired[0].key)
+        )
 
 
 def _short(pin: Pin) -> str:
