@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,4 +46,7 @@ class Plugin:
         for finding in findings:
             more = f" (and {unseen:,} more findings)" if unseen and finding is findings[-1] else ""
             text = visible(f"{finding.rule.code} {finding.message}; {finding.help}{more}")
-            yield finding.line, finding.column - 1, text, type(self)
+            # One in another file, such as the settings, stands at the top of this one.
+            is_here = os.path.basename(finding.path) == os.path.basename(self._filename)
+            line, column = (finding.line, finding.column) if is_here else (1, 1)
+            yield line, column - 1, text, type(self)

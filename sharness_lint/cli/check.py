@@ -24,6 +24,9 @@ other commands, each with its own --help:
   lock      write policies.lock, or verify it with --check
   review    say what a change grants
   hash      print a policy's hash
+  list      list the policies, or those that can reach a path or a port
+  log       tell a policy's story from the lock's history
+  hook      what the pre-commit hooks run
   explain   describe a rule, or list them all
 
 exit status: 0 clean or only warnings, 1 errors found, 2 the run itself went wrong"""

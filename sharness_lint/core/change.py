@@ -10,6 +10,7 @@ Verdict = Literal["mixed", "wider", "narrower", "equal"]
 
 Status = Literal["added", "changed", "removed", "renamed", "replaced", "unguarded"]
 
+GUARDRAIL = "guardrail"  # the field of a change to one
 SETTINGS = "settings"  # the kind of a review that is of a settings file
 GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
 ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
@@ -58,7 +59,8 @@ class PolicyReview(NamedTuple):
     def is_risky(self) -> bool:
         """Whether `--fail-on risky` fails on it. Advice can judge only a v0 policy's gains."""
         is_unjudged = self.kind != "policy" and self.verdict in GAINS
-        return is_unjudged or self.status == "unguarded" or self.has_risky_gain
+        has_escaped = any(c.field == GUARDRAIL and c.effect in GAINS for c in self.changes)
+        return is_unjudged or has_escaped or self.status == "unguarded" or self.has_risky_gain
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:

@@ -52,7 +52,8 @@ class Baselines:
         return (p for p in self._fileless() if not inventories[p.root].may_be_refused(p.entry.key))
 
     def _fileless(self) -> Iterator[Placed]:
-        for root, locked in self._locks.items():
+        for root in (scope.project.root for scope in self._base.discovery.scopes if scope.whole):
+            locked = self._locks.get(root, {})
             keys = {entry.key for entry in self._base.inventories[root].entries}
             yield from (Placed(root, entry) for key, entry in locked.items() if key not in keys)
 

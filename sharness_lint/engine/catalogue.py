@@ -11,10 +11,17 @@ from sharness_lint.core.text import quoted, suggestion
 from sharness_lint.formats.qed import rules as qed_rules
 from sharness_lint.formats.v0 import advice_rules
 from sharness_lint.formats.v0 import rules as v0_rules
+from sharness_lint.guardrails import rules as guardrail_rules
 from sharness_lint.lock import rules as lock_rules
 from sharness_lint.project.settings import Settings, Words
 
-RULES = (*v0_rules.RULES, *advice_rules.RULES, *lock_rules.RULES, *qed_rules.RULES)
+RULES = (
+    *v0_rules.RULES,
+    *advice_rules.RULES,
+    *lock_rules.RULES,
+    *guardrail_rules.RULES,
+    *qed_rules.RULES,
+)
 
 
 class Choice(NamedTuple):

@@ -32,7 +32,9 @@ def drifted(
         head = Side.below(Workspace(RevisionTree(git, commit), is_history=True), [now.top])
     except UsageError:  # this commit mends the settings
         return set()
-    head.take(options._replace(advice=False, pins=False, progress=None), now, changed)
+    head.take(
+        options._replace(advice=False, guardrails=False, pins=False, progress=None), now, changed
+    )
     found = set()
     for root in differences.keys() & head.projects.keys():
         project, own = head.projects[root], head.inventories[root]

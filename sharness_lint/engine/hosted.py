@@ -13,7 +13,11 @@ from sharness_lint.core.tally import Tally
 from sharness_lint.engine.catalogue import Choice, Selector
 from sharness_lint.engine.check import check
 from sharness_lint.engine.options import Options
+from sharness_lint.formats.v0.advice import Limits
+from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.literal import literal_faults
+from sharness_lint.formats.v0.policy_file import Accepted
+from sharness_lint.formats.v0.values import Policy
 from sharness_lint.lock import rules
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
@@ -33,7 +37,7 @@ def check_json(name: str, piped: str | None) -> Tally:
     def examine(site: Site, path: str) -> Tally:
         unsaved = {} if piped is None else {path: piped.encode(errors="surrogateescape")}
         discovery = Discovery(Workspace(OverlayTree(DiskTree(), unsaved)))
-        discovery.add_file(path, certain=site.settings.includes(path))
+        discovery.add_hosted(path, site)
         return check(discovery, Options(lock=False)).found.tally
 
     return _at_site(name, examine)
@@ -43,7 +47,7 @@ def check_python(name: str, text: str, tree: ast.AST, lock_path: str | None) -> 
     def examine(site: Site, path: str) -> Tally:
         source, tally = PythonSource(text), Tally()
         selection = Selector(site.settings, Choice()).selection(path)
-        faults = list(literal_faults(tree, source, selection.selected))
+        faults = list(literal_faults(tree, source, selection.selected, _limits(site, path)))
         if pins := python_pins(tree, source):
             faults += _pin_faults(pins, site.project, lock_path)
         tally.add(path, faults, source, selection)
@@ -52,12 +56,33 @@ def check_python(name: str, text: str, tree: ast.AST, lock_path: str | None) -> 
     return _at_site(name, examine)
 
 
+def _limits(site: Site, path: str) -> Limits | None:
+    """What holds a policy in a Python file to the guardrails and exceptions of that file."""
+    if not site.is_guarded:
+        return None
+
+    from sharness_lint.engine.guarding import Namesakes
+    from sharness_lint.guardrails.guard import Guard
+
+    workspace = Workspace(DiskTree())
+    guard = Guard(workspace, Namesakes(workspace))
+    for fault in (fault for layer in site.layers for fault in guard.unusable_ceilings(layer)):
+        raise UsageError(fault.message)
+
+    def judge(policy: Policy, advice: list[Fault]) -> list[Fault]:
+        entry = PolicyEntry.of(Accepted(policy, b""), path)
+        return guard.judge(site, entry, site.guardrails(path), advice).faults
+
+    return judge
+
+
 def _at_site(name: str, examine: Callable[[Site, str], Tally]) -> Tally:
     path, tally = absolute(name), Tally()
     try:
         path = Discovery(Workspace(DiskTree())).locate(name)
         site = Workspace(DiskTree()).site_for_host(os.path.dirname(path))
-        return tally if site.settings.excludes(path) else examine(site, path)
+        is_left_alone = site.settings.excludes(path) and not site.guardrails(path)
+        return tally if is_left_alone else examine(site, path)
     except UsageError as error:
         tally.add(path, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
         return tally

@@ -34,10 +34,17 @@ def take_inventory(
     tree, scopes, selectors = discovery.tree, discovery.scopes, Selectors(options.choice)
     locking = {scope.project.root for scope in scopes if for_lock(scope)}
     found = {scope.project.root: Inventory() for scope in scopes}
+    guarding, layers = None, (layer for scope in scopes for layer in scope.layers.values())
+    if options.guardrails and any(layer.guardrails or layer.exceptions for layer in layers):
+        from sharness_lint.engine.guarding import Guarding
+
+        guarding = Guarding(discovery, options, selectors)
+        guarding.report_ceilings(found)
     targets: list[Target] = []
     for scope in scopes:
         inventory, is_locking = found[scope.project.root], scope.project.root in locking
-        selectors.of(scope.settings)  # bad settings stop the run, even with no policy under them
+        for layer in (scope.settings, *scope.layers.values()):
+            selectors.of(layer)  # bad settings stop the run, even with no policy under them
         inventory.notes += tree.notes()
         configs = scope.bundles.values()
         if options.sees_excluded:
@@ -48,13 +55,18 @@ def take_inventory(
             examine_bundles(inventory, tree, scope, options, selectors, for_lock=is_locking)
         is_read = is_locking or (options.pins and scope.whole and bool(locking))
         for target in scope.targets.values():
-            if options.sees_excluded if target.excluded else (is_read or target.linted):
+            is_guarded = guarding and (target.site.is_guarded or target.path in discovery.aliases)
+            if is_guarded or (
+                options.sees_excluded if target.excluded else is_read or target.linted
+            ):
                 # A bundle's YAML is not read as JSON, but a JSON policy cannot hide in one.
                 is_yaml = target.path in inventory.roles and target.path.endswith(YAML_ENDINGS)
                 targets.append(target._replace(by_name=False, certain=False) if is_yaml else target)
 
     tree.fetch(target.path for target in targets if target.by_name)
-    examiner = Examiner(tree, options, selectors, locking, compact=len(targets) > _KEPT_WHOLE)
+    examiner = Examiner(
+        tree, options, selectors, locking, guarding, compact=len(targets) > _KEPT_WHOLE
+    )
     process = os.getpid()
 
     def examine(share: Sequence[Target]) -> Inventories:
@@ -74,6 +86,8 @@ def take_inventory(
     for root in locking:
         for entry, fault in verify.duplicates(found[root].entries):
             found[root].tally.add(entry.path, [fault], source_of(tree, entry))
+    if guarding and options.advice:
+        guarding.report_unused(found)
     return found
 
 

@@ -15,6 +15,7 @@ class Options(NamedTuple):
     unsafe_fixes: bool = False
     style: Style | None = None
     lock: bool | None = None  # True: required. False: passed over. None: as the settings say
+    guardrails: bool = True
     pins: bool = False  # look out for files that may hold pins
     sees_excluded: bool = False  # look for policies among the excluded files, to count them
     named_levels: bool = False  # accept a level document that the user named

@@ -1,7 +1,8 @@
 """Examining one file: its role and, if it is a policy, its faults and its entry."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
@@ -9,7 +10,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import ERRORS_ONLY, Selection
 from sharness_lint.engine.catalogue import Selectors
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.recognise import is_quotable, recognise
+from sharness_lint.engine.recognise import is_quotable, name_in, recognise
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.detect import Kind
@@ -20,7 +21,11 @@ from sharness_lint.pins.marks import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.reads import reason, search_text
+from sharness_lint.project.settings import Guardrail
 from sharness_lint.project.tree import Tree
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.guarding import Guarding
 
 
 class Examiner:
@@ -30,6 +35,7 @@ class Examiner:
         options: Options,
         selectors: Selectors,
         locking: Collection[str],
+        guarding: "Guarding | None",
         *,
         compact: bool,
     ) -> None:
@@ -37,13 +43,19 @@ class Examiner:
         self._options = options
         self._selectors = selectors
         self._locking = locking  # the roots of the projects whose entries meet a lock
+        self._guarding = guarding
         self._compact = compact
 
     def examine(self, found: Inventory, target: Target) -> None:
+        guardrails = self._guarding.guardrails(target) if self._guarding else []
         is_wanted = target.linted or target.site.project.root in self._locking
         try:
             kind, file, content = recognise(self._tree, target)
-            if kind == "pointer" and target.site.project.is_locked and target.locked:
+            if (
+                kind == "pointer"
+                and (target.site.project.is_locked or guardrails)
+                and target.locked
+            ):
                 self._report_pointer(found, target)
             elif not file:
                 self._search(found, target, content)
@@ -52,14 +64,17 @@ class Examiner:
             return
         if not file:
             return
-        if target.is_excluded():
-            if kind != "template":
-                found.excluded[target.path] = kind, name_in(kind, file)
-        elif kind == "template":
-            if target.linted:
+        if kind == "template":
+            if target.linted and not target.is_excluded():
                 found.roles[target.path] = "template"
-        elif is_wanted:
-            self._check(found, target, kind, file)
+        elif target.is_excluded():
+            if target.site.settings.excludes(target.path):  # and not only outside this run
+                found.excluded[target.path] = kind, name_in(kind, file)
+            if guardrails:  # nested settings cannot take it out from under them
+                _, faults = self._judge(found, target, kind, file, ERRORS_ONLY, guardrails)
+                self._report(found, target, file, faults, ERRORS_ONLY)
+        elif is_wanted or guardrails or (self._guarding and target.site.is_guarded):
+            self._check(found, target, kind, file, guardrails)
         else:
             found.roles[target.path] = "unread policy"
 
@@ -93,11 +108,18 @@ class Examiner:
         found.roles[target.path] = "policy"
         found.refused |= {("policy", None), ("level", None)}
 
-    def _check(self, found: Inventory, target: Target, kind: Kind, file: PolicyFile) -> None:
+    def _check(
+        self,
+        found: Inventory,
+        target: Target,
+        kind: Kind,
+        file: PolicyFile,
+        guardrails: Sequence[Guardrail],
+    ) -> None:
         path, project, settings = target.path, target.site.project, target.site.settings
         advised = target.linted and self._options.advice
         selection = self._selectors.of(settings).selection(path) if advised else ERRORS_ONLY
-        entry, faults = self._judge(target, kind, file, selection)
+        entry, faults = self._judge(found, target, kind, file, selection, guardrails)
         found.roles[path] = "level document" if kind == "level" and entry else "policy"
         if not path.isascii() and not _is_utf_8(relative(path)):
             help = "rename it; reports and other systems cannot spell this name"
@@ -107,8 +129,7 @@ class Examiner:
             found.tally.add(path, [LINKED_OUT])
             entry = None
         if faults:
-            file.quotable = is_quotable(self._tree, target)
-            found.tally.add(path, faults, file, selection)
+            self._report(found, target, file, faults, selection)
         if not entry and target.named and path.endswith(YAML_ENDINGS):
             found.notes.append(f"{relative(path)}: read as JSON, since no qed.yaml lists it")
         if entry and target.locked:
@@ -121,30 +142,49 @@ class Examiner:
             if name:
                 found.broken[path] = kind, name
 
+    def _report(
+        self,
+        found: Inventory,
+        target: Target,
+        file: PolicyFile,
+        faults: list[Fault],
+        selection: Selection,
+    ) -> None:
+        file.quotable = is_quotable(self._tree, target)
+        found.tally.add(target.path, faults, file, selection)
+
     def _judge(
-        self, target: Target, kind: Kind, file: PolicyFile, selection: Selection
+        self,
+        found: Inventory,
+        target: Target,
+        kind: Kind,
+        file: PolicyFile,
+        selection: Selection,
+        guardrails: Sequence[Guardrail],
     ) -> tuple[Entry | None, list[Fault]]:
+        """The entry of a valid policy, and the faults that no exception excuses."""
+        guard = self._guarding and (guardrails or target.site.is_guarded) and self._guarding.guard
+        entry: Entry | None
         if kind == "level":
             from sharness_lint.formats.levels.document import read_document, refusal
 
             if target.named and not self._options.named_levels:
                 return None, [refusal(file)]
-            return read_document(file, target.path)
-        accepted = file.accepted()
-        entry = PolicyEntry.of(accepted, target.path) if accepted else None
-        return entry, file.faults(accepted, selection.selected)
+            entry, faults = read_document(file, target.path)
+        else:
+            accepted, advice = file.accepted(), selection.selected
+            entry = PolicyEntry.of(accepted, target.path) if accepted else None
+            if guard and entry:  # an exception is in use even if its rule is not shown
+                advice |= guard.advice_to_excuse(target.site, entry.id)
+            faults = file.faults(accepted, advice)
+        if guard and entry:
+            faults, used, excused = guard.judge(target.site, entry, guardrails, faults)
+            found.used_exceptions |= used
+            found.tally.suppressed += excused
+        return entry, faults
 
 
 def _is_utf_8(name: str) -> bool:
     """Whether a name's bytes are UTF-8, whatever the locale took them for."""
     data = os.fsencode(name)
     return data.decode(errors="replace").encode() == data
-
-
-def name_in(kind: Kind, file: PolicyFile) -> str | None:
-    """The id that a file claims, valid or not."""
-    if kind == "level":
-        from sharness_lint.formats.levels.document import name_of
-
-        return name_of(file)
-    return file.claimed_id()

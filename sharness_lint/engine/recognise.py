@@ -63,3 +63,12 @@ def _counts_by_content(tree: Tree, path: str) -> bool:
     if tree.git(os.path.dirname(path)):
         return tree.standing(path) == "tracked"
     return not path.endswith(_BACKUP_ENDINGS)
+
+
+def name_in(kind: Kind, file: PolicyFile) -> str | None:
+    """The id that a file claims, valid or not."""
+    if kind == "level":
+        from sharness_lint.formats.levels.document import name_of
+
+        return name_of(file)
+    return file.claimed_id()

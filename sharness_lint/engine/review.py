@@ -1,9 +1,16 @@
 """`review`: what a change grants, against a lock or against a base revision."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sharness_lint.core.change import Change, PolicyReview, Status, comparison, gains_first
+from sharness_lint.core.change import (
+    Change,
+    Comparison,
+    PolicyReview,
+    Status,
+    comparison,
+    gains_first,
+)
 from sharness_lint.core.entry import Difference, Entry, described, diff
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
@@ -21,6 +28,9 @@ from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git_trees import RevisionTree
 from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.review_guardrails import GuardrailReview
 
 _NO_LOCK = "there is no lock to compare with, so every policy is new"
 
@@ -69,10 +79,16 @@ def against_base(
     head.take(options._replace(sees_excluded=True))
     if head.found.tally.errors:
         return Review(head.found, [])
-    base.take(options._replace(progress=None), head, changed)
+    base.take(options._replace(guardrails=False, progress=None), head, changed)
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append(_NO_LOCK)
-    reviews = [*_Reviewer(base, head, latest, changed).reviews(), *review_settings(base, head)]
+    guardrails = None
+    if any(s.guardrails or s.exceptions for w in (old, new) for s in w.all_settings().values()):
+        from sharness_lint.engine.review_guardrails import GuardrailReview
+
+        guardrails = GuardrailReview(base, head)
+    reviewer = _Reviewer(base, head, latest, changed, guardrails)
+    reviews = [*reviewer.reviews(), *review_settings(base, head, guardrails)]
     return Review(head.found, gains_first(reviews))
 
 
@@ -84,7 +100,15 @@ def _placed(review: PolicyReview, root: str, top: str) -> PolicyReview:
 class _Reviewer:
     """Pairs the two sides by id, and then asks of each old path what it gives now."""
 
-    def __init__(self, base: Side, head: Side, latest: Tree, changed: set[str]) -> None:
+    def __init__(
+        self,
+        base: Side,
+        head: Side,
+        latest: Tree,
+        changed: set[str],
+        guardrails: "GuardrailReview | None",
+    ) -> None:
+        self._guardrails = guardrails
         self._base, self._head, self._latest = base, head, latest
         self._baselines = Baselines(base)
         self._lookout = Lookout(base, head, changed)
@@ -130,8 +154,13 @@ class _Reviewer:
             yield self._told(review._replace(changes=[*review.changes, *gains]), olds[0], new)
         elif not all(map(self._baselines.approves, olds)) or self._is_revived(olds, path):
             self._added[new.entry] = new
-        elif (compared := self._baselines.compare(olds, new.entry)).changes:
+        elif (compared := self._compare(olds, new.entry)).changes:
             yield self._told(PolicyReview(*new.entry.key, "changed", *compared), olds[0], new)
+
+    def _compare(self, olds: list[Placed], new: Entry) -> Comparison:
+        compared = self._baselines.compare(olds, new)
+        escapes = self._guardrails and self._guardrails.of_policy([old.entry for old in olds], new)
+        return comparison([*escapes, *compared.changes]) if escapes else compared
 
     def _is_revived(self, olds: list[Placed], path: str) -> bool:
         """Whether the change moves a file that its base has since deleted: it would merge back."""
@@ -166,7 +195,7 @@ class _Reviewer:
         text = f"{'id' if now.kind == 'policy' else 'name'} {word(before)} -> {word(after)}"
         if before == after:
             text = f"it gave {word(relative(old.entry.path))}, now {word(relative(new.entry.path))}"
-        changes = self._baselines.compare([old], new.entry).changes
+        changes = self._compare([old], new.entry).changes
         changes = [
             change for change in changes if (change.effect, change.field) != ("equal", "other")
         ]

@@ -2,22 +2,43 @@
 
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, comparison
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.sides import Side
 from sharness_lint.project.settings import Settings
+from sharness_lint.project.tree import Tree
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.review_guardrails import GuardrailReview
 
 
-def review_settings(base: Side, head: Side) -> Iterator[PolicyReview]:
-    before, after = base.workspace.all_settings(), head.workspace.all_settings()
-    for folder in sorted({*before, *after}):
-        old, new = before.get(folder), after.get(folder)
-        if changes := list(_coverage_changes(old or Settings(), new or Settings())):
+def review_settings(
+    base: Side, head: Side, guardrails: "GuardrailReview | None"
+) -> Iterator[PolicyReview]:
+    for old, new in _pairs(base.workspace.all_settings(), head.workspace.all_settings(), head.tree):
+        before, after = old or Settings(), new or Settings()
+        changes = list(_coverage_changes(before, after))
+        changes += guardrails.of_settings(before, after) if guardrails else ()
+        if changes:
             status: Status = "changed" if old and new else "added" if new else "removed"
-            path = new.path if new else before[folder].path
+            path = after.path or before.path
             yield PolicyReview(SETTINGS, relative(path), status, *comparison(changes), path=path)
+
+
+def _pairs(
+    before: dict[str, Settings], after: dict[str, Settings], tree: Tree
+) -> Iterator[tuple[Settings | None, Settings | None]]:
+    """The settings of each folder. A file that moved along with its whole folder is still one."""
+    arrived = {folder: new for folder, new in sorted(after.items()) if folder not in before}
+    for folder, old in sorted(before.items()):
+        moved = (other for other, new in arrived.items() if new.text == old.text)
+        home = folder if folder in after or tree.kind(folder) else next(moved, folder)
+        arrived.pop(home, None)
+        yield old, after.get(home)
+    yield from ((None, new) for new in arrived.values())
 
 
 def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:

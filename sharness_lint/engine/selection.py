@@ -40,12 +40,12 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
     chosen, paths = Chosen({root: set() for root in found}, Tally()), list(request.paths)
     for root, key in _by_id(discovery, found, request.ids):
         chosen.keys[root].add(key)
+        paths += [entry.path for entry in found[root].entries if entry.key == key]
         paths += [path for path, claimed in found[root].broken.items() if claimed == key]
     named = Discovery(discovery.workspace)
     for path in paths:
         named.add_argument(path)
-    for scope in named.scopes:  # a named rule file stands for its bundle
-        scope.targets = {p: t for p, t in scope.targets.items() if not t.excluded}
+    named.aliases = discovery.aliases
     options = options._replace(named_levels=True, progress=None)
     own = take_inventory(named, options) if paths else {}
     for root in (root for root in own if root in found and not request.covers(root)):

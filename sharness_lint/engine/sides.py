@@ -50,7 +50,7 @@ class Side:
         for scope in self.discovery.scopes:
             scope.targets = {path: t for path, t in scope.targets.items() if path in paths}
         self.tree.fetch(paths)
-        self.take(options._replace(advice=False, pins=False, progress=None))
+        self.take(options._replace(advice=False, guardrails=False, pins=False, progress=None))
 
     def project_of(self, entry: Entry) -> Project:
         return self.projects[self._roots[entry.path]]

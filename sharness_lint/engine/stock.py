@@ -26,6 +26,7 @@ class Inventory:
         self.broken: dict[str, Key] = {}  # the refused files whose ids are legible
         self.roles: dict[str, Role] = {}  # by path, for the files that have one
         self.excluded: dict[str, tuple[str, str | None]] = {}  # kind and id by path, if asked for
+        self.used_exceptions: set[tuple[str, int]] = set()  # by settings file and number
         self.notes: list[str] = []
 
     def paths(self, *roles: Role) -> list[str]:
@@ -53,4 +54,5 @@ class Inventory:
             p: r for p, r in other.roles.items() if r != "mentions pins" or p not in self.roles
         }
         self.excluded |= other.excluded
+        self.used_exceptions |= other.used_exceptions
         self.notes += other.notes

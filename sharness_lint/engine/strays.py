@@ -7,8 +7,7 @@ from contextlib import suppress
 from sharness_lint.core.entry import Key
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted
-from sharness_lint.engine.policies import name_in
-from sharness_lint.engine.recognise import recognise
+from sharness_lint.engine.recognise import name_in, recognise
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import CONFIG_NAMES, is_json

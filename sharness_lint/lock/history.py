@@ -14,7 +14,7 @@ from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Project
 
 _COMMITS_READ = 20
-_ANY_LOCK = (f":(glob)**/{LOCK_NAME}",)
+ANY_LOCK = f":(glob)**/{LOCK_NAME}"
 
 
 def changed_locks(
@@ -25,7 +25,7 @@ def changed_locks(
     if not git:
         return {}
     try:
-        changed = tree.changed_since(revision, folder, _ANY_LOCK)
+        changed = tree.changed_since(revision, folder, (ANY_LOCK,))
     except GitError:
         if git.commit(revision):
             raise
@@ -47,5 +47,5 @@ def changed_locks(
 def locking_commits(tree: Tree, folder: str, base: str) -> list[str]:
     """A base, and the latest commits since then that changed a lock."""
     git, limit = tree.git(folder), f"--max-count={_COMMITS_READ}"
-    since = git.run("rev-list", limit, f"{base}..HEAD", "--", *_ANY_LOCK).line() if git else ""
+    since = git.run("rev-list", limit, f"{base}..HEAD", "--", ANY_LOCK).line() if git else ""
     return [base, *since.split()]

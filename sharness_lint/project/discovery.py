@@ -10,7 +10,8 @@ from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.secrecy import may_quote
-from sharness_lint.project.tree import FileKind, Listing
+from sharness_lint.project.settings import Settings
+from sharness_lint.project.tree import FileKind, Listing, files_through
 from sharness_lint.project.workspace import Site, Workspace
 
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
@@ -50,6 +51,7 @@ class Scope:
         self.bundles: dict[str, Target] = {}  # by the path of the config
         self.changed: set[str] = set()  # a bundle with one of these among its files is linted
         self.links: list[str] = []
+        self.layers: dict[str, Settings] = {}  # all that bear on its files, by path
         self.whole = False  # whether every file of the project is among the targets
         self.deleted_locks: list[str] = []  # by this commit, here or in a folder below
 
@@ -78,6 +80,9 @@ class Discovery:
         self.workspace = workspace
         self.tree = workspace.tree
         self._scopes: dict[str, Scope] = {}
+        self.folders: list[str] = []  # those that were added whole
+        # The paths under a guardrail that lead to a file through a link, by the file's own path.
+        self.aliases: dict[str, list[tuple[str, Site]]] = {}
         self.named_folders: list[str] = []
         self.through_links: list[str] = []  # named through a link out of the project
 
@@ -88,6 +93,7 @@ class Discovery:
     def narrowed(self, scopes: Iterable[Scope]) -> "Discovery":
         """The same run with only some of its scopes."""
         part = Discovery(self.workspace)
+        part.folders, part.aliases = self.folders, self.aliases
         part._scopes = {scope.project.root: scope for scope in scopes}
         return part
 
@@ -139,12 +145,20 @@ class Discovery:
             self.add_folder(root)
         return root
 
-    def add_file(self, path: str, *, certain: bool = True) -> None:
+    def add_file(self, path: str) -> None:
         """Add a named file, which is checked even if it is excluded."""
         site = self.workspace.site(os.path.dirname(path))
         kind, locked = self._kind_of_named(path), not site.settings.excludes(path)
-        target = Target(path, site, kind, certain=certain, locked=locked, named=certain)
+        target = Target(path, site, kind, certain=True, locked=locked, named=True)
+        if kind == "link":
+            self._note_aliases(path, site)
         self._scope(site).add(self._followed(target))
+        if path.endswith(YAML_ENDINGS) and not is_config(site, path):
+            self._add_bundles_above(path, site)
+
+    def add_hosted(self, path: str, site: Site) -> None:
+        """Add a file that an editor or flake8 came upon, as a walk over its folder would."""
+        self._consider(site, {path: self.tree.kind(path) or "file"})
         if path.endswith(YAML_ENDINGS) and not is_config(site, path):
             self._add_bundles_above(path, site)
 
@@ -162,6 +176,7 @@ class Discovery:
             files = dict.fromkeys(files, "link")
         top = self._scope(self.workspace.site(folder))
         top.whole |= top.project.root == folder
+        self.folders.append(folder)
         declared: set[str] = set()
         for site, paths in self._by_site(folder, files):
             scope = self._scope(site)
@@ -215,10 +230,21 @@ class Discovery:
                 target = Target(path, site, kind, is_linted, by_name, excluded, certain, locked)
                 if kind == "link":
                     scope.links.append(path)
+                    self._note_aliases(path, site)
                     if linted and self.tree.resolve(path) in linted:
                         target = target._replace(linted=True)
                     target = self._followed(target)
                 scope.add(target)
+
+    def _note_aliases(self, link: str, site: Site) -> None:
+        """Bring what a link under a guardrail leads to under that guardrail too."""
+        top = self.tree.top(site.project.root) or site.project.root
+        for route, real in files_through(self.tree, link, top) if site.is_guarded else ():
+            if site.guardrails(route):
+                self.aliases.setdefault(real, []).append((route, site))
+                home = self.workspace.site_below(top, os.path.dirname(real))
+                target = Target(real, home, linted=False, by_name=is_json(route), excluded=True)
+                self._scope(home).targets.setdefault(real, target)
 
     def _is_editors_mark(self, link: str) -> bool:
         """Whether a link is the dangling `.#name` by which Emacs marks a file as being edited."""
@@ -268,6 +294,7 @@ class Discovery:
         root = site.project.root
         if root not in self._scopes:
             self._scopes[root] = Scope(site)
+        self._scopes[root].layers |= {layer.path: layer for layer in site.layers}
         return self._scopes[root]
 
     def is_folder(self, path: str) -> bool:

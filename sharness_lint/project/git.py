@@ -105,6 +105,9 @@ class Git:
             )
         return False
 
+    def is_shallow(self) -> bool:
+        return self.run("rev-parse", "--is-shallow-repository").line() == "true"
+
     def commit(self, revision: str) -> str | None:
         """The id of the commit that a revision names, if git has it."""
         arguments = ("rev-parse", "--verify", "--end-of-options", revision + "^{commit}")

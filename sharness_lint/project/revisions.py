@@ -41,7 +41,7 @@ def starting_point(git: Git, base: str, head: str | None = None) -> str:
 
 def _fetch(git: Git, revision: str) -> str:
     """The command that fetches a revision."""
-    shallow = git.run("rev-parse", "--is-shallow-repository").line() == "true"
+    shallow = git.is_shallow()
     if re.search(r"[~^]", revision):
         return "git fetch --unshallow" if shallow else "git fetch"
     fetch = "git fetch --depth 1 origin" if shallow else "git fetch origin"

@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.fix import Style
 from sharness_lint.core.paths import as_prefix, relative
+
+if TYPE_CHECKING:
+    from datetime import date
 
 Words = tuple[str, ...]
 
@@ -25,6 +28,40 @@ class BundleSetting(NamedTuple):
         return os.path.abspath(os.path.join(self.folder, self.config))
 
 
+class Guardrail(NamedTuple):
+    """One of `[[guardrails]]`."""
+
+    settings: str  # the file that states it, from whose folder its paths count
+    number: int
+    policies: Words | None = None
+    ceiling: str | None = None
+    forbidden: tuple[tuple[str, str | int], ...] = ()  # an access and a path, or "port" and one
+    reason: str = ""
+
+    @property
+    def ceiling_path(self) -> str:
+        return os.path.abspath(os.path.join(os.path.dirname(self.settings), self.ceiling or ""))
+
+    def matches(self, path: str) -> bool:
+        return self.policies is None or _matcher(self.policies, self.settings)(path)
+
+
+class Excuse(NamedTuple):
+    """One of `[[exceptions]]`."""
+
+    settings: str
+    number: int
+    policy: str
+    rule: str
+    reason: str
+    grant: str | None = None
+    expires: "date | None" = None
+    path: str | None = None  # a pattern that the policy's file has to match
+
+    def covers(self, path: str) -> bool:
+        return self.path is None or _matcher((self.path,), self.settings)(path)
+
+
 class Settings(NamedTuple):
     path: str = ""  # the file that they came from
     include: Words = ()
@@ -38,6 +75,12 @@ class Settings(NamedTuple):
     lock: bool | None = None  # unset: verify a lock if there is one
     qed_builtin: str = "installed"
     bundles: tuple[BundleSetting, ...] = ()
+    guardrails: tuple[Guardrail, ...] = ()
+    exceptions: tuple[Excuse, ...] = ()
+    text: str = ""  # of the file
+
+    def exceptions_for(self, name: str) -> list[Excuse]:
+        return [excuse for excuse in self.exceptions if excuse.policy == name]
 
     def includes(self, path: str) -> bool:
         return bool(self.include) and self._matches(self.include, path)

@@ -65,12 +65,11 @@ def _parse(path: str, data: bytes) -> Settings | None:
         if (table := tools.get("sharness-lint")) is None:
             return None
     try:
-        return settings_from(path, table)
+        return settings_from(path, table)._replace(text=text)
     except BadSettingError as error:
         from sharness_lint.project.settings_text import SettingsText
 
-        line = SettingsText(path, text).line_of(error.pointer)
-        raise UsageError(f"{relative(path)}:{line}: {error}") from error
+        raise UsageError(f"{SettingsText(path, text).place(error.pointer)}: {error}") from error
 
 
 def _bad(path: str, problem: str) -> UsageError:

@@ -1,16 +1,20 @@
 """The keys of the settings, and the values that each takes."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Mapping
+from datetime import date
 from typing import Any
 
 from sharness_lint.core.fix import STYLES
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import key_help, quoted
 from sharness_lint.project.names import OWN_FILE
-from sharness_lint.project.settings import BundleSetting, Settings
+from sharness_lint.project.settings import BundleSetting, Excuse, Guardrail, Settings
 
 Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
+
+_NORMALISED = r"/|(?:/(?!\.\.?(?:/|$))[^/\0-\x1f]+)+"
 
 
 class BadSettingError(Exception):
@@ -51,7 +55,33 @@ _KEYS: dict[str, Shape] = {
     "strict": _FLAG,
     "lock": _FLAG,
     "qed-builtin": ('"installed", "none" or a folder', _is_path),
-    "bundles": _tables("bundles"),
+    **{name: _tables(name) for name in ("bundles", "guardrails", "exceptions")},
+}
+_TEXT: Shape = (
+    "a string that is not empty",
+    lambda value: isinstance(value, str) and bool(value.strip()),
+)
+_PLACES: Shape = (
+    "a list of absolute paths, with no //, . or .. and no trailing /",
+    lambda value: _is_words(value) and all(re.fullmatch(_NORMALISED, path) for path in value),
+)
+_PORTS: Shape = (
+    "a list of ports from 1 to 65535",
+    lambda value: isinstance(value, list) and all(type(p) is int and 0 < p < 65536 for p in value),
+)
+_GUARDRAIL_KEYS: dict[str, Shape] = {
+    "policies": (
+        "a list of patterns that is not empty",
+        lambda value: _is_words(value) and any(value),
+    ),
+    "ceiling": _PATH,
+    "forbid": ("a table with read, write, exec or ports", lambda value: isinstance(value, dict)),
+    "reason": _TEXT,
+}
+_FORBID_KEYS = {"read": _PLACES, "write": _PLACES, "exec": _PLACES, "ports": _PORTS}
+_EXCEPTION_KEYS: dict[str, Shape] = {
+    **dict.fromkeys(("policy", "rule", "grant", "reason", "path"), _TEXT),
+    "expires": ("a date such as 2027-06-30, without quotes", lambda value: type(value) is date),
 }
 _BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
 
@@ -72,7 +102,29 @@ def settings_from(path: str, table: object) -> Settings:
     for index, config in enumerate(configs):
         if config in configs[:index]:
             raise BadSettingError(("bundles", index), "this config is named twice; keep one")
+    values["guardrails"] = tuple(
+        _guardrail(path, index, item) for index, item in enumerate(table.get("guardrails", ()))
+    )
+    values["exceptions"] = tuple(
+        Excuse(
+            path,
+            index,
+            **_read(item, ("exceptions", index), _EXCEPTION_KEYS, ["policy", "rule", "reason"]),
+        )
+        for index, item in enumerate(table.get("exceptions", ()))
+    )
     return Settings(path, **values)
+
+
+def _guardrail(path: str, index: int, table: dict[str, Any]) -> Guardrail:
+    at = "guardrails", index
+    values = _read(table, at, _GUARDRAIL_KEYS)
+    values.pop("forbid", None)
+    lists = _read(table.get("forbid", {}), (*at, "forbid"), _FORBID_KEYS).items()
+    forbidden = tuple((key.removesuffix("s"), place) for key, places in lists for place in places)
+    if not (forbidden or "ceiling" in values):
+        raise BadSettingError(at, 'a guardrail needs a "ceiling", or something in "forbid"')
+    return Guardrail(path, index, forbidden=forbidden, **values)
 
 
 def _read(

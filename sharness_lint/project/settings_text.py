@@ -1,7 +1,9 @@
 """Where a setting stands in its file. The TOML parser keeps no positions."""
 
 import re
+from functools import cached_property
 
+from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Lines, Pointer, Source, Span
 from sharness_lint.project.names import SHARED_FILE
 
@@ -18,7 +20,11 @@ class SettingsText(Source):
     def __init__(self, path: str, text: str) -> None:
         super().__init__(text)
         self._table: Pointer = ("tool", "sharness-lint") if path.endswith(SHARED_FILE) else ()
-        self._spans = _Outline(text).spans
+        self._path = path
+
+    @cached_property
+    def _spans(self) -> dict[Pointer, Span]:
+        return _Outline(self.text()).spans
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         """The key or list item at the pointer, or else the nearest one above it."""
@@ -26,8 +32,10 @@ class SettingsText(Source):
         above = (route[:length] for length in range(len(route), 0, -1))
         return next((self._spans[step] for step in above if step in self._spans), (0, 0))
 
-    def line_of(self, pointer: Pointer) -> int:
-        return Lines(self.text()).position(self.find(pointer, at_key=True)[0])[0]
+    def place(self, pointer: Pointer) -> str:
+        """As `path:line`."""
+        line, _ = Lines(self.text()).position(self.find(pointer, at_key=True)[0])
+        return f"{relative(self._path)}:{line}"
 
 
 class _Outline:

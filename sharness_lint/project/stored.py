@@ -44,16 +44,16 @@ class StoredFiles:
         self._tried: set[str] = set()  # the blobs that a fetch has been asked for
 
     def link_text(self, link: str) -> str:
-        return os.fsdecode(b"".join(self._raw(link)))
+        return os.fsdecode(b"".join(self.raw(link)))
 
     def chunks(self, path: str) -> Iterator[bytes]:
         wanted = self._own_conversions.get(path)
         if not wanted:
-            return self._raw(path)
-        start = take(self._raw(path), _POINTER_BYTES)
+            return self.raw(path)
+        start = take(self.raw(path), _POINTER_BYTES)
         # LFS would download the file, so it is asked only for what may be a policy.
         if wanted.get("filter") == "lfs" and not (is_read_by_name(path) and is_lfs_pointer(start)):
-            return self._raw(path)
+            return self.raw(path)
         if wanted != self._conversions.get(path):
             raise OSError(errno.EIO, "git converts it differently there; check that revision out")
         name = relative(path, self._git.root)
@@ -86,7 +86,8 @@ class StoredFiles:
         self._git.close()
         self._missing -= self._present(wanted)
 
-    def _raw(self, path: str) -> Iterator[bytes]:
+    def raw(self, path: str) -> Iterator[bytes]:
+        """The blob as git holds it."""
         if not self.is_at_hand(path):
             ending = os.path.splitext(path)[1] or path  # the next to be read is likely alike
             self.fetch([other for other in self.blobs if other.endswith(ending)])

@@ -132,3 +132,21 @@ def _split(path: str) -> tuple[str, list[str]]:
     names = rest.replace(os.sep, "/").split("/")
     anchor = drive + os.sep if not names[0] else ""
     return anchor, [name for name in reversed(names) if name not in ("", os.curdir)]
+
+
+def files_through(tree: Tree, link: str, top: str) -> Iterator[tuple[str, str]]:
+    """Each file below `top` that a link leads to: its path through the link, and its own."""
+    pending, seen = [(link, link)], {link}
+    while pending:
+        route, step = pending.pop()
+        real = tree.resolve(step)
+        if not (real and is_within(real, top)):
+            continue
+        if tree.kind(real) == "file":
+            yield route, real
+        for path, kind in tree.files(real).items() if tree.kind(real) == "folder" else ():
+            if kind == "file":
+                yield route + path[len(real) :], path
+            elif kind == "link" and path not in seen:
+                seen.add(path)
+                pending.append((route + path[len(real) :], path))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
-from sharness_lint.project.settings import BundleSetting, Settings
+from sharness_lint.project.settings import BundleSetting, Guardrail, Settings
 from sharness_lint.project.settings_file import read_settings
 from sharness_lint.project.tree import Tree
 
@@ -35,6 +35,16 @@ class Site(NamedTuple):
     project: Project
     settings: Settings = Settings()  # the nearest
     layers: tuple[Settings, ...] = ()  # all that stand in or above it, from the root down
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether any guardrail or exception may bear on a file here."""
+        return any(layer.guardrails or layer.exceptions for layer in self.layers)
+
+    def guardrails(self, path: str) -> list[Guardrail]:
+        """Those that hold for a file. Only the settings that state one can exclude from it."""
+        stating = (layer for layer in self.layers if layer.guardrails and not layer.excludes(path))
+        return [rail for layer in stating for rail in layer.guardrails if rail.matches(path)]
 
     def bundle_setting(self, path: str) -> BundleSetting | None:
         """The entry of `[[bundles]]` that names this file as its config."""

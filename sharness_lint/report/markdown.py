@@ -31,10 +31,10 @@ def render(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
     """What is risky comes first and is never cut. The rest fills the room that is left."""
     verdict = overall(review.verdict for review in reviews)
     parts = [f"## Policy review: {verdict}\n\n{census(reviews, excluded)}\n"]
-    told = [review for review in reviews if review.is_risky and not review.has_risky_gain]
+    told = [review for review in reviews if _is_risky_as_a_whole(review)]
     if risks := "".join((*_in_full(told), *_risky_gains(reviews))):
         parts.append(f"### Look at these first\n\n{risks}")
-    rest = [review for review in reviews if review.has_risky_gain or not review.is_risky]
+    rest = [review for review in reviews if not _is_risky_as_a_whole(review)]
     room, left_out = MAX_CHARACTERS - sum(map(len, parts)), 0
     for own in ORDER:
         if members := [review for review in rest if review.verdict == own]:
@@ -46,6 +46,10 @@ def render(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
             f"**Not shown: {counted(left_out, 'more policy', 'more policies')}.** {_SEE_ALL}.\n"
         )
     return "\n".join(parts)
+
+
+def _is_risky_as_a_whole(review: PolicyReview) -> bool:
+    return review._replace(changes=[c for c in review.changes if not c.risks]).is_risky
 
 
 def _in_full(reviews: Sequence[PolicyReview]) -> Iterator[str]:

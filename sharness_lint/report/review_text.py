@@ -28,11 +28,15 @@ def change_lines(changes: Sequence[Change], paint: Paint) -> list[str]:
     return lines
 
 
+def every_change_line(changes: Sequence[Change], paint: Paint) -> list[str]:
+    return [f"  {line}" for change in changes for line in _change_lines(change, paint)]
+
+
 def listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
     lines = []
     for group in alike(reviews):
         lines += [_heading(review, paint) for review in group]
-        lines += [f"  {line}" for c in group[0].changes for line in _change_lines(c, paint)]
+        lines += every_change_line(group[0].changes, paint)
         lines.append("")
     return "".join(line + "\n" for line in lines)
 

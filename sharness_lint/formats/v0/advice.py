@@ -1,6 +1,6 @@
 """Warnings about what a policy grants, on plain values."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -23,6 +23,7 @@ _LARGEST_CAPS = {"max_memory_mb": 2**43 - 1, "max_pids": 2**22}
 _NARROW = "grant only the folders or files that the process needs"
 
 Problem = tuple[Rule, str, str]
+Limits = Callable[[Policy, list[Fault]], list[Fault]]  # adds to a policy's advice, or excuses some
 
 
 def advise(policy: Policy, selected: frozenset[str]) -> list[Fault]:
@@ -35,7 +36,9 @@ def advise(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     return faults
 
 
-def advise_in_part(value: object, selected: frozenset[str]) -> list[Fault]:
+def advise_in_part(
+    value: object, selected: frozenset[str], limits: Limits | None = None
+) -> list[Fault]:
     """The warnings for the sound parts of a refused or partly computed policy."""
     top = _members(value)
     files: dict[str, list[str]] = {}
@@ -60,7 +63,10 @@ def advise_in_part(value: object, selected: frozenset[str]) -> list[Fault]:
         within, index = fault.pointer[:2], int(fault.pointer[2])
         return fault._replace(pointer=(*within, places[within][index]))
 
-    return [placed(fault) for fault in _grants(policy, selected)]
+    faults = _grants(policy, selected)
+    if limits:  # a cap that cannot be seen may still be there
+        faults = [fault for fault in limits(policy, faults) if fault.pointer]
+    return [placed(fault) for fault in faults]
 
 
 def _members(value: object) -> dict[str, Any]:

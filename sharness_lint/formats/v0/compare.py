@@ -14,7 +14,7 @@ from sharness_lint.formats.v0.values import CAPS, PATH_LISTS, PORTS
 
 # Write and exec each include read.
 GRANTED_BY = {"read": PATH_LISTS, "write": ("write",), "exec": ("exec",)}
-_CAP_NAMES = {"max_memory_mb": "memory", "max_pids": "processes"}
+CAP_NAMES = {"max_memory_mb": "memory", "max_pids": "processes"}
 
 
 def compare_grants(old: Table, new: Table) -> Comparison:
@@ -42,7 +42,7 @@ def list_grants(grants: Table, effect: Verdict) -> Comparison:
     gains = [Change(effect, field, f"+ {text}", None, new, at) for field, text, new, at in items]
     for cap in (cap for cap in CAPS if cap in grants):
         # A cap grants nothing. It is a gain only where it looks like a limit and is none.
-        text = f"{_CAP_NAMES[cap]}: {_spell_cap(grants, cap)}"
+        text = f"{CAP_NAMES[cap]}: {spell_cap(grants, cap)}"
         gains.append(Change(effect, cap, text, None, grants[cap], ("process", cap)))
     changes = [c for c in with_risks(gains, grants) if c.risks or c.field not in CAPS]
     return Comparison(effect, comparison(changes).changes)
@@ -100,10 +100,10 @@ def _network(old: Any, new: Any) -> Iterator[Change]:
 
 def _caps(old: Table, new: Table) -> Iterator[Change]:
     for cap in CAPS:
-        before, after = _limit(old, cap), _limit(new, cap)
+        before, after = limit_of(old, cap), limit_of(new, cap)
         if before != after:
             effect: Verdict = "wider" if after > before else "narrower"
-            text = f"{_CAP_NAMES[cap]} {_spell_cap(old, cap)} -> {_spell_cap(new, cap)}"
+            text = f"{CAP_NAMES[cap]} {spell_cap(old, cap)} -> {spell_cap(new, cap)}"
             yield Change(effect, cap, text, old.get(cap), new.get(cap), _cap_pointer(new, cap))
 
 
@@ -111,12 +111,12 @@ def _cap_pointer(grants: Table, cap: str) -> Pointer:
     return ("process", cap) if cap in grants else ()
 
 
-def _limit(grants: Table, cap: str) -> float:
+def limit_of(grants: Table, cap: str) -> float:
     """The cap as a number. 0 is no cap on memory, but the tightest cap on processes."""
     limit: float = grants.get(cap, inf)
     return inf if limit == 0 and cap == "max_memory_mb" else limit
 
 
-def _spell_cap(grants: Table, cap: str) -> str:
-    limit = _limit(grants, cap)
+def spell_cap(grants: Table, cap: str) -> str:
+    limit = limit_of(grants, cap)
     return "no cap" if limit == inf else f"{limit} MiB" if cap == "max_memory_mb" else str(limit)

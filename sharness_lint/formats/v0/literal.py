@@ -9,7 +9,7 @@ from sharness_lint.core.python_source import PythonSource
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0 import rules
-from sharness_lint.formats.v0.advice import advise, advise_in_part
+from sharness_lint.formats.v0.advice import Limits, advise, advise_in_part
 from sharness_lint.formats.v0.detect import kind_of_value
 from sharness_lint.formats.v0.numbers import read_number
 from sharness_lint.formats.v0.shape import TOP_KEYS, check_shape
@@ -18,11 +18,13 @@ from sharness_lint.formats.v0.values import UNKNOWN, OpenObject
 _TELLING_KEYS = ("files", "network", "process", "layer")
 
 
-def literal_faults(tree: ast.AST, source: PythonSource, advice: frozenset[str]) -> Iterator[Fault]:
+def literal_faults(
+    tree: ast.AST, source: PythonSource, advice: frozenset[str], limits: Limits | None = None
+) -> Iterator[Fault]:
     """The faults of every dict literal that is a policy, each with its span."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Dict) and _is_policy(node):
-            yield from _Literal(node, source).check(advice)
+            yield from _Literal(node, source).check(advice, limits)
 
 
 def _is_policy(node: ast.Dict) -> bool:
@@ -45,11 +47,15 @@ class _Literal:
         self._partial = False
         self._value = self._read(node, ())
 
-    def check(self, advice: frozenset[str]) -> list[Fault]:
+    def check(self, advice: frozenset[str], limits: Limits | None) -> list[Fault]:
         if kind_of_value(self._value) != "policy":
             return []
         faults = self._faults + check_shape(self._value)
-        faults += (advise_in_part if faults or self._partial else advise)(self._value, advice)
+        if faults or self._partial:
+            faults += advise_in_part(self._value, advice, limits)
+        else:
+            faults = advise(self._value, advice)
+            faults = limits(self._value, faults) if limits else faults
         return [
             f._replace(span=f.span or self._source.extent(self._nodes[f.pointer, f.at_key]))
             for f in faults

@@ -1,0 +1,1 @@
+"""Limits that no lock can approve past, and the exceptions to them."""

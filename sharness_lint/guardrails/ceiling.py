@@ -1,0 +1,89 @@
+"""Holding a policy under a ceiling."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+
+from sharness_lint.core.entry import Table
+from sharness_lint.core.paths import is_within
+from sharness_lint.core.text import word
+from sharness_lint.formats.v0.compare import CAP_NAMES, GRANTED_BY, limit_of, spell_cap
+from sharness_lint.formats.v0.coverage import Coverage, covers
+from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.reach import UDP, Grant
+from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, PORTS
+from sharness_lint.project.reads import reason
+from sharness_lint.project.settings import Guardrail
+from sharness_lint.project.workspace import Workspace
+
+
+class UnusableCeilingError(Exception):
+    """Its message says why."""
+
+
+class Ceiling:
+    def __init__(self, workspace: Workspace, guardrail: Guardrail) -> None:
+        """Read a guardrail's ceiling. Raises UnusableCeilingError."""
+        tree, folder = workspace.tree, os.path.dirname(guardrail.settings)
+        self.path = real = tree.resolve(guardrail.ceiling_path) or guardrail.ceiling_path
+        top = tree.top(folder) or workspace.site(folder).project.root
+        if not tree.kind(real):
+            raise UnusableCeilingError("does not exist, or is not being committed")
+        if not is_within(real, top) or tree.top(os.path.dirname(real)) != tree.top(folder):
+            raise UnusableCeilingError(
+                "lies outside the repository, where it can change unreviewed"
+            )
+        if workspace.site_below(top, os.path.dirname(real)).settings.excludes(real):
+            raise UnusableCeilingError("is excluded, so it can change unreviewed")
+        try:
+            accepted = PolicyFile(tree.read(real, MAX_BYTES)).accepted()
+        except OSError as error:
+            raise UnusableCeilingError(f"cannot be read: {reason(error)}") from error
+        if not accepted:
+            raise UnusableCeilingError("is not a valid policy")
+        self.grants = grants = PolicyEntry.of(accepted).values
+        self._entries = {a: [p for own in GRANTED_BY[a] for p in grants[own]] for a in PATH_LISTS}
+        self._coverage = {access: Coverage(paths) for access, paths in self._entries.items()}
+        self._ports = set() if grants["network"] == "none" else set(grants["network"])
+
+    def exceeded_by(self, grants: Table) -> Iterator[Grant]:
+        """Each entry or cap that the ceiling does not cover."""
+        for access in PATH_LISTS:
+            for index, path in enumerate(grants[access]):
+                if not self._coverage[access].covering(path):
+                    yield Grant(f"{access} {word(path)}", ("files", access, index))
+        if (ports := grants["network"]) != "none":
+            yield from (
+                Grant(f"port {p}", (*PORTS, i)) for i, p in enumerate(ports) if p not in self._ports
+            )
+            if not ports and self.grants["network"] == "none":
+                yield Grant(UDP, PORTS)
+        for cap in CAPS:
+            if limit_of(grants, cap) > limit_of(self.grants, cap):
+                pointer = ("process", cap) if cap in grants else ()
+                yield Grant(f"{CAP_NAMES[cap]}: {spell_cap(grants, cap)}", pointer)
+
+    def nearest_fit(self, grants: Table, grant: Grant) -> str:
+        """What to write in place of a grant that exceeds the ceiling."""
+        match grant.pointer:
+            case ("files", str(access), int(index)):
+                nearest = self._nearest_path(access, grants[access][index])
+            case ("network", _, int(index)) if self._ports:
+                port = grants["network"][index]
+                nearest = f"port {min(sorted(self._ports), key=lambda own: abs(own - port))}"
+            case ("network", *_):
+                nearest = '"network": "none"'
+            case _:
+                cap = next(cap for cap in CAPS if grant.text.startswith(CAP_NAMES[cap]))
+                nearest = f'"{cap}": {self.grants[cap]}'
+        return f"the nearest that fits is {nearest}" if nearest else "the ceiling has no such grant"
+
+    def _nearest_path(self, access: str, path: str) -> str | None:
+        entries = self._entries[access]
+        if below := [entry for entry in entries if covers(path, entry)]:
+            return f"{access} {word(min(below, key=len))}"
+        if self._coverage["read"].covering(path):
+            return f"read {word(path)}"
+        closest = max(entries, key=lambda e: len(posixpath.commonpath([e, path])), default=None)
+        return closest and f"{access} {word(closest)}"

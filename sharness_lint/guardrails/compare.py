@@ -1,0 +1,110 @@
+"""Whether a change loosens a guardrail, or an exception to one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from sharness_lint.core.change import GAINS, GUARDRAIL, Change, Verdict
+from sharness_lint.core.entry import Table
+from sharness_lint.core.text import word
+from sharness_lint.formats.v0.compare import compare_grants
+from sharness_lint.formats.v0.coverage import covers
+from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, rule_of
+from sharness_lint.guardrails.guard import Guard
+from sharness_lint.project.settings import Excuse, Guardrail
+
+
+class Limit(NamedTuple):
+    """One thing that a guardrail asks: its ceiling, or one forbidden place."""
+
+    guardrail: Guardrail
+    forbidden: tuple[str, str | int] | None = None
+    ceiling: Table | None = None  # None too if it cannot be read
+
+    def spell(self) -> str:
+        rail = self.guardrail
+        what = f"ceiling {word(rail.ceiling or '')}"
+        if self.forbidden:
+            what = f"ban on {self.forbidden[0]} {word(str(self.forbidden[1]))}"
+        scope = f" for {', '.join(map(word, rail.policies))}" if rail.policies else ""
+        return f"{what}{scope}" + (f" ({rail.reason})" if rail.reason else "")
+
+    def implies(self, other: "Limit") -> bool:
+        """Whether a policy that keeps to this limit keeps to the other."""
+        if self.forbidden and other.forbidden:
+            (access, place), (other_access, other_place) = self.forbidden, other.forbidden
+            if isinstance(place, int) or isinstance(other_place, int):
+                return place == other_place
+            return access in ("read", other_access) and covers(place, other_place)
+        if self.ceiling and other.ceiling:
+            return compare_grants(other.ceiling, self.ceiling).verdict not in GAINS
+        return (
+            not (self.forbidden or other.forbidden)
+            and self.guardrail.ceiling == other.guardrail.ceiling
+        )
+
+
+def limits(guard: Guard, guardrails: Iterable[Guardrail]) -> list[Limit]:
+    found = []
+    for guardrail in guardrails:
+        if guardrail.ceiling:
+            ceiling = guard.ceiling(guardrail)
+            found.append(Limit(guardrail, ceiling=ceiling.grants if ceiling else None))
+        found += [Limit(guardrail, forbidden) for forbidden in guardrail.forbidden]
+    return found
+
+
+def guardrail_changes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
+    """The changes between the limits of one settings file."""
+    ways: list[tuple[Verdict, str, Sequence[Limit], Sequence[Limit]]] = [
+        ("wider", "dropped or loosened", old, new),
+        ("narrower", "added or tightened", new, old),
+    ]
+    for effect, how, own, others in ways:
+        for limit in own:
+            if not any(
+                o.implies(limit) and _takes_in(o.guardrail, limit.guardrail) for o in others
+            ):
+                yield Change(effect, GUARDRAIL, f"guardrail {how}: {limit.spell()}")
+
+
+def escapes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
+    """The limits that held one policy, and hold it no longer."""
+    for limit in old:
+        if not any(other.implies(limit) for other in new):
+            yield Change("wider", GUARDRAIL, f"moved out from under a guardrail: {limit.spell()}")
+
+
+def exception_changes(old: Sequence[Excuse], new: Sequence[Excuse]) -> Iterator[Change]:
+    ways: list[tuple[Verdict, str, Sequence[Excuse], Sequence[Excuse]]] = [
+        ("wider", "+", new, old),
+        ("narrower", "-", old, new),
+    ]
+    for effect, sign, own, others in ways:
+        for excuse in own:
+            if not any(_excuses_all_of(other, excuse) for other in others):
+                until = f" until {excuse.expires}" if excuse.expires else ""
+                subject = ", ".join(filter(None, (excuse.rule, excuse.grant, excuse.path)))
+                text = f"{sign} exception for {word(excuse.policy)} ({subject}){until}"
+                text += f": {excuse.reason}"
+                yield Change(
+                    effect if rule_of(excuse) in OF_GUARDRAILS else "equal", "exception", text
+                )
+
+
+def _takes_in(one: Guardrail, other: Guardrail) -> bool:
+    """Whether one guardrail's patterns are sure to match all that the other's do."""
+    if one.policies is None or one.policies == other.policies:
+        return True
+    has_holes = any(pattern.startswith("!") for pattern in one.policies)
+    matching = {pattern for pattern in other.policies or ("**",) if not pattern.startswith("!")}
+    return not has_holes and matching <= {*one.policies}
+
+
+def _excuses_all_of(one: Excuse, other: Excuse) -> bool:
+    return (
+        (one.policy, rule_of(one)) == (other.policy, rule_of(other))
+        and (one.grant is None or grant_of(one) == grant_of(other))
+        and one.path == other.path
+        and (one.expires or date.max) >= (other.expires or date.max)
+    )

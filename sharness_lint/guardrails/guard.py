@@ -1,0 +1,140 @@
+"""Applying a run's guardrails and exceptions to each policy."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from sharness_lint.core.entry import Entry, Table
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import word
+from sharness_lint.formats.v0.reach import Grant, grant_at, reaching
+from sharness_lint.guardrails import rules
+from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
+from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, excuses, has_expired, rule_of
+from sharness_lint.project.settings import Excuse, Guardrail, Settings
+from sharness_lint.project.workspace import Site, Workspace
+
+ExcuseKey = tuple[str, int]  # the settings file, and the exception's number in it
+
+
+class Breach(NamedTuple):
+    fault: Fault
+    grant: str | None
+    settings: str | None  # the only file whose exceptions count; None for advice
+
+
+class Judged(NamedTuple):
+    faults: list[Fault]
+    used: set[ExcuseKey]
+    excused: int
+
+
+class Guard:
+    def __init__(self, workspace: Workspace, has_namesake: Callable[[str, Entry], bool]) -> None:
+        """`has_namesake` says whether another policy below a folder has this one's id."""
+        self._workspace = workspace
+        self._has_namesake = has_namesake
+        self._ceilings: dict[Guardrail, Ceiling | UnusableCeilingError] = {}
+
+    def ceiling(self, guardrail: Guardrail) -> Ceiling | None:
+        if guardrail.ceiling and guardrail not in self._ceilings:
+            try:
+                self._ceilings[guardrail] = Ceiling(self._workspace, guardrail)
+            except UnusableCeilingError as error:
+                self._ceilings[guardrail] = error
+        found = self._ceilings.get(guardrail)
+        return found if isinstance(found, Ceiling) else None
+
+    def unusable_ceilings(self, settings: Settings) -> Iterator[Fault]:
+        for guardrail in settings.guardrails:
+            if guardrail.ceiling and not self.ceiling(guardrail):
+                message = (
+                    f"the ceiling {relative(guardrail.ceiling_path)} {self._ceilings[guardrail]}"
+                )
+                help = "make it a valid policy that the project holds and guards"
+                pointer = "guardrails", guardrail.number, "ceiling"
+                yield Fault(rules.UNUSABLE_CEILING, message, help, pointer)
+
+    def advice_to_excuse(self, site: Site, name: str) -> frozenset[str]:
+        """The codes of the rules that a policy has exceptions to."""
+        own = (rule_of(excuse) for layer in site.layers for excuse in layer.exceptions_for(name))
+        return frozenset(rule.code for rule in own if rule)
+
+    def judge(
+        self, site: Site, entry: Entry, guardrails: Sequence[Guardrail], advice: Iterable[Fault]
+    ) -> Judged:
+        """The policy's breaches and its advice, less what an exception excuses."""
+        breaches = [breach for rail in guardrails for breach in self._breaches(rail, entry)]
+        breaches += [Breach(f, grant_at(entry.values, f.pointer), None) for f in advice]
+        own = [
+            e
+            for layer in site.layers
+            for e in layer.exceptions_for(entry.id)
+            if e.covers(entry.path)
+        ]
+        faults, used = [], set()
+        for fault, grant, settings in breaches:
+            fitting = [
+                e for e in own if settings in (None, e.settings) and excuses(e, fault.rule, grant)
+            ]
+            used |= {(excuse.settings, excuse.number) for excuse in fitting}
+            flaws = [self._flaw(excuse, site, entry) for excuse in fitting]
+            if all(flaws):
+                faults.append(
+                    fault._replace(message="; ".join((fault.message, *filter(None, flaws[:1]))))
+                )
+        return Judged(faults, used, len(breaches) - len(faults))
+
+    def _flaw(self, excuse: Excuse, site: Site, entry: Entry) -> str | None:
+        """Why an exception that fits does not hold."""
+        if has_expired(excuse):
+            return f"its exception expired on {excuse.expires}"
+        # An id is unique only within a project, so a nested one could borrow another's.
+        folder = os.path.dirname(excuse.settings)
+        is_sure = excuse.path or (site.project.is_locked and len(site.project.root) <= len(folder))
+        if not is_sure and rule_of(excuse) in OF_GUARDRAILS and self._has_namesake(folder, entry):
+            return "its exception could mean another policy with this id, so it needs a `path`"
+        return None
+
+    def _breaches(self, guardrail: Guardrail, entry: Entry) -> Iterator[Breach]:
+        because = f": {guardrail.reason}" if guardrail.reason else ""
+        excepted = f"or add an exception in {relative(guardrail.settings)}"
+        if entry.kind != "policy":
+            rule = rules.ABOVE_CEILING if guardrail.ceiling else rules.FORBIDDEN_GRANT
+            message = f"a level document cannot be held to its guardrail{because}"
+            fault = Fault(rule, message, f"write a Policy v0 file, {excepted}", entry.id_pointer)
+            yield Breach(fault, None, guardrail.settings)
+            return
+        ceiling, grants = self.ceiling(guardrail), entry.values
+        if ceiling and ceiling.path == entry.path:
+            return  # it describes the limit, to which `forbid` adds
+        for grant in ceiling.exceeded_by(grants) if ceiling else ():
+            assert ceiling
+            message = f"{grant.text} is above the ceiling {relative(ceiling.path)}{because}"
+            help = partial(_fitting_help, ceiling, grants, grant, excepted)
+            yield Breach(
+                Fault(rules.ABOVE_CEILING, message, help, grant.pointer),
+                grant.text,
+                guardrail.settings,
+            )
+        reached: dict[Grant, str] = {}
+        for access, place in guardrail.forbidden:
+            for grant in reaching(grants, access, place):
+                reached.setdefault(grant, f"{access} {word(str(place))}")
+        for grant, forbidden in reached.items():
+            how = (
+                "is forbidden" if grant.text == forbidden else f"reaches the forbidden {forbidden}"
+            )
+            fault = Fault(
+                rules.FORBIDDEN_GRANT,
+                f"{grant.text} {how}{because}",
+                f"narrow or remove it, {excepted}",
+                grant.pointer,
+            )
+            yield Breach(fault, grant.text, guardrail.settings)
+
+
+def _fitting_help(ceiling: Ceiling, grants: Table, grant: Grant, excepted: str) -> str:
+    return f"{ceiling.nearest_fit(grants, grant)}; change it, {excepted}"
