@@ -3,7 +3,7 @@
 import re
 
 import tomli
-from bundles import CONFIG, load
+from bundles import CONFIG, dump, load, locked, rule
 from support import ROOT
 
 from sharness_lint import check_bytes
@@ -45,6 +45,10 @@ def _released_entries():
 
 
 RELEASED = list(_released_entries())
+_RULES = (ROOT / "examples/qed/rules/billing.yaml").read_text()
+_PACK = dump(rule("AG-001", when={"not": {"any": [{"field": "id", "in": ["a", 1]}]}}))
+EVERY_SETTING = (ROOT / "tests/data/every-setting.yaml").read_text()
+CURRENT = [load(_RULES, EVERY_SETTING, _PACK)[0]]
 
 
 def lock(data):
@@ -53,9 +57,9 @@ def lock(data):
             found = Lock(data, expected)
         except LockError as error:
             return locate("", error.source, [error.fault])
-        return [difference.review() for difference in diff(found.entries, RELEASED)]
+        return [difference.review() for difference in diff(found.entries, RELEASED + CURRENT)]
 
-    assert read(RELEASED) == read([])
+    assert read(RELEASED + CURRENT) == read([])
     conflict_sides(data)  # raises nothing
     # Whatever a merge sets against a sound lock, that lock is still recovered as our side.
     if not re.search(rb"(?m)^[<=>|]{7}", data):
@@ -68,4 +72,6 @@ def bundle(data):
     """The bytes as a rule file and as the config. What gets a hash can be locked."""
     for entry, _ in (load(data, CONFIG), load("", data)):
         if entry:
-            assert Lock(render([entry])).entries[entry.key].values == entry.values
+            assert locked(entry).values == entry.values
+            assert locked(entry).text == entry.text
+            assert CURRENT[0].compare(entry).changes or entry.same_as(CURRENT[0])

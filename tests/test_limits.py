@@ -28,6 +28,10 @@ def repeated(pattern, times):
     return ",".join(pattern % number for number in range(times))
 
 
+def with_regex(pattern):
+    return RULE % f"when: {{field: id, regex: '{pattern}'}}"
+
+
 def bomb(levels, leaf):
     lines = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, levels)]
     return "\n".join([f"a0: &a0 {leaf}", *lines])
@@ -59,6 +63,14 @@ RULE_FILES = {
     "nesting": (lambda: "[" * 400_000, "QED103"),
     "base 60": (lambda: "1" + ":1" * 400_000, "QED103"),
     "regex": (lambda: RULE % "when: {field: id, regex: '(a{9999}){99999}'}", "QED103"),
+    "long regex": (lambda: with_regex("|".join(f"w{n:x}" for n in range(30_000))), "QED103"),
+    "folded regex": (lambda: with_regex("(?fi)" + r"(?:\p{L}|a)" * 9000), "QED103"),
+    "line-end regex": (lambda: with_regex(r"\R{99000}"), "QED103"),
+    "many regexes": (
+        lambda: RULE % f"when: {{any: [{repeated('{field: id, regex: (a|b%d)+}', 5000)}]}}",
+        "no problems",
+    ),
+    "deep lines": (lambda: ("- " + "[" * 140 + "]" * 140 + "\n") * 3000, "QED103"),
     "backslashes": (lambda: RULE % ('fix: "' + "\\" * 400_000 + '"'), "no problems"),
     "faults": (lambda: RULE % f"references: [{repeated('%d', 40_000)}]", "39,900 not shown"),
 }
@@ -106,3 +118,26 @@ def test_errors_are_never_crowded_out_by_warnings(folder):
     folder.write("a.json", policy("a", read=[*(f"/home/{n}" for n in range(200)), "x"]))
     names = [name for _, name in folder.found()]
     assert (len(names), names[-1]) == (100, "relative-path")
+
+
+def test_review_of_thousands_of_rules_with_approvers(folder):
+    asks = "- {rule_id: OPS-%04d, name: n, message: m, verdict: REQUIRE_APPROVAL, approval: *a}\n"
+    head = "shared: &a {approvers: [ops]}\nrules:\n"
+    write_bundle(folder)
+    for name in ("a", "b"):
+        first = 1500 * (name == "b")
+        folder.write(f"rules/{name}.yaml", head + "".join(asks % (first + n) for n in range(1500)))
+        result = capped(folder, "lock")
+    assert "changed, narrower" in result.out
+
+
+def test_review_of_a_condition_with_thousands_of_edited_branches(folder):
+    def write(limit):
+        branch = f"{{all: [{{field: id, equals: %d}}, {{field: ts, gt: {limit}}}]}}"
+        folder.write("rules/a.yaml", RULE % f"when: {{any: [{repeated(branch, 2000)}]}}")
+
+    write_bundle(folder)
+    write(9)
+    folder.lock()
+    write(8)
+    assert "changed, narrower" in capped(folder, "lock").out

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 import tomli
+from bundles import dump, rule, write_bundle
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import policies
@@ -35,7 +36,7 @@ def test_the_text(folder):
     folder.lock()
     assert folder.read(LOCK) == (
         "# Written by `sharness-lint lock`. A change here approves a change of policy.\n"
-        "version = 1\n\n"
+        "version = 2\n\n"
         '[policy."web-fetch"]\n'
         f'hash = "{policy_hash(text.encode())}"\n'
         'read = [\n  "/usr",\n  "/srv/\\u202e",\n]\n'
@@ -46,13 +47,89 @@ def test_the_text(folder):
     )
 
 
-def test_a_version_1_lock_still_verifies_and_is_written_the_same(folder):
+@pytest.fixture
+def released(folder):
     shutil.copytree(ROOT / "tests/data/lock-v1", folder.path, dirs_exist_ok=True)
-    released = folder.read(LOCK)
-    assert folder.lint("lock", "--check").status == 0
-    (folder / LOCK).unlink()
+    return folder
+
+
+def test_a_version_1_lock_of_policies_verifies_and_is_rewritten_only_on_a_change(released):
+    shutil.rmtree(released / "qed")
+    text = released.read(LOCK).partition("\n[bundle")[0]
+    released.write(LOCK, text)
+    assert released.lint("lock", "--check").status == 0
+    assert "up to date" in released.lock().out and released.read(LOCK) == text
+    expected = list(Lock(text.encode()).entries.values())
+    assert list(Lock(text.encode(), expected).entries.values()) == expected  # and not parsed
+    released.write("z.json", policy("\U0001f600"))
+    released.lock()
+    assert released.read(LOCK).startswith(text.replace("version = 1", "version = 2"))
+
+
+def test_a_version_1_bundle_opens_whole_and_asks_to_be_locked_again(released):
+    before = released.read(LOCK)
+    digest = released.lint("hash", "qed/qed.yaml").out
+    assert released.lint("hash", "--locked", "support-desk").out == digest
+    assert "Verdict: equal" in released.lint("review", "--fail-on", "wider").out
+    (finding,) = (f for f in released.findings("lock", "--check") if f["severity"] == "error")
+    assert finding["path"] == "qed/qed.yaml" and "`sharness-lint lock`" in finding["message"]
+    assert "not locked until now: mode enforce" in released.lock().out
+    assert released.lint("lock", "--check").status == 0
+    assert released.read(LOCK).split("\n\n")[1:3] == before.split("\n\n")[1:3]
+    assert released.lint("hash", "--locked", "support-desk").out == digest
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [("HIGH", "LOW", "equal"), ("[prod]", "[prod, dev]", "narrower"), ("20000", "1", "mixed")],
+)
+def test_review_against_a_version_1_bundle(released, old, new, verdict):
+    released.replace("qed/rules/billing.yaml", old, new)
+    assert f"Verdict: {verdict}" in released.lint("review").out
+
+
+def test_a_version_2_lock_may_hold_a_version_1_table_and_keeps_its_bytes(released):
+    text = released.read(LOCK).replace("version = 1", "version = 2").encode()
+    assert render(Lock(text).entries.values()) == text
+
+
+@pytest.fixture
+def with_pack(folder):
+    """Two bundles that build on one pack."""
+    folder.write("pack/a.yaml", dump(rule("AG-001", when={"field": "ts", "gt": 1})))
+    write_bundle(folder, rule(), pack="pack")
+    folder.write("other/qed.yaml", "instance_id: other\napi: {port: 1}")
     folder.lock()
-    assert folder.read(LOCK) == released
+    assert folder.read(LOCK).count("[pack.") == 1
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("edit", "name"),
+    [
+        (lambda text: text.replace("ts gt 1", "ts gt 2"), "edited-entry"),
+        (lambda text: text.partition("\n[pack")[0], "edited-entry"),
+        (lambda text: text + text[text.index("\n[pack") :].replace('k."', 'k."0'), "damaged-lock"),
+        (lambda text: text.replace("ts gt 1", "ts above 1"), "damaged-lock"),
+        (lambda text: text.replace("'ts gt 1'", "['not', '  any']"), "damaged-lock"),
+        (lambda text: text.replace("api.port = 1", "api.prot = 1"), "damaged-lock"),
+        (lambda text: text.replace("api.port = 1", "admin.approvers = 1"), "damaged-lock"),
+    ],
+)
+def test_a_bundles_lines_and_its_pack_are_verified_and_lock_mends_them(with_pack, edit, name):
+    sound = with_pack.read(LOCK)
+    with_pack.write(LOCK, edit(sound))
+    assert set(with_pack.found()) == {(LOCK, name)}
+    with_pack.lock()
+    assert with_pack.read(LOCK) == sound
+
+
+def test_each_table_is_one_block_under_its_header(with_pack):
+    with_pack.write("qed.yaml", (ROOT / "tests/data/every-setting.yaml").read_bytes())
+    with_pack.lock()
+    _, *blocks = with_pack.read(LOCK).split("\n\n")
+    assert [list(tomli.loads(block)) for block in blocks] == [["bundle"], ["bundle"], ["pack"]]
+    assert all(block.startswith("[") and "\n[" not in block for block in blocks)
 
 
 @given(policies())
@@ -145,7 +222,7 @@ def test_one_id_in_two_files(locked):
         ("max_pids = 1", "max_pids = 1\nreviewed = true", "damaged-lock"),
         ("max_pids = 1", "max_pids = " + "[" * 5000, "damaged-lock"),
         ("write = []\n", "", "damaged-lock"),
-        ("version = 1", "", "damaged-lock"),
+        ("version = 2", "", "damaged-lock"),
         ('"b"]', '"a"]', "damaged-lock"),
     ],
     ids=lambda value: value[:20],
@@ -162,7 +239,7 @@ def test_every_field_is_verified_and_lock_mends_it(locked, old, new, rule):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_later_version_is_never_overwritten(folder, rest, encoding):
     folder.write("a.json", policy("a"))
-    later = folder.write(LOCK, f"version = 2{rest}".encode(encoding)).read_bytes()
+    later = folder.write(LOCK, f"version = 3{rest}".encode(encoding)).read_bytes()
     assert folder.found() == folder.found("lock") == [(LOCK, "newer-lock")]
     assert (folder / LOCK).read_bytes() == later
 

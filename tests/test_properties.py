@@ -19,6 +19,7 @@ from sharness_lint import canonical_bytes, policy_hash
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.lock.text import render
 
 randoms = st.randoms(use_true_random=True)
 styles = st.sampled_from(["canonical", "pretty", "keep"])
@@ -56,4 +57,14 @@ def test_any_bytes_as_a_lock(data):
 
 @given(damaged(st.just((ROOT / "examples/qed/rules/billing.yaml").read_bytes()), YAML_SPLINTERS))
 def test_any_bytes_as_a_bundle(data):
+    invariants.bundle(data)
+
+
+@given(damaged(st.just(render(invariants.CURRENT)), TOML_SPLINTERS))
+def test_any_bytes_as_a_lock_with_settings_and_a_pack(data):
+    invariants.lock(data)
+
+
+@given(damaged(st.just(invariants.EVERY_SETTING.encode()), YAML_SPLINTERS))
+def test_any_bytes_as_a_config(data):
     invariants.bundle(data)

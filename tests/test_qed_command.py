@@ -7,6 +7,7 @@ from support import policy, posix_only
 LOCK = "policies.lock"
 ASKS = {"verdict": "REQUIRE_APPROVAL", "approval": {"approvers": ["a"]}}
 OFF = {"disabled": True, "reason": "r"}
+CATALOGUE = "{framework: soc2, source: s, catalogue: partial, controls: [{id: CC9.9, label: l}]}"
 SCOPED = {"applies_to": {"kinds": ["shell"]}}
 
 
@@ -37,7 +38,7 @@ def test_the_pack_is_installed_a_folder_or_none_and_never_guessed(folder):
     for missing in ("installed", "nowhere"):
         result = folder.lint("hash", "qed.yaml", "--qed-builtin", missing)
         assert (result.status, result.out) == (1, "")
-        assert '"installed", a folder or "none"' in result.err
+        assert "install valqore-qed" in result.err and "none" not in result.err
 
 
 def test_the_lock_has_a_line_for_each_own_or_altered_rule(project):
@@ -46,10 +47,13 @@ def test_the_lock_has_a_line_for_each_own_or_altered_rule(project):
     write_bundle(project, rule(), override, pack="pack")
     project.write("a.json", policy("z"))
     project.lock()
-    before = project.read(LOCK).split("\n")
-    assert before[-7] == '[bundle."ops"]'
-    assert before[-3] == 'rules."AG-001" = { mode = "shadow" }'
-    assert before[-2].startswith('rules."OPS-001" = { verdict = "BLOCK", mode = "enforce"')
+    _, _, bundle, pack = project.read(LOCK).split("\n\n")
+    assert bundle.startswith('[bundle."ops"]') and pack.startswith('[pack."')
+    assert bundle.split("\n")[5:8] == [
+        'rules."AG-001".mode = "shadow"',
+        'rules."OPS-001".verdict = "BLOCK"',
+        'rules."OPS-001".mode = "enforce"',
+    ]
     assert project.lint("hash", "--locked", "ops", cwd="rules").out.strip() == digest(project)
 
     project.write("rules/a.yaml", dump(override))
@@ -58,12 +62,12 @@ def test_the_lock_has_a_line_for_each_own_or_altered_rule(project):
 
     project.write("pack/a.yaml", dump(rule("AG-001", message="upgraded"), rule("AG-002")))
     assert project.found() == [("qed.yaml", "policy-changed")]
-    assert "built-in pack" in project.lock().out
-    changed = set(project.read(LOCK).split("\n")) - set(before)
-    assert {line.split()[0] for line in changed} == {"hash", "builtin"}
+    assert "AG-001: wording changed" in project.lock().out
 
-    project.replace(LOCK, '"shadow"', '"enforce"')
-    assert project.found() == [(LOCK, "edited-entry")]
+    project.replace(LOCK, '"AG-001".mode = "shadow"', '"AG-001".mode = "enforce"')
+    (finding,) = project.findings()
+    assert (finding["path"], finding["name"]) == (LOCK, "edited-entry")
+    assert project.read(LOCK).split("\n")[finding["line"] - 1].startswith('rules."AG-001".mode')
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_the_lock_has_a_line_for_each_own_or_altered_rule(project):
         (ASKS, {**ASKS, "approval": None}, "wider", "narrower"),
         (ASKS, {**ASKS, "approval": {"approvers": ["a"], "timeout": "1m"}}, "mixed", "mixed"),
         (ASKS, {**ASKS, "severity": "LOW"}, "equal", "equal"),
-        ({}, {"when": {"field": "id", "exists": True}}, "mixed", "mixed"),
+        ({}, {"when": {"field": "id", "exists": True}}, "wider", "narrower"),
         ({}, {"message": "reworded", "severity": "LOW"}, "equal", "equal"),
         (OFF, {**OFF, **SCOPED, "reason": "other"}, "equal", "equal"),
         (OFF, None, "equal", "equal"),
@@ -191,13 +195,13 @@ def test_a_file_outside_the_project_is_not_quoted(repo):
     repo.write("../credentials", "token: hunter2")
     repo.write("qed.yaml", "policies: [../credentials]")
     output = repo.lint().text
-    assert "QED204" in output and "hunter2" not in output
+    assert "QED216" in output and "hunter2" not in output
 
 
 def test_an_imported_catalogue_replaces_a_frameworks_controls(folder):
     write_bundle(folder, rule(compliance=[{"framework": "soc2", "control": "CC9.9"}]))
     assert folder.found() == [("rules/a.yaml", "unknown-control")]
-    folder.write(".qed/packs/soc2.yaml", "framework: soc2\ncontrols: [{id: CC9.9}]")
+    folder.write(".qed/packs/soc2.yaml", CATALOGUE)
     assert folder.found() == []
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import ROOT, Folder
 
 from sharness_lint.core.finding import Fault, locate
+from sharness_lint.formats.qed.loader import Loader
 from sharness_lint.formats.qed.rules import RULES
 from sharness_lint.formats.qed.yaml_file import YamlFile
 
@@ -15,7 +16,13 @@ VECTORS = ROOT / "vectors/qed"
 PACK = ROOT.parent / "shared/qed/agent-baseline/rules"
 CASES = json.loads((VECTORS / "vectors.json").read_bytes())["cases"]
 NEED_THE_PACK = ("override-builtin", "override-hardens", "narrowed-to-nothing")
-TRAPS_WITH_NO_HASH = ("order-dependent", "lossy-value", "disable-misread", "duplicate-key")
+TRAPS_WITH_NO_HASH = (
+    "order-dependent",
+    "lossy-value",
+    "disable-misread",
+    "duplicate-key",
+    "path-missing",
+)
 OUR_NAMES = {"crash": "unhashable-value", "config_error": "invalid-config"}
 HEAD = "- rule_id: OPS-001\n  name: n\n  message: m\n  verdict: BLOCK\n"
 
@@ -145,7 +152,7 @@ def test_faults(text, faults):
         ("[a]", ["invalid-config"]),
         ("policies: rules", ["invalid-config"]),
         ("api:\nadapters: {}", ["invalid-config"] * 2),
-        ("api: {unchecked: 1}\nui: 7", []),
+        ("ui: 7\nidentity: [{1: 2}]", []),
         ("mode: shadow\nmode: enforce", ["duplicate-key"]),
         ("policies: [rules, rules/a.yaml]", ["duplicate-rule-id"]),
         ("policies: ['.']", []),
@@ -163,3 +170,19 @@ def test_offsets_index_the_untouched_text(ending):
     (finding,) = locate("", file, [Fault(RULES[0], "", "", (0, "mode"))])
     assert (text[slice(*finding.span)], finding.line, finding.column) == ("Enforce", 5, 9)
     assert finding.excerpt == ("  mode: ", "Enforce", "")
+
+
+SPLINTERS = [*"[]{},:?-#'\"\n\r\t\x85\u2028\ufeff\xa0 a", ": ", "- ", "\n  ", "k: ", "é.1", "a" * 1020]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(SPLINTERS), max_size=14).map("".join))
+def test_our_shortcuts_scan_as_the_plain_loader_does(text):
+    def events(loader):
+        try:
+            parsed = yaml.parse(text, loader)
+            return [(repr(e), e.start_mark.index, e.end_mark.column) for e in parsed]
+        except yaml.MarkedYAMLError as error:
+            return str(error)
+
+    assert events(Loader) == events(yaml.SafeLoader)

@@ -26,7 +26,7 @@ def compare_rules(old: Side, new: Side) -> list[Change]:
     """The changes to all that qed hashes."""
     before, after = old.table["builtin"], new.table["builtin"]
     is_same = old.table["hash"] == new.table["hash"]
-    changes = [] if is_same else list(_rule_changes(old, new))
+    changes = [] if is_same and before == after else list(_rule_changes(old, new))
     if before != after:
         is_told = is_same or (old.pack is not None and new.pack is not None and bool(changes))
         text = f"built-in pack {short_hash(before)} -> {short_hash(after)}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from sharness_lint.core.entry import Table
@@ -31,7 +32,12 @@ def nest(values: Mapping[Path, Any]) -> Table:
 
 
 def spell_key(path: Path) -> str:
-    return ".".join(key if re.fullmatch("[a-z_]+", key) else literal(key) for key in path)
+    return ".".join(map(_spell_step, path))
+
+
+@lru_cache(maxsize=1024)
+def _spell_step(key: str) -> str:
+    return key if re.fullmatch("[a-z_]+", key) else literal(key)
 
 
 def spell_value(value: Any) -> str:

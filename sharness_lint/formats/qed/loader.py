@@ -1,5 +1,7 @@
 """PyYAML's pure-Python safe loader, which is the one qed uses, with limits and a memory."""
 
+import re
+from string import ascii_letters, digits
 from typing import Any, NamedTuple
 
 import yaml
@@ -10,6 +12,11 @@ MAX_CHARACTERS = 4 << 20
 MAX_DEPTH = 150
 _MAX_NUMBER_LENGTH = 4300  # Python's own limit for decimals; base 60 would be quadratic past it
 _MAX_KEY_LENGTH = 1024  # YAML's own, for a key with no `?`
+_BLANKS = re.compile(" +")
+_WORD_STARTS = frozenset(ascii_letters + digits + ":,-[]{}")
+# A plain scalar that surely ends where the word does.
+_WORD = re.compile(r"[\w.-]+(?=:[ \n])")
+_WORD_IN_FLOW = re.compile(r"[\w.-]+(?=:[ \n]|[,\]}])")
 
 TAG = "tag:yaml.org,2002:"
 
@@ -41,18 +48,53 @@ class Loader(yaml.SafeLoader):
         self._sizes: dict[yaml.Node, _Size] = {}
         self._nodes = self._characters = self._depth = self._deepest = 0
 
-    # PyYAML looks at every open bracket for every token. Its candidates for a key are in the order
+    # Shortcuts through PyYAML's scanner, which a property test holds to the same results.
+
+    def forward(self, length: int = 1) -> None:
+        if not self.buffer[self.pointer : self.pointer + length].isprintable():
+            super().forward(length)
+            return
+        self.pointer += length
+        self.index += length
+        self.column += length
+
+    def scan_to_next_token(self) -> None:
+        at = self.pointer
+        if self.buffer[at] == " " and (blanks := _BLANKS.match(self.buffer, at)):
+            self.forward(blanks.end() - at)
+        if self.buffer[self.pointer] not in _WORD_STARTS:
+            super().scan_to_next_token()
+
+    def scan_plain(self) -> Any:
+        word = (_WORD_IN_FLOW if self.flow_level else _WORD).match(self.buffer, self.pointer)
+        if not word:
+            return super().scan_plain()
+        start = self.get_mark()
+        self.forward(len(word[0]))
+        return yaml.ScalarToken(word[0], True, start, self.get_mark())
+
+    def check_token(self, *choices: Any) -> bool:
+        while self.need_more_tokens():
+            self.fetch_more_tokens()
+        return bool(self.tokens) and (not choices or isinstance(self.tokens[0], choices))
+
+    # It looks at every open bracket for every token. But its candidates for a key are in the order
     # of the text, so the first one decides.
 
-    def next_possible_simple_key(self) -> Any:
+    def need_more_tokens(self) -> bool:
+        if self.done or not self.tokens:
+            return not self.done
         for key in self.possible_simple_keys.values():
-            return key.token_number
-        return None
+            if key.line == self.line and self.index - key.index <= _MAX_KEY_LENGTH:
+                return bool(key.token_number == self.tokens_taken)
+            self.stale_possible_simple_keys()
+            return self.need_more_tokens()
+        return False
 
     def stale_possible_simple_keys(self) -> None:
         keys = self.possible_simple_keys
         while keys:
-            level, key = next(iter(keys.items()))
+            key = keys[level := next(iter(keys))]
             if key.line == self.line and self.index - key.index <= _MAX_KEY_LENGTH:
                 return
             if key.required:
@@ -61,22 +103,23 @@ class Loader(yaml.SafeLoader):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
-        if self.check_event(yaml.AliasEvent):
+        mark: Mark = event.start_mark
+        if isinstance(event, yaml.AliasEvent):
             node = super().compose_node(parent, index)
             if node not in self._sizes:
                 problem = "an alias lies inside its own anchor"
-                raise CycleError(problem=problem, problem_mark=event.start_mark)
-            self._grow(self._sizes[node], event.start_mark)
+                raise CycleError(problem=problem, problem_mark=mark)
+            self._grow(self._sizes[node], mark)
             return node
         nodes, characters, deepest = self._nodes, self._characters, self._deepest
         self._deepest = self._depth
-        self._grow(_Size(1, len(getattr(event, "value", "")), 1), event.start_mark)
+        self._grow(_Size(1, len(getattr(event, "value", "")), 1), mark)
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1
         assert node
         if event.anchor is not None:
-            self.anchor_starts.append(event.start_mark.index)
+            self.anchor_starts.append(mark.index)
             height = self._deepest - self._depth
             self._sizes[node] = _Size(self._nodes - nodes, self._characters - characters, height)
         self._deepest = max(deepest, self._deepest)

@@ -4,16 +4,15 @@ import re
 import warnings
 
 from sharness_lint.formats.qed import rules
-from sharness_lint.formats.qed.yaml_file import Place, YamlFile
+from sharness_lint.formats.qed.yaml_file import Place
 
-# For all the patterns of one file.
-MAX_REGEX_LENGTH = 100_000
-MAX_REGEX_SIZE = 300_000
+MAX_REGEX_SIZE = 100_000  # for all the patterns of one file
 
-_LEAST_LENGTH = 20  # what even the shortest pattern costs
-# With full case folding, each set is tried against every character that folds to several.
-_FOLDED_SET_LENGTH = 150
-_FULL_CASE = r"\(\?[A-Za-z0-9]{0,20}(?:f|V1)"
+_LEAST_SIZE = 20  # what even the shortest pattern costs
+_SHORTHANDS = {r"\R": 10, r"\X": 5}  # each stands for a small pattern
+# With full case folding, a set or a choice gains a branch for each letter that folds to several.
+_FULL_CASE = r"\(\s*\?[\w\s]{0,40}(?:f|V\s*1)"
+_FOLDED_SIZE = 200
 
 _TOKEN = re.compile(r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\\[])*\]|\{([\d\s]+)(?:,[\d\s]*)?\}|.")
 
@@ -24,35 +23,26 @@ def check_regex(pattern: str, place: Place) -> None:
     if "\b" in pattern:
         help = "use single quotes, or write \\\\b"
         place.report(rules.REGEX_BACKSPACE, "the regex holds a backspace, not \\b", help)
-    if excess := _excess(pattern, place.document):
-        place.report(rules.BUNDLE_LIMIT, *excess)
+    place.document.regex_size += max(_compiled_size(pattern), len(pattern), _LEAST_SIZE)
+    if place.document.regex_size > MAX_REGEX_SIZE:
+        message = f"with repeats written out, the file's regexes pass {MAX_REGEX_SIZE:,} characters"
+        help = "list plain words under `in`, lower the minimum counts, or split the file"
+        place.report(rules.BUNDLE_LIMIT, message, help)
         return
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             regex.compile(pattern)
+            regex.purge()  # or its cache would add up the memory of every file
     except Exception as error:  # not only regex.error: bad flags and deep nesting raise others
         message = f"the regex does not compile: {str(error)[:200] or type(error).__name__}"
         place.report(rules.INVALID_REGEX, message, "in single quotes, backslashes need no doubling")
 
 
-def _excess(pattern: str, file: YamlFile) -> tuple[str, str] | None:
-    """Count a pattern towards its file's limits. Past one, a message and its help."""
-    folded_sets = pattern.count("[") if re.search(_FULL_CASE, pattern) else 0
-    file.regex_length += max(len(pattern), _LEAST_LENGTH) + folded_sets * _FOLDED_SET_LENGTH
-    if file.regex_length > MAX_REGEX_LENGTH:
-        message = f"the file's regexes pass {MAX_REGEX_LENGTH:,} characters"
-        return message, "list plain words under `in`, or split the regex and the file"
-    file.regex_size += _compiled_size(pattern)
-    if file.regex_size > MAX_REGEX_SIZE:
-        message = f"with repeats written out, the file's regexes pass {MAX_REGEX_SIZE:,} characters"
-        return message, "lower the minimum counts, or split the file"
-    return None
-
-
 def _compiled_size(pattern: str) -> int:
     """An estimate. The `regex` package writes out the minimum count of every repeat."""
     groups, last = [0], 0
+    choice_size = _FOLDED_SIZE if re.search(_FULL_CASE, pattern) else 1
     for token in _TOKEN.finditer(pattern):
         if token[0] == "(":
             groups.append(0)
@@ -63,6 +53,9 @@ def _compiled_size(pattern: str) -> int:
             count = int("".join(token[1].split())[:9] or 0) if token[1] else 1
             groups[-1] += last * count
             last *= count + 1
+        elif token[0][0] in "[|" or token[0] in _SHORTHANDS:
+            last = _SHORTHANDS.get(token[0], choice_size)
+            groups[-1] += last
         else:
             last = max(last, 1) if token[0].isspace() else 1  # verbose patterns skip blanks
             groups[-1] += 1

@@ -50,7 +50,7 @@ class YamlFile(Source):
         self._is_sealed = False
         self._is_malformed = False  # so that qed, too, would stop at it
         self.faults: list[Fault] = []
-        self.regex_length = self.regex_size = 0  # of the patterns compiled so far
+        self.regex_size = 0  # of the patterns compiled so far
         self._loader = Loader("")
         self._root: yaml.Node | None = None
         self._members: dict[yaml.Node, dict[str, tuple[yaml.Node, yaml.Node]]] = {}
