@@ -40,6 +40,7 @@ def guarded(team):
     team.policy("security/ceiling.json", "ceiling", write=["/srv"], read=["/etc"], ports=[22, 443])
     team.policy(A, "a", write=["/srv/a"], ports=[443])
     team.settings(GUARDRAIL)
+    team.settings('ignore = ["admin-port"]', "security")
     team.start()
     return team
 

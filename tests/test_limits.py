@@ -141,3 +141,24 @@ def test_review_of_a_condition_with_thousands_of_edited_branches(folder):
     folder.lock()
     write(8)
     assert "changed, narrower" in capped(folder, "lock").out
+
+
+HEADER = (
+    "# Written by `sharness-lint lock`. A change here approves a change of policy.\nversion = 2\n"
+)
+TABLE = f'\n[policy."%d"]\nhash = "sha256:{"0" * 64}"\nread = []\nwrite = []\nexec = []\nnetwork = "none"\n'
+LOCKS = {
+    "just under the limit": (lambda: "".join(TABLE % n for n in range(900_000)), "PBP406"),
+    "as many tables as are read": (lambda: "".join(TABLE % n for n in range(200_000)), "PBP403"),
+    "one long line": (lambda: "a = [" + "1," * (63 << 20), "PBP406"),
+    "values to parse": (lambda: "a = [" + "1," * 4_000_000 + "]", "PBP406"),
+    "tables to parse": (lambda: "".join(f"[{n}]\n" for n in range(390_000)), "PBP406"),
+}
+
+
+@pytest.mark.parametrize("name", LOCKS)
+def test_locks(folder, name):
+    make, outcome = LOCKS[name]
+    folder.write("policies.lock", HEADER + make())
+    assert outcome in capped(folder, "lock", "--check").out
+    (folder / "policies.lock").unlink()

@@ -65,12 +65,12 @@ def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
     findings = []
     for fault in faults:
         start, end = span = fault.span_in(source)
-        line, column = lines.position(start)
+        line, line_start = lines.line_at(start)
         findings.append(
             Finding(
                 path,
                 line,
-                column,
+                max(start - line_start, 0) + 1,
                 *lines.position(end),
                 rule=fault.rule,
                 message=fault.message,
@@ -79,7 +79,7 @@ def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
                 span=span,
                 fix=fault.fix,
                 fixable=fixable if fault.fix else None,
-                excerpt=_excerpt(source, lines.starts[line - 1], span),
+                excerpt=_excerpt(source, line_start, span),
                 changes=fault.changes,
             )
         )

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -28,12 +29,30 @@ class Lines:
     """Turns offsets into lines and columns. `str.splitlines` would also break at U+2028."""
 
     def __init__(self, text: str, line_end: str = "\n") -> None:
-        self.starts = [first_offset(text), *(end.end() for end in re.finditer(line_end, text))]
+        self._text = text
+        self._line_end = line_end
+        self._offset = self._breaks = 0  # the last place asked for, and the LFs before it
+
+    @cached_property
+    def starts(self) -> list[int]:
+        ends = re.finditer(self._line_end, self._text)
+        return [first_offset(self._text), *(end.end() for end in ends)]
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and the column, both from 1. A byte order mark takes no column."""
-        line = bisect_right(self.starts, offset)
-        return (line, offset - self.starts[line - 1] + 1) if line else (1, 1)
+        line, start = self.line_at(offset)
+        return line, max(offset - start, 0) + 1
+
+    def line_at(self, offset: int) -> tuple[int, int]:
+        """The number of the line that an offset lies in, and where that line starts."""
+        if self._line_end != "\n":
+            line = max(bisect_right(self.starts, offset), 1)
+            return line, self.starts[line - 1]
+        # Counting from the last place needs no table, which for a large lock would be huge.
+        count = self._text.count
+        self._breaks += count("\n", self._offset, offset) - count("\n", offset, self._offset)
+        self._offset = offset
+        return self._breaks + 1, self._text.rfind("\n", 0, offset) + 1 or first_offset(self._text)
 
 
 class Source:

@@ -32,13 +32,15 @@ def check(discovery: Discovery, options: Options) -> Run:
 
     inventories = inventory_for_locks(discovery, options._replace(pins=True), meets_lock)
     locks: dict[str, Lock] = {}
+    is_any_whole = any(scope.whole for scope in scopes)
     for scope in filter(uses_lock, scopes):
         project, found = scope.project, inventories[scope.project.root]
         if not project.has_lock:
             _report_absent_lock(tree, scope, found, options, alone=len(scopes) == 1)
             continue
         try:
-            locks[project.root] = store.load_lock(tree, project, found.entries)
+            only = None if is_any_whole else {entry.id for entry in found.entries}
+            locks[project.root] = store.load_lock(tree, project, found.entries, only)
         except LockError as error:
             store.report_unusable(found.tally, tree, project, error, options.commands)
     strict = (scope for scope in scopes if options.strict or scope.settings.strict)
@@ -47,7 +49,7 @@ def check(discovery: Discovery, options: Options) -> Run:
     past = Past(discovery, {root: inventories[root].entries for root in locks}, options.base)
     drift = _report_differences(discovery, inventories, locks, past, options)
     whole = total(inventories)
-    if locks and any(scope.whole for scope in scopes):
+    if locks and is_any_whole:
         from sharness_lint.engine.ledgers import check_pins
 
         check_pins(whole, discovery, inventories, locks, past, drift, options)

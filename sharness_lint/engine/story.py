@@ -144,15 +144,18 @@ class Historian:
 
     def _chapters(self, subject: _Subject) -> list[Chapter]:
         """Follow the policy back through the commits, and from lock to lock where it moved."""
-        path, key, steps = subject.lock, subject.key, []
+        paths, key, steps = [subject.lock], subject.key, []
         for commit in self._history.commits:
-            if path not in commit.files:
-                continue
-            old, new = (self._entry(key, blob) for blob in commit.files[path])
+            sides = {
+                p: [self._entry(key, b) for b in commit.files[p]]
+                for p in paths
+                if p in commit.files
+            }
+            old, new = (next((pair[i] for pair in sides.values() if pair[i]), None) for i in (0, 1))
             if new and not old:
                 for other, (before, after) in commit.files.items():
                     if (moved := self._entry(key, before)) and not self._entry(key, after):
-                        path, old = other, moved
+                        paths, old = [*paths, other], moved
                         break
             if not (old.same_as(new) if old and new else old is new):
                 steps.append((commit, Difference(key, old, new)))

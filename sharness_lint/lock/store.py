@@ -1,6 +1,6 @@
 """A project's lock as a file."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
@@ -15,7 +15,12 @@ from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Project
 
 
-def load_lock(tree: Tree, where: Project | str, expected: Iterable[Entry] = ()) -> Lock:
+def load_lock(
+    tree: Tree,
+    where: Project | str,
+    expected: Iterable[Entry] = (),
+    only: Container[str] | None = None,
+) -> Lock:
     """A project's lock, or one that the user named. Raises LockError."""
     path, root = (where, None) if isinstance(where, str) else (where.lock_path, where.root)
     is_link = tree.kind(path) == "link"
@@ -26,7 +31,7 @@ def load_lock(tree: Tree, where: Project | str, expected: Iterable[Entry] = ()) 
     except OSError as error:
         raise LockError(f"cannot read the lock: {reason(error)}") from error
     try:
-        return Lock(data, expected)
+        return Lock(data, expected, only)
     except LockError as error:
         # Only a sound lock may be replaced through a link.
         if is_link or error.fault.rule is not rules.DAMAGED_LOCK:

@@ -1,7 +1,7 @@
 """Reading and writing the text of policies.lock."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -11,10 +11,18 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer, Source, Span
 from sharness_lint.core.text import hidden_at, quoted
 from sharness_lint.formats import KINDS, SHARED_KINDS, entry_type, shared_type
+from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.lock import rules
 
 VERSION = 2
 MAX_LOCK_BYTES = 128 << 20
+# Of the tables that the project's own policies do not account for:
+_MAX_OTHER_BYTES = 48 << 20
+_MAX_OTHER_TABLES = 200_000
+# Of the text that has to go through the TOML parser, which is far slower and hungrier:
+_MAX_PARSED_BYTES = 8 << 20
+_MAX_PARSED_MARKS = 400_000  # brackets, braces and dots, each of which can make a table
+_TOO_MUCH_TO_PARSE = "the lock is damaged or laid out by hand, and too large to be read that way"
 _REMARK = "# Written by `sharness-lint lock`. A change here approves a change of policy."
 PREAMBLE = f"{_REMARK}\nversion = {VERSION}"
 
@@ -36,7 +44,7 @@ class LockText(Source):
 
     @cached_property
     def _headers(self) -> dict[str, Span]:
-        return {found[0]: found.span() for found in re.finditer(r"(?m)^\[.*\]$", self.text())}
+        return {found[1]: found.span(1) for found in re.finditer(r"\n(\[.*\])", self.text())}
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         if len(pointer) < 2:
@@ -70,13 +78,20 @@ class LockError(Exception):
 
 
 class Lock:
-    """A sound lock. A table that reads exactly as an `expected` entry does is not parsed."""
+    """A sound lock. A table that reads exactly as an `expected` entry does is not parsed.
 
-    def __init__(self, data: bytes, expected: Iterable[Entry] = ()) -> None:
-        text = _decode(data)
+    With `only`, the policies of other ids are seen to be sound, but may be left out.
+    """
+
+    def __init__(
+        self, data: bytes, expected: Iterable[Entry] = (), only: Container[str] | None = None
+    ) -> None:
+        if len(data) > MAX_LOCK_BYTES:
+            raise LockError(f"the lock is larger than {MAX_LOCK_BYTES >> 20} MiB")
         self.data = data
-        self.source = LockText(text)
-        blocks = _read_by_comparing(text, expected) or _parse(text)
+        blocks = _read_by_blocks(data, expected, only)
+        if blocks is None:
+            blocks = parse_whole(data)
         self.entries = {key: block for key, block in blocks.items() if isinstance(block, Entry)}
         unused = blocks.keys() - self.entries.keys()
         for key, entry in self.entries.items():
@@ -86,9 +101,13 @@ class Lock:
         if unused:
             kind, name = min(unused)
             message = f"the lock has the {kind} {quoted(name)}, which no entry uses"
-            error = LockError(message, text, pointer=(kind, name))
+            error = LockError(message, self.source.text(), pointer=(kind, name))
             error.rest = self
             raise error
+
+    @cached_property
+    def source(self) -> Source:
+        return LockText(self.data.decode())
 
     def hashes(self) -> dict[Key, str]:
         return {key: entry.hash for key, entry in self.entries.items()}
@@ -102,31 +121,93 @@ def _building_on(entry: Entry, shared: Block | None) -> Entry:
     return entry
 
 
-def _read_by_comparing(text: str, expected: Iterable[Entry]) -> dict[Key, Block] | None:
+def _read_by_blocks(
+    data: bytes, expected: Iterable[Entry], only: Container[str] | None
+) -> dict[Key, Block] | None:
     """The tables, or None if only parsing the whole text can tell what it means."""
-    preamble, *blocks = text.removesuffix("\n").split("\n\n")
     by_text = {known.text: known for entry in expected for known in (entry, entry.shared) if known}
-    matched = [by_text[block] for block in blocks if block in by_text]
-    others = [block for block in blocks if block not in by_text]
-    entries = {entry.key: entry for entry in matched}
-    if preamble not in _PREAMBLES or not matched or len(entries) != len(matched):
+    blocks = _split(data)
+    if next(blocks, None) not in _PREAMBLES:
         return None
-    if not others:
-        return entries
-    # A block with no header, or a multi-line string, would reach into its neighbours.
+    tables: dict[Key, Block | None] = {}
+    others, size, count = [], 0, 0
+    for text in blocks:
+        block = by_text.get(text)
+        if not block:
+            block = PolicyEntry.from_text(text) if len(text) < _MAX_PARSED_BYTES else None
+            is_kept = not block or only is None or block.id in only
+            size, count = size + is_kept * len(text), count + is_kept
+            if size > _MAX_OTHER_BYTES or count > _MAX_OTHER_TABLES:
+                raise LockError(
+                    "the lock holds too much that no policy of the project accounts for"
+                )
+        if not block:
+            others.append(text)
+        elif (key := block.key) in tables:
+            return None
+        else:
+            tables[key] = (
+                block if only is None or block.kind != "policy" or block.id in only else None
+            )
+    parsed = _parse_apart(others) if others else {}
+    if parsed is None or not tables.keys().isdisjoint(parsed):
+        return None
+    return {key: block for key, block in tables.items() if block} | parsed
+
+
+def _split(data: bytes) -> Iterator[str]:
+    """The runs of lines between empty ones, with LF endings. None is copied before its turn."""
+    newline = b"\r\n" if b"\r\n" in data[:200] else b"\n"
+    start, last = 0, len(data) - len(newline) * data.endswith(newline)
+    while start <= last:
+        end = data.find(newline * 2, start, last)
+        end = last if end < 0 else end
+        try:
+            if end - start > _MAX_PARSED_BYTES * 2:
+                raise ValueError("too long for any table")
+            text = data[start:end].decode()
+        except ValueError:
+            text = "\0"  # no table, so the whole text is looked at
+        yield text if newline == b"\n" else text.replace("\r\n", "\n")
+        start = end + len(newline) * 2
+
+
+def _parse_apart(blocks: list[str]) -> dict[Key, Block] | None:
+    """Parse some blocks without the others, unless one might reach into its neighbours."""
     headers = tuple(f'[{kind}."' for kind in (*KINDS, *SHARED_KINDS))
-    rest = "\n".join([PREAMBLE, *others])
-    if '"""' in rest or "'''" in rest or not all(b.startswith(headers) for b in others):
+    text = "\n".join([PREAMBLE, *blocks])
+    if (
+        '"""' in text
+        or "'''" in text
+        or "\r" in text
+        or not all(b.startswith(headers) for b in blocks)
+    ):
         return None
     try:
-        parsed = _parse(rest)
+        return _parse(text)
     except LockError:
         return None
-    return entries | parsed if entries.keys().isdisjoint(parsed) else None
+
+
+def parse_whole(data: bytes) -> dict[Key, Block]:
+    """The tables of a lock in any layout."""
+    if len(data) > _MAX_PARSED_BYTES:
+        _refuse_later_version(data[:4096].decode(errors="ignore"))
+        if (marker := data.find(b"\n<<<<<<<")) >= 0:
+            line = data.count(b"\n", 0, marker) + 2
+            raise LockError(f"merge-conflict marker in the lock, at line {line}")
+        raise LockError(_TOO_MUCH_TO_PARSE)
+    try:
+        return _parse(data.decode("utf-8-sig").replace("\r\n", "\n"))
+    except UnicodeDecodeError as error:
+        _refuse_later_version(data.replace(b"\0", b"").decode("ascii", "ignore"))
+        raise LockError("the lock is not UTF-8") from error
 
 
 def conflict_sides(data: bytes) -> list[Lock]:
     """Our side and theirs, as far as each is a sound lock."""
+    if len(data) > _MAX_PARSED_BYTES * 2:
+        return []
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     # Balanced markers keep the search linear, and anything else is not a merge's work.
     markers = "".join(re.findall(r"(?m)^([<=>])\1{6}", text))
@@ -139,16 +220,6 @@ def conflict_sides(data: bytes) -> list[Lock]:
         except LockError as error:
             sides += [error.rest] if error.rest else []
     return sides
-
-
-def _decode(data: bytes) -> str:
-    if len(data) > MAX_LOCK_BYTES:
-        raise LockError("the lock is larger than 128 MiB")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        _refuse_later_version(data.replace(b"\0", b"").decode("ascii", "ignore"))
-        raise LockError("the lock is not UTF-8") from error
 
 
 def _refuse_later_version(text: str) -> None:
@@ -190,6 +261,8 @@ def _parse(text: str) -> dict[Key, Block]:
 def _toml(text: str) -> dict[str, Any]:
     import tomli
 
+    if len(text) > _MAX_PARSED_BYTES or sum(map(text.count, "[{.")) > _MAX_PARSED_MARKS:
+        raise LockError(_TOO_MUCH_TO_PARSE)
     try:
         return tomli.loads(text)
     except (ValueError, RecursionError) as error:

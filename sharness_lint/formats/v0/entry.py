@@ -1,5 +1,8 @@
 """A policy's table in the lock."""
 
+import re
+from functools import cache
+
 from sharness_lint.core.change import Comparison
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching, table_problem
 from sharness_lint.core.source import Source
@@ -21,6 +24,18 @@ _CHECKS: dict[str, Check] = {
     ),
     **dict.fromkeys(CAPS, _is_small_integer),
 }
+
+
+@cache
+def _plain_table() -> re.Pattern[str]:
+    string, number = r'[^"\\\x00-\x1f\x7f]*', "(?:0|[1-9][0-9]{0,15})"
+    paths = rf'\[(?:\n(?:  "{string}",\n)+)?\]'
+    return re.compile(
+        rf'\[policy\."({string})"\]\nhash = "(sha256:[0-9a-f]{{64}})"'
+        + "".join(rf"\n{access} = {paths}" for access in PATH_LISTS)
+        + rf'\nnetwork = (?:"none"|\[(?:{number}(?:, {number})*)?\])'
+        + "".join(rf"(?:\n{cap} = {number})?" for cap in CAPS)
+    )
 
 
 class PolicyEntry(Entry):
@@ -45,6 +60,12 @@ class PolicyEntry(Entry):
             if cap in process:
                 values[cap] = process[cap]
         return cls(policy["id"], values["hash"], path, None, values, canonical)
+
+    @classmethod
+    def from_text(cls, text: str) -> "PolicyEntry | None":
+        """The entry that a table stands for, if it is laid out as we write one and has no escapes."""
+        found = _plain_table().fullmatch(text)
+        return cls(found[1], found[2], "", text) if found else None
 
     @staticmethod
     def lines(values: Table) -> list[str]:
