@@ -172,7 +172,15 @@ def test_offsets_index_the_untouched_text(ending):
     assert finding.excerpt == ("  mode: ", "Enforce", "")
 
 
-SPLINTERS = [*"[]{},:?-#'\"\n\r\t\x85\u2028\ufeff\xa0 a", ": ", "- ", "\n  ", "k: ", "é.1", "a" * 1020]
+SPLINTERS = [
+    *"[]{},:?-#'\"\n\r\t\x85\u2028\ufeff\xa0 a",
+    ": ",
+    "- ",
+    "\n  ",
+    "k: ",
+    "é.1",
+    "a" * 1020,
+]
 
 
 @settings(max_examples=1500)
