@@ -1,5 +1,6 @@
 """Timing whole processes in turn, and their peak memory. Linux only."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -14,9 +15,17 @@ class Command(NamedTuple):
     folder: Path
     status: int = 0
     says: str = ""  # proof that it did the work
+    before: tuple[str, ...] = ()  # an untimed command that sets the folder up again
+
+
+def _prepare(command: Command) -> None:
+    if command.before:
+        subprocess.run(command.before, cwd=command.folder, check=True)
+        os.sync()
 
 
 def seconds(command: Command) -> float:
+    _prepare(command)
     start = time.perf_counter()
     done = subprocess.run(command.arguments, cwd=command.folder, capture_output=True, check=False)
     elapsed = time.perf_counter() - start
@@ -36,6 +45,7 @@ def in_turn(ours: Command, theirs: Command, rounds: int) -> tuple[float, float, 
 def peak_mib(command: Command) -> float:
     """The most memory resident at once in the process and its children, sampled in a run of its
     own. Pages that a forked worker shares with its parent count twice."""
+    _prepare(command)
     peak, quiet = 0, subprocess.DEVNULL
     with subprocess.Popen(command.arguments, cwd=command.folder, stdout=quiet, stderr=quiet) as run:
         while run.poll() is None:

@@ -20,7 +20,7 @@ from measure import Command, in_turn, peak_mib
 HERE = Path(__file__).resolve().parent
 SCHEMA = str(HERE / "policy-v0.schema.json")
 FIRST = "policies/team-0000/svc-000000.json"
-PEERS = ("pre-commit-hooks", "check-jsonschema", "sourcemeta-jsonschema", "flake8")
+PEERS = ("pre-commit-hooks", "sourcemeta-jsonschema", "flake8")
 
 Row = tuple[str, Command, str, Command, int]  # the work, ours, the peer's name, the peer, rounds
 
@@ -57,6 +57,16 @@ class Bench:
             call("git", *identity, "-c", "gc.auto=0", "commit", "--quiet", "-m", "x", cwd=folder)
         return folder
 
+    def edited(self, name: str, old: bytes, new: bytes) -> Path:
+        """The corpus of 10,000, with some text replaced in its policies but not in its lock."""
+        folder = self.work / name
+        if not folder.exists():
+            call("git", "clone", "--quiet", self.corpus(10_000), folder)
+            for path in folder.glob("policies/*/*.json"):
+                if old != new and old in (data := path.read_bytes()):
+                    path.write_bytes(data.replace(old, new))
+        return folder
+
     def lint(self, folder: Path, *arguments: str) -> Command:
         command = [str(self.ours / "sharness-lint"), *arguments]
         return Command(command, folder, says="against the lock: no problems")
@@ -78,30 +88,50 @@ def json_files(folder: Path) -> list[str]:
 def one(bench: Bench) -> Iterator[Row]:
     folder = bench.corpus(1)
     ours, check_json = bench.lint(folder, FIRST), bench.peer("check-json", folder, FIRST)
-    yield "1 policy, named", ours, "check-json", check_json, 60
-    yield "1 policy, whole project", bench.lint(folder), "check-json", check_json, 60
-    yield "1 policy, named", ours, "Sourcemeta", bench.sourcemeta(folder), 20
-    schema = bench.peer("check-jsonschema", folder, "--schemafile", SCHEMA, FIRST)
-    yield "1 policy, named", ours, "check-jsonschema", schema, 5
+    yield "One policy", ours, "check-json", check_json, 60
 
 
 def many(bench: Bench) -> Iterator[Row]:
-    folder, work = bench.corpus(10_000), "10,000 policies"
-    ours, files = bench.lint(folder), json_files(folder)
-    yield work, ours, "Sourcemeta", bench.sourcemeta(folder), 11
-    yield work, ours, "Sourcemeta `--fast`", bench.sourcemeta(folder, "--fast"), 11
-    yield work, ours, "check-json", bench.peer("check-json", folder, *files), 11
-    schema = bench.peer("check-jsonschema", folder, "--schemafile", SCHEMA, *files)
-    yield work, ours, "check-jsonschema", schema, 1
+    folder = bench.corpus(10_000)
+    yield "10,000, clean", bench.lint(folder), "Sourcemeta", bench.sourcemeta(folder), 7
+
+
+def refused(bench: Bench) -> Iterator[Row]:
+    folder = bench.edited("refused", b'"/etc/ssl"', b'"etc/ssl"')
+    ours = bench.lint(folder)._replace(status=1, says="10,000 errors")
+    theirs = bench.sourcemeta(folder, "--continue")._replace(status=2)
+    yield "10,000, each refused", ours, "Sourcemeta `--continue`", theirs, 3
 
 
 def changed(bench: Bench) -> Iterator[Row]:
-    clean, folder = bench.corpus(10_000), bench.work / "changed"
-    if not folder.exists():
-        call("git", "clone", "--quiet", clean, folder)
-        (folder / FIRST).write_bytes((clean / FIRST).read_bytes().replace(b"/etc/ssl", b"/etc"))
-    ours = bench.lint(folder)._replace(status=1, says="+ read /etc")
-    yield "10,000, one changed", ours, "our clean run", bench.lint(clean), 11
+    folder = bench.edited("widened", b'"/etc/ssl"', b'"/"')
+    ours = bench.lint(folder)._replace(status=1, says="10,000 errors and")
+    yield "10,000, each changed, with a warning", ours, "Sourcemeta", bench.sourcemeta(folder), 3
+
+
+def fix(bench: Bench) -> Iterator[Row]:
+    folder, restore = bench.edited("fixed", b"", b""), ("git", "checkout", "--quiet", ".")
+    ours = bench.lint(folder, "--fix")._replace(says="10,000 rewritten", before=restore)
+    peer = bench.peer("pretty-format-json", folder, "--autofix", *json_files(folder))
+    theirs = peer._replace(status=1, before=restore)
+    yield "`--fix` rewrites 10,000", ours, "`pretty-format-json`", theirs, 3
+
+
+def named(bench: Bench) -> Iterator[Row]:
+    large, small = (bench.lint(bench.corpus(count), FIRST) for count in (10_000, 1))
+    yield "One named file, with a lock of 10,000", large, "a lock of one", small, 21
+    large, small = (
+        bench.lint(bench.corpus(count), "hash", "--locked", "svc-000000")._replace(says="sha256:")
+        for count in (10_000, 1)
+    )
+    yield "`hash --locked`, with a lock of 10,000", large, "a lock of one", small, 21
+
+
+def review(bench: Bench) -> Iterator[Row]:
+    folder = bench.edited("reviewed", b"/srv/svc-000000/data-0", b"/srv/other")
+    ours = bench.lint(folder, "review", "--base", "HEAD")._replace(says="1 policy differs")
+    clean = bench.lint(bench.corpus(10_000))
+    yield "`review --base`, one change in 10,000", ours, "our clean run", clean, 5
 
 
 def huge(bench: Bench) -> Iterator[Row]:
@@ -137,7 +167,8 @@ def qed(bench: Bench) -> Iterator[Row]:
 
 
 CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    case.__name__: case for case in (one, many, changed, huge, hook, flake8, qed)
+    case.__name__: case
+    for case in (one, many, refused, changed, fix, named, review, huge, hook, flake8, qed)
 }
 
 

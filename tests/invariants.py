@@ -1,6 +1,7 @@
 """What must hold for any bytes at all. The property tests and fuzz/run.py share these."""
 
 import re
+from unittest import mock
 
 import tomli
 from bundles import CONFIG, dump, load, locked, rule
@@ -60,6 +61,9 @@ def lock(data):
         return [difference.review() for difference in diff(found.entries, RELEASED + CURRENT)]
 
     assert read(RELEASED + CURRENT) == read([])
+    with mock.patch("sharness_lint.lock.text._read_by_blocks", return_value=None):
+        parsed = read([])
+    assert read([]) == parsed
     conflict_sides(data)  # raises nothing
     # Whatever a merge sets against a sound lock, that lock is still recovered as our side.
     if not re.search(rb"(?m)^[<=>|]{7}", data):

@@ -166,3 +166,15 @@ def test_a_name_that_is_not_utf_8(repo, format):
     repo.write(os.fsdecode(b"caf\xe9.json"), policy("a"))
     result = repo.lint("--format", format)
     assert result.status == 1 and "the name is not UTF-8" in result.raw.decode()
+
+
+def test_one_file_that_cannot_be_written_does_not_hold_up_hundreds(folder):
+    for number in range(600):
+        folder.write(f"{number}.json", policy(str(number)) + "\n\n")
+    (folder / "7.json").chmod(0o444)
+    old, result = contents(folder), folder.lint("--fix")
+    assert result.status == 2 and "cannot write 7.json" in result.err
+    new = contents(folder)
+    assert new.keys() == old.keys() and [name for name in old if old[name] == new[name]] == [
+        "7.json"
+    ]

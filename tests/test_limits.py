@@ -146,10 +146,11 @@ def test_review_of_a_condition_with_thousands_of_edited_branches(folder):
 HEADER = (
     "# Written by `sharness-lint lock`. A change here approves a change of policy.\nversion = 2\n"
 )
-TABLE = f'\n[policy."%d"]\nhash = "sha256:{"0" * 64}"\nread = []\nwrite = []\nexec = []\nnetwork = "none"\n'
+GRANTS = 'read = []\nwrite = []\nexec = []\nnetwork = "none"\n'
+TABLE = f'\n[policy."%d"]\nhash = "sha256:{"0" * 64}"\n{GRANTS}'
 LOCKS = {
     "just under the limit": (lambda: "".join(TABLE % n for n in range(900_000)), "PBP406"),
-    "as many tables as are read": (lambda: "".join(TABLE % n for n in range(200_000)), "PBP403"),
+    "as many tables as are read": (lambda: "".join(TABLE % n for n in range(100_000)), "PBP403"),
     "one long line": (lambda: "a = [" + "1," * (63 << 20), "PBP406"),
     "values to parse": (lambda: "a = [" + "1," * 4_000_000 + "]", "PBP406"),
     "tables to parse": (lambda: "".join(f"[{n}]\n" for n in range(390_000)), "PBP406"),

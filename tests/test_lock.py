@@ -1,4 +1,5 @@
 import shutil
+from unittest import mock
 
 import pytest
 import tomli
@@ -163,7 +164,9 @@ def test_reading_by_comparison_agrees_with_parsing(data):
             return error.fault
         return {key: entry.values for key, entry in lock.entries.items()}
 
-    assert read(entries) == read([])
+    with mock.patch("sharness_lint.lock.text._read_by_blocks", return_value=None):
+        parsed = read([])
+    assert read(entries) == read([]) == parsed
 
 
 def test_layout_is_not_policy(project):
@@ -306,3 +309,10 @@ def test_a_link_in_place_of_the_lock_does_not_get_another_file_overwritten(folde
     (folder / LOCK).symlink_to(folder.write(target, text))
     assert folder.found() == folder.found("lock") == [(LOCK, "damaged-lock")]
     assert folder.read(target) == text
+
+
+def test_a_released_version_2_lock_verifies_and_keeps_its_bytes(folder):
+    shutil.copytree(ROOT / "tests/data/lock-v2", folder.path, dirs_exist_ok=True)
+    data = (folder / LOCK).read_bytes()
+    assert folder.lint("lock", "--check").status == 0
+    assert render(Lock(data).entries.values()) == data

@@ -69,7 +69,7 @@ def _print_locked(parsed: argparse.Namespace) -> int:
     site = Workspace(tree).site(os.getcwd())
     project = site.project
     try:
-        entries = store.load_lock(tree, project).entries
+        entries = store.load_lock(tree, project, only={parsed.locked}).entries
     except LockError as error:
         if project.has_lock:
             store.report_unusable(tally, tree, project, error, Commands())
@@ -86,7 +86,9 @@ def _print_locked(parsed: argparse.Namespace) -> int:
     where, name = relative(project.lock_path), quoted(parsed.locked)
     if found:
         raise UsageError(f"{where} has both a policy and a bundle called {name}; rename one")
-    nearest = suggestion(parsed.locked, [name for _, name in entries])
+    nearest = suggestion(
+        parsed.locked, [name for _, name in store.load_lock(tree, project).entries]
+    )
     complain(f"{where} has no entry for {name}; {nearest}`sharness-lint lock` adds new policies")
     return 1
 

@@ -75,7 +75,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _two_files(parsed: argparse.Namespace) -> Review | None:
-    old, new = (examine(name, parsed, advice=False, levels=True) for name in parsed.operands)
+    old, new = (examine(name, parsed, for_review=True) for name in parsed.operands)
     if not (old and new):
         return None
     if old.kind != new.kind:

@@ -14,9 +14,7 @@ from sharness_lint.project.paths import absolute
 from sharness_lint.project.workspace import Workspace
 
 
-def examine(
-    operand: str, parsed: argparse.Namespace, *, advice: bool = True, levels: bool = False
-) -> Entry | None:
+def examine(operand: str, parsed: argparse.Namespace, *, for_review: bool = False) -> Entry | None:
     """The entry of a file, or None if it is refused. Findings go to standard error."""
     tree = disk_with({absolute("-"): read_stdin()} if operand == "-" else {}, [operand])
     discovery = Discovery(Workspace(tree))
@@ -24,8 +22,9 @@ def examine(
     if not tree.kind(path) or discovery.is_folder(path):
         raise UsageError(f"{operand}: no such file")
     discovery.add_alone(path)
-    options = options_from(parsed)._replace(advice=advice, named_levels=levels)
-    found = total(take_inventory(discovery, options, for_lock=lambda _: False))
+    options = options_from(parsed)._replace(advice=not for_review, named_levels=for_review)
+    # A review prints a bundle's rules, so it reads only those that a lock may hold.
+    found = total(take_inventory(discovery, options, lambda s: for_review and bool(s.bundles)))
     print_findings(found.tally.findings(), parsed, sys.stderr)
     print_notes(found.notes)
     return found.entries[0] if found.entries and not found.tally.errors else None

@@ -68,6 +68,9 @@ class Baselines:
         seen: list[Entry] = []
         for root, old in olds:
             for earlier in (old, self._locks.get(root, {}).get(old.key, old)):
+                # An older format says less about the same policy than its file does.
+                if earlier is not old and earlier.is_outdated and earlier.hash == old.hash:
+                    continue
                 if not any(map(earlier.same_as, seen)):
                     seen.append(earlier)
                     aside = " (against the base's lock)" if earlier is not old else ""

@@ -16,6 +16,7 @@ from sharness_lint.project.bundle_files import BundleFiles, Installed, TreeFiles
 from sharness_lint.project.discovery import Scope, Target, is_config
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.paths import absolute
+from sharness_lint.project.secrecy import may_quote
 from sharness_lint.project.settings import Settings
 from sharness_lint.project.submodules import OpenedTree
 from sharness_lint.project.tree import Tree
@@ -51,6 +52,7 @@ class _Examiner:
         self._for_lock = for_lock
         self._top = tree.top(scope.project.root)
         self.opened = OpenedTree(tree, self._top or scope.project.root)
+        self._named = {t.path for t in scope.bundles.values() if t.named and t.kind != "link"}
 
     def examine(self, found: Inventory, target: Target) -> None:
         settings, declared = target.site.settings, target.site.bundle_setting(target.path)
@@ -91,9 +93,9 @@ class _Examiner:
         return is_config(site, path) or is_config(site, self._tree.resolve(path) or path)
 
     def _is_quotable(self, path: str) -> bool:
-        # `policies` can name any file on the machine, and a CI log must not show it.
-        real = self._tree.resolve(path) or path
-        return is_within(real, self._top or self._scope.project.root)
+        if self.opened.submodule_at(self._tree.resolve(path) or path):
+            return True
+        return path in self._named or may_quote(self._tree, path, self._scope.project.root)
 
     def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
         found.entries.append(entry)

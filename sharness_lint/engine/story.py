@@ -59,7 +59,7 @@ class Historian:
         )
         if not subjects:
             return None
-        subject = self._one_of(subjects, question)
+        subject = self._one_of(list(dict.fromkeys(map(self._followed, subjects))), question)
         now = self._now(subject.lock).get(subject.key)
         is_approved = bool(now and subject.hash in (None, now.hash))
         chapters = self._chapters(subject)
@@ -69,6 +69,19 @@ class Historian:
         return Story(
             subject.key[1], chapters, subject.hash, is_approved, [unread] if self._unread else []
         )
+
+    def _followed(self, subject: _Subject) -> _Subject:
+        """The subject in the lock that it was last moved to."""
+        key, path = subject.key, subject.lock
+        if key in self._now(path):
+            return subject
+        for commit in reversed(self._history.commits):
+            before, after = commit.files.get(path, (None, None))
+            if len(commit.files) > 1 and self._entry(key, before) and not self._entry(key, after):
+                for other, (old, new) in commit.files.items():
+                    if self._entry(key, new) and not self._entry(key, old):
+                        path = other
+        return subject._replace(lock=path)
 
     def _one_of(self, subjects: list[_Subject], question: str) -> _Subject:
         """The subject in this project, or else inside it, or else anywhere; a living one first."""

@@ -18,10 +18,10 @@ VERSION = 2
 MAX_LOCK_BYTES = 128 << 20
 # Of the tables that the project's own policies do not account for:
 _MAX_OTHER_BYTES = 48 << 20
-_MAX_OTHER_TABLES = 200_000
+_MAX_OTHER_TABLES = 100_000
 # Of the text that has to go through the TOML parser, which is far slower and hungrier:
 _MAX_PARSED_BYTES = 8 << 20
-_MAX_PARSED_MARKS = 400_000  # brackets, braces and dots, each of which can make a table
+_MAX_PARSED_MARKS = 400_000  # brackets, braces, dots and commas: each makes a table or a value
 _TOO_MUCH_TO_PARSE = "the lock is damaged or laid out by hand, and too large to be read that way"
 _REMARK = "# Written by `sharness-lint lock`. A change here approves a change of policy."
 PREAMBLE = f"{_REMARK}\nversion = {VERSION}"
@@ -261,7 +261,7 @@ def _parse(text: str) -> dict[Key, Block]:
 def _toml(text: str) -> dict[str, Any]:
     import tomli
 
-    if len(text) > _MAX_PARSED_BYTES or sum(map(text.count, "[{.")) > _MAX_PARSED_MARKS:
+    if len(text) > _MAX_PARSED_BYTES or sum(map(text.count, "[{.,")) > _MAX_PARSED_MARKS:
         raise LockError(_TOO_MUCH_TO_PARSE)
     try:
         return tomli.loads(text)

@@ -4,7 +4,7 @@ import contextlib
 import errno
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sharness_lint.core.paths import relative
@@ -13,6 +13,7 @@ from sharness_lint.project.paths import stays_within
 from sharness_lint.project.reads import reason
 
 _OF_THE_CONTENT = ("security.ima", "security.evm")  # the kernel keeps these itself
+_WORTH_ONE_SYNC = 500  # files; a sync also waits for what other programs wrote
 
 
 class Rewrite(NamedTuple):
@@ -23,46 +24,83 @@ class Rewrite(NamedTuple):
 
 
 def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
-    """The rewrites that were made, and a message for each of the others."""
-    done, failures = [], []
-    for rewrite in rewrites:
-        try:
-            _replace_file(*rewrite)
-        except OSError as error:
-            failures.append(f"cannot write {relative(rewrite.path)}: {reason(error)}")
-        else:
-            done.append(rewrite)
-    return done, failures
+    """The rewrites that were made, and a message for each of the others.
 
-
-def _replace_file(path: str, old: bytes | None, new: bytes, root: str) -> None:
-    """Leave the file wholly old or wholly new, keeping its mode and any link to it.
-
-    A later edit is never overwritten.
+    Each file is left wholly old or wholly new, keeping its mode and any link to it. All the drafts
+    are written before any is flushed, because a disk takes them far faster together.
     """
-    if not stays_within(path, root):
-        raise PermissionError(errno.EPERM, "it links to a file outside the project")
-    target = os.path.realpath(path)
-    status = None if old is None else os.stat(target)
-    if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise PermissionError(errno.EACCES, "the file is read-only")
-    # The suffix keeps a leftover from ever being taken for a policy.
-    draft = os.path.join(os.path.dirname(target), f".sharness-lint-{os.urandom(8).hex()}.tmp")
-    mode = 0o600 if status else 0o666
+    failures: list[str] = []
+
+    def each(step: Callable[[_Draft], None], drafts: list[_Draft]) -> list[_Draft]:
+        passed = []
+        for draft in drafts:
+            try:
+                step(draft)
+            except OSError as error:
+                failures.append(f"cannot write {relative(draft.rewrite.path)}: {reason(error)}")
+            else:
+                passed.append(draft)
+        return passed
+
+    drafts = [_Draft(rewrite) for rewrite in rewrites]
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            stream.write(new)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if status:
-            _copy_access(target, draft, status)
-        current = _current(target, max(len(old or b""), len(new)))
-        if current not in (old, new):
-            raise OSError(errno.EAGAIN, "it changed after it was read; run again")
-        os.replace(draft, target)
+        written = each(_Draft.write, drafts)
+        if len(written) >= _WORTH_ONE_SYNC and hasattr(os, "sync"):
+            os.sync()  # it reports no error, so each draft is still asked for its own
+        done = each(_Draft.put_in_place, each(_Draft.flush, written))
     finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(draft)
+        for draft in drafts:
+            draft.discard()
+    return [draft.rewrite for draft in done], failures
+
+
+class _Draft:
+    """A file's new content, beside it."""
+
+    def __init__(self, rewrite: Rewrite) -> None:
+        self.rewrite = rewrite
+        self._target = ""
+        self._path = ""  # while there may be a file
+
+    def write(self) -> None:
+        path, old, new, root = self.rewrite
+        if not stays_within(path, root):
+            raise PermissionError(errno.EPERM, "it links to a file outside the project")
+        self._target = os.path.realpath(path)
+        if old is not None:
+            self._check_writable()
+        # The suffix keeps a leftover from ever being taken for a policy.
+        name = f".sharness-lint-{os.urandom(8).hex()}.tmp"
+        self._path = os.path.join(os.path.dirname(self._target), name)
+        mode = 0o666 if old is None else 0o600
+        with open(self._path, "xb", opener=lambda at, flags: os.open(at, flags, mode)) as stream:
+            stream.write(new)
+
+    def _check_writable(self) -> None:
+        if not (os.stat(self._target).st_mode & 0o222 and os.access(self._target, os.W_OK)):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+
+    def flush(self) -> None:
+        descriptor = os.open(self._path, os.O_WRONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def put_in_place(self) -> None:
+        """A later edit is never overwritten."""
+        _, old, new, _ = self.rewrite
+        if old is not None:
+            _copy_access(self._target, self._path, os.stat(self._target))
+        if _current(self._target, max(len(old or b""), len(new))) not in (old, new):
+            raise OSError(errno.EAGAIN, "it changed after it was read; run again")
+        os.replace(self._path, self._target)
+        self._path = ""
+
+    def discard(self) -> None:
+        if self._path:
+            with contextlib.suppress(OSError):  # the failure that matters is already reported
+                os.unlink(self._path)
 
 
 def _copy_access(target: str, draft: str, status: os.stat_result) -> None:

@@ -63,7 +63,7 @@ class PolicyEntry(Entry):
 
     @classmethod
     def from_text(cls, text: str) -> "PolicyEntry | None":
-        """The entry that a table stands for, if it is laid out as we write one and has no escapes."""
+        """The entry that a table stands for, if it has our own layout and no escapes."""
         found = _plain_table().fullmatch(text)
         return cls(found[1], found[2], "", text) if found else None
 

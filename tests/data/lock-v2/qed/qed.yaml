@@ -1,0 +1,4 @@
+instance_id: support-desk
+mode: enforce
+default_verdict: ALLOW
+policies: [rules]
