@@ -134,6 +134,17 @@ def review(bench: Bench) -> Iterator[Row]:
     yield "`review --base`, one change in 10,000", ours, "our clean run", clean, 5
 
 
+def bundles(bench: Bench) -> Iterator[Row]:
+    def project(count: int) -> Command:
+        folder = bench.work / f"bundles-{count}"
+        if not folder.exists():
+            call(sys.executable, HERE / "make_bundles.py", folder, count)
+            call(bench.ours / "sharness-lint", "lock", cwd=folder)
+        return bench.lint(folder)
+
+    yield "50 bundles of 20 rules", project(50), "one such bundle", project(1), 7
+
+
 def huge(bench: Bench) -> Iterator[Row]:
     ours, smaller = (bench.lint(bench.corpus(count)) for count in (100_000, 10_000))
     yield "100,000 policies", ours, "our 10,000", smaller, 5
@@ -168,7 +179,7 @@ def qed(bench: Bench) -> Iterator[Row]:
 
 CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     case.__name__: case
-    for case in (one, many, refused, changed, fix, named, review, huge, hook, flake8, qed)
+    for case in (one, many, refused, changed, fix, named, review, bundles, huge, hook, flake8, qed)
 }
 
 

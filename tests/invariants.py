@@ -25,6 +25,13 @@ def scanner(data):
     assert bool(accepted) == (not document.errors)
     assert bool(accepted) == all(finding.rule.severity == "warning" for finding in findings)
     assert not first_hidden(full.render(findings, Context()).replace("\n", ""))
+    if document._plain:
+        scan = document.scan
+        assert scan.complete and not scan.faults and scan.value == document.decoded
+        for pointer, span in scan.spans.items():
+            assert document.find(pointer, at_key=False) == span
+            assert document.find(pointer, at_key=True) == scan.key_spans.get(pointer, (0, 0))
+            assert document.find((*pointer, "\0absent"), at_key=False) == (0, 0)
     if accepted:
         assert document.scan.value == accepted.policy
         assert may_be_policy(data) and kind == "policy"

@@ -213,6 +213,17 @@ def test_all_files_by_hand_sees_unstaged_edits(hooked):
     assert_blocked(hooked.run("pre-commit", "run", "--all-files"), "PBP401")
 
 
+def test_all_files_in_several_batches_reports_a_stale_policy_once(hooked):
+    for number in range(1500):
+        hooked.write(f"data/{'long-name-' * 20}{number}.txt", "")
+    hooked.git("add", "data")
+    hooked.save()
+    hooked.write("p/a.json", WIDER)
+    result = hooked.run("pre-commit", "run", "--all-files")
+    assert_blocked(result, "in other files")
+    assert (result.out + result.err).count("PBP401") == 1
+
+
 def test_a_range_of_commits_that_deletes_the_lock(hooked):
     hooked.git("rm", "-q", LOCK)
     hooked.save()

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import invariants
 import rfc8785
@@ -16,6 +18,7 @@ from strategies import (
 from support import ROOT
 
 from sharness_lint import canonical_bytes, policy_hash
+from sharness_lint.formats.v0 import advice, hazards
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
@@ -68,3 +71,20 @@ def test_any_bytes_as_a_lock_with_settings_and_a_pack(data):
 @given(damaged(st.just(invariants.EVERY_SETTING.encode()), YAML_SPLINTERS))
 def test_any_bytes_as_a_config(data):
     invariants.bundle(data)
+
+
+_KNOWN_TEXT = "".join(Path(module.__file__).read_text() for module in (advice, hazards))
+_KNOWN_PATHS = sorted(set(re.findall(r"(?:/[\w.-]+)+", _KNOWN_TEXT)))
+_KNOWN_NAMES = sorted(set(re.findall(r"[\w.-]+", _KNOWN_TEXT)))
+
+
+@given(st.sampled_from(["", "/srv", *_KNOWN_PATHS]), st.sampled_from(["", "/x"]))
+def test_a_path_that_advice_skips_has_no_problem(start, end):
+    """Tried with every name that the rules' own source mentions."""
+    for path in filter(advice._is_ordinary, (f"{start}/{name}{end}" for name in _KNOWN_NAMES)):
+        assert not any(problems_of(path) for problems_of in advice._PROBLEMS.values())
+
+
+def test_no_place_that_advice_knows_is_skipped():
+    for path in filter(advice._is_ordinary, [*_KNOWN_PATHS, *(f"/{n}" for n in _KNOWN_NAMES)]):
+        assert not any(problems_of(path) for problems_of in advice._PROBLEMS.values())

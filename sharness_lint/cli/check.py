@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from sharness_lint import __version__
 from sharness_lint.cli import COMMANDS
@@ -102,7 +102,10 @@ def check_with_progress(discovery: Discovery, options: Options) -> Run:
 
 
 def fix_and_check(
-    discovery: Discovery, parsed: argparse.Namespace, options: Options
+    discovery: Discovery,
+    parsed: argparse.Namespace,
+    options: Options,
+    batch: Container[str] | None = None,
 ) -> tuple[int, list[str]]:
     """The exit status, and the files that were rewritten."""
     from sharness_lint.engine.fix import fix
@@ -112,7 +115,12 @@ def fix_and_check(
     _explain_skips(run, discovery)
     print_notes((*fixes.notes, *fixes.failures))
     status = print_run(
-        run, parsed, sys.stdout, (len(fixes.rewrites), "rewritten"), quiet=bool(options.hook)
+        run,
+        parsed,
+        sys.stdout,
+        (len(fixes.rewrites), "rewritten"),
+        quiet=bool(options.hook),
+        batch=batch,
     )
     return 2 if fixes.failures else status, [rewrite.path for rewrite in fixes.rewrites]
 

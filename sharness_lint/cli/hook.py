@@ -23,6 +23,8 @@ from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Workspace
 
 MODES = ("check", "fix", "lock")
+# Somewhat less than a runner puts on one command line, in bytes.
+_COMMAND_LINE = 28_000 if sys.platform == "win32" else 120_000
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -45,7 +47,7 @@ def main(arguments: Sequence[str]) -> int:
     if not root:
         raise UsageError("the hook needs a git repository; elsewhere, run `sharness-lint`")
     options = _options(parsed)
-    discovery = _discover(root, parsed.operands, by_hand=options.hook == "by hand")
+    discovery, batch = _discover(root, parsed.operands, by_hand=options.hook == "by hand")
 
     status = 0
     written: list[str] = []
@@ -55,9 +57,9 @@ def main(arguments: Sequence[str]) -> int:
 
         status, written = write_locks(discovery, Request([root]), parsed, options)
     if not (status or written) and (mode == "fix" or parsed.fix):
-        status, written = fix_and_check(discovery, parsed, options)
+        status, written = fix_and_check(discovery, parsed, options, batch)
     elif not (status or written):
-        status = print_run(check(discovery, options), parsed, sys.stdout, quiet=True)
+        status = print_run(check(discovery, options), parsed, sys.stdout, quiet=True, batch=batch)
     if written:
         # The runner stages nothing, and would pass a commit that lacks a newly made file.
         command = visible(options.commands.stage(discovery.tree, written))
@@ -84,7 +86,10 @@ def _options(parsed: argparse.Namespace) -> Options:
     return options._replace(hook="by hand" if by_hand else "commit", commands=commands)
 
 
-def _discover(root: str, names: Sequence[str], *, by_hand: bool) -> Discovery:
+def _discover(
+    root: str, names: Sequence[str], *, by_hand: bool
+) -> tuple[Discovery, set[str] | None]:
+    """What to judge, and the files that were named if they may be one batch of several."""
     git = Git(root)
     tree, changes = IndexTree(git, with_unstaged_edits=by_hand), _changes(git)
     deleted = {path for path, status in changes.items() if status == "D"}
@@ -92,7 +97,12 @@ def _discover(root: str, names: Sequence[str], *, by_hand: bool) -> Discovery:
     is_told = names or "PRE_COMMIT" in os.environ  # a runner that names nothing means nothing
     discovery = Discovery(Workspace(tree))
     discovery.add_commit(root, handed if is_told else changes.keys() - deleted, deleted)
-    return discovery
+    is_batch = by_hand and not handed <= changes.keys() and _needs_batches(tree, root)
+    return discovery, handed if is_batch else None
+
+
+def _needs_batches(tree: Tree, root: str) -> bool:
+    return sum(len(os.fsencode(path)) - len(root) for path in tree.files(root)) > _COMMAND_LINE
 
 
 def _changes(git: Git) -> dict[str, str]:

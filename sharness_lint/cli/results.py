@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TextIO
 
 from sharness_lint import __version__
@@ -40,15 +40,21 @@ def print_run(
     done: Remark = (0, ""),
     *,
     quiet: bool = False,
+    batch: Container[str] | None = None,
 ) -> int:
-    """Print a run and return its status. A quiet one says nothing unless there is news."""
-    found, findings = run.found, run.found.tally.findings()
+    """Print a run and return its status. A quiet one says nothing unless there is news.
+
+    One `batch` of a runner's files shows only its own findings, and still fails on all of them.
+    """
+    found, everywhere = run.found, run.found.tally.findings()
+    findings = [f for f in everywhere if batch is None or f.path in batch]
     print_findings(findings, parsed, stream, parsed.format)
     print_notes(found.notes)
-    hidden = found.tally.errors + found.tally.warnings - len(findings)
+    hidden = found.tally.errors + found.tally.warnings - len(everywhere)
     # What the findings alone do not tell.
     news = [
         (hidden, f"not shown, past {SHOWN_PER_FILE} a file"),
+        (len(everywhere) - len(findings), "in other files, which `lock --check` lists too"),
         done,
         (len(found.paths("template")), "skipped as a profile template"),
         (len(found.paths("unsearched")), "could not be searched for policies and pins"),

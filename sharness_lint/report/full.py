@@ -33,6 +33,8 @@ def _block(finding: Finding, paint: Paint) -> str:
 
 def _width(text: str) -> int:
     """Terminal cells: none for a combining mark, two for a wide character."""
+    if text.isascii():
+        return len(text)
     return sum(
         0 if category(char) in ("Mn", "Me") else 2 if east_asian_width(char) in ("W", "F") else 1
         for char in text

@@ -84,6 +84,8 @@ def _section(
         entries = _entries(shared, verdict, _CHANGES_SHOWN[True])
         lead = f"All of them: {', '.join(entries)}\n\n"
         groups = alike([without(review, shared) for review in reviews])
+    # A long list of one harmless change would bury, or crowd out, the policies that differ.
+    groups.sort(key=lambda group: len(group) > _SPACIOUS_UP_TO and not group[0].is_risky)
     items, shown, room = [], 0, room - len(lead)
     for text, count in (item for group in groups for item in _items(group, spacious)):
         if (room := room - len(text)) < 0:

@@ -1,7 +1,9 @@
 """Warnings about what a policy grants, on plain values."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 from sharness_lint.core.finding import Fault
@@ -21,6 +23,9 @@ _HARMLESS_DEVICES = frozenset(("null", "zero", "full", "tty", "pts", "shm"))
 _SECRET_PREFIXES = tuple(path + "/" for path in hazards.SECRET_PATHS)
 _LARGEST_CAPS = {"max_memory_mb": 2**43 - 1, "max_pids": 2**22}
 _NARROW = "grant only the folders or files that the process needs"
+# Plain names, outside every place that a rule knows. A property test holds the rules to this.
+_KNOWN_TOPS = "|".join(sorted(_SYSTEM | {"root", "home", "var", "run", "tmp"}))
+_is_ordinary = re.compile(rf"(?!/(?:{_KNOWN_TOPS})(?:/|$))(?:/[0-9A-Za-z_-]+)+").fullmatch
 
 Problem = tuple[Rule, str, str]
 Limits = Callable[[Policy, list[Fault]], list[Fault]]  # adds to a policy's advice, or excuses some
@@ -83,7 +88,7 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     files = policy["files"]
     for access, paths in files.items():
         problems_of = _PROBLEMS[access]
-        if any(map(problems_of, paths)):
+        if any(map(problems_of, filterfalse(_is_ordinary, paths))):
             for index, path in enumerate(paths):
                 wanted = (found for found in problems_of(path) if found[0].code in selected)
                 faults += (Fault(*found, ("files", access, index)) for found in wanted)

@@ -1,7 +1,7 @@
 """One file's bytes, judged as a policy.
 
-A valid file takes the C decoder's path and is never scanned. Anything else goes to the scanner,
-which alone reports faults. A property test holds the two to one verdict.
+A file that is sound as text takes the C decoder's path and is never scanned. Anything else goes to
+the scanner, which alone reports faults of the text. A property test holds the two to one verdict.
 """
 
 import json
@@ -19,6 +19,7 @@ from sharness_lint.formats.v0.shape import check_shape, normalised
 from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN, Policy
 
 if TYPE_CHECKING:
+    from sharness_lint.formats.v0.plain import PlainText
     from sharness_lint.formats.v0.scanner import Scan
 
 
@@ -59,8 +60,24 @@ class PolicyFile(Source):
         """The errors, and the warnings if any rule of `advice` is wanted."""
         if accepted:
             return advise(accepted.policy, advice) if advice else []
-        readable = advice and not self.too_large and self.scan.complete
-        return self.errors + (advise_in_part(self.scan.value, advice) if readable else [])
+        readable = advice and not self.too_large and self._is_complete
+        return self.errors + (advise_in_part(self._value, advice) if readable else [])
+
+    @cached_property
+    def _plain(self) -> "PlainText | None":
+        from sharness_lint.formats.v0.plain import PlainText, is_plain
+
+        if self.decoded is UNKNOWN or not is_plain(text := self.data.decode()):
+            return None
+        return PlainText(text)
+
+    @property
+    def _value(self) -> Any:
+        return self.decoded if self._plain else self.scan.value
+
+    @property
+    def _is_complete(self) -> bool:
+        return bool(self._plain) or self.scan.complete
 
     @cached_property
     def scan(self) -> "Scan":
@@ -74,8 +91,9 @@ class PolicyFile(Source):
             message = f"the file is larger than 1 MiB ({MAX_BYTES:,} bytes)"
             help = "shorten the notes, or grant folders in place of long lists of files"
             return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
-        of_shape = check_shape(self.scan.value) if self.scan.complete else []
-        return [*self.scan.faults, *map(self._with_path_fix, of_shape)]
+        of_shape = check_shape(self._value) if self._is_complete else []
+        of_text = [] if self._plain else self.scan.faults
+        return [*of_text, *map(self._with_path_fix, of_shape)]
 
     @property
     def too_large(self) -> bool:
@@ -83,7 +101,7 @@ class PolicyFile(Source):
 
     def claimed_id(self) -> str | None:
         """The id of a refused policy, if the scanner got that far."""
-        value = None if self.too_large else self.scan.value
+        value = None if self.too_large else self._value
         name = value.get("id") if isinstance(value, dict) else None
         return name if isinstance(name, str) else None
 
@@ -92,7 +110,7 @@ class PolicyFile(Source):
         if fault.rule is not rules.UNNORMALISED_PATH:
             return fault
         _, access, index = fault.pointer
-        clean = normalised(self.scan.value["files"][access][index])
+        clean = normalised(self._value["files"][access][index])
         if not clean:
             return fault
         edit = Edit(*fault.span_in(self), json.dumps(clean, ensure_ascii=False))
@@ -105,7 +123,9 @@ class PolicyFile(Source):
         return "unsafe" if "unsafe" in safeties else "safe"
 
     def text(self) -> str:
-        return "" if self.too_large else self.scan.text
+        return "" if self.too_large else (self._plain or self.scan).text
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
+        if self._plain:
+            return self._plain.find(pointer, at_key)
         return (self.scan.key_spans if at_key else self.scan.spans).get(pointer, (0, 0))
