@@ -194,3 +194,24 @@ def test_a_first_lock_prints_a_count_and_the_risky_grants(team):
         "    admin-port: port 22 reaches SSH on any host\n"
         "Wrote policies.lock with 40 policies. 1 has risky grants.\n"
     )
+
+
+def test_after_a_conflict_the_advice_leaves_other_drift_unapproved(team):
+    for name in "ab":
+        team.policy(f"{name}.json", name)
+    team.approve()
+    team.policy("b.json", "b", write=["/srv/b"])
+    team.commit()
+    team.git("branch", "other")
+    for branch in ("other", "main"):
+        team.git("checkout", "-q", branch)
+        team.policy("a.json", "a", write=[f"/srv/{branch}"])
+        assert team.lint("lock", "a.json").status == 0
+        team.commit()
+    team.run("git", "merge", "other")
+    team.policy("a.json", "a", write=["/srv/both"])
+    team.git("add", "-A")
+    assert "lock --staged --id a`" in team.hook().out
+    assert team.lint("lock", "b.json").status == 1
+    assert team.lint("lock", "--staged", "--id", "a").status == 0
+    assert team.found("lock", "--check") == [("b.json", "policy-changed")]

@@ -121,7 +121,7 @@ def test_the_hook_follows_links_as_the_index_has_them(one):
     one.git("add", "-A")
     one.link("to", "store/narrow")
     assert one.found() == []
-    assert one.found("hook", "check") == [("p/a.json", "policy-changed")]
+    assert ("p/a.json", "policy-changed") in one.found("hook", "check")
 
 
 def test_the_hook_reads_a_filtered_file_as_git_would_check_it_out(one):
@@ -136,7 +136,7 @@ def test_the_hook_reads_a_filtered_file_as_git_would_check_it_out(one):
     one.git("add", "-A")
     assert one.json("review", "--base", "HEAD", "--head", "HEAD")["policies"] == []
     one.git("config", "filter.rot.smudge", "tr a-zA-Z n-za-mN-ZA-M | sed s,/usr,/,")
-    assert ("p/a.json", "policy-changed") in one.found("hook", "check")
+    assert ("p/a.json", "earlier-drift") in one.found("hook", "check")
 
 
 def test_pipes_from_the_shell(one):

@@ -240,3 +240,37 @@ def test_a_longer_exception_is_wider_and_a_shorter_one_narrower(guarded):
     for year, verdict in (("2901", "wider"), ("2899", "narrower")):
         guarded.write(SETTINGS, guarded.git("show", f"HEAD:{SETTINGS}").replace("2900", year))
         assert guarded.json("review", "--base", "HEAD")["verdict"] == verdict
+
+
+def test_a_ceiling_that_git_ignores_is_unusable_and_never_quoted(team):
+    team.policy("a.json", "a", write=["/srv/a"])
+    team.start()
+    team.write(".gitignore", "secret*")
+    team.policy("secret.json", "s", write=["/srv/a/HIDDEN"])
+    team.settings('[[guardrails]]\nceiling = "secret.json"')
+    result = team.lint("a.json")
+    assert result.status == 1 and "ignored by git" in result.out and "HIDDEN" not in result.out
+
+
+@pytest.mark.parametrize("name", ["ceiling", "renamed"])
+def test_a_partial_lock_does_not_lean_on_an_unapproved_ceiling(guarded, name):
+    guarded.policy("security/ceiling.json", name, write=["/srv", "/opt"])
+    guarded.policy(A, "a", write=["/opt/a"])
+    before, result = guarded.read("policies.lock"), guarded.lint("lock", A)
+    assert result.status == 1 and "not approved" in result.out
+    assert guarded.read("policies.lock") == before
+    assert guarded.lint("lock", A, "security/ceiling.json").status == 0
+
+
+def test_a_drifted_ceiling_does_not_hold_up_what_the_locked_one_covers(guarded):
+    guarded.policy("security/ceiling.json", "ceiling", write=["/srv", "/opt"])
+    guarded.policy(A, "a", write=["/srv/other"])
+    assert guarded.lint("lock", A).status == 0
+
+
+@pytest.mark.parametrize(
+    ("pattern", "status"), [("teams/new", 1), ("new", 1), ("/*/new", 1), ("/docs", 0)]
+)
+def test_an_exclusion_that_may_reach_under_a_guardrail_is_wider(guarded, pattern, status):
+    guarded.write(SETTINGS, f'exclude = ["{pattern}"]\n' + guarded.read(SETTINGS))
+    assert guarded.gates() == [0, status]

@@ -203,6 +203,11 @@ BIG, SLOW = {"field": SIZE, "gt": 20000}, {"field": NAME, "regex": "(a+)+$"}
         (BIG, {"any": [SLOW, BIG]}, "mixed"),  # if the regex times out, qed skips the rule
         ({"any": [BIG, SLOW]}, {"any": [SLOW, BIG]}, "mixed"),
         ({"any": [SLOW, BIG]}, {"any": [SLOW, {"field": SIZE, "gt": 1}]}, "narrower"),
+        (
+            {"any": [{"all": [BIG, SLOW]}, {"field": SIZE, "gt": 1}]},
+            {"any": [{"all": [{"field": SIZE, "gt": 2}, SLOW]}, {"field": SIZE, "gt": 1}]},
+            "mixed",  # the regex now runs for sizes that the last branch used to match
+        ),
     ],
 )
 def test_conditions(old, new, expected):

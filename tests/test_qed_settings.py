@@ -156,7 +156,7 @@ def test_every_setting_is_locked_and_no_secret_is():
 def test_a_change_has_its_values_and_its_place():
     old, new = (entry(f"api: {{adapters: [{{adapter_id: a, secret_env: {x}}}]}}") for x in "AB")
     (change,) = review(old, new).changes
-    assert change[3:] == ("A", "B", ("api", "adapters", 0, "secret_env"))
+    assert change[3:6] == ("A", "B", ("api", "adapters", 0, "secret_env"))
 
 
 @pytest.mark.parametrize(

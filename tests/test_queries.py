@@ -87,3 +87,17 @@ def test_a_removed_policy_and_a_shallow_history(team, story):
     team.git("rm", "-q", "svc/a.json")
     team.approve()
     assert told(team, "a")[0][1:] == (None, "narrower") and told(team, "a")[1:] == story
+
+
+def test_a_change_that_a_merge_dropped_is_not_passed_off_as_current(team, story):
+    team.git("checkout", "-q", "-b", "topic")
+    team.policy("svc/a.json", "a", ports=[80])
+    team.approve()
+    team.git("checkout", "-q", "main")
+    team.git("merge", "-q", "-s", "ours", "--no-edit", "topic")
+    assert "a merge dropped it" in team.lint("log", "a").err
+
+
+def test_a_lock_that_is_switched_off_approves_nothing(team, story):
+    team.settings("lock = false", "svc")
+    assert "no longer approved" in team.lint("log", "a").out

@@ -82,6 +82,7 @@ def _options(parsed: argparse.Namespace) -> Options:
         shell_word(script) if is_script else f"{shell_word(sys.executable)} -m sharness_lint",
         (" --staged" if is_staged else "") + options.commands.flags,
         is_elsewhere=bool(os.environ.get("GIT_PREFIX")),  # the commit was made in a subfolder
+        is_narrow=True,
     )
     return options._replace(hook="by hand" if by_hand else "commit", commands=commands)
 

@@ -15,7 +15,7 @@ from sharness_lint.engine.selection import Request, choose
 from sharness_lint.lock import store
 from sharness_lint.lock.history import changed_locks
 from sharness_lint.lock.splice import spliced
-from sharness_lint.lock.text import Lock, LockError, conflict_sides, render
+from sharness_lint.lock.text import Lock, LockError, conflict_sides, contested, render
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.tree import Tree
@@ -81,6 +81,11 @@ def plan(discovery: Discovery, request: Request, options: Options, *, even_empty
         except LockError as error:
             if chosen is None or chosen:
                 store.report_unusable(obstacles, tree, project, error, options.commands)
+    layers = (layer for scope in scopes for layer in scope.layers.values())
+    if not obstacles.errors and any(layer.guardrails for layer in layers):
+        from sharness_lint.engine.ceilings import report_unapproved_ceilings
+
+        report_unapproved_ceilings(obstacles, discovery.workspace, updates)
     return Plan(inventories, _against_commit(tree, updates), obstacles)
 
 
@@ -93,17 +98,31 @@ def _update(
     try:
         lock = store.load_lock(holder, project, entries) if holder.kind(project.lock_path) else None
     except LockError as error:
-        if error.replaceable is None or chosen is not None:
+        if error.replaceable is None:
             raise
         sides = [error.rest] if error.rest else conflict_sides(error.replaceable)
+        if chosen is not None:
+            # A conflict can be settled in part, if all that it is about has been chosen.
+            if not (keys := contested(sides)) or not keys <= set(chosen):
+                raise
+            entries = _with_the_rest(entries, sides[0].entries, chosen)
         differences = diff(sides[0].entries if sides else {}, entries)
-        return Update(project, entries, error.replaceable, sides, differences, str(error))
+        return Update(
+            project, entries, error.replaceable, sides, differences, str(error), chosen=chosen
+        )
     locked = lock.entries if lock else {}
     if chosen is not None:
-        entries = [entry for entry in entries if entry.key in chosen]
-        entries += [entry for key, entry in locked.items() if key not in chosen]
+        entries = _with_the_rest(entries, locked, chosen)
     old, earlier = (lock.data, [lock]) if lock else (None, [])
     return Update(project, entries, old, earlier, diff(locked, entries), chosen=chosen)
+
+
+def _with_the_rest(
+    entries: list[Entry], locked: dict[Key, Entry], chosen: Collection[Key]
+) -> list[Entry]:
+    """The chosen entries, and the others as they are locked."""
+    kept = [entry for key, entry in locked.items() if key not in chosen]
+    return [entry for entry in entries if entry.key in chosen] + kept
 
 
 def _against_commit(tree: Tree, updates: list[Update]) -> list[Update]:

@@ -10,6 +10,7 @@ from sharness_lint.guardrails.compare import (
     Limit,
     escapes,
     exception_changes,
+    exclusion_changes,
     guardrail_changes,
     limits,
 )
@@ -28,6 +29,7 @@ class GuardrailReview:
         before = limits(self._guards[self._base], old.guardrails)
         after = limits(self._guards[self._head], new.guardrails)
         yield from guardrail_changes(before, after)
+        yield from exclusion_changes(old, new)
         yield from exception_changes(old.exceptions, new.exceptions)
 
     def of_policy(self, olds: Sequence[Entry], new: Entry) -> list[Change]:

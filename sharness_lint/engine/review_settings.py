@@ -14,6 +14,9 @@ from sharness_lint.project.tree import Tree
 if TYPE_CHECKING:
     from sharness_lint.engine.review_guardrails import GuardrailReview
 
+# Naming a bundle's rules points us at other files, and nothing shows that qed has followed.
+_OWN_RULES = "bundles.policies"
+
 
 def review_settings(
     base: Side, head: Side, guardrails: "GuardrailReview | None"
@@ -42,11 +45,14 @@ def _pairs(
 
 
 def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:
-    """They count as equal: whatever a change does to a policy is told at that policy."""
+    """Most count as equal: whatever a change does to a policy is told at that policy."""
     before, after = _lines(old), _lines(new)
     for sign, lines, others in (("+", after, before), ("-", before, after)):
         for field, text in (line for line in lines if line not in others):
-            yield Change("equal", field, f"{sign} {text}")
+            if field == _OWN_RULES:
+                yield Change("mixed", "bundles", f"{sign} {text} (check that qed is started so)")
+            else:
+                yield Change("equal", field, f"{sign} {text}")
     if before != after and set(before) == set(after):
         yield Change("equal", "exclude", "the order of the patterns changed")
 
@@ -63,5 +69,6 @@ def _lines(settings: Settings) -> dict[tuple[str, str], None]:
         rules = (
             "" if bundle.policies is None else f" with [{', '.join(map(word, bundle.policies))}]"
         )
-        lines.append(("bundles", f"bundle {word(os.path.normpath(bundle.config))}{rules}"))
+        field = _OWN_RULES if rules else "bundles"
+        lines.append((field, f"bundle {word(os.path.normpath(bundle.config))}{rules}"))
     return dict.fromkeys(lines)

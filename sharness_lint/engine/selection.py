@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Key
@@ -13,7 +12,7 @@ from sharness_lint.core.text import quoted, suggestion
 from sharness_lint.engine.inventory import Inventories, source_of, take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import LockError
+from sharness_lint.lock.text import LockError, conflict_sides
 from sharness_lint.lock.verify import duplicates
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
@@ -74,8 +73,11 @@ def _by_id(
         own = found[root := scope.project.root]
         keys = {*(entry.key for entry in own.entries), *own.broken.values()}
         for tree in (DiskTree(), discovery.tree):
-            with suppress(LockError):
-                keys.update(load_lock(tree, scope.project, own.entries).entries)
+            try:
+                locks = [load_lock(tree, scope.project, own.entries)]
+            except LockError as error:
+                locks = conflict_sides(error.replaceable or b"")
+            keys.update(key for lock in locks for key in lock.entries)
         for key in keys:
             holders.setdefault(key[1], {}).setdefault(root, set()).add(key)
     for name in ids:

@@ -21,6 +21,10 @@ from sharness_lint.project.workspace import Project, Workspace
 
 _HASH_START = r"(?:sha256:)?([0-9a-fA-F]{8,64})(?:\.\.\.)?"
 _OTHER_SPELLING = re.compile(rb'\n[ \t]*\[(?!\w+\.")')  # of a header than the one we write
+_NOT_CURRENT = (
+    "the newest entry is not what is approved now: a merge dropped it, "
+    "or the lock has since been changed or switched off"
+)
 
 
 class Chapter(NamedTuple):
@@ -66,9 +70,10 @@ class Historian:
         unread = (
             f"{len(self._unread):,} of the lock's versions could not be read, and count as empty"
         )
-        return Story(
-            subject.key[1], chapters, subject.hash, is_approved, [unread] if self._unread else []
-        )
+        notes = [unread] if self._unread else []
+        if chapters and chapters[0].review.new_hash != (now.hash if now else ""):
+            notes.append(_NOT_CURRENT)
+        return Story(subject.key[1], chapters, subject.hash, is_approved, notes)
 
     def _followed(self, subject: _Subject) -> _Subject:
         """The subject in the lock that it was last moved to."""
@@ -208,8 +213,8 @@ class Historian:
     def _now(self, path: str) -> dict[Key, Entry]:
         if path not in self._current:
             self._current[path] = {}
-            with suppress(LockError):
-                self._current[path] = load_lock(
-                    self._workspace.tree, Project(os.path.dirname(path))
-                ).entries
+            root = os.path.dirname(path)
+            if self._workspace.site(root).project.lock_setting is not False:
+                with suppress(LockError):
+                    self._current[path] = load_lock(self._workspace.tree, Project(root)).entries
         return self._current[path]

@@ -36,13 +36,16 @@ class Ceiling:
             )
         if workspace.site_below(top, os.path.dirname(real)).settings.excludes(real):
             raise UnusableCeilingError("is excluded, so it can change unreviewed")
+        if tree.standing(real) == "ignored" != tree.standing(guardrail.settings):
+            raise UnusableCeilingError("is ignored by git, so it can change unreviewed")
         try:
             accepted = PolicyFile(tree.read(real, MAX_BYTES)).accepted()
         except OSError as error:
             raise UnusableCeilingError(f"cannot be read: {reason(error)}") from error
         if not accepted:
             raise UnusableCeilingError("is not a valid policy")
-        self.grants = grants = PolicyEntry.of(accepted).values
+        self.entry = PolicyEntry.of(accepted)
+        self.grants = grants = self.entry.values
         self._entries = {a: [p for own in GRANTED_BY[a] for p in grants[own]] for a in PATH_LISTS}
         self._coverage = {access: Coverage(paths) for access, paths in self._entries.items()}
         self._ports = set() if grants["network"] == "none" else set(grants["network"])

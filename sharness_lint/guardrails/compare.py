@@ -1,5 +1,6 @@
 """Whether a change loosens a guardrail, or an exception to one."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.coverage import covers
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, rule_of
 from sharness_lint.guardrails.guard import Guard
-from sharness_lint.project.settings import Excuse, Guardrail
+from sharness_lint.project.settings import Excuse, Guardrail, Settings
 
 
 class Limit(NamedTuple):
@@ -108,3 +109,29 @@ def _excuses_all_of(one: Excuse, other: Excuse) -> bool:
         and one.path == other.path
         and (one.expires or date.max) >= (other.expires or date.max)
     )
+
+
+def exclusion_changes(old: Settings, new: Settings) -> Iterator[Change]:
+    """The changes to `exclude` that can open a hole in a guardrail of the same settings."""
+    holes = [p for p in new.exclude if p not in old.exclude and not p.startswith("!")]
+    mends = [p for p in old.exclude if p.startswith("!")]
+    # A `!` pattern is undone by its removal, and by any change to the patterns after it.
+    holes += [p[1:] for p in mends if _after(p, new.exclude) - _after(p, old.exclude)]
+    guarded = {_top(pattern) for rail in old.guardrails for pattern in rail.policies or ("**",)}
+    for hole in dict.fromkeys(holes) if old.guardrails and new.guardrails else ():
+        if _top(hole) is None or guarded & {None, _top(hole)}:
+            yield Change("wider", GUARDRAIL, f"guardrail loosened: {word(hole)} is left out")
+
+
+def _after(pattern: str, patterns: Sequence[str]) -> set[str]:
+    """The excluding patterns that come after one, or a stand-in if it is not there."""
+    if pattern not in patterns:
+        return {pattern}
+    return {p for p in patterns[patterns.index(pattern) :] if not p.startswith("!")}
+
+
+def _top(pattern: str) -> str | None:
+    """The one top folder that a pattern can match in, if it names one."""
+    first = pattern.removeprefix("!").removeprefix("./").lstrip("/").partition("/")[0]
+    is_anchored = "/" in pattern.rstrip("/ ")
+    return first if is_anchored and re.fullmatch(r"[\w.-]+", first) else None

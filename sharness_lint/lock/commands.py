@@ -14,6 +14,7 @@ class Commands(NamedTuple):
     program: str = "sharness-lint"
     flags: str = ""  # what `lock` needs to see the files and the pack that this run sees
     is_elsewhere: bool = False  # the user's shell is not in our working directory
+    is_narrow: bool = False  # advice must approve no more than it has to
 
     def lock(
         self, root: str, ids: Sequence[str] = (), paths: Sequence[str] = (), more: str = ""

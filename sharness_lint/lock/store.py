@@ -7,7 +7,7 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.tally import Tally
 from sharness_lint.lock import rules
 from sharness_lint.lock.commands import Commands
-from sharness_lint.lock.text import MAX_LOCK_BYTES, Lock, LockError
+from sharness_lint.lock.text import MAX_LOCK_BYTES, Lock, LockError, conflict_sides, contested
 from sharness_lint.project.names import is_our_lock
 from sharness_lint.project.reads import reason
 from sharness_lint.project.secrecy import may_quote
@@ -53,8 +53,12 @@ def report_unusable(
         help = "if it is another tool's, name it in `exclude`; if it is ours, restore or delete it"
     elif error.replaceable is None:
         help = f"restore it, or delete it and {commands.relock(tree, project)}"
+    elif commands.is_narrow and (keys := contested(conflict_sides(error.replaceable))):
+        command = commands.lock(project.root, sorted({name for _, name in keys}))
+        help = f"resolve the policies, run `{command}`{commands.then_stage(tree, project)}"
     else:
-        help = f"restore it, or write it anew: {commands.relock(tree, project)}"
+        approving = ", approving every policy as it stands" if commands.is_narrow else ""
+        help = f"restore it, or write it anew{approving}: {commands.relock(tree, project)}"
     tally.add(project.lock_path, [error.fault._replace(help=help)], error.source)
 
 

@@ -1,11 +1,11 @@
 """Reading and writing the text of policies.lock."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from sharness_lint.core.entry import Block, Entry, Key, header
+from sharness_lint.core.entry import Block, Entry, Key, diff, header
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer, Source, Span
@@ -220,6 +220,13 @@ def conflict_sides(data: bytes) -> list[Lock]:
         except LockError as error:
             sides += [error.rest] if error.rest else []
     return sides
+
+
+def contested(sides: Sequence[Lock]) -> set[Key]:
+    """The entries that the two sides of a conflict disagree on. Empty unless both are sound."""
+    if len(sides) != 2:
+        return set()
+    return {d.key for d in diff(sides[0].entries, sides[1].entries.values())}
 
 
 def _refuse_later_version(text: str) -> None:

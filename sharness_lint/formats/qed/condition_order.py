@@ -65,11 +65,16 @@ class Edit:
         qed skips the whole rule when one does.
         """
         ranks = {_identity(test): rank for rank, test in enumerate(_tests(self._old))}
+        routes: dict[tuple[int, str, _Node], int] = {}
+        before = set(_routed(self._old, 0, routes))
+        # With other tests ahead of it, a regex may run where it used to be passed over.
+        exposed = {test for test, _ in set(_routed(self._new, 0, routes)) - before}
 
         def hides(node: _Node, earliest_behind: float) -> bool:
             if isinstance(node, _Test):
                 is_slow = node.operator == "regex" and re.search(_CAN_BACKTRACK, str(node.operand))
-                return bool(is_slow) and earliest_behind < ranks.get(node, math.inf)
+                rank = math.inf if node in exposed else ranks.get(node, math.inf)
+                return bool(is_slow) and earliest_behind < rank
             for branch in reversed(node.branches):
                 if hides(branch, earliest_behind):
                     return True
@@ -141,6 +146,18 @@ def _tests(node: _Node) -> Iterator[_Test]:
     else:
         for branch in node.branches:
             yield from _tests(branch)
+
+
+def _routed(
+    node: _Node, route: int, routes: dict[tuple[int, str, _Node], int]
+) -> Iterator[tuple[_Test, int]]:
+    """Each test, with a number that stands for all that is tried before it."""
+    if isinstance(node, _Test):
+        yield node, route
+        return
+    for branch in node.branches:
+        yield from _routed(branch, route, routes)
+        route = routes.setdefault((route, node.joiner, branch), len(routes) + 1)
 
 
 def _identity(test: _Test) -> _Test | str:

@@ -1,0 +1,67 @@
+"""Keeping a partial `lock` from leaning on a ceiling that nobody has approved."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from sharness_lint.core.change import GAINS
+from sharness_lint.core.entry import Entry, Key
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import relative
+from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import quoted
+from sharness_lint.engine.guarding import Namesakes
+from sharness_lint.engine.inventory import source_of
+from sharness_lint.guardrails import rules
+from sharness_lint.guardrails.guard import Guard
+from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.text import LockError
+from sharness_lint.project.settings import Guardrail
+from sharness_lint.project.workspace import Project, Workspace
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.approve import Update
+
+
+def report_unapproved_ceilings(
+    tally: Tally, workspace: Workspace, updates: "Sequence[Update]"
+) -> None:
+    """Report each policy that is being approved, and that its locked ceiling does not cover."""
+    guard, tree = Guard(workspace, Namesakes(workspace)), workspace.tree
+    planned = {u.project.root: {entry.key: entry for entry in u.entries} for u in updates}
+
+    def approved(project: Project) -> dict[Key, Entry]:
+        if project.root not in planned:
+            planned[project.root] = {}
+            with suppress(LockError):
+                planned[project.root] = load_lock(tree, project).entries
+        return planned[project.root]
+
+    @cache
+    def outgrown(guardrail: Guardrail) -> list[Entry] | None:
+        """The ceiling's lock entry, if it has one, where its file grants more than is approved."""
+        ceiling = guard.ceiling(guardrail)
+        project = ceiling and workspace.site(os.path.dirname(ceiling.path)).project
+        if not (ceiling and project and project.is_locked):
+            return None
+        locked = approved(project).get(ceiling.entry.key)
+        if not locked:
+            return []
+        return [locked] if ceiling.entry.compare(locked).verdict in GAINS else None
+
+    for entry in (d.new for update in updates for d in update.differences if d.new):
+        if entry.kind != "policy":
+            continue
+        for guardrail in workspace.site(os.path.dirname(entry.path)).guardrails(entry.path):
+            locked = outgrown(guardrail)
+            if locked is not None and (not locked or entry.compare(locked[0]).verdict in GAINS):
+                tally.add(entry.path, [_fault(entry, guardrail)], source_of(tree, entry))
+
+
+def _fault(entry: Entry, guardrail: Guardrail) -> Fault:
+    ceiling = relative(guardrail.ceiling_path)
+    message = f"{quoted(entry.id)} needs the ceiling {ceiling} as it is now, which is not approved"
+    help = "its owner has to approve the ceiling first, or narrow this policy"
+    return Fault(rules.ABOVE_CEILING, message, help, entry.id_pointer)
