@@ -27,6 +27,7 @@ other commands, each with its own --help:
   list      list the policies, or those that can reach a path or a port
   log       tell a policy's story from the lock's history
   hook      what the pre-commit hooks run
+  server    the language server, for editors
   explain   describe a rule, or list them all
 
 exit status: 0 clean or only warnings, 1 errors found, 2 the run itself went wrong"""

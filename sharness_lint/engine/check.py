@@ -40,7 +40,8 @@ def check(discovery: Discovery, options: Options) -> Run:
             continue
         try:
             only = None if is_any_whole else {entry.id for entry in found.entries}
-            locks[project.root] = store.load_lock(tree, project, found.entries, only)
+            memory = options.lock_memory
+            locks[project.root] = store.load_lock(tree, project, found.entries, only, memory)
         except LockError as error:
             store.report_unusable(found.tally, tree, project, error, options.commands)
     strict = (scope for scope in scopes if options.strict or scope.settings.strict)

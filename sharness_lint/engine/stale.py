@@ -34,6 +34,7 @@ class StaleLock:
         self._root = scope.project.root
         self._found = found
         self._past = past
+        self._asks_history = options.history
         self._commands = options.commands
         self._is_hook = options.hook is not None
         self._then_stage = self._commands.then_stage(self._tree, scope.project)
@@ -52,7 +53,7 @@ class StaleLock:
                 leftovers.append(difference)
             elif difference.is_only_edited():
                 in_lock.append(verify.entry_fault(difference, self._steps[key]))
-            elif self._past.approved(self._root, entry):
+            elif self._asks_history and self._past.approved(self._root, entry):
                 in_lock.append(self._edited(difference, entry))
             else:
                 at_policies.append(difference)

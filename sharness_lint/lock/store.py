@@ -1,6 +1,7 @@
 """A project's lock as a file."""
 
 from collections.abc import Container, Iterable
+from contextlib import suppress
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
@@ -14,12 +15,29 @@ from sharness_lint.project.secrecy import may_quote
 from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Project
 
+_REMEMBERED = 8  # locks
+
+
+class LockMemory:
+    """The locks that were read last. One is parsed again only when its bytes differ."""
+
+    def __init__(self) -> None:
+        self._locks: dict[str, Lock] = {}
+
+    def read(self, path: str, data: bytes) -> Lock:
+        known = self._locks.pop(path, None)
+        self._locks[path] = lock = known if known and known.data == data else Lock(data)
+        if len(self._locks) > _REMEMBERED:
+            del self._locks[next(iter(self._locks))]
+        return lock
+
 
 def load_lock(
     tree: Tree,
     where: Project | str,
     expected: Iterable[Entry] = (),
     only: Container[str] | None = None,
+    memory: LockMemory | None = None,
 ) -> Lock:
     """A project's lock, or one that the user named. Raises LockError."""
     path, root = (where, None) if isinstance(where, str) else (where.lock_path, where.root)
@@ -31,6 +49,9 @@ def load_lock(
     except OSError as error:
         raise LockError(f"cannot read the lock: {reason(error)}") from error
     try:
+        if memory:
+            with suppress(LockError):  # read whole, it may pass a limit that this run does not
+                return memory.read(path, data)
         return Lock(data, expected, only)
     except LockError as error:
         # Only a sound lock may be replaced through a link.

@@ -1,8 +1,12 @@
 """What the user's names for files stand for."""
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
 
 from sharness_lint.core.paths import is_within, relative, upward
+from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES
 
 
 def absolute(path: str) -> str:
@@ -29,6 +33,21 @@ def repository_root(folder: str) -> str | None:
         if os.path.lexists(os.path.join(candidate, ".git")):
             return candidate
     return None
+
+
+def work_near(path: str, folders: Iterable[str]) -> None:
+    """Go where a user would run the command for a file: its repository, or an editor's folder.
+
+    With neither, it is the nearest folder with a lock, settings or a bundle's config.
+    """
+    home = os.path.dirname(path)
+    around = sorted(f for f in map(os.path.realpath, folders) if is_within(path, f))
+    names = (*MARKER_NAMES, *CONFIG_NAMES, ".qed")
+    marked = (up for up in upward(home) if any(exists(os.path.join(up, name)) for name in names))
+    for folder in filter(None, chain([repository_root(home)], around, marked, upward(home))):
+        with suppress(OSError):
+            os.chdir(folder)
+            return
 
 
 def repository_path(path: str) -> str:

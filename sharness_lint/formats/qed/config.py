@@ -119,7 +119,7 @@ _SECTIONS: dict[str, Reader] = {
     ),
     "admin": _admin,
 }
-_READERS: dict[str, Reader] = {
+READERS: dict[str, Reader] = {
     "instance_id": string,
     "mode": one_of(MODES),
     "default_verdict": one_of(VERDICTS),
@@ -146,9 +146,9 @@ def read_config(document: YamlFile) -> Config:
         return Config({})
     sound: dict[str, Any] = {}
     for key, item in value.items():
-        if key not in _READERS:
-            report_key(key, top, rules.CONFIG_KEY_IGNORED, "qed ignores the key", _READERS)
-        elif (read := _READERS[key](item, top.at(key), rules.INVALID_CONFIG)) is not INVALID:
+        if key not in READERS:
+            report_key(key, top, rules.CONFIG_KEY_IGNORED, "qed ignores the key", READERS)
+        elif (read := READERS[key](item, top.at(key), rules.INVALID_CONFIG)) is not INVALID:
             sound[key] = tuple(read) if key == "policies" else read
     sections = {key: sound.pop(key) for key in _SECTIONS if key in sound}
     config = Config(sections, **{key: sound[key] for key in Config._fields if key in sound})
@@ -159,4 +159,4 @@ def read_config(document: YamlFile) -> Config:
 def is_foreign(document: YamlFile) -> bool:
     """Whether a file has keys and none of them is qed's, even in another case or with hyphens."""
     keys = document.top_keys()
-    return bool(keys) and not any(re.sub("[- ]", "_", key.lower()) in _READERS for key in keys)
+    return bool(keys) and not any(re.sub("[- ]", "_", key.lower()) in READERS for key in keys)

@@ -34,12 +34,12 @@ _GROUPS = {
     "derived.mandate": "present within",
     "derived.history": "calls_24h blocks_24h",
 }
-_FIELDS = {
+FIELDS = {
     *("id", "ts", "schema_version"),
     *(_GROUPS.keys() - {"derived"}),
     *(f"{group}.{name}" for group, names in _GROUPS.items() for name in names.split()),
 }
-_CLOSED_FIELDS = {
+CLOSED_FIELDS = {
     "action.kind": KINDS,
     "context.environment": ENVIRONMENTS,
     "context.mode": MODES,
@@ -113,10 +113,10 @@ def _check_field(field: str, place: Place) -> None:
     if field.startswith("context.tags."):
         message = "context.tags is a list, so nothing lies below it"
         place.report(rules.DEAD_COMPARISON, message, "write {field: context.tags, contains: TAG}")
-    elif field not in _FIELDS and not field.startswith("action.params_redacted."):
+    elif field not in FIELDS and not field.startswith("action.params_redacted."):
 
         def help() -> str:
-            return f"{suggestion(field, _FIELDS)}parameters are below action.params_redacted"
+            return f"{suggestion(field, FIELDS)}parameters are below action.params_redacted"
 
         place.report(rules.UNKNOWN_FIELD_PATH, f"unknown field {quoted(field)}", help)
 
@@ -144,6 +144,6 @@ def _check_test(field: str, operator: str, operand: Any, place: Place) -> None:
         elif operator in ORDERINGS and type(item) not in (int, float):
             message = f'"{operator}" is never true for {describe(item)}'
             at.report(rules.DEAD_COMPARISON, message, "write a plain number, without quotes")
-        elif operator in EQUALITIES and item not in _CLOSED_FIELDS.get(field, (item,)):
-            help = f"its values are {', '.join(_CLOSED_FIELDS[field])}"
+        elif operator in EQUALITIES and item not in CLOSED_FIELDS.get(field, (item,)):
+            help = f"its values are {', '.join(CLOSED_FIELDS[field])}"
             at.report(rules.DEAD_COMPARISON, f"{field} is never {describe(item)}", help)

@@ -187,9 +187,10 @@ def record(fields: dict[str, tuple[Reader, object]]) -> Reader:
     return read
 
 
+SEVERITIES = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
 STRINGS = list_of(string)
 _DURATION = nullable(matching(r"\d+(?:ms|s|m|h|d)", "a duration such as 30s or 15m"))
-_SEVERITY = one_of(("LOW", "MEDIUM", "HIGH", "CRITICAL"))
+_SEVERITY = one_of(SEVERITIES)
 _SCOPES: dict[str, Reader] = {
     "kinds": list_of(one_of(KINDS)),
     "environments": list_of(one_of(ENVIRONMENTS)),
@@ -221,7 +222,7 @@ _HASHED: dict[str, tuple[Reader, object]] = {
     "disabled": (boolean, False),
     "reason": (nullable(string), None),
 }
-HASHED_KEYS = tuple(_HASHED)
+HASHED_KEYS, SCOPE_KEYS = tuple(_HASHED), tuple(_SCOPES)
 read_definition = record(
     {
         **_HASHED,

@@ -19,7 +19,7 @@ TOP_KEYS = frozenset(("pbp", "id", "layer", "notes", "files", "network", "proces
 _FILES_KEYS = frozenset(PATH_LISTS)
 _NETWORK_KEYS = frozenset(("connect_tcp_ports",))
 _PROCESS_KEYS = frozenset(("no_new_privs", *CAPS))
-_REQUIRED = {"pbp": "1", "id": '"NAME"', "files": "{}", "network": '"none"'}
+REQUIRED = {"pbp": "1", "id": '"NAME"', "files": "{}", "network": '"none"'}
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
 
 describe = partial(text.describe, names={dict: "an object", list: "a list"})
@@ -30,7 +30,7 @@ def check_shape(policy: object) -> list[Fault]:
     if not isinstance(policy, dict):
         message = f"a policy is an object, not {describe(policy)}"
         return [Fault(rules.NOT_AN_OBJECT, message, "keep one policy, as {...}, in each file")]
-    _keys(faults, policy, (), TOP_KEYS, _REQUIRED)
+    _keys(faults, policy, (), TOP_KEYS, REQUIRED)
     version = policy.get("pbp", UNKNOWN)
     if version is not UNKNOWN and (type(version) is not int or version != 1):
         message = f'"pbp" must be the integer 1, not {describe(version)}'

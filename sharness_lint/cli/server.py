@@ -1,0 +1,18 @@
+"""`sharness-lint server`"""
+
+import argparse
+from collections.abc import Sequence
+
+from sharness_lint import __version__
+from sharness_lint.cli.arguments import Parser
+from sharness_lint.engine.options import Options
+from sharness_lint.server.transport import serve
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("server", "", "Run the language server on standard input and output.")
+    parser.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)  # clients add it
+    parsed = parser.parse(arguments)
+    if parsed.operands:
+        parser.error("the server takes no paths")
+    return serve(__version__, Options(qed_builtin=parsed.qed_builtin))

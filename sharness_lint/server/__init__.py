@@ -1,0 +1,1 @@
+"""The language server: an editor's buffers in, diagnostics and edits out."""

@@ -1,0 +1,77 @@
+"""Code actions: the engine's fixes, and the guesses that only a person may accept."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.fix import Edit, Fix, removal
+from sharness_lint.core.source import Span
+from sharness_lint.formats.v0 import advice_rules, rules
+from sharness_lint.formats.v0.shape import REQUIRED
+from sharness_lint.server.analysis import Analysis
+from sharness_lint.server.diagnostics import diagnostic
+from sharness_lint.server.positions import Json
+
+QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.sharness-lint"
+_NEEDLESS = (advice_rules.REDUNDANT_ENTRY, advice_rules.ENTRY_UNDER_WRITE)
+_BLANKS = " \t\r\n"
+
+
+def actions(analysis: Analysis, span: Span, only: list[str] | None, versioned: bool) -> list[Json]:
+    document, positions = analysis.document, analysis.positions
+    own = [f for f in analysis.findings if analysis.key_of(f.path) == analysis.key]
+    found = []
+
+    def offer(kind: str, fix: Fix, **more: object) -> None:
+        is_wanted = not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
+        if is_wanted and (edits := positions.edits(fix.edits)):
+            target = {"uri": document.uri, "version": document.version}
+            edit = (
+                {"documentChanges": [{"textDocument": target, "edits": edits}]}
+                if versioned
+                else {"changes": {document.uri: edits}}
+            )
+            found.append({"title": fix.title, "kind": kind, "edit": edit, **more})
+
+    for finding in own:
+        if finding.span[0] <= span[1] and span[0] <= finding.span[1]:
+            for fix in [finding.fix] if finding.fix else _guesses(analysis, finding):
+                shown = [diagnostic(finding, positions)]
+                offer(QUICK_FIX, fix, diagnostics=shown, isPreferred=bool(finding.fix))
+    # Findings stop at a hundred, and a policy's own list does not.
+    fixes = [f.fix for f in analysis.file.errors] if analysis.is_policy else [f.fix for f in own]
+    safe = tuple(edit for fix in fixes if fix and fix.safety == "safe" for edit in fix.edits)
+    offer(FIX_ALL, Fix("Make all safe fixes", "safe", safe))
+    return found
+
+
+def _guesses(analysis: Analysis, finding: Finding) -> Iterator[Fix]:
+    text, (start, end) = analysis.positions.text, finding.span
+    if nearest := re.match(r'did you mean "([\w.-]+)"\?', finding.help):
+        yield from _respelling(analysis, finding, nearest[1])
+    elif finding.rule is rules.MISSING_KEY:
+        key = finding.message.split('"')[1]
+        inside = text[start + 1 : end - 1]
+        gap = inside[: len(inside) - len(inside.lstrip(_BLANKS))]
+        member = f'"{key}": {REQUIRED.get(key, "[]")}'
+        added = f"{gap}{member},{'' if gap else ' '}" if gap != inside else member
+        yield Fix(f"Add {member}", "unsafe", (Edit(start + 1, start + 1, added),))
+    elif finding.rule in _NEEDLESS:
+        before, after = text[:start].rstrip(_BLANKS), text[end:].lstrip(_BLANKS)
+        if after.startswith(","):
+            end = len(text) - len(after[1:].lstrip(_BLANKS))
+        elif before.endswith(","):
+            start = len(before) - 1
+        yield removal("Remove this entry", (start, end), "unsafe")
+
+
+def _respelling(analysis: Analysis, finding: Finding, name: str) -> Iterator[Fix]:
+    written = analysis.positions.text[slice(*finding.span)]
+    if finding.rule is rules.UNKNOWN_KEY:
+        scan = analysis.file.scan
+        pointer = next((p for p, span in scan.key_spans.items() if span == finding.span), None)
+        if pointer and (*pointer[:-1], name) not in scan.key_spans:
+            yield Fix(f'Write "{name}"', "unsafe", (Edit(*finding.span, json.dumps(name)),))
+    elif word := re.fullmatch(r"""(["']?)[\w.-]+\1""", written):
+        yield Fix(f'Write "{name}"', "unsafe", (Edit(*finding.span, word[1] + name + word[1]),))

@@ -1,0 +1,196 @@
+"""Running the engine on one buffer, with the other buffers laid over the disk."""
+
+import codecs
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.finding import Fault, Finding
+from sharness_lint.core.source import BOM
+from sharness_lint.core.tally import Tally
+from sharness_lint.engine.catalogue import Selector
+from sharness_lint.engine.check import check
+from sharness_lint.engine.options import Options
+from sharness_lint.formats.v0.detect import kind_of, may_be_policy, opens_object
+from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.lock import rules
+from sharness_lint.lock.commands import Commands
+from sharness_lint.lock.store import LockMemory, load_lock
+from sharness_lint.lock.text import MAX_LOCK_BYTES, Lock
+from sharness_lint.project.discovery import Discovery, is_config
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES, YAML_ENDINGS, is_json
+from sharness_lint.project.overlay import OverlayTree
+from sharness_lint.project.paths import work_near
+from sharness_lint.project.settings import Settings
+from sharness_lint.project.tree import Tree
+from sharness_lint.project.workspace import Project, Site, Workspace
+from sharness_lint.server.documents import Document, encoded
+from sharness_lint.server.positions import Positions
+
+
+class _EditorCommands(Commands):
+    def then_stage(self, tree: Tree, project: Project) -> str:
+        return ""  # spelling it would run git on each keystroke
+
+
+def editor_options(options: Options) -> Options:
+    return options._replace(commands=_EditorCommands(), lock_memory=LockMemory())
+
+
+def real_path(path: str) -> str:
+    """The one name of a file, whichever links the editor took to it."""
+    with suppress(OSError):
+        return DiskTree().resolve(path) or path
+    return path
+
+
+def is_marker(path: str) -> bool:
+    """Whether a file is a lock or settings. Those count only as they are saved."""
+    return os.path.basename(path) in MARKER_NAMES
+
+
+class Analysis:
+    """One look at a buffer. Settings and locks are read anew, since no editor need report them."""
+
+    def __init__(
+        self,
+        document: Document,
+        buffers: Iterable[Document],
+        folders: Sequence[str],
+        options: Options,
+        encoding: str,
+    ) -> None:
+        self.document = document
+        self.key = real_path(document.path) if document.path else document.uri
+        self.findings: list[Finding] = []
+        self.entries: list[Entry] = []
+        self.files: set[str] = set()  # those that were checked along with it
+        self.is_policy = self.is_config = self.is_rule_file = False
+        self._options, self._encoding = options, encoding
+        self._disk = DiskTree()
+        self._site: Site | None = None
+        self._path = document.path or ""
+        self._buffers = {real_path(d.path): d for d in buffers if d.path and not is_marker(d.path)}
+        self._saved = self._read(self.key, MAX_BYTES) if document.path else b""
+        hides_bom = self._saved.startswith(codecs.BOM_UTF8) and not document.text.startswith(BOM)
+        self.positions = Positions(document.text, encoding, hides_bom)
+        self._data = encoded(self.positions.text)
+        self.file = PolicyFile(self._data)
+        if not document.path:
+            self._check_untitled()
+        elif not is_marker(document.path):
+            work_near(self.key, folders)
+            self._check_in_project()
+
+    def positions_in(self, path: str) -> Positions:
+        if path == self.key:
+            return self.positions
+        if path in self._buffers:
+            return Positions(self._buffers[path].text, self._encoding)
+        text = self._read(path, MAX_LOCK_BYTES if is_marker(path) else MAX_BYTES).decode(
+            errors="surrogateescape"
+        )
+        return Positions(text.removeprefix(BOM), self._encoding, text.startswith(BOM))
+
+    def key_of(self, path: str) -> str:
+        return real_path(path) if self.document.path else path
+
+    def may_become_policy(self) -> bool:
+        """Whether the command would check this buffer if it held a policy."""
+        if not self.document.path:
+            return True
+        settings = self._site.settings if self._site else None
+        if not settings or settings.excludes(self._path):
+            return False
+        return is_json(self._path) or settings.includes(self._path)
+
+    def formatted(self) -> str | None:
+        """What `--fix` would write, or None if it would leave the text alone."""
+        from sharness_lint.engine.fix import rewrites
+        from sharness_lint.formats.v0.fix import fixed
+
+        if not self.is_policy:
+            return None
+        if not self._site:
+            new = fixed(self.file, Settings().style, unsafe=False)
+            return new.decode() if new else None
+        try:
+            made = rewrites(self._discover(self._site), self._options)
+        finally:
+            self._disk.release()
+        return next((r.new.decode() for r in made if real_path(r.path) == self.key), None)
+
+    def lock(self) -> Lock | None:
+        """The lock in force here. Raises LockError."""
+        if not (self._site and self._site.project.is_locked):
+            return None
+        return load_lock(self._disk, self._site.project, memory=self._options.lock_memory)
+
+    def _read(self, path: str, limit: int) -> bytes:
+        with suppress(OSError):
+            return self._disk.read(path, limit)
+        return b""
+
+    def _looks_like_policy(self) -> bool:
+        return may_be_policy(self._data) and kind_of(self.file) == "policy"
+
+    def _check_untitled(self) -> None:
+        self.is_policy = opens_object(self._data) and self._looks_like_policy()
+        if self.is_policy:
+            selection = Selector(Settings(), self._options.choice).selection(self.key)
+            accepted, tally = self.file.accepted(), Tally()
+            faults = self.file.faults(accepted, selection.selected)
+            tally.add(self.key, faults, self.file, selection)
+            self.findings = tally.findings()
+            self.entries = [PolicyEntry.of(accepted, self.key)] if accepted else []
+
+    def _discover(self, site: Site) -> Discovery:
+        # Any other buffer may be a file of its bundle, or a guardrail's ceiling.
+        unsaved = {path: encoded(buffer.text) for path, buffer in self._buffers.items()}
+        discovery = Discovery(Workspace(OverlayTree(self._disk, unsaved | {self.key: self._data})))
+        discovery.add_hosted(self._path, site)
+        return discovery
+
+    def _check_in_project(self) -> None:
+        try:
+            workspace = Workspace(self._disk)
+            folder, name = os.path.split(self._path)
+            self._path = path = os.path.join(real_path(folder), name)
+            self._site = site = workspace.site_for_host(os.path.dirname(path))
+            if site.settings.excludes(path) and not site.guardrails(path):
+                return
+            # While the text is unsaved, it is the policy that moved: git need not be asked.
+            options = self._options._replace(history=self._data == self._saved)
+            found = check(self._discover(site), options).found
+        except UsageError as error:
+            self._site = None
+            self._report_settings(error)
+            return
+        finally:
+            self._disk.release()
+        roles = {real_path(path): role for path, role in found.roles.items()}
+        role = roles.get(self.key)
+        is_ours = role in ("policy", "level document", "rule file")
+        findings = found.tally.findings()
+        if is_ours or any(real_path(finding.path) == self.key for finding in findings):
+            self.findings, self.entries = findings, found.entries
+            self.files = {*roles, *(real_path(finding.path) for finding in findings)}
+            self.is_config = is_ours and is_config(site, path)
+            self.is_rule_file = role == "rule file"
+            self.is_policy = role == "policy" and not self.is_config
+
+    def _report_settings(self, error: UsageError) -> None:
+        """With no settings to go by, only a buffer that is plainly ours hears of it."""
+        if self._path.endswith(YAML_ENDINGS):
+            is_ours = os.path.basename(self._path) in CONFIG_NAMES or b"rule_id" in self._data
+        else:
+            is_ours = is_json(self._path) and self._looks_like_policy()
+        if is_ours:
+            tally = Tally()
+            tally.add(self.key, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
+            self.findings = tally.findings()

@@ -1,0 +1,77 @@
+"""Findings as diagnostics, with a mark at each entry that gains access."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from sharness_lint.core.change import GAINS, Change
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.source import Lines, Span
+from sharness_lint.core.tally import SHOWN_PER_FILE
+from sharness_lint.core.text import escape_hidden
+from sharness_lint.lock import rules
+from sharness_lint.server.analysis import Analysis, is_marker
+from sharness_lint.server.documents import encoded
+from sharness_lint.server.positions import Json, Positions
+
+_SEVERITY = {"error": 1, "warning": 2}
+
+
+def diagnostics(analysis: Analysis) -> dict[str, list[Json]]:
+    """By the real path of each file, or the URI of a buffer that has none."""
+    found: dict[str, list[Json]] = {}
+    positions_in = cache(analysis.positions_in)
+    for finding in analysis.findings:
+        path = analysis.key_of(finding.path)
+        found.setdefault(path, []).append(diagnostic(finding, positions_in(path)))
+        if finding.rule is rules.POLICY_CHANGED:
+            for where, span, change in _gains(analysis, finding, positions_in):
+                found.setdefault(where, []).append(_mark(change, positions_in(where).range(span)))
+    return found
+
+
+def diagnostic(finding: Finding, positions: Positions) -> Json:
+    span = finding.span
+    if is_marker(finding.path):  # its offsets may count a CRLF as one
+        starts = Lines(positions.text).starts
+        span = (
+            starts[min(finding.line, len(starts)) - 1] + finding.column - 1,
+            starts[min(finding.end_line, len(starts)) - 1] + finding.end_column - 1,
+        )
+    lines = filter(None, (finding.one_line(), finding.help))
+    return {
+        "range": positions.range(span),
+        "severity": _SEVERITY[finding.rule.severity],
+        "code": finding.rule.code,
+        "source": "sharness-lint",
+        "message": "\n".join(map(escape_hidden, lines)),
+    }
+
+
+def _mark(change: Change, range: Json) -> Json:
+    lead = "gains" if change.effect == "wider" else "may gain"
+    risks = "".join(f" [{rule.name}: {why}]" for rule, why in change.risks)
+    return {
+        "range": range,
+        "severity": _SEVERITY["warning"],
+        "code": rules.POLICY_CHANGED.code,
+        "source": "sharness-lint",
+        "message": escape_hidden(f"{lead} access over the lock: {change.text}{risks}"),
+    }
+
+
+def _gains(
+    analysis: Analysis, finding: Finding, positions_in: Callable[[str], Positions]
+) -> Iterator[tuple[str, Span, Change]]:
+    path = analysis.key_of(finding.path)
+    entry = next(entry for entry in analysis.entries if entry.path == finding.path)
+    source = entry.source(encoded(positions_in(path).text))
+    for change in [c for c in finding.changes if c.effect in GAINS][:SHOWN_PER_FILE]:
+        if change.pointer:
+            if (span := source.find(change.pointer, at_key=False)) != (0, 0):
+                yield path, span, change
+        elif entry.kind == "bundle":  # a change to a rule has the rule's id for its field
+            stated = re.compile(rf"""rule_id["']?: *["']?({re.escape(change.field)})(?![\w-])""")
+            for file in sorted(analysis.files):
+                if found := stated.search(positions_in(file).text):
+                    yield file, found.span(1), change

@@ -1,0 +1,93 @@
+"""Messages over standard input and output, in one thread: the engine may fork."""
+
+import gc
+import json
+import logging
+import os
+import re
+import select
+import sys
+
+from pylsp_jsonrpc.endpoint import Endpoint
+from pylsp_jsonrpc.streams import JsonRpcStreamWriter
+
+from sharness_lint.engine.options import Options
+from sharness_lint.server.session import Session
+
+_PARSE_ERROR, _INVALID_REQUEST = -32700, -32600
+_HEADER = re.compile(rb"(?i)content-length:[ \t]*(\d{1,10})[ \t]*\r\n(?:[^\r\n]+\r\n)*\r\n")
+
+log = logging.getLogger(__name__)
+
+
+class Inbox:
+    """The library's reader hangs on a bad header, and cannot tell whether more is waiting."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._data = bytearray()
+
+    def take(self) -> bytes | None:
+        """The next whole message that has been read. What stands before a header is dropped."""
+        header = _HEADER.search(self._data)
+        if not header or len(self._data) < (end := header.end() + int(header[1])):
+            return None
+        body = bytes(self._data[header.end() : end])
+        del self._data[:end]
+        return body
+
+    def is_waiting(self) -> bool:
+        # Windows cannot ask this of a pipe.
+        return os.name == "posix" and bool(select.select([self._descriptor], [], [], 0)[0])
+
+    def fill(self) -> bool:
+        """Wait for more. False at the end of the input."""
+        more = os.read(self._descriptor, 1 << 16)
+        self._data += more
+        return bool(more)
+
+
+def serve(version: str, options: Options) -> int:
+    """Answer an editor until it leaves, and return the exit status."""
+    gc.enable()  # the command turns it off, for short runs
+    inbox, output = Inbox(os.dup(0)), os.fdopen(os.dup(1), "wb")
+    # From here on, neither a stray print nor a child process can reach the editor's pipes.
+    os.dup2(sys.stderr.fileno(), 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    logging.basicConfig(level=logging.ERROR, format="sharness-lint: %(message)s")
+
+    write = JsonRpcStreamWriter(output).write
+    handlers: dict[str, object] = {}
+    endpoint = Endpoint(handlers, write)
+    session = Session(version, options, endpoint.notify, endpoint.request)
+    handlers.update(session.handlers())
+
+    def refuse(code: int, message: str, number: object = None) -> None:
+        write({"jsonrpc": "2.0", "id": number, "error": {"code": code, "message": message}})
+
+    def consume(body: bytes) -> None:
+        try:
+            message = json.loads(body.decode(errors="surrogateescape"))
+        except (ValueError, RecursionError):
+            refuse(_PARSE_ERROR, "the message is not JSON")
+            return
+        if not (isinstance(message, dict) and message.get("jsonrpc") == "2.0"):
+            refuse(_INVALID_REQUEST, "the message is not JSON-RPC 2.0")
+        elif "method" in message and (refusal := session.refusal(message["method"])):
+            if "id" in message:
+                refuse(*refusal, message["id"])
+        else:
+            endpoint.consume(message)
+
+    while session.status is None:
+        if (body := inbox.take()) is not None:
+            try:
+                consume(body)
+            except Exception:
+                log.exception("cannot handle a message")
+            continue
+        if not inbox.is_waiting():  # so of several queued edits, only the last is linted
+            session.settle()
+        if not inbox.fill():
+            session.exit(None)
+    return session.status
