@@ -122,10 +122,19 @@ def test_a_bundle_is_checked_with_its_unsaved_files(editor, project):
     assert editor.codes(new) == ["QED106"]
 
 
+def test_a_guardrail_holds_before_saving(editor, project):
+    project.write("sharness-lint.toml", '[[guardrails]]\nceiling = "ceiling.json"\nreason = "r"')
+    project.write("ceiling.json", policy("ceiling"))
+    uri = editor.open(project / "a.json", policy("a", read=["/srv/a", "/opt"]))
+    assert [text for _, text in editor.marks(uri)] == ['"/opt"']
+
+
 def test_a_softened_rule_is_marked(editor, folder):
     write_bundle(folder, rule())
     folder.lock()
-    uri = editor.open(folder / "rules/a.yaml", dump(rule(mode="shadow")))
+    uri = editor.open(folder / "rules/a.yaml")
+    assert "PBP401" not in editor.codes((folder / "qed.yaml").as_uri())
+    editor.change(uri, dump(rule(mode="shadow")))
     assert ("PBP401", "OPS-001") in editor.marks(uri)
     assert "PBP401" in editor.codes((folder / "qed.yaml").as_uri())
 
