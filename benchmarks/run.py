@@ -18,7 +18,7 @@ from pathlib import Path
 from measure import Command, in_turn, peak_mib
 
 HERE = Path(__file__).resolve().parent
-SCHEMA = str(HERE / "policy-v0.schema.json")
+SCHEMA = str(HERE.parent / "sharness_lint/formats/v0/policy-v0.schema.json")
 FIRST = "policies/team-0000/svc-000000.json"
 PEERS = ("pre-commit-hooks", "check-jsonschema", "sourcemeta-jsonschema", "flake8")
 

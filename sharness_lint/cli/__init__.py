@@ -11,7 +11,7 @@ from typing import NoReturn
 from sharness_lint.cli.console import complain
 from sharness_lint.core.errors import UsageError
 
-COMMANDS = ("check", "lock", "review", "hash", "list", "log", "explain", "hook")
+COMMANDS = ("check", "lock", "review", "hash", "list", "log", "explain", "hook", "init", "schema")
 INTERRUPTED = 130
 
 

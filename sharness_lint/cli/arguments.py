@@ -37,7 +37,7 @@ class Parser(argparse.ArgumentParser):
         )
         self.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
         self.add_argument("--color", choices=("auto", "always", "never"), default="auto")
-        if command not in ("explain", "log"):
+        if command not in ("explain", "log", "init", "schema"):
             help = "where qed's built-in rules are: installed (default), a folder, or none"
             self.add_argument("--qed-builtin", metavar="PACK", help=help)
 

@@ -21,11 +21,13 @@ from sharness_lint.report.concise import file_name
 
 _OTHER_COMMANDS = """\
 other commands, each with its own --help:
+  init      set a repository up: the hook and the settings
   lock      write policies.lock, or verify it with --check
   review    say what a change grants
   hash      print a policy's hash
   list      list the policies, or those that can reach a path or a port
   log       tell a policy's story from the lock's history
+  schema    print a JSON Schema of Policy v0
   hook      what the pre-commit hooks run
   explain   describe a rule, or list them all
 
