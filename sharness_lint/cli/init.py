@@ -1,0 +1,66 @@
+"""`sharness-lint init`"""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from sharness_lint.cli.arguments import Parser
+from sharness_lint.cli.console import complain, write
+from sharness_lint.cli.results import print_notes
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import counted, shell_word, visible
+from sharness_lint.engine.setup import CONFIG_NAME, QED_REQUIREMENT, Plan, plan
+from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.writes import write_all
+
+
+def main(arguments: Sequence[str]) -> int:
+    about = (
+        f"Add the hook to this repository's {CONFIG_NAME}, and write settings if there\n"
+        "are none. It approves nothing."
+    )
+    parser = Parser("init", "", about)
+    default = "(default: where this copy was installed from)"
+    parser.add_argument("--repo", metavar="URL", help=f"the hook's repository {default}")
+    parser.add_argument("--rev", metavar="COMMIT", help=f"the hook's commit or tag {default}")
+    parsed = parser.parse(arguments)
+    if parsed.operands:
+        parser.error("it takes no names; run it inside the repository")
+    found = plan(DiskTree(), os.getcwd(), parsed.repo, parsed.rev)
+    done, failures = write_all(found.rewrites)
+    policies = counted(found.policies, "policy", "policies")
+    lines = [f"Found {policies} and {counted(found.bundles, 'qed bundle')}."]
+    for path in found.kept:
+        what = "the hook" if path.endswith(CONFIG_NAME) else "settings"
+        lines.append(f"{relative(path)} has {what} already.")
+    for path, _, new, _ in done:
+        if path.endswith(CONFIG_NAME):
+            lines.append(f"Added the hook to {relative(path)}.")
+        else:
+            lines.append(f"Wrote {relative(path)}: {', '.join(new.decode().splitlines())}.")
+    if not failures:
+        lines += ["", "Nothing was approved. Next:", *_next_steps(found)]
+    print_notes(found.notes)
+    write(sys.stdout, "".join(visible(line) + "\n" for line in lines))
+    for failure in failures:
+        complain(failure)
+    return 2 if failures else 0
+
+
+def _next_steps(found: Plan) -> list[str]:
+    steps = []
+    if found.root != os.getcwd():
+        steps.append((f"cd {shell_word(relative(found.root))}", "the repository's root"))
+    if found.lacks_qed:
+        steps.append((f"pip install {QED_REQUIREMENT}", "beside sharness-lint; needs Python 3.12"))
+    if found.is_locked:
+        steps.append(("sharness-lint", "check the policies"))
+    else:
+        steps.append(("sharness-lint --no-lock", "check the policies"))
+        steps.append(("sharness-lint lock", "approve them, then commit policies.lock"))
+    if found.rewrites:
+        names = " ".join(os.path.basename(rewrite.path) for rewrite in found.rewrites)
+        steps.append((f"git add {names}", ""))
+    steps.append(("pre-commit install", "or: prek install"))
+    width = max(len(command) for command, why in steps if why)
+    return [f"  {command:{width}}  # {why}" if why else f"  {command}" for command, why in steps]

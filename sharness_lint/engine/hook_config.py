@@ -1,0 +1,127 @@
+"""Adding a repository to the text of `.pre-commit-config.yaml`, and changing nothing else."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+HOOK_ID = "sharness-lint"
+
+Table = dict[str, Any]
+
+_UNREADABLE = (yaml.YAMLError, ValueError, RecursionError)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+class ConfigError(Exception):
+    """Why the hook cannot be added."""
+
+
+def our_hooks(text: str) -> list[Table]:
+    """The hooks of ours that the config already has."""
+    lists = (repo.get("hooks") for repo in _load(text)["repos"] if isinstance(repo, dict))
+    hooks = (hook for hooks in lists if isinstance(hooks, list) for hook in hooks)
+    ids = (HOOK_ID, f"{HOOK_ID}-fix", f"{HOOK_ID}-lock")
+    return [hook for hook in hooks if isinstance(hook, dict) and hook.get("id") in ids]
+
+
+def with_repository(text: str, repository: Table) -> str:
+    """The first edit that, once parsed, differs from the config by this repository alone."""
+    config = _load(text)
+    repos = config["repos"]
+    wanted = [{**config, "repos": both} for both in ([*repos, repository], [repository, *repos])]
+    for edited in _edits(text, repository):
+        with suppress(*_UNREADABLE):
+            if yaml.safe_load(edited) in wanted:
+                return edited
+    raise ConfigError("the hook cannot be added without changing what else the file says")
+
+
+def entry(repository: Table, dash: str = "  - ") -> list[str]:
+    """The lines of an item of `repos`. `dash` is how the list's other items start."""
+    inner, mark = " " * len(dash), dash.lstrip(" ")
+    nested = inner + ("" if dash == mark else "  ")
+    lines = [f"{dash}repo: {_inline(repository['repo'])}"]
+    lines += [f"{inner}rev: {_inline(repository['rev'])}", f"{inner}hooks:"]
+    for hook in repository["hooks"]:
+        for number, (key, value) in enumerate(hook.items()):
+            lines.append(f"{nested}{' ' * len(mark) if number else mark}{key}: {_inline(value)}")
+    return lines
+
+
+def _inline(value: object) -> str:
+    """A value on one line, in quotes unless every YAML reader takes it for this very string."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    assert isinstance(value, str)
+    is_plain = re.fullmatch(r"[\w/][\w/.:@=+~-]*(?<!:)", value, re.ASCII)
+    # YAML 1.2 reads a commit such as 12e345 as a number, though PyYAML does not.
+    if is_plain and not re.fullmatch(r"[\d.eE+-]+|0o\d+", value):
+        with suppress(*_UNREADABLE):
+            if yaml.safe_load(value) == value:
+                return value
+    return yaml.safe_dump(value, default_style='"', width=float("inf")).rstrip("\n")
+
+
+def _load(text: str) -> Table:
+    try:
+        config = yaml.safe_load(text)
+    except _UNREADABLE as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" at line {mark.line + 1}" if mark else ""
+        raise ConfigError(f"it is not valid YAML{place}") from error
+    if not isinstance(config, dict | None):
+        raise ConfigError("it is not a mapping with the key `repos`")
+    config = config or {}
+    if not isinstance(config.get("repos"), list | None):
+        raise ConfigError("`repos` is not a list")
+    return {**config, "repos": config.get("repos") or []}
+
+
+def _edits(text: str, repository: Table) -> Iterator[str]:
+    """Ways to add the repository, the neatest first. Any of them may turn out to be wrong."""
+    root = yaml.compose(text, yaml.SafeLoader)
+    pairs = root.value if isinstance(root, yaml.MappingNode) else []
+    found = [(key, value) for key, value in pairs if key.value == "repos"]
+    if len(found) > 1:
+        raise ConfigError("it has the key `repos` twice")
+    if not found:
+        yield _insert(text, len(text), ["repos:", *entry(repository)])
+        return
+    key, repos = found[0]
+    start, end = repos.start_mark.index, repos.end_mark.index
+    if not repos.value or isinstance(repos, yaml.ScalarNode):
+        # `[]` or `null` has to go, but not a comment after it.
+        head = text[:start].rstrip(" ")
+        rest = _LINE.match(text, end)
+        lines = entry(repository, " " * key.start_mark.column + "  - ")
+        yield _insert(head + text[end:], len(head) + len(rest[0] if rest else ""), lines)
+    if isinstance(repos, yaml.SequenceNode) and repos.flow_style:
+        item = yaml.safe_dump(
+            repository, default_flow_style=True, default_style='"', sort_keys=False, width=1 << 30
+        ).strip()
+        at = repos.value[-1].end_mark.index if repos.value else end - len("]")
+        yield f"{text[:at]}{', ' if repos.value else ''}{item}{text[at:]}"
+    elif first := re.compile(r"(?<=[\r\n])( *)-( *)").search(text, key.end_mark.index):
+        lines = entry(repository, f"{first[1]}-{first[2] or ' '}")
+        yield _insert(text, _end_of_list(text, end, len(first[1])), lines)
+        # A block scalar at the end of the list can depend on what follows it.
+        yield _insert(text, first.start(), lines)
+
+
+def _end_of_list(text: str, end: int, indent: int) -> int:
+    """The parser's end, less the blank lines and comments that belong to whatever comes next."""
+    for line in reversed(_LINE.findall(text, 0, end)):
+        if line.strip() and not line[: indent + 1].lstrip(" ").startswith("#"):
+            break
+        end -= len(line)
+    return end
+
+
+def _insert(text: str, at: int, lines: list[str]) -> str:
+    """Add whole lines, which end as the file's first line does."""
+    ending = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
+    is_open = text[:at].lstrip("\ufeff")[-1:] not in ("", "\r", "\n")
+    return text[:at] + ending * is_open + "".join(line + ending for line in lines) + text[at:]

@@ -1,0 +1,120 @@
+"""`init`: what a repository lacks of the hook and the settings. Nothing here writes."""
+
+import os
+import sys
+from typing import NamedTuple
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.engine import hook_config
+from sharness_lint.engine.hook_config import HOOK_ID, ConfigError, Table
+from sharness_lint.engine.inventory import take_inventory, total
+from sharness_lint.engine.options import Options
+from sharness_lint.formats.qed.entry import TESTED_VERSIONS
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.installation import is_installed, origin
+from sharness_lint.project.names import OWN_FILE
+from sharness_lint.project.reads import reason
+from sharness_lint.project.tree import Tree
+from sharness_lint.project.workspace import Workspace
+from sharness_lint.project.writes import Rewrite
+
+CONFIG_NAME = ".pre-commit-config.yaml"
+QED = "valqore-qed"
+QED_REQUIREMENT = f"{QED}=={TESTED_VERSIONS[-1]}"
+
+_QED_PYTHON = (3, 12)
+_MAX_CONFIG_BYTES = 1 << 20
+_OTHER_CONFIGS = (".pre-commit-config.yml", "prek.toml")
+_SETTINGS = b'lock = true\nstyle = "pretty"\n'
+
+
+class Plan(NamedTuple):
+    root: str
+    policies: int
+    bundles: int
+    is_locked: bool  # every project that needs a lock has one
+    lacks_qed: bool  # in this environment, where `lock` will run
+    kept: list[str]  # the files that are set up already
+    rewrites: list[Rewrite]
+    notes: list[str]
+
+
+def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan:
+    """For the repository that a folder lies in. `url` and `revision` replace our own origin."""
+    root = tree.top(folder)
+    if root is None:
+        raise UsageError("this is not a git repository, which a hook needs; run `git init` first")
+    workspace = Workspace(tree)
+    discovery = Discovery(workspace)
+    discovery.add_folder(root)
+    options = Options(advice=False, guardrails=False, qed_builtin="none")
+    inventory = total(take_inventory(discovery, options))
+    bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
+    needs_qed = any(bundle.site.settings.qed_builtin == "installed" for bundle in bundles)
+
+    notes: list[str] = []
+    config = os.path.join(root, CONFIG_NAME)
+    try:
+        hook = _add_hook(tree, config, url, revision, needs_qed, notes)
+    except ConfigError as error:
+        raise UsageError(f"{relative(config)}: {error}; nothing was written") from error
+    rewrites, kept = ([hook], []) if hook else ([], [config])
+
+    # Settings anywhere are somebody's decision, and `lock = true` above them could overrule it.
+    settings = sorted(found.path for found in workspace.all_settings().values())
+    if not settings:
+        rewrites.append(Rewrite(os.path.join(root, OWN_FILE), None, _SETTINGS, root))
+    projects = [scope.project for scope in discovery.scopes]
+    if not settings:
+        projects.append(workspace.site(root).project)
+    return Plan(
+        root=root,
+        policies=len(set(inventory.policies()) - {bundle.path for bundle in bundles}),
+        bundles=len(bundles),
+        is_locked=all(project.has_lock or project.lock_setting is False for project in projects),
+        lacks_qed=needs_qed and not is_installed(QED),
+        kept=kept + settings,
+        rewrites=rewrites,
+        notes=notes,
+    )
+
+
+def _add_hook(
+    tree: Tree, path: str, url: str | None, revision: str | None, needs_qed: bool, notes: list[str]
+) -> Rewrite | None:
+    root, old = os.path.dirname(path), _read(tree, path)
+    try:
+        text = (old or b"").decode()
+    except UnicodeDecodeError as error:
+        raise ConfigError("it is not UTF-8") from error
+    others = [name for name in _OTHER_CONFIGS if tree.kind(os.path.join(root, name))]
+    notes += [f"{name} was not read; keep all your hooks in one config" for name in others]
+    if present := hook_config.our_hooks(text):
+        if needs_qed and any(QED not in str(h.get("additional_dependencies")) for h in present):
+            step = f"add `additional_dependencies: [{QED_REQUIREMENT}]` to the hook"
+            notes.append(f"a bundle needs qed, on Python 3.12 or later: {step}")
+        if url or revision:
+            notes.append("the hook is there already, so --repo and --rev were not used")
+        return None
+    source = origin(url, revision)
+    notes += source.notes
+    hook: Table = {"id": HOOK_ID}
+    if needs_qed:
+        # A newer Python is running now, so it is surely there, which 3.12 may not be.
+        hook["language_version"] = "python{}.{}".format(*max(_QED_PYTHON, sys.version_info[:2]))
+        hook["additional_dependencies"] = [QED_REQUIREMENT]
+    repository = {"repo": source.url, "rev": source.revision, "hooks": [hook]}
+    return Rewrite(path, old, hook_config.with_repository(text, repository).encode(), root)
+
+
+def _read(tree: Tree, path: str) -> bytes | None:
+    if tree.kind(path) is None:
+        return None
+    try:
+        data = tree.read(path, _MAX_CONFIG_BYTES)
+    except OSError as error:
+        raise ConfigError(f"cannot read it: {reason(error)}") from error
+    if len(data) > _MAX_CONFIG_BYTES:
+        raise ConfigError("it is larger than 1 MiB")
+    return data
