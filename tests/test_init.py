@@ -130,6 +130,7 @@ def test_a_repository_is_set_up_once_and_nothing_is_approved(fresh):
     assert fresh.read("sharness-lint.toml") == 'lock = true\nstyle = "pretty"\n'
     assert not (fresh / "policies.lock").exists()
     assert fresh.lint("--no-lock").status == 0
+    assert f"git add {CONFIG} sharness-lint.toml policies.lock\n" in result.out
     fresh.lock()
     fresh.save()
     install(fresh, {})

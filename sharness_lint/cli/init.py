@@ -11,6 +11,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, shell_word, visible
 from sharness_lint.engine.setup import CONFIG_NAME, QED_REQUIREMENT, Plan, plan
 from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.names import LOCK_NAME, OWN_FILE
 from sharness_lint.project.writes import write_all
 
 
@@ -59,8 +60,10 @@ def _next_steps(found: Plan) -> list[str]:
         steps.append(("sharness-lint --no-lock", "check the policies"))
         steps.append(("sharness-lint lock", "approve them, then commit policies.lock"))
     if found.rewrites:
-        names = " ".join(os.path.basename(rewrite.path) for rewrite in found.rewrites)
-        steps.append((f"git add {names}", ""))
+        names = [os.path.basename(rewrite.path) for rewrite in found.rewrites]
+        if OWN_FILE in names:  # these settings require a lock beside them
+            names.append(LOCK_NAME)
+        steps.append((f"git add {' '.join(names)}", ""))
     steps.append(("pre-commit install", "or: prek install"))
     width = max(len(command) for command, why in steps if why)
     return [f"  {command:{width}}  # {why}" if why else f"  {command}" for command, why in steps]
