@@ -5,7 +5,7 @@ import pytest
 import yaml
 from support import ROOT, Folder, policy, posix_only
 
-from sharness_lint.engine.hook_config import ConfigError, entry, with_repository
+from sharness_lint.engine.init.hook_config import ConfigError, entry, with_repository
 from sharness_lint.project.installation import without_credentials
 
 CONFIG = ".pre-commit-config.yaml"

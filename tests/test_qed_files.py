@@ -264,3 +264,15 @@ def test_the_pack_is_read_once_and_no_bundle_changes_it_for_the_next():
     assert load("", rule("AG-001")).text == first.text
     assert read_pack.cache_info().misses == misses
     assert load("", rule("AG-001", message="edited")).hash != first.hash
+
+
+@pytest.mark.parametrize("edited", ["qed.yaml", "sharness-lint.toml"])
+def test_pointing_either_list_of_rules_elsewhere_is_mixed(team, edited):
+    team.settings('qed-builtin = "none"\n[[bundles]]\nconfig = "qed.yaml"\npolicies = ["rules"]')
+    team.write("qed.yaml", "instance_id: ops\nmode: enforce\npolicies: [/etc/rules]\n")
+    for folder in ("rules", "copy"):
+        team.write(f"{folder}/a.yaml", "[{rule_id: OPS-001, name: n, message: m, verdict: BLOCK}]")
+    team.start()
+    team.replace(edited, "rules", "copy")
+    assert team.gates() == [0, 1]
+    assert team.json("review", "--base", "main")["verdict"] == "mixed"

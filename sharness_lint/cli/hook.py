@@ -53,7 +53,7 @@ def main(arguments: Sequence[str]) -> int:
     written: list[str] = []
     if mode == "lock":
         from sharness_lint.cli.locking import write_locks
-        from sharness_lint.engine.selection import Request
+        from sharness_lint.engine.approve.selection import Request
 
         status, written = write_locks(discovery, Request([root]), parsed, options)
     if not (status or written) and (mode == "fix" or parsed.fix):

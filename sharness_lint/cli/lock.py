@@ -60,7 +60,7 @@ def main(arguments: Sequence[str]) -> int:
         return print_run(run, parsed, sys.stdout)
 
     from sharness_lint.cli.locking import write_locks
-    from sharness_lint.engine.selection import Request
+    from sharness_lint.engine.approve.selection import Request
 
     return write_locks(discovery, Request(projects, paths, parsed.id), parsed, options)[0]
 

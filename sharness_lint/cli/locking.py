@@ -8,14 +8,14 @@ from sharness_lint.cli.results import is_for_people, print_findings, print_notes
 from sharness_lint.core.change import gains_first
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import counted, visible
-from sharness_lint.engine.approve import Update, plan
+from sharness_lint.engine.approve.plan import Update, plan
+from sharness_lint.engine.approve.selection import Request
 from sharness_lint.engine.inventory import total
-from sharness_lint.engine.ledgers import ledgers_after
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.repin import Repinning, repin
-from sharness_lint.engine.selection import Request
+from sharness_lint.engine.repin.files import Repinning, repin
+from sharness_lint.engine.repin.ledgers import ledgers_after
+from sharness_lint.engine.review.unguarded import with_exclusions
 from sharness_lint.engine.stock import Inventory
-from sharness_lint.engine.unguarded import with_exclusions
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.writes import write_all
 from sharness_lint.report import Context, concise, review_text

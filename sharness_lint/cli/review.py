@@ -14,7 +14,7 @@ from sharness_lint.core.change import GAINS, overall
 from sharness_lint.core.entry import Difference
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.review import Review, against_base, against_locks
+from sharness_lint.engine.review.run import Review, against_base, against_locks
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery

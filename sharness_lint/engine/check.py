@@ -51,7 +51,7 @@ def check(discovery: Discovery, options: Options) -> Run:
     drift = _report_differences(discovery, inventories, locks, past, options)
     whole = total(inventories)
     if locks and is_any_whole:
-        from sharness_lint.engine.ledgers import check_pins
+        from sharness_lint.engine.repin.ledgers import check_pins
 
         check_pins(whole, discovery, inventories, locks, past, drift, options)
     if not options.sees_excluded:

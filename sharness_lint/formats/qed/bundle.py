@@ -127,7 +127,10 @@ class Bundle:
             if line := {k: v for k, v in outline(rule).items() if v != base.get(k)}:
                 lines[rule_id] = line
         text = canonical(config.default_verdict, pack.encoded | encoded(resolved))
-        settings = locked_settings(config.sections)
+        # qed may still go by its own list, which the hash then says nothing of.
+        is_replaced = self._policies is not config.policies
+        own_list = {"policies": list(config.policies)} if is_replaced else {}
+        settings = locked_settings({**config.sections, **own_list})
         values: Table = {
             "hash": digest(text),
             "mode": config.mode,

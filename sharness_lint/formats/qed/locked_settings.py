@@ -1,5 +1,6 @@
 """From a config's sections to what the lock keeps of them: no defaults, no order, no secrets."""
 
+import json
 import math
 from collections.abc import Iterator
 from hashlib import sha256
@@ -78,6 +79,8 @@ def _locked(path: Path, value: Any) -> Any:
     setting = SETTINGS[name]
     if setting.is_list:
         value = sorted(set(map(_text, value)))
+    elif name == "policies" and value:
+        value = json.dumps(value)  # their order counts
     elif name == "retention.by_type.*" and value is None:
         value = "forever"  # qed's other word for it, since TOML has no null
     if value == setting.default or (name == "evidence.store" and value in _DEFAULT_STORES):

@@ -138,6 +138,7 @@ SETTINGS = {
     "observability.siem.webhook": Setting(None, _harmless, is_secret=True),
     "observability.siem.webhook_env": Setting(None, _harmless),
     "observability.siem.stdout": Setting(False, _harmless),
+    "policies": Setting([], _unordered),  # only where [[bundles]] stands in for them
     "retention.payload": Setting(None, _harmless),
     "retention.by_type.*": Setting(None, _harmless),
 }

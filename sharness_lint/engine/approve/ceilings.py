@@ -22,7 +22,7 @@ from sharness_lint.project.settings import Guardrail
 from sharness_lint.project.workspace import Project, Workspace
 
 if TYPE_CHECKING:
-    from sharness_lint.engine.approve import Update
+    from sharness_lint.engine.approve.plan import Update
 
 
 def report_unapproved_ceilings(

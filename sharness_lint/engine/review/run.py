@@ -15,22 +15,22 @@ from sharness_lint.core.entry import Difference, Entry, described, diff
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
-from sharness_lint.engine.baselines import Baselines, locked_entries
 from sharness_lint.engine.inventory import take_inventory, total
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.pairing import Pairing, Placed
-from sharness_lint.engine.review_settings import review_settings
-from sharness_lint.engine.routes import disturbed_routes, entry_at
+from sharness_lint.engine.review.baselines import Baselines, locked_entries
+from sharness_lint.engine.review.pairing import Pairing, Placed
+from sharness_lint.engine.review.routes import disturbed_routes, entry_at
+from sharness_lint.engine.review.settings import review_settings
+from sharness_lint.engine.review.unguarded import EXCLUDED, Lookout, unguarded, with_exclusions
 from sharness_lint.engine.sides import Side
 from sharness_lint.engine.stock import Inventory
-from sharness_lint.engine.unguarded import EXCLUDED, Lookout, unguarded, with_exclusions
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git_trees import RevisionTree
 from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Workspace
 
 if TYPE_CHECKING:
-    from sharness_lint.engine.review_guardrails import GuardrailReview
+    from sharness_lint.engine.review.guardrails import GuardrailReview
 
 _NO_LOCK = "there is no lock to compare with, so every policy is new"
 
@@ -84,7 +84,7 @@ def against_base(
         head.found.notes.append(_NO_LOCK)
     guardrails = None
     if any(s.guardrails or s.exceptions for w in (old, new) for s in w.all_settings().values()):
-        from sharness_lint.engine.review_guardrails import GuardrailReview
+        from sharness_lint.engine.review.guardrails import GuardrailReview
 
         guardrails = GuardrailReview(base, head)
     reviewer = _Reviewer(base, head, latest, changed, guardrails)

@@ -18,7 +18,7 @@ from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git_trees import IndexTree
 
 if TYPE_CHECKING:
-    from sharness_lint.engine.approve import Update
+    from sharness_lint.engine.approve.plan import Update
 
 
 def check_pins(
@@ -34,7 +34,7 @@ def check_pins(
     if not (past.locks or found.tally.errors or found.paths("mentions pins")):
         return  # no hash has been retired, and nothing else looks like a pin
 
-    from sharness_lint.engine.repin import how_to_move, stale_files
+    from sharness_lint.engine.repin.files import how_to_move, stale_files
 
     ledgers = []
     also_accepted: dict[str, str] = {}

@@ -12,8 +12,8 @@ from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import short_hash
 from sharness_lint.engine.catalogue import Selectors
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.pin_owners import Owners
 from sharness_lint.engine.recognise import recognise
+from sharness_lint.engine.repin.owners import Owners
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError

@@ -8,10 +8,10 @@ from sharness_lint.core.entry import Difference, Entry, Key, diff
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import Tally
+from sharness_lint.engine.approve.selection import Request, choose
 from sharness_lint.engine.check import inventory_for_locks
 from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.selection import Request, choose
 from sharness_lint.lock import store
 from sharness_lint.lock.history import changed_locks
 from sharness_lint.lock.splice import spliced
@@ -83,7 +83,7 @@ def plan(discovery: Discovery, request: Request, options: Options, *, even_empty
                 store.report_unusable(obstacles, tree, project, error, options.commands)
     layers = (layer for scope in scopes for layer in scope.layers.values())
     if not obstacles.errors and any(layer.guardrails for layer in layers):
-        from sharness_lint.engine.ceilings import report_unapproved_ceilings
+        from sharness_lint.engine.approve.ceilings import report_unapproved_ceilings
 
         report_unapproved_ceilings(obstacles, discovery.workspace, updates)
     return Plan(inventories, _against_commit(tree, updates), obstacles)

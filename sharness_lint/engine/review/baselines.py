@@ -6,7 +6,7 @@ from sharness_lint.core.change import Change, Comparison, comparison
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.pairing import Placed
+from sharness_lint.engine.review.pairing import Placed
 from sharness_lint.engine.sides import Side
 from sharness_lint.lock.rules import FOREIGN_LOCK
 from sharness_lint.lock.store import load_lock

@@ -12,7 +12,7 @@ from sharness_lint.project.settings import Settings
 from sharness_lint.project.tree import Tree
 
 if TYPE_CHECKING:
-    from sharness_lint.engine.review_guardrails import GuardrailReview
+    from sharness_lint.engine.review.guardrails import GuardrailReview
 
 # Naming a bundle's rules points us at other files, and nothing shows that qed has followed.
 _OWN_RULES = "bundles.policies"

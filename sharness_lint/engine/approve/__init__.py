@@ -1,0 +1,1 @@
+"""`lock`: deciding what is approved."""

@@ -1,0 +1,1 @@
+"""Holding pinned hashes against the locks, and moving them."""

@@ -1,0 +1,1 @@
+"""`review`: comparing the inventories of two trees."""
