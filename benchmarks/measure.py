@@ -49,14 +49,14 @@ def peak_mib(command: Command) -> float:
     peak, quiet = 0, subprocess.DEVNULL
     with subprocess.Popen(command.arguments, cwd=command.folder, stdout=quiet, stderr=quiet) as run:
         while run.poll() is None:
-            peak = max(peak, _resident_kib(run.pid))
+            peak = max(peak, resident_kib(run.pid))
             time.sleep(0.001)
     return peak / 1024
 
 
-def _resident_kib(pid: int) -> int:
+def resident_kib(pid: int) -> int:
     with suppress(OSError, IndexError):  # it has just ended
         own = Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return int(own) + sum(_resident_kib(int(child)) for child in children)
+        return int(own) + sum(resident_kib(int(child)) for child in children)
     return 0

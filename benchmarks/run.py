@@ -3,7 +3,7 @@
 Usage: python3 benchmarks/run.py WORK_FOLDER [CASE...]
 
 It installs this checkout and the peers under WORK_FOLDER, and keeps the corpora there for the next
-run. The case `qed` needs Python 3.12 or later.
+run. The case `qed` needs Python 3.12 or later, and `editor` needs npm.
 """
 
 import json
@@ -14,7 +14,9 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 
+from editor import session
 from measure import Command, in_turn, peak_mib
 
 HERE = Path(__file__).resolve().parent
@@ -145,6 +147,33 @@ def bundles(bench: Bench) -> Iterator[Row]:
     yield "50 bundles of 20 rules", project(50), "one such bundle", project(1), 7
 
 
+def log(bench: Bench) -> Iterator[Row]:
+    clean, folder = bench.corpus(200), bench.work / "history"
+    if not folder.exists():
+        call("git", "init", "--quiet", "--initial-branch=story", folder)
+        maker = [sys.executable, HERE / "make_history.py", clean / "policies.lock", "1000"]
+        stream = subprocess.check_output([*map(str, maker)])
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input=stream, check=True)
+        call("git", "reset", "--quiet", "--hard", cwd=folder)
+    ours = bench.lint(folder, "log", "svc-000007")._replace(says="still approved")
+    peer = Command(["git", "log", "--patch", "policies.lock"], folder)
+    yield "`log`, 1,000 commits of 200 policies", ours, "`git log --patch`", peer, 3
+
+
+def editor(bench: Bench) -> None:
+    """Print the rows of the language server. The peer needs Node.js."""
+    node = bench.work / "node"
+    call("npm", "install", "--silent", "--prefix", node, "vscode-langservers-extracted@4.10.0")
+    peer = [str(node / "node_modules/.bin/vscode-json-language-server"), "--stdio"]
+    ours, folder = [str(bench.ours / "sharness-lint"), "server"], bench.corpus(10_000)
+    pairs = [(session(ours, folder, FIRST), session(peer, folder, FIRST, SCHEMA)) for _ in range(7)]
+    for step, work in enumerate(("start to first diagnostic", "an edit")):
+        mine, other = (median(pair[side][step] for pair in pairs) for side in (0, 1))
+        timing = mine, other, median(a[step] / b[step] for a, b in pairs)
+        memory = pairs[0][0].mib, pairs[0][1].mib
+        print_row(f"Server among 10,000, {work}", "VS Code's JSON server", timing, memory)
+
+
 def huge(bench: Bench) -> Iterator[Row]:
     ours, smaller = (bench.lint(bench.corpus(count)) for count in (100_000, 10_000))
     yield "100,000 policies", ours, "our 10,000", smaller, 5
@@ -179,23 +208,47 @@ def qed(bench: Bench) -> Iterator[Row]:
 
 CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     case.__name__: case
-    for case in (one, many, refused, changed, fix, named, review, bundles, huge, hook, flake8, qed)
+    for case in (
+        one,
+        many,
+        refused,
+        changed,
+        fix,
+        named,
+        review,
+        bundles,
+        log,
+        huge,
+        hook,
+        flake8,
+        qed,
+    )
 }
+
+
+def print_row(
+    work: str, peer: str, timing: tuple[float, float, float], memory: tuple[float, float]
+) -> None:
+    mine, other = (f"{seconds * 1000:,.{1 if seconds < 0.01 else 0}f} ms" for seconds in timing[:2])
+    cells = work, mine, peer, other, f"{timing[2]:.2f}", "{:.0f} / {:.0f}".format(*memory)
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main(work: Path, names: list[str]) -> None:
     bench = Bench(work)
     print("| Work | Ours | Against | Theirs | Ratio | Peak MiB, ours / theirs |")
     print("|---|---|---|---|---|---|")
-    for name in names or [name for name in CASES if name != "qed" or sys.version_info >= (3, 12)]:
+    usable = [name for name in CASES if name != "qed" or sys.version_info >= (3, 12)]
+    for name in names or [*usable, *(["editor"] if shutil.which("npm") else [])]:
+        if name == "editor":
+            editor(bench)
+            continue
         for title, ours, peer, theirs, rounds in CASES[name](bench):
-            mine, other, ratio = in_turn(ours, theirs, rounds)
-            memory = f"{peak_mib(ours):.0f} / {peak_mib(theirs):.0f}"
-            times = f"{mine * 1000:,.0f} ms | {peer} | {other * 1000:,.0f} ms"
-            print(f"| {title} | {times} | {ratio:.2f} | {memory} |", flush=True)
+            timing = in_turn(ours, theirs, rounds)
+            print_row(title, peer, timing, (peak_mib(ours), peak_mib(theirs)))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(CASES):
-        sys.exit(f"{__doc__}\nCases: {' '.join(CASES)}")
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= {*CASES, "editor"}:
+        sys.exit(f"{__doc__}\nCases: {' '.join(CASES)} editor")
     main(Path(sys.argv[1]).resolve(), sys.argv[2:])

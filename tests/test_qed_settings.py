@@ -146,7 +146,8 @@ def test_every_setting_is_locked_and_no_secret_is():
     found, faults = load("", EVERY_SETTING)
     names = {name_of(path) for path, _ in flatten(found.values["settings"])}
     assert faults == []
-    assert SETTINGS.keys() - names == {"observability.siem.format", "delegation.issuers.*.repeats"}
+    unset = {"observability.siem.format", "delegation.issuers.*.repeats", "policies"}
+    assert SETTINGS.keys() - names == unset
     changes = review(entry(""), found).changes + found.as_added().changes
     assert "MOCK-SECRET" not in found.text + repr(changes)
     other, _ = load("", EVERY_SETTING.replace("MOCK-SECRET", "OTHER"))

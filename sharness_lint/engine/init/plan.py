@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
-from sharness_lint.engine import hook_config
+from sharness_lint.engine.init import hook_config
 from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, Table
 from sharness_lint.engine.inventory import take_inventory, total
 from sharness_lint.engine.options import Options

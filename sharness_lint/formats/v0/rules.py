@@ -173,8 +173,8 @@ INVALID_ID = Rule(
     "PBP206",
     "invalid-id",
     "error",
-    "An id has 1 to 200 characters and no control characters. Length is counted in UTF-16 units, "
-    "as the JavaScript implementation does, so an emoji counts twice.",
+    "An id has 1 to 200 UTF-16 units (an emoji counts as two) and no control characters. That is "
+    "how the JavaScript implementation counts.",
     bad=MINIMAL.replace("job", ""),
     good=MINIMAL,
 )
