@@ -29,7 +29,7 @@ def main(root: Path, count: int) -> None:
     (root / "sharness-lint.toml").write_text('qed-builtin = "pack"\n')
     for number in range(count):
         folder = root / f"desk-{number}"
-        write_rules(folder / "rules", f"DESK{number}", 20)
+        write_rules(folder / "rules", "DESK-PAY", 20)
         config = f"instance_id: desk-{number}\nmode: enforce\npolicies: [rules]\n"
         (folder / "qed.yaml").write_text(config)
 

@@ -232,3 +232,16 @@ def test_a_link_out_of_the_repository_is_not_written_through(fresh, clone):
 def test_it_needs_a_repository(folder):
     result = folder.lint("init")
     assert result.status == 2 and "git init" in result.err
+
+
+def test_the_next_steps_guard_commits_whatever_the_config_installs(fresh):
+    fresh.write(CONFIG, "default_install_hook_types: [commit-msg]\n" + THEIRS)
+    fresh.write("sharness-lint.toml", 'style = "keep"\n')
+    out = fresh.lint("init").out
+    assert "pre-commit install -t pre-commit" in out and f"git add {CONFIG} policies.lock" in out
+
+
+def test_a_hook_that_never_runs_on_a_commit_is_pointed_out(fresh):
+    hooks = "[{id: sharness-lint, stages: [manual]}]"
+    fresh.write(CONFIG, f"repos:\n  - {{repo: x, rev: y, hooks: {hooks}}}\n")
+    assert "does not run on a commit" in fresh.lint("init").err

@@ -355,3 +355,19 @@ def test_the_exit_status_tells_whether_it_was_shut_down(start):
     for editor, status in ((polite, 0), (abrupt, 1)):
         editor.notify("exit")
         assert editor.process.wait() == status
+
+
+@pytest.mark.parametrize("text", ["", "[]", ports(443).replace('"pbp"', '"pbq"')])
+def test_an_edit_that_unmakes_a_locked_policy_is_reported(editor, project, text):
+    path = project.write("a.json", ports(443))
+    project.lock()
+    uri = editor.open(path)
+    editor.change(uri, text)
+    assert editor.codes(uri) == ["PBP403"]
+
+
+def test_a_damaged_lock_is_told_in_the_policy(editor, project):
+    path = project.write("a.json", ports(443))
+    project.lock()
+    project.write("policies.lock", "<<<<<<< HEAD\n" + project.read("policies.lock"))
+    assert editor.codes(editor.open(path, ports(443, 8443))) == ["PBP406"]

@@ -61,9 +61,10 @@ def _next_steps(found: Plan) -> list[str]:
         steps.append(("sharness-lint lock", "approve them, then commit policies.lock"))
     if found.rewrites:
         names = [os.path.basename(rewrite.path) for rewrite in found.rewrites]
-        if OWN_FILE in names:  # these settings require a lock beside them
+        if OWN_FILE in names or found.lacks_own_lock:  # new settings require a lock beside them
             names.append(LOCK_NAME)
         steps.append((f"git add {' '.join(names)}", ""))
-    steps.append(("pre-commit install", "or: prek install"))
+    flag = " -t pre-commit" if found.skips_commits else ""
+    steps.append((f"pre-commit install{flag}", f"or: prek install{flag}"))
     width = max(len(command) for command, why in steps if why)
     return [f"  {command:{width}}  # {why}" if why else f"  {command}" for command, why in steps]

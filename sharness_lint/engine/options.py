@@ -1,14 +1,12 @@
 """What a run is asked to do."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sharness_lint.core.fix import Style
 from sharness_lint.engine.catalogue import Choice
 from sharness_lint.lock.commands import Commands
-
-if TYPE_CHECKING:
-    from sharness_lint.lock.store import LockMemory
+from sharness_lint.lock.store import LockMemory
 
 
 class Options(NamedTuple):
@@ -24,7 +22,7 @@ class Options(NamedTuple):
     named_levels: bool = False  # accept a level document that the user named
     base: str | None = None  # a commit whose locks say which hashes are retired
     history: bool = True  # ask git whether it is the lock that moved, and not the policy
-    lock_memory: "LockMemory | None" = None  # for a process that makes many runs
+    lock_memory: LockMemory | None = None  # for a process that makes many runs
     hook: Literal["commit", "by hand"] | None = None
     commands: Commands = Commands()  # how advice is spelled
     qed_builtin: str | None = None

@@ -12,6 +12,8 @@ from sharness_lint.core.paths import as_prefix, relative
 
 if TYPE_CHECKING:
     from datetime import date
+else:
+    date = object  # a quoted field of a NamedTuple would start the compiler on every run
 
 Words = tuple[str, ...]
 
@@ -55,7 +57,7 @@ class Excuse(NamedTuple):
     rule: str
     reason: str
     grant: str | None = None
-    expires: "date | None" = None
+    expires: date | None = None
     path: str | None = None  # a pattern that the policy's file has to match
 
     def covers(self, path: str) -> bool:

@@ -10,6 +10,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.finding import Fault, Finding
 from sharness_lint.core.source import BOM
 from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import quoted
 from sharness_lint.engine.catalogue import Selector
 from sharness_lint.engine.check import check
 from sharness_lint.engine.options import Options
@@ -31,6 +32,8 @@ from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Project, Site, Workspace
 from sharness_lint.server.documents import Document, encoded
 from sharness_lint.server.positions import Positions
+
+_NO_USABLE_LOCK = (rules.DAMAGED_LOCK, rules.NEWER_LOCK, rules.FOREIGN_LOCK, rules.MISSING_LOCK)
 
 
 class _EditorCommands(Commands):
@@ -183,6 +186,36 @@ class Analysis:
             self.is_config = is_ours and is_config(site, path)
             self.is_rule_file = role == "rule file"
             self.is_policy = role == "policy" and not self.is_config
+            self.findings += self._echoes(site, findings) if self.is_policy else []
+        elif self._data != self._saved:
+            self._report_vanished(site)
+
+    def _echoes(self, site: Site, findings: Sequence[Finding]) -> list[Finding]:
+        """The lock's own faults, told here too: without it no gain is marked, which looks clean."""
+        tally, lock = Tally(), site.project.lock_path
+        for finding in (finding for finding in findings if finding.path == lock):
+            if finding.rule in _NO_USABLE_LOCK:
+                message = f"this policy cannot be held against the lock: {finding.message}"
+                tally.add(self._path, [Fault(finding.rule, message, finding.help)])
+        return tally.findings()
+
+    def _report_vanished(self, site: Site) -> None:
+        """Report a buffer that is no policy or config any more, though its saved file is locked."""
+        if not (
+            site.project.is_locked and (is_config(site, self._path) or may_be_policy(self._saved))
+        ):
+            return
+        discovery, tally = Discovery(Workspace(self._disk)), Tally()
+        discovery.add_hosted(self._path, site)
+        try:
+            saved = check(discovery, self._options._replace(advice=False, history=False)).found
+        finally:
+            self._disk.release()
+        for entry in (entry for entry in saved.entries if real_path(entry.path) == self.key):
+            message = f"this text no longer holds the {entry.kind} {quoted(entry.id)}"
+            help = "undo the edit; if it is meant to go, approve that with `sharness-lint lock`"
+            tally.add(self._path, [Fault(rules.LEFTOVER_ENTRY, message, help)])
+        self.findings = tally.findings()
 
     def _report_settings(self, error: UsageError) -> None:
         """With no settings to go by, only a buffer that is plainly ours hears of it."""

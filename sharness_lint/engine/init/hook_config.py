@@ -27,6 +27,12 @@ def our_hooks(text: str) -> list[Table]:
     return [hook for hook in hooks if isinstance(hook, dict) and hook.get("id") in ids]
 
 
+def skips_commits(text: str) -> bool:
+    """Whether a bare `pre-commit install` would leave git's pre-commit hook out."""
+    kinds = _load(text).get("default_install_hook_types")
+    return isinstance(kinds, list) and "pre-commit" not in kinds
+
+
 def with_repository(text: str, repository: Table) -> str:
     """The first edit that, once parsed, differs from the config by this repository alone."""
     config = _load(text)

@@ -10,13 +10,14 @@ from sharness_lint.engine.init import hook_config
 from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, Table
 from sharness_lint.engine.inventory import take_inventory, total
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.stock import Inventory
 from sharness_lint.formats.qed.entry import TESTED_VERSIONS
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.installation import is_installed, origin
 from sharness_lint.project.names import OWN_FILE
 from sharness_lint.project.reads import reason
 from sharness_lint.project.tree import Tree
-from sharness_lint.project.workspace import Workspace
+from sharness_lint.project.workspace import Project, Workspace
 from sharness_lint.project.writes import Rewrite
 
 CONFIG_NAME = ".pre-commit-config.yaml"
@@ -34,7 +35,9 @@ class Plan(NamedTuple):
     policies: int
     bundles: int
     is_locked: bool  # every project that needs a lock has one
+    lacks_own_lock: bool  # `lock` will write one in the root
     lacks_qed: bool  # in this environment, where `lock` will run
+    skips_commits: bool  # unless the runner is told to install that hook
     kept: list[str]  # the files that are set up already
     rewrites: list[Rewrite]
     notes: list[str]
@@ -49,7 +52,8 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     discovery = Discovery(workspace)
     discovery.add_folder(root)
     options = Options(advice=False, guardrails=False, qed_builtin="none")
-    inventory = total(take_inventory(discovery, options))
+    by_root = take_inventory(discovery, options)
+    inventory = total(by_root)
     bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
     needs_qed = any(bundle.site.settings.qed_builtin == "installed" for bundle in bundles)
 
@@ -57,6 +61,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     config = os.path.join(root, CONFIG_NAME)
     try:
         hook = _add_hook(tree, config, url, revision, needs_qed, notes)
+        skips_commits = hook_config.skips_commits((_read(tree, config) or b"").decode())
     except ConfigError as error:
         raise UsageError(f"{relative(config)}: {error}; nothing was written") from error
     rewrites, kept = ([hook], []) if hook else ([], [config])
@@ -73,11 +78,18 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         policies=len(set(inventory.policies()) - {bundle.path for bundle in bundles}),
         bundles=len(bundles),
         is_locked=all(project.has_lock or project.lock_setting is False for project in projects),
+        lacks_own_lock=_lacks_own_lock(workspace.site(root).project, by_root[root]),
         lacks_qed=needs_qed and not is_installed(QED),
+        skips_commits=skips_commits,
         kept=kept + settings,
         rewrites=rewrites,
         notes=notes,
     )
+
+
+def _lacks_own_lock(project: Project, own: Inventory) -> bool:
+    is_wanted = project.lock_setting or (own.policies() and project.lock_setting is None)
+    return bool(is_wanted) and not project.has_lock
 
 
 def _add_hook(
@@ -94,6 +106,11 @@ def _add_hook(
         if needs_qed and any(QED not in str(h.get("additional_dependencies")) for h in present):
             step = f"add `additional_dependencies: [{QED_REQUIREMENT}]` to the hook"
             notes.append(f"a bundle needs qed, on Python 3.12 or later: {step}")
+        stages = [h.get("stages") for h in present]
+        if all(
+            isinstance(s, list) and not {"pre-commit", "commit"} & {*map(str, s)} for s in stages
+        ):
+            notes.append("the hook does not run on a commit: add `pre-commit` to its `stages`")
         if url or revision:
             notes.append("the hook is there already, so --repo and --rev were not used")
         return None

@@ -87,11 +87,9 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     faults: list[Fault] = []
     files = policy["files"]
     for access, paths in files.items():
-        problems_of = _PROBLEMS[access]
-        if any(map(problems_of, filterfalse(_is_ordinary, paths))):
+        if wanted := _problems(access, tuple(filterfalse(_is_ordinary, paths)), selected):
             for index, path in enumerate(paths):
-                wanted = (found for found in problems_of(path) if found[0].code in selected)
-                faults += (Fault(*found, ("files", access, index)) for found in wanted)
+                faults += [Fault(*p, ("files", access, index)) for p in wanted.get(path, ())]
     if files.get("write"):
         faults += (fault for fault, _ in overlaps(files))
     if policy["network"] != "none":
@@ -104,6 +102,18 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     if rules.REDUNDANT_ENTRY.code in selected:
         faults += _redundant(files)
     return faults
+
+
+@lru_cache(maxsize=32)  # most policies list the same few system folders
+def _problems(
+    access: str, paths: tuple[str, ...], selected: frozenset[str]
+) -> dict[str, list[Problem]]:
+    """The selected problems of each path that has any."""
+    return {
+        path: wanted
+        for path in paths
+        if (wanted := [found for found in _PROBLEMS[access](path) if found[0].code in selected])
+    }
 
 
 @lru_cache(maxsize=256)
