@@ -18,7 +18,7 @@ from strategies import (
 from support import ROOT
 
 from sharness_lint import canonical_bytes, policy_hash
-from sharness_lint.formats.v0 import advice, hazards
+from sharness_lint.formats.v0 import advice, hazards, shape
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
@@ -88,3 +88,21 @@ def test_a_path_that_advice_skips_has_no_problem(start, end):
 def test_no_place_that_advice_knows_is_skipped():
     for path in filter(advice._is_ordinary, [*_KNOWN_PATHS, *(f"/{n}" for n in _KNOWN_NAMES)]):
         assert not any(problems_of(path) for problems_of in advice._PROBLEMS.values())
+
+
+@given(st.lists(st.text("//a.\n", max_size=4), max_size=3))
+def test_a_list_that_the_shape_skips_has_no_problem(paths):
+    sound = [f"/a{path}" for path in paths]
+    for listed in filter(shape._are_plainly_sound, (paths, sound, [*sound, *paths[:1]])):
+        assert not any(map(shape.path_problems, listed))
+
+
+_NESTED = st.lists(
+    st.sampled_from(["/", "/a", "/a/b", "/ab", "/b", "/proc", "/proc/1/cwd"]), max_size=2
+)
+
+
+@given(_NESTED, _NESTED, _NESTED)
+def test_lists_that_are_not_searched_have_no_overlap(read, write, programs):
+    files = {"read": read, "write": write, "exec": programs}
+    assert advice._may_overlap(files) or not list(advice.overlaps(files))

@@ -22,6 +22,7 @@ _SYSTEM = frozenset(("etc", "usr", "bin", "sbin", "lib", "lib64", "boot", "proc"
 _HARMLESS_DEVICES = frozenset(("null", "zero", "full", "tty", "pts", "shm"))
 _SECRET_PREFIXES = tuple(path + "/" for path in hazards.SECRET_PATHS)
 _LARGEST_CAPS = {"max_memory_mb": 2**43 - 1, "max_pids": 2**22}
+_FEW_WRITES = 8
 _NARROW = "grant only the folders or files that the process needs"
 # Plain names, outside every place that a rule knows. A property test holds the rules to this.
 _KNOWN_TOPS = "|".join(sorted(_SYSTEM | {"root", "home", "var", "run", "tmp"}))
@@ -90,7 +91,7 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
         if wanted := _problems(access, tuple(filterfalse(_is_ordinary, paths)), selected):
             for index, path in enumerate(paths):
                 faults += [Fault(*p, ("files", access, index)) for p in wanted.get(path, ())]
-    if files.get("write"):
+    if files.get("write") and _may_overlap(files):
         faults += (fault for fault, _ in overlaps(files))
     if policy["network"] != "none":
         faults += _ports(policy["network"][PORTS[1]])
@@ -180,6 +181,15 @@ def _exec_entry(path: str) -> tuple[Problem, ...]:
 
 
 _PROBLEMS = {"read": _any_entry, "write": _write_entry, "exec": _exec_entry}
+
+
+def _may_overlap(files: dict[str, list[str]]) -> bool:
+    """A quick test that spares most policies the search. It errs only towards yes."""
+    writable, programs = files["write"], tuple(files.get("exec", ()))
+    if len(writable) > _FEW_WRITES or "/" in writable:
+        return True
+    others = "\n".join(("", *files.get("read", ()), *programs))
+    return any(path.startswith(programs) or f"\n{path}/" in others for path in writable)
 
 
 def overlaps(files: dict[str, list[str]]) -> Iterator[tuple[Fault, tuple[str, str]]]:

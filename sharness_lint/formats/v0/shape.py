@@ -102,11 +102,21 @@ def _files(faults: list[Fault], files: object) -> None:
         if type(paths) is not list:
             _wrong_type(faults, paths, ("files", access), "a list of paths")
             continue
-        for index, path in enumerate(paths):
+        for index, path in enumerate(() if _are_plainly_sound(paths) else paths):
             if type(path) is not str:
                 _wrong_type(faults, path, ("files", access, index), "a string")
             elif problems := path_problems(path):
                 faults += (Fault(*problem, ("files", access, index)) for problem in problems)
+
+
+def _are_plainly_sound(paths: list[Any]) -> bool:
+    """A quick test of a whole list, which errs only towards no."""
+    try:
+        text = "".join(paths) + "/"
+    except TypeError:
+        return False
+    are_absolute = not paths or min(paths)[:1] == max(paths)[:1] == "/"
+    return are_absolute and "//" not in text and "/." not in text and text.isprintable()
 
 
 @lru_cache(maxsize=256)  # most policies list the same few system folders
