@@ -31,7 +31,7 @@ def before(step):
         return step(*arguments)
     return wrapped
 
-os.fsync, os.replace, os.unlink = map(before, (os.fsync, os.replace, os.unlink))
+os.fsync, os.chmod, os.replace = map(before, (os.fsync, os.chmod, os.replace))
 run()
 """
 
