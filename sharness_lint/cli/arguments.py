@@ -32,14 +32,21 @@ class Parser(argparse.ArgumentParser):
             description=description,
             epilog=epilog,
             allow_abbrev=False,
+            add_help=False,
             **_PLAIN,
             formatter_class=_Formatter,
         )
+        self._options = self.add_argument_group("options")
+        self.add_argument("-h", "--help", action="help", help="show this help message and exit")
         self.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
         self.add_argument("--color", choices=("auto", "always", "never"), default="auto")
         if command not in ("explain", "log", "init", "schema"):
             help = "where qed's built-in rules are: installed (default), a folder, or none"
             self.add_argument("--qed-builtin", metavar="PACK", help=help)
+
+    def add_argument(self, *names: Any, **details: Any) -> argparse.Action:
+        # Unlike a parser, a group makes no formatter to try it on, which is slow on Python 3.14.
+        return self._options.add_argument(*names, **details)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")
