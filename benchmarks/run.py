@@ -165,13 +165,19 @@ def editor(bench: Bench) -> None:
     node = bench.work / "node"
     call("npm", "install", "--silent", "--prefix", node, "vscode-langservers-extracted@4.10.0")
     peer = [str(node / "node_modules/.bin/vscode-json-language-server"), "--stdio"]
-    ours, folder = [str(bench.ours / "sharness-lint"), "server"], bench.corpus(10_000)
-    pairs = [(session(ours, folder, FIRST), session(peer, folder, FIRST, SCHEMA)) for _ in range(7)]
-    for step, work in enumerate(("start to first diagnostic", "an edit")):
+    ours = [str(bench.ours / "sharness-lint"), "server"]
+    for count, step, work in (
+        (1, 0, "Server, start to first diagnostic"),
+        (10_000, 0, "The same, among 10,000"),
+        (10_000, 1, "Server, an edit among 10,000"),
+    ):
+        folder = bench.corpus(count)
+        pairs = [
+            (session(ours, folder, FIRST), session(peer, folder, FIRST, SCHEMA)) for _ in range(7)
+        ]
         mine, other = (median(pair[side][step] for pair in pairs) for side in (0, 1))
         timing = mine, other, median(a[step] / b[step] for a, b in pairs)
-        memory = pairs[0][0].mib, pairs[0][1].mib
-        print_row(f"Server among 10,000, {work}", "VS Code's JSON server", timing, memory)
+        print_row(work, "VS Code's JSON server", timing, (pairs[0][0].mib, pairs[0][1].mib))
 
 
 def huge(bench: Bench) -> Iterator[Row]:
