@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.change import GAINS
 from sharness_lint.core.entry import Entry, Key
@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     from sharness_lint.engine.approve.plan import Update
 
 
+class _Standing(NamedTuple):
+    """How a ceiling stands with the lock."""
+
+    is_unapproved: bool
+    locked: Entry | None = None
+
+
 def report_unapproved_ceilings(
     tally: Tally, workspace: Workspace, updates: "Sequence[Update]"
 ) -> None:
@@ -40,24 +47,25 @@ def report_unapproved_ceilings(
         return planned[project.root]
 
     @cache
-    def outgrown(guardrail: Guardrail) -> list[Entry] | None:
-        """The ceiling's lock entry, if it has one, where its file grants more than is approved."""
+    def standing(guardrail: Guardrail) -> _Standing:
         ceiling = guard.ceiling(guardrail)
         project = ceiling and workspace.site(os.path.dirname(ceiling.path)).project
         if not (ceiling and project and project.is_locked):
-            return None
+            return _Standing(is_unapproved=False)
         locked = approved(project).get(ceiling.entry.key)
-        if not locked:
-            return []
-        return [locked] if ceiling.entry.compare(locked).verdict in GAINS else None
+        return _Standing(_exceeds(ceiling.entry, locked), locked)
 
     for entry in (d.new for update in updates for d in update.differences if d.new):
         if entry.kind != "policy":
             continue
         for guardrail in workspace.site(os.path.dirname(entry.path)).guardrails(entry.path):
-            locked = outgrown(guardrail)
-            if locked is not None and (not locked or entry.compare(locked[0]).verdict in GAINS):
+            is_unapproved, locked = standing(guardrail)
+            if is_unapproved and _exceeds(entry, locked):
                 tally.add(entry.path, [_fault(entry, guardrail)], source_of(tree, entry))
+
+
+def _exceeds(entry: Entry, locked: Entry | None) -> bool:
+    return not locked or entry.compare(locked).verdict in GAINS
 
 
 def _fault(entry: Entry, guardrail: Guardrail) -> Fault:

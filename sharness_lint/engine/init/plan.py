@@ -57,14 +57,17 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
     needs_qed = any(bundle.site.settings.qed_builtin == "installed" for bundle in bundles)
 
-    notes: list[str] = []
+    others = [name for name in _OTHER_CONFIGS if tree.kind(os.path.join(root, name))]
+    notes = [f"{name} was not read; keep all your hooks in one config" for name in others]
     config = os.path.join(root, CONFIG_NAME)
     try:
-        hook = _add_hook(tree, config, url, revision, needs_qed, notes)
-        skips_commits = hook_config.skips_commits((_read(tree, config) or b"").decode())
+        old = _read(tree, config)
+        text = _decoded(old or b"")
+        new = _with_hook(text, url, revision, needs_qed, notes)
+        skips_commits = hook_config.skips_commits(text)
     except ConfigError as error:
         raise UsageError(f"{relative(config)}: {error}; nothing was written") from error
-    rewrites, kept = ([hook], []) if hook else ([], [config])
+    rewrites, kept = ([Rewrite(config, old, new.encode(), root)], []) if new else ([], [config])
 
     # Settings anywhere are somebody's decision, and `lock = true` above them could overrule it.
     settings = sorted(found.path for found in workspace.all_settings().values())
@@ -92,16 +95,10 @@ def _lacks_own_lock(project: Project, own: Inventory) -> bool:
     return bool(is_wanted) and not project.has_lock
 
 
-def _add_hook(
-    tree: Tree, path: str, url: str | None, revision: str | None, needs_qed: bool, notes: list[str]
-) -> Rewrite | None:
-    root, old = os.path.dirname(path), _read(tree, path)
-    try:
-        text = (old or b"").decode()
-    except UnicodeDecodeError as error:
-        raise ConfigError("it is not UTF-8") from error
-    others = [name for name in _OTHER_CONFIGS if tree.kind(os.path.join(root, name))]
-    notes += [f"{name} was not read; keep all your hooks in one config" for name in others]
+def _with_hook(
+    text: str, url: str | None, revision: str | None, needs_qed: bool, notes: list[str]
+) -> str | None:
+    """The config with our hook added, or None if it has it."""
     if present := hook_config.our_hooks(text):
         if needs_qed and any(QED not in str(h.get("additional_dependencies")) for h in present):
             step = f"add `additional_dependencies: [{QED_REQUIREMENT}]` to the hook"
@@ -122,7 +119,14 @@ def _add_hook(
         hook["language_version"] = "python{}.{}".format(*max(_QED_PYTHON, sys.version_info[:2]))
         hook["additional_dependencies"] = [QED_REQUIREMENT]
     repository = {"repo": source.url, "rev": source.revision, "hooks": [hook]}
-    return Rewrite(path, old, hook_config.with_repository(text, repository).encode(), root)
+    return hook_config.with_repository(text, repository)
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise ConfigError("it is not UTF-8") from error
 
 
 def _read(tree: Tree, path: str) -> bytes | None:
