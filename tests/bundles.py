@@ -7,7 +7,8 @@ import yaml
 from sharness_lint.core.entry import Difference
 from sharness_lint.core.finding import locate
 from sharness_lint.formats.qed.bundle import Bundle, Context
-from sharness_lint.lock.text import Lock, render
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import render
 
 CONFIG = "instance_id: ops\npolicies: [rules]\n"
 

@@ -15,7 +15,9 @@ from sharness_lint.formats import entry_type
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.lock.text import Lock, LockError, conflict_sides, render
+from sharness_lint.lock.conflicts import conflict_sides
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import LockError, render
 from sharness_lint.report import Context, full
 
 
@@ -68,7 +70,7 @@ def lock(data):
         return [difference.review() for difference in diff(found.entries, RELEASED + CURRENT)]
 
     assert read(RELEASED + CURRENT) == read([])
-    with mock.patch("sharness_lint.lock.text._read_by_blocks", return_value=None):
+    with mock.patch("sharness_lint.lock.read._read_by_blocks", return_value=None):
         parsed = read([])
     assert read([]) == parsed
     conflict_sides(data)  # raises nothing

@@ -7,7 +7,8 @@ from strategies import any_text
 
 from sharness_lint.formats.levels.document import read_document
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.lock.text import Lock, render
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import render
 
 BOT = '{"pbp":1,"level":5,"contain":{"agent":"claude","workspace":"/work/repo"}}'
 PUBLISHED = "sha256:564c9a183cdb508bee0ecfb6c15d8050a32187b8ab92cb6fab759e07bb37d8f5"

@@ -12,7 +12,8 @@ from support import ROOT, policy, posix_only
 from sharness_lint import policy_hash
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import Accepted
-from sharness_lint.lock.text import Lock, LockError, render
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import LockError, render
 
 LOCK = "policies.lock"
 
@@ -164,7 +165,7 @@ def test_reading_by_comparison_agrees_with_parsing(data):
             return error.fault
         return {key: entry.values for key, entry in lock.entries.items()}
 
-    with mock.patch("sharness_lint.lock.text._read_by_blocks", return_value=None):
+    with mock.patch("sharness_lint.lock.read._read_by_blocks", return_value=None):
         parsed = read([])
     assert read(entries) == read([]) == parsed
 

@@ -1,44 +1,81 @@
 import os
+import pickle
 import signal
 import sys
 
 import pytest
 
-from sharness_lint.project.parallel import map_shares
+from sharness_lint.project.parallel import map_batches
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
-ITEMS = list(range(10))
+ITEMS = list(range(1050))
 
 
-def tagged(share):
-    return os.getpid(), list(share)
+def joined(batches):
+    return [item for batch in batches for item in batch]
 
 
-def test_each_share_goes_to_a_process_of_its_own_and_comes_back_in_order():
-    results = map_shares(tagged, ITEMS, 3)
-    assert [item for _, share in results for item in share] == ITEMS
-    assert len({process for process, _ in results}) == 3 and results[0][0] == os.getpid()
+@pytest.fixture
+def in_worker():
+    """Wraps work so that a worker is sure to do some: this process waits until one has begun."""
+    parent, (receiver, sender) = os.getpid(), os.pipe()
+
+    def wrap(work):
+        def wrapped(batch):
+            if os.getpid() != parent:
+                os.write(sender, b"x" * len(ITEMS))
+                return work(batch)
+            os.read(receiver, 1)
+            return list(batch)
+
+        return wrapped
+
+    yield wrap
+    os.close(receiver)
+    os.close(sender)
 
 
-def test_the_share_of_a_worker_that_dies_is_not_lost():
-    parent = os.getpid()
-
-    def work(share):
-        if os.getpid() != parent:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return list(share)
-
-    assert map_shares(work, ITEMS, 2) == [ITEMS[:5], ITEMS[5:]]
+def test_batches_are_shared_and_come_back_in_order(in_worker):
+    results = joined(map_batches(in_worker(lambda batch: [*map(float, batch)]), ITEMS, 3))
+    assert results == ITEMS and float in map(type, results)
 
 
-def test_with_no_worker_to_be_had_this_process_does_it_all(monkeypatch):
+def test_a_long_list_is_not_cut_short():
+    assert joined(map_batches(list, range(100_001), 2)) == list(range(100_001))
+
+
+def test_the_batches_of_a_worker_that_dies_are_not_lost(in_worker):
+    work = in_worker(lambda batch: os.kill(os.getpid(), signal.SIGKILL))
+    assert joined(map_batches(work, ITEMS, 2)) == ITEMS
+
+
+@pytest.mark.parametrize("kept", [0, 1, 20, -1])
+def test_half_an_answer_is_not_believed(in_worker, monkeypatch, kept):
+    whole = pickle.dumps
+
+    def cut_short(*arguments):
+        monkeypatch.setattr(pickle, "dumps", lambda *_: b"")
+        return whole(*arguments)[:kept]
+
+    monkeypatch.setattr(pickle, "dumps", cut_short)
+    assert joined(map_batches(in_worker(lambda batch: ["cut"] * 100), ITEMS, 2)) == ITEMS
+
+
+@pytest.mark.parametrize("call", ["fork", "pipe"])
+def test_with_no_worker_to_be_had_this_process_does_it_all(monkeypatch, call):
     def refuse():
         raise BlockingIOError
 
-    monkeypatch.setattr(os, "fork", refuse)
-    assert map_shares(tagged, ITEMS, 2) == [(os.getpid(), ITEMS[:5]), (os.getpid(), ITEMS[5:])]
+    monkeypatch.setattr(os, call, refuse)
+    assert joined(map_batches(list, ITEMS, 2)) == ITEMS
 
 
-def test_an_error_in_a_workers_share_reaches_the_caller():
+def test_an_error_in_any_batch_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        map_shares(lambda share: [1 / (item - 9) for item in share], ITEMS, 2)
+        map_batches(lambda batch: [1 / (item - 999) for item in batch], ITEMS, 2)
+
+
+def test_progress_only_grows():
+    told = []
+    map_batches(list, ITEMS, 1, told.append)
+    assert told == [number / 11 for number in range(11)]

@@ -64,6 +64,5 @@ def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    status = main(sys.argv[1:])
-    gc.freeze()  # spares the collection that Python makes on its way out
-    sys.exit(status)
+    # All output is flushed as it is written. Python's own way out would add a tenth to a short run.
+    os._exit(main(sys.argv[1:]))

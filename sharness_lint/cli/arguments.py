@@ -1,9 +1,8 @@
 """The options that commands share, and a parser that is safe with any file name."""
 
-import argparse
 import os
-import sys
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from sharness_lint.core.errors import UsageError
@@ -15,62 +14,62 @@ from sharness_lint.lock.commands import Commands
 from sharness_lint.project.paths import absolute, exists
 from sharness_lint.report import FORMATS
 
-_PLAIN: dict[str, Any] = {"color": False} if sys.version_info >= (3, 14) else {}
+Parsed = SimpleNamespace  # `operands`, and each option under its name
 
 
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str) -> None:
-        # A fixed width spares every run the import that measures the terminal.
-        super().__init__(prog, width=90)
-
-
-class Parser(argparse.ArgumentParser):
+class Parser:
     def __init__(self, command: str, operands: str, description: str, epilog: str = "") -> None:
-        super().__init__(
-            prog=f"sharness-lint {command}".strip(),
-            usage=f"%(prog)s [OPTIONS] {operands}",
-            description=description,
-            epilog=epilog,
-            allow_abbrev=False,
-            add_help=False,
-            **_PLAIN,
-            formatter_class=_Formatter,
-        )
-        self._options = self.add_argument_group("options")
-        self.add_argument("-h", "--help", action="help", help="show this help message and exit")
-        self.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
+        self._texts = {
+            "prog": f"sharness-lint {command}".strip(),
+            "usage": f"%(prog)s [OPTIONS] {operands}",
+            "description": description,
+            "epilog": epilog,
+        }
+        self._options: dict[str, dict[str, Any]] = {}
         self.add_argument("--color", choices=("auto", "always", "never"), default="auto")
         if command not in ("explain", "log", "init", "schema"):
             help = "where qed's built-in rules are: installed (default), a folder, or none"
             self.add_argument("--qed-builtin", metavar="PACK", help=help)
 
-    def add_argument(self, *names: Any, **details: Any) -> argparse.Action:
-        # Unlike a parser, a group makes no formatter to try it on, which is slow on Python 3.14.
-        return self._options.add_argument(*names, **details)
+    def add_argument(self, name: str, **details: Any) -> None:
+        """Add an option, with the details that argparse takes."""
+        self._options[name] = {"dest": name.removeprefix("--").replace("-", "_"), **details}
+
+    def add_flag(self, name: str, help: str) -> None:
+        self.add_argument(name, action="store_true", default=False, help=help)
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see `{self.prog} --help`)")
+        raise UsageError(f"{message} (see `{self._texts['prog']} --help`)")
 
-    def parse(self, arguments: Sequence[str], *, files_first: bool = False) -> argparse.Namespace:
+    def parse(self, arguments: Sequence[str], *, files_first: bool = False) -> Parsed:
         """Parse, taking a dashed name of a file for that file unless it is exactly an option.
 
         With `files_first` it is the file even then: a hook runner puts no `--` before the
         names, and committing a file called `--no-lock` must not switch anything off.
         """
         end = arguments.index("--") if "--" in arguments else len(arguments)
-        options, files = [], list(arguments[end + 1 :])
-        for argument in arguments[:end]:
-            is_option = argument == "-" or argument.partition("=")[0] in self._option_string_actions
-            if argument.startswith("-") and (files_first or not is_option) and exists(argument):
-                files.append(os.path.join(os.curdir, argument))
+        words, files = [], list(arguments[end + 1 :])
+        for word in arguments[:end]:
+            is_file = word.startswith("-") and (files_first or not self._is_option(word))
+            if is_file and exists(word):
+                files.append(os.path.join(os.curdir, word))
             else:
-                options.append(argument)
-        parsed = self.parse_intermixed_args(options)
+                words.append(word)
+        parsed = Parsed(**{o["dest"]: o.get("default") for o in self._options.values()})
+        if any(word.startswith("-") for word in words):
+            from sharness_lint.cli.argparser import BadOptionError, read_options
+
+            try:
+                read_options(parsed, words, self._options, self._texts)
+            except BadOptionError as error:
+                self.error(str(error))
+        else:
+            parsed.operands = words
         parsed.operands += files
         return parsed
 
-    def add_flag(self, name: str, help: str) -> None:
-        self.add_argument(name, action="store_true", help=help)
+    def _is_option(self, word: str) -> bool:
+        return word == "-" or word.partition("=")[0] in ("-h", "--help", *self._options)
 
     def add_lint_options(self) -> None:
         self.add_argument("--format", choices=FORMATS, default="full", help="default: full")
@@ -102,7 +101,7 @@ def _lock_flags(given: dict[str, Any]) -> str:
     return f"{flags} --qed-builtin {shell_word(pack)}" if pack else flags
 
 
-def options_from(parsed: argparse.Namespace) -> Options:
+def options_from(parsed: Parsed) -> Options:
     """The options of any command. One that it does not have keeps its default."""
     given = vars(parsed)
     select = given.get("select")

@@ -1,12 +1,11 @@
 """`sharness-lint [check]`"""
 
-import argparse
 import sys
 from collections.abc import Container, Sequence
 
 from sharness_lint import __version__
 from sharness_lint.cli import COMMANDS
-from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.console import Progress, paint_for, write
 from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_notes, print_run
@@ -17,7 +16,6 @@ from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.paths import exists
 from sharness_lint.project.workspace import Workspace
-from sharness_lint.report.concise import file_name
 
 _OTHER_COMMANDS = """\
 other commands, each with its own --help:
@@ -66,6 +64,8 @@ def main(arguments: Sequence[str]) -> int:
             discovery.add_argument(operand)
 
     if parsed.show_files:
+        from sharness_lint.report.concise import file_name
+
         found = check(discovery, options._replace(lock=False, advice=False)).found
         write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(found.policies())))
         return 0
@@ -106,7 +106,7 @@ def check_with_progress(discovery: Discovery, options: Options) -> Run:
 
 def fix_and_check(
     discovery: Discovery,
-    parsed: argparse.Namespace,
+    parsed: Parsed,
     options: Options,
     batch: Container[str] | None = None,
 ) -> tuple[int, list[str]]:
@@ -134,7 +134,7 @@ def _unsaved(path: str, data: bytes) -> Discovery:
     return discovery
 
 
-def _preview(discovery: Discovery, parsed: argparse.Namespace, *, is_piped: bool) -> int:
+def _preview(discovery: Discovery, parsed: Parsed, *, is_piped: bool) -> int:
     from sharness_lint.engine.fix import Fixes, plan, rewrites
     from sharness_lint.report import diff
 
@@ -147,7 +147,7 @@ def _preview(discovery: Discovery, parsed: argparse.Namespace, *, is_piped: bool
     return print_run(run, parsed, sys.stderr, done) or int(bool(fixes.rewrites))
 
 
-def _fix_piped(path: str, data: bytes, parsed: argparse.Namespace) -> int:
+def _fix_piped(path: str, data: bytes, parsed: Parsed) -> int:
     from sharness_lint.engine.fix import rewrites
 
     options = options_from(parsed)

@@ -1,11 +1,10 @@
 """`sharness-lint hash`"""
 
-import argparse
 import os
 import sys
 from collections.abc import Sequence
 
-from sharness_lint.cli.arguments import Parser
+from sharness_lint.cli.arguments import Parsed, Parser
 from sharness_lint.cli.console import complain, write
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.cli.subject import examine
@@ -50,7 +49,7 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _expected(operand: str, parsed: argparse.Namespace) -> Entry | None:
+def _expected(operand: str, parsed: Parsed) -> Entry | None:
     """The entry, if it has the expected hash. As for a launcher, every refusal is the same."""
     try:
         subject = examine(operand, parsed)
@@ -64,7 +63,7 @@ def _expected(operand: str, parsed: argparse.Namespace) -> Entry | None:
     return None
 
 
-def _print_locked(parsed: argparse.Namespace) -> int:
+def _print_locked(parsed: Parsed) -> int:
     tree, tally = DiskTree(), Tally()
     site = Workspace(tree).site(os.getcwd())
     project = site.project

@@ -1,11 +1,10 @@
 """`sharness-lint hook MODE`: what the pre-commit hooks run."""
 
-import argparse
 import os
 import sys
 from collections.abc import Sequence
 
-from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.check import fix_and_check
 from sharness_lint.cli.console import write
 from sharness_lint.cli.results import is_for_people, print_run
@@ -68,7 +67,7 @@ def main(arguments: Sequence[str]) -> int:
     return status or int(bool(written))
 
 
-def _options(parsed: argparse.Namespace) -> Options:
+def _options(parsed: Parsed) -> Options:
     """The options, with advice that runs in the user's shell, where we are not on PATH."""
     options, index = options_from(parsed), os.environ.get("GIT_INDEX_FILE")
     # Git sets GIT_INDEX_FILE for a commit. `pre-commit run --all-files` is not one: like

@@ -29,20 +29,20 @@ _WIDEST_COLUMN = 48
 def main(arguments: Sequence[str]) -> int:
     about = "List the policies of the project here. With filters, only those that meet them all."
     parser = Parser("list", "", about)
-    parser.set_defaults(filters=[])
     for access in PATH_LISTS:
         help = f"those that can {'run' if access == 'exec' else access} this, or anything below it"
         parser.add_argument(
             f"--{access}",
             metavar="PATH",
             dest="filters",
+            default=[],
             action="append",
             type=partial(_path, access),
             help=help,
         )
     help = "those that can connect to this TCP port"
     parser.add_argument(
-        "--port", metavar="N", dest="filters", action="append", type=_port, help=help
+        "--port", metavar="N", dest="filters", default=[], action="append", type=_port, help=help
     )
     parser.add_argument("--rev", metavar="REV", help="ask of this revision, not of the disk")
     parser.add_argument("--format", choices=("text", "json"), default="text")

@@ -1,11 +1,10 @@
 """`sharness-lint lock`"""
 
-import argparse
 import os
 import sys
 from collections.abc import Sequence
 
-from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.check import check_with_progress
 from sharness_lint.cli.results import print_run
 from sharness_lint.core.errors import UsageError
@@ -17,7 +16,7 @@ from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Workspace
 
 
-def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+def _parse(arguments: Sequence[str]) -> Parsed:
     about = (
         "Approve policies by writing policies.lock: the named files, those in the named folders,\n"
         "or with no name the whole project here and those inside it."

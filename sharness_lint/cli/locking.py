@@ -1,8 +1,8 @@
 """Writing the locks and moving the pins, and telling the author what was approved."""
 
-import argparse
 import sys
 
+from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import Progress, paint_for, write
 from sharness_lint.cli.results import is_for_people, print_findings, print_notes
 from sharness_lint.core.change import gains_first
@@ -24,7 +24,7 @@ from sharness_lint.report.concise import file_name
 
 
 def write_locks(
-    discovery: Discovery, request: Request, parsed: argparse.Namespace, options: Options
+    discovery: Discovery, request: Request, parsed: Parsed, options: Options
 ) -> tuple[int, list[str]]:
     """The exit status, and the files that were written."""
     by_hand = options.hook is None

@@ -1,11 +1,11 @@
 """Printing the findings of a run, and its summary."""
 
-import argparse
 import sys
 from collections.abc import Container, Iterable, Sequence
 from typing import TextIO
 
 from sharness_lint import __version__
+from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.tally import SHOWN_PER_FILE
@@ -23,7 +23,7 @@ def is_for_people(format: str) -> bool:
 
 
 def print_findings(
-    findings: Sequence[Finding], parsed: argparse.Namespace, stream: TextIO, format: str = "full"
+    findings: Sequence[Finding], parsed: Parsed, stream: TextIO, format: str = "full"
 ) -> None:
     if findings or not is_for_people(format):
         unsafe_fixes = getattr(parsed, "unsafe_fixes", False)
@@ -35,7 +35,7 @@ def print_findings(
 
 def print_run(
     run: Run,
-    parsed: argparse.Namespace,
+    parsed: Parsed,
     stream: TextIO,
     done: Remark = (0, ""),
     *,

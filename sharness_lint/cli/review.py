@@ -1,11 +1,10 @@
 """`sharness-lint review`"""
 
-import argparse
 import os
 import sys
 from collections.abc import Sequence
 
-from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.console import Progress, complain, paint_for, write
 from sharness_lint.cli.operands import disk_with
 from sharness_lint.cli.results import print_findings, print_notes
@@ -26,7 +25,7 @@ from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import json, markdown, review_text
 
 
-def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+def _parse(arguments: Sequence[str]) -> Parsed:
     about = "Say what changed in access: against the lock, a base, or between two files."
     parser = Parser("review", "[OLD NEW]", about)
     help = "compare with this revision, from where the change left it; or A...B"
@@ -74,7 +73,7 @@ def main(arguments: Sequence[str]) -> int:
     return int(bool(parsed.fail_on) and overall(review.verdict for review in reviews) in GAINS)
 
 
-def _two_files(parsed: argparse.Namespace) -> Review | None:
+def _two_files(parsed: Parsed) -> Review | None:
     old, new = (examine(name, parsed, for_review=True) for name in parsed.operands)
     if not (old and new):
         return None
@@ -85,7 +84,7 @@ def _two_files(parsed: argparse.Namespace) -> Review | None:
     return Review(Inventory(), [Difference(new.key, old, new).review()])
 
 
-def _project(parsed: argparse.Namespace, options: Options) -> Review:
+def _project(parsed: Parsed, options: Options) -> Review:
     disk, here = DiskTree(), os.getcwd()
     if parsed.base is not None:
         git = repository(disk, disk.top(here) or here, "--base")

@@ -1,9 +1,8 @@
 """One named policy, for the commands that want its content and not a verdict on a project."""
 
-import argparse
 import sys
 
-from sharness_lint.cli.arguments import options_from
+from sharness_lint.cli.arguments import Parsed, options_from
 from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.core.entry import Entry
@@ -14,7 +13,7 @@ from sharness_lint.project.paths import absolute
 from sharness_lint.project.workspace import Workspace
 
 
-def examine(operand: str, parsed: argparse.Namespace, *, for_review: bool = False) -> Entry | None:
+def examine(operand: str, parsed: Parsed, *, for_review: bool = False) -> Entry | None:
     """The entry of a file, or None if it is refused. Findings go to standard error."""
     tree = disk_with({absolute("-"): read_stdin()} if operand == "-" else {}, [operand])
     discovery = Discovery(Workspace(tree))

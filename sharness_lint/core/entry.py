@@ -1,7 +1,7 @@
 """An entry: what the lock says, or should say, of one policy. Each format has a subclass."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,21 +14,18 @@ Table = dict[str, Any]
 Check = Callable[[Any], object]
 
 
-class Block(ABC):
+class Block:
     """A table of the lock, as values or as text. Each is made from the other on demand."""
 
-    __slots__ = ("_text", "_values", "id")
+    __slots__ = ("_text", "_values", "id", "key")
 
     kind: ClassVar[str]
 
     def __init__(self, id: str, text: str | None = None, values: Table | None = None) -> None:
         self.id = id
+        self.key: Key = self.kind, id
         self._text = text
         self._values = values
-
-    @property
-    def key(self) -> Key:
-        return self.kind, self.id
 
     @property
     def text(self) -> str:
@@ -39,10 +36,14 @@ class Block(ABC):
     @property
     def values(self) -> Table:
         if self._values is None:
-            import tomli
-
-            self._values = tomli.loads(self.text)[self.kind][self.id]
+            self._values = self._parse()
         return self._values
+
+    def _parse(self) -> Table:
+        import tomli
+
+        table: Table = tomli.loads(self.text)[self.kind][self.id]
+        return table
 
     def reads_as(self, other: "Block") -> bool:
         """Whether the two tables say the same, however they are spelled."""
@@ -75,7 +76,7 @@ class Entry(Block):
         values: Table | None = None,
         canonical: bytes = b"",
     ) -> None:
-        super().__init__(id, text, values)
+        Block.__init__(self, id, text, values)  # super() would cost as much as all the rest
         self.hash = hash
         self.path = path  # empty for an entry that was read from a lock
         self.canonical = canonical  # the bytes that were hashed, if they are at hand
@@ -172,7 +173,7 @@ def diff(old: Mapping[Key, Entry], new: Iterable[Entry]) -> list[Difference]:
     found = [Difference(key, old[key], None) for key in old.keys() - current.keys()]
     for key, entry in current.items():
         earlier = old.get(key)
-        if not (earlier and entry.same_as(earlier)):
+        if earlier is not entry and not (earlier and entry.same_as(earlier)):
             found.append(Difference(key, earlier, entry))
     return sorted(found, key=lambda difference: difference.key)
 

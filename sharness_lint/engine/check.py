@@ -10,7 +10,8 @@ from sharness_lint.engine.options import Options
 from sharness_lint.engine.past import Past
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.lock import rules, store
-from sharness_lint.lock.text import Lock, LockError
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery, Scope
 from sharness_lint.project.tree import Tree
 

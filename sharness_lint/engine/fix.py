@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.recognise import is_quotable, recognise
+from sharness_lint.engine.recognise import is_quotable, reader_for, recognise
 from sharness_lint.formats.v0.fix import fixed
+from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.parallel import map_shares, process_count
+from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.tree import Tree
 from sharness_lint.project.writes import Rewrite, write_all
 
@@ -32,13 +33,17 @@ def rewrites(discovery: Discovery, options: Options) -> list[Rewrite]:
         if t.linted and not t.excluded
     ]
 
-    def work(share: Sequence[Target]) -> list[Rewrite]:
-        return [rewrite for target in share if (rewrite := _rewrite(tree, target, options))]
+    named = [target.path for target in targets if target.by_name]
+    processes = process_count(len(targets))
+    read = reader_for(len(named) // processes)
 
-    tree.fetch(target.path for target in targets if target.by_name)
+    def work(batch: Sequence[Target]) -> list[Rewrite]:
+        return [rewrite for target in batch if (rewrite := _rewrite(tree, target, options, read))]
+
+    tree.fetch(named)
     tree.release()
-    shares = map_shares(work, targets, process_count(len(targets)))
-    return [rewrite for share in shares for rewrite in share]
+    batches = map_batches(work, targets, processes)
+    return [rewrite for batch in batches for rewrite in batch]
 
 
 def plan(discovery: Discovery, options: Options) -> Fixes:
@@ -70,9 +75,11 @@ def _leads_out(discovery: Discovery, target: Target) -> bool:
     return not is_inside or any(is_within(target.path, place) for place in discovery.through_links)
 
 
-def _rewrite(tree: Tree, target: Target, options: Options) -> Rewrite | None:
+def _rewrite(
+    tree: Tree, target: Target, options: Options, read: type[PolicyFile]
+) -> Rewrite | None:
     with suppress(OSError):  # the inventory reports it
-        kind, file, _ = recognise(tree, target)
+        kind, file, _ = recognise(tree, target, read)
         style = options.style or target.site.settings.style
         is_fixed = kind == "policy" and not target.is_excluded()
         if file and is_fixed and (new := fixed(file, style, options.unsafe_fixes)):

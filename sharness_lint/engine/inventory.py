@@ -1,6 +1,5 @@
 """Taking the inventory of a tree: findings and entries out, and nothing written."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -9,15 +8,15 @@ from sharness_lint.core.source import Source
 from sharness_lint.engine.catalogue import Selectors
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.policies import Examiner
+from sharness_lint.engine.recognise import reader_for
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock import verify
 from sharness_lint.project.discovery import Discovery, Scope, Target
 from sharness_lint.project.names import YAML_ENDINGS
-from sharness_lint.project.parallel import map_shares, process_count
+from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.tree import Tree
 
-_PROGRESS_STEP = 256
 _KEPT_WHOLE = 1000  # with more files than this, entries are kept as text only
 
 Inventories = dict[str, Inventory]  # by project root
@@ -63,24 +62,21 @@ def take_inventory(
                 is_yaml = target.path in inventory.roles and target.path.endswith(YAML_ENDINGS)
                 targets.append(target._replace(by_name=False, certain=False) if is_yaml else target)
 
-    tree.fetch(target.path for target in targets if target.by_name)
-    examiner = Examiner(
-        tree, options, selectors, locking, guarding, compact=len(targets) > _KEPT_WHOLE
-    )
-    process = os.getpid()
+    named = [target.path for target in targets if target.by_name]
+    tree.fetch(named)
+    processes, compact = process_count(len(targets)), len(targets) > _KEPT_WHOLE
+    read = reader_for(len(named) // processes)
+    examiner = Examiner(tree, options, selectors, locking, guarding, compact=compact, read=read)
 
-    def examine(share: Sequence[Target]) -> Inventories:
+    def examine(batch: Sequence[Target]) -> Inventories:
         results: Inventories = defaultdict(Inventory)
-        progress = options.progress if os.getpid() == process else None
-        for done, target in enumerate(share):
-            if progress and done % _PROGRESS_STEP == 0:
-                progress(done / len(share))
+        for target in batch:
             examiner.examine(results[target.site.project.root], target)
         return results
 
-    if (processes := process_count(len(targets))) > 1:
+    if processes > 1:
         tree.release()
-    for results in map_shares(examine, targets, processes):
+    for results in map_batches(examine, targets, processes, options.progress):
         for root, inventory in results.items():
             found[root].merge(inventory)
     for root in locking:

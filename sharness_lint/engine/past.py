@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from sharness_lint.core.entry import Entry
-from sharness_lint.lock.text import Lock
+from sharness_lint.lock.read import Lock
 from sharness_lint.project.discovery import Discovery
 
 

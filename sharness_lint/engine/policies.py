@@ -38,6 +38,7 @@ class Examiner:
         guarding: "Guarding | None",
         *,
         compact: bool,
+        read: type[PolicyFile],
     ) -> None:
         self._tree = tree
         self._options = options
@@ -45,12 +46,13 @@ class Examiner:
         self._locking = locking  # the roots of the projects whose entries meet a lock
         self._guarding = guarding
         self._compact = compact
+        self._read = read
 
     def examine(self, found: Inventory, target: Target) -> None:
         guardrails = self._guarding.guardrails(target) if self._guarding else []
         is_wanted = target.linted or target.site.project.root in self._locking
         try:
-            kind, file, content = recognise(self._tree, target)
+            kind, file, content = recognise(self._tree, target, self._read)
             if (
                 kind == "pointer"
                 and (target.site.project.is_locked or guardrails)

@@ -21,6 +21,7 @@ from sharness_lint.project.secrecy import may_quote
 from sharness_lint.project.tree import Tree, take
 
 _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
+_REPAYS_IMPORT = 2000  # files
 
 
 class Recognised(NamedTuple):
@@ -29,7 +30,17 @@ class Recognised(NamedTuple):
     content: Iterator[bytes]  # all of it, for whoever wants to search it
 
 
-def recognise(tree: Tree, target: Target) -> Recognised:
+def reader_for(files: int) -> type[PolicyFile]:
+    """The quickest class for a process that has this many files to read."""
+    if files < _REPAYS_IMPORT:
+        return PolicyFile
+
+    from sharness_lint.formats.v0.bulk import BulkPolicyFile
+
+    return BulkPolicyFile
+
+
+def recognise(tree: Tree, target: Target, read: type[PolicyFile] = PolicyFile) -> Recognised:
     """Read as much of a file as it takes. Raises OSError."""
     if not (target.by_name or tree.is_at_hand(target.path)):
         raise OSError(errno.EIO, "a partial clone lacks it, and its name says nothing")
@@ -38,7 +49,7 @@ def recognise(tree: Tree, target: Target) -> Recognised:
     if target.by_name or (opens_object(data) and _counts_by_content(tree, target.path)):
         data = take(chunks, MAX_BYTES, data)
         if target.certain or may_be_policy(data):
-            file = PolicyFile(data[: MAX_BYTES + 1])
+            file = read(data[: MAX_BYTES + 1])
             kind = kind_of(file) if target.by_name else kind_of_whole(file)
             if target.certain and kind != "level":
                 kind = "policy"

@@ -15,9 +15,9 @@ from sharness_lint.engine.past import Past
 from sharness_lint.engine.stock import Inventory
 from sharness_lint.engine.strays import ANY_BUNDLE, strays
 from sharness_lint.lock import rules, verify
-from sharness_lint.lock.text import Lock
+from sharness_lint.lock.read import Lock
 from sharness_lint.project.discovery import Discovery, Scope
-from sharness_lint.project.parallel import map_shares, process_count
+from sharness_lint.project.parallel import map_batches, process_count
 
 _SUMMARISED_TEXT = 1 << 16  # the grants of a longer leftover entry are not listed in its finding
 _IDS_IN_A_COMMAND = 50
@@ -63,9 +63,9 @@ class StaleLock:
         tally.add(self._scope.project.lock_path, in_lock, lock.source, _DRIFT)
         tally.errors += sum(d.key not in drift for d in leftovers[SHOWN_PER_FILE:])
 
-        def work(share: Sequence[Difference]) -> Tally:
+        def work(batch: Sequence[Difference]) -> Tally:
             part = Tally()
-            for difference in share:
+            for difference in batch:
                 assert difference.new
                 steps, entry = self._steps.get(difference.key), difference.new
                 fault = verify.policy_fault(difference, steps) if steps else _drift(difference)
@@ -73,7 +73,7 @@ class StaleLock:
             return part
 
         self._tree.release()
-        for part in map_shares(work, at_policies, process_count(len(at_policies))):
+        for part in map_batches(work, at_policies, process_count(len(at_policies))):
             tally.merge(part)
 
     def _plan_steps(self, differences: Sequence[Difference], alone: bool) -> None:

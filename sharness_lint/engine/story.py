@@ -13,8 +13,9 @@ from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import quoted
 from sharness_lint.formats import KINDS
 from sharness_lint.lock.history import ANY_LOCK
+from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import MAX_LOCK_BYTES, Lock, LockError
+from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
 from sharness_lint.project.file_history import Commit, FileHistory
 from sharness_lint.project.git import Git
 from sharness_lint.project.workspace import Project, Workspace

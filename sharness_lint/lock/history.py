@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import is_within
+from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import Lock, LockError
+from sharness_lint.lock.text import LockError
 from sharness_lint.project.git import GitError
 from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.tree import Tree

@@ -10,7 +10,8 @@ from sharness_lint.core.entry import Block, Entry, Key, diff, header
 from sharness_lint.core.fix import Edit, Fix, apply_fixes
 from sharness_lint.core.source import Span
 from sharness_lint.formats import KINDS, SHARED_KINDS
-from sharness_lint.lock.text import VERSION, Lock, LockError
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import VERSION, LockError
 
 _HEADER = re.compile(r"(?m)^[ \t]*\[[^\r\n]*")
 

@@ -8,7 +8,8 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.tally import Tally
 from sharness_lint.lock import rules
 from sharness_lint.lock.commands import Commands
-from sharness_lint.lock.text import MAX_LOCK_BYTES, Lock, LockError, conflict_sides, contested
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
 from sharness_lint.project.names import is_our_lock
 from sharness_lint.project.reads import reason
 from sharness_lint.project.secrecy import may_quote
@@ -68,6 +69,8 @@ def load_lock(
 def report_unusable(
     tally: Tally, tree: Tree, project: Project, error: LockError, commands: Commands
 ) -> None:
+    from sharness_lint.lock.conflicts import conflict_sides, contested
+
     if error.fault.rule is rules.NEWER_LOCK:
         help = "upgrade sharness-lint, and the hook's `rev` with it"
     elif error.fault.rule is rules.FOREIGN_LOCK:

@@ -224,17 +224,22 @@ class Discovery:
                 scope.add(Target(path, site, kind, excluded=settings.excludes_folder(path)))
             elif kind != "submodule" and not (kind == "link" and self._is_editors_mark(path)):
                 included = settings.includes(path) and not path.endswith(_MARKERS)
-                by_name = included or is_json(path) or is_config(site, path)
+                config = is_config(site, path)
+                by_name = included or config or is_json(path)
                 excluded = all_excluded or (settings.excludes(path) if by_name else None)
                 is_linted, certain = linted is None or path in linted, included and not excluded
                 target = Target(path, site, kind, is_linted, by_name, excluded, certain, locked)
                 if kind == "link":
-                    scope.links.append(path)
-                    self._note_aliases(path, site)
-                    if linted and self.tree.resolve(path) in linted:
-                        target = target._replace(linted=True)
-                    target = self._followed(target)
-                scope.add(target)
+                    self._add_link(scope, target, linted)
+                elif config or scope.targets.setdefault(path, target) is not target:
+                    scope.add(target)
+
+    def _add_link(self, scope: Scope, link: Target, linted: Collection[str] | None) -> None:
+        scope.links.append(link.path)
+        self._note_aliases(link.path, link.site)
+        if linted and self.tree.resolve(link.path) in linted:
+            link = link._replace(linted=True)
+        scope.add(self._followed(link))
 
     def _note_aliases(self, link: str, site: Site) -> None:
         """Bring what a link under a guardrail leads to under that guardrail too."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sharness_lint.core.paths import as_prefix, is_within, upward
 from sharness_lint.project.git import Git, GitError
@@ -11,15 +11,17 @@ from sharness_lint.project.paths import repository_root
 from sharness_lint.project.reads import file_chunks, kind_on_disk, kinds_in
 from sharness_lint.project.records import (
     NEVER_COMPARED,
+    ORDINARY,
     SKIPS_WORKTREE,
     UNTRACKED,
     Record,
     index_lines,
     index_record,
-    is_ordinary,
 )
-from sharness_lint.project.stored import StoredFiles
 from sharness_lint.project.tree import FileKind, Listing, Tree
+
+if TYPE_CHECKING:
+    from sharness_lint.project.stored import StoredFiles
 
 _NEVER_WALKED = frozenset((".git", ".hg", ".svn", "node_modules"))
 _FOREIGN_MARKS = (".git", "pyvenv.cfg")  # of another repository, or a virtual environment
@@ -152,18 +154,25 @@ class DiskTree(Tree):
         options = ("-z", "-v", "--stage", "--others", "--exclude-standard")
         output = git.run("ls-files", *options, "--", git.pathspec(folder))
         lines = output.fields()
-        untracked = git.paths([line[2:] for line in lines if line[0] == UNTRACKED])
-        tracked = index_lines(git, [line for line in lines if line[0] != UNTRACKED])
+        unusual = [line for line in lines if not line.startswith(ORDINARY)]
+        untracked = git.paths([line[2:] for line in unusual if line[0] == UNTRACKED])
+        paths = git.paths([line.partition("\t")[2] for line in lines if line[0] != UNTRACKED])
+        paths += untracked
         self._untracked.update(untracked)
-        for parent in sorted({path[: path.rindex(os.sep) + 1] for path in (*tracked, *untracked)}):
-            self._scan(os.path.dirname(parent), git.root)
+        for parent in sorted({path.rpartition(os.sep)[0] for path in paths}):
+            self._scan(os.path.dirname(parent + os.sep), git.root)
 
         # The disk decides: git lists a file until its deletion is staged.
-        on_disk = ((p, self._kinds.get(p) or self._respelled(p)) for p in (*tracked, *untracked))
-        listed: dict[str, FileKind] = {p: kind for p, kind in on_disk if kind and kind != "folder"}
-        stored = StoredFiles(git, listed, {})
-        for path, line in tracked.items():
-            if not is_ordinary(line):
+        listed: dict[str, FileKind] = {
+            path: kind
+            for path in paths
+            if (kind := self._kinds.get(path) or self._respelled(path)) and kind != "folder"
+        }
+        if records := index_lines(git, [line for line in unusual if line[0] != UNTRACKED]):
+            from sharness_lint.project.stored import StoredFiles
+
+            stored = StoredFiles(git, listed, {})
+            for path, line in records.items():
                 listed |= self._unusual(stored, git.root, path, index_record(line))
         closed = git.paths(re.findall(r"could not open directory '(.*)/'", output.complaints))
         listed |= {path: "folder" for path in closed if is_within(path, folder)}
@@ -172,7 +181,7 @@ class DiskTree(Tree):
         listed.pop(folder, None)  # a link to a folder is listed as itself
         return listed
 
-    def _unusual(self, stored: StoredFiles, top: str, path: str, record: Record) -> Listing:
+    def _unusual(self, stored: "StoredFiles", top: str, path: str, record: Record) -> Listing:
         if record.tag in NEVER_COMPARED and path in self._kinds:
             self._unwatched.add(path)
         if record.kind == "submodule" and self._kinds.get(path) in ("folder", None):

@@ -13,10 +13,10 @@ from sharness_lint.project.git import Git
 from sharness_lint.project.reads import file_chunks, kind_on_disk
 from sharness_lint.project.records import (
     NEVER_COMPARED,
+    ORDINARY,
     SKIPS_WORKTREE,
     index_lines,
     index_record,
-    is_ordinary,
     tree_records,
 )
 from sharness_lint.project.stored import StoredFiles
@@ -124,7 +124,7 @@ class IndexTree(GitTree):
         self._with_edits = with_unstaged_edits
         self._unwatched: set[str] = set()  # read from disk, though git does not look there
         for path, line in lines.items():
-            if not is_ordinary(line):
+            if not line.startswith(ORDINARY):
                 tag, kind, blob = index_record(line)
                 self._kinds[path] = kind
                 is_absent = tag in SKIPS_WORKTREE and not os.path.lexists(path)

@@ -9,6 +9,7 @@ _KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mo
 
 # The tags of `git ls-files -v`.
 UNTRACKED = "?"
+ORDINARY = "H 100"  # with the start of a mode: a regular file that git keeps an eye on
 SKIPS_WORKTREE = ("S", "s")  # left off the disk by a sparse checkout
 NEVER_COMPARED = (*SKIPS_WORKTREE, "h")  # with "assume unchanged": git does not look at the disk
 
@@ -27,11 +28,6 @@ def index_lines(git: Git, lines: list[str]) -> dict[str, str]:
 def index_record(line: str) -> Record:
     tag, mode, blob, _ = line.split(" ", 3)
     return Record(tag, _KINDS.get(mode, "file"), blob)
-
-
-def is_ordinary(line: str) -> bool:
-    """Whether the line is of a regular file that git keeps an eye on."""
-    return line.startswith("H 100")
 
 
 def tree_records(git: Git, listing: Output) -> dict[str, Record]:

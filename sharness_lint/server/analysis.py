@@ -20,8 +20,9 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock import rules
 from sharness_lint.lock.commands import Commands
+from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory, load_lock
-from sharness_lint.lock.text import MAX_LOCK_BYTES, Lock
+from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery, is_config
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES, YAML_ENDINGS, is_json

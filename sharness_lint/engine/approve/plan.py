@@ -13,9 +13,11 @@ from sharness_lint.engine.check import inventory_for_locks
 from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import store
+from sharness_lint.lock.conflicts import conflict_sides, contested
 from sharness_lint.lock.history import changed_locks
+from sharness_lint.lock.read import Lock, UnusedTableError
 from sharness_lint.lock.splice import spliced
-from sharness_lint.lock.text import Lock, LockError, conflict_sides, contested, render
+from sharness_lint.lock.text import LockError, render
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.tree import Tree
@@ -100,7 +102,11 @@ def _update(
     except LockError as error:
         if error.replaceable is None:
             raise
-        sides = [error.rest] if error.rest else conflict_sides(error.replaceable)
+        sides = (
+            [error.rest]
+            if isinstance(error, UnusedTableError)
+            else conflict_sides(error.replaceable)
+        )
         if chosen is not None:
             # A conflict can be settled in part, if all that it is about has been chosen.
             if not (keys := contested(sides)) or not keys <= set(chosen):

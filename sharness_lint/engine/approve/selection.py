@@ -11,8 +11,9 @@ from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted, suggestion
 from sharness_lint.engine.inventory import Inventories, source_of, take_inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import LockError, conflict_sides
+from sharness_lint.lock.text import LockError
 from sharness_lint.lock.verify import duplicates
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree

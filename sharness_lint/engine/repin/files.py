@@ -24,7 +24,7 @@ from sharness_lint.pins.search import MAX_TEXT_BYTES, TOO_LARGE, find_pins
 from sharness_lint.pins.text import Pin, holds_value
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import LOCK_HEADER
-from sharness_lint.project.parallel import map_shares, process_count
+from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.reads import search_text
 from sharness_lint.project.tree import Tree
 from sharness_lint.project.writes import Rewrite
@@ -177,9 +177,9 @@ def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> 
             return search_text(content, lambda data: holds_value(data, retired))
         return False
 
-    def work(share: Sequence[Target]) -> list[str]:
-        return [target.path for target in share if holds(target) and not target.is_excluded()]
+    def work(batch: Sequence[Target]) -> list[str]:
+        return [target.path for target in batch if holds(target) and not target.is_excluded()]
 
     tree.release()
-    for share in map_shares(work, targets, process_count(len(targets))):
-        yield from share
+    for batch in map_batches(work, targets, process_count(len(targets))):
+        yield from batch

@@ -11,8 +11,9 @@ from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.past import Past
 from sharness_lint.engine.stock import Inventory
+from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import Lock, LockError
+from sharness_lint.lock.text import LockError
 from sharness_lint.pins.ledger import Ledger
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git_trees import IndexTree

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import filterfalse
 from typing import Any
 
 from sharness_lint.core.finding import Fault
@@ -23,10 +22,11 @@ _HARMLESS_DEVICES = frozenset(("null", "zero", "full", "tty", "pts", "shm"))
 _SECRET_PREFIXES = tuple(path + "/" for path in hazards.SECRET_PATHS)
 _LARGEST_CAPS = {"max_memory_mb": 2**43 - 1, "max_pids": 2**22}
 _FEW_WRITES = 8
+_REMEMBERED = 1024  # paths
 _NARROW = "grant only the folders or files that the process needs"
 # Plain names, outside every place that a rule knows. A property test holds the rules to this.
 _KNOWN_TOPS = "|".join(sorted(_SYSTEM | {"root", "home", "var", "run", "tmp"}))
-_is_ordinary = re.compile(rf"(?!/(?:{_KNOWN_TOPS})(?:/|$))(?:/[0-9A-Za-z_-]+)+").fullmatch
+_is_ordinary = re.compile(rf"/(?!(?:{_KNOWN_TOPS})(?:/|$))[0-9A-Za-z_/-]+").fullmatch
 
 Problem = tuple[Rule, str, str]
 Limits = Callable[[Policy, list[Fault]], list[Fault]]  # adds to a policy's advice, or excuses some
@@ -88,15 +88,17 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     faults: list[Fault] = []
     files = policy["files"]
     for access, paths in files.items():
-        if wanted := _problems(access, tuple(filterfalse(_is_ordinary, paths)), selected):
-            for index, path in enumerate(paths):
-                faults += [Fault(*p, ("files", access, index)) for p in wanted.get(path, ())]
+        harmless = _harmless(access, selected)
+        for path in paths:
+            if path not in harmless and not _is_ordinary(path):
+                faults += _entries(access, paths, selected)
+                break
     if files.get("write") and _may_overlap(files):
         faults += (fault for fault, _ in overlaps(files))
     if policy["network"] != "none":
-        faults += _ports(policy["network"][PORTS[1]])
+        _ports(faults, policy["network"][PORTS[1]])
     if "process" in policy:
-        faults += _caps(policy["process"])
+        _caps(faults, policy["process"])
     if hidden := first_hidden(policy["id"]):
         message = f"the id holds the invisible character {code_point(hidden)}"
         faults.append(Fault(rules.MISLEADING_ID, message, "remove it", ("id",)))
@@ -105,16 +107,21 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     return faults
 
 
-@lru_cache(maxsize=32)  # most policies list the same few system folders
-def _problems(
-    access: str, paths: tuple[str, ...], selected: frozenset[str]
-) -> dict[str, list[Problem]]:
-    """The selected problems of each path that has any."""
-    return {
-        path: wanted
-        for path in paths
-        if (wanted := [found for found in _PROBLEMS[access](path) if found[0].code in selected])
-    }
+@lru_cache(maxsize=64)
+def _harmless(access: str, selected: frozenset[str]) -> set[str]:
+    """Paths that were found to have no problem. Most policies list the same few system folders."""
+    return set()
+
+
+def _entries(access: str, paths: list[str], selected: frozenset[str]) -> Iterator[Fault]:
+    harmless = _harmless(access, selected)
+    for index, path in enumerate(paths):
+        if path in harmless or _is_ordinary(path):
+            continue
+        problems = [found for found in _PROBLEMS[access](path) if found[0].code in selected]
+        if not problems and len(harmless) < _REMEMBERED:
+            harmless.add(path)
+        yield from (Fault(*problem, ("files", access, index)) for problem in problems)
 
 
 @lru_cache(maxsize=256)
@@ -189,7 +196,10 @@ def _may_overlap(files: dict[str, list[str]]) -> bool:
     if len(writable) > _FEW_WRITES or "/" in writable:
         return True
     others = "\n".join(("", *files.get("read", ()), *programs))
-    return any(path.startswith(programs) or f"\n{path}/" in others for path in writable)
+    for path in writable:  # noqa: SIM110 (a generator would double the cost)
+        if path.startswith(programs) or f"\n{path}/" in others:
+            return True
+    return False
 
 
 def overlaps(files: dict[str, list[str]]) -> Iterator[tuple[Fault, tuple[str, str]]]:
@@ -219,25 +229,25 @@ def overlaps(files: dict[str, list[str]]) -> Iterator[tuple[Fault, tuple[str, st
             )
 
 
-def _ports(ports: list[int]) -> Iterator[Fault]:
+def _ports(faults: list[Fault], ports: list[int]) -> None:
     if not ports:
         message = "an empty port list leaves UDP open"
-        yield Fault(rules.EMPTY_PORT_LIST, message, 'write "network": "none"', PORTS)
+        faults.append(Fault(rules.EMPTY_PORT_LIST, message, 'write "network": "none"', PORTS))
     for index, port in enumerate(ports):
         if port in hazards.ADMIN_PORTS:
             message = f"port {port} reaches {hazards.ADMIN_PORTS[port]} on any host"
             help = "remove it, or put a narrow proxy on another port"
-            yield Fault(rules.ADMIN_PORT, message, help, (*PORTS, index))
+            faults.append(Fault(rules.ADMIN_PORT, message, help, (*PORTS, index)))
 
 
-def _caps(process: dict[str, int]) -> Iterator[Fault]:
+def _caps(faults: list[Fault], process: dict[str, int]) -> None:
     if process.get("max_memory_mb") == 0:
         message, help = "a memory cap of 0 means no cap", "write the limit, in MiB"
-        yield Fault(rules.ZERO_MEMORY_CAP, message, help, ("process", "max_memory_mb"))
+        faults.append(Fault(rules.ZERO_MEMORY_CAP, message, help, ("process", "max_memory_mb")))
     for cap, largest in _LARGEST_CAPS.items():
         if process.get(cap, 0) > largest:
-            message = f'"{cap}" is more than a host can apply'
-            yield Fault(rules.UNUSABLE_CAP, message, "write a real limit", ("process", cap))
+            message, help = f'"{cap}" is more than a host can apply', "write a real limit"
+            faults.append(Fault(rules.UNUSABLE_CAP, message, help, ("process", cap)))
 
 
 def _redundant(files: dict[str, list[str]]) -> Iterator[Fault]:

@@ -1,7 +1,9 @@
 """A policy's table in the lock."""
 
+import json
 import re
 from functools import cache
+from typing import Any
 
 from sharness_lint.core.change import Comparison
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching, table_problem
@@ -10,6 +12,8 @@ from sharness_lint.core.text import first_hidden, literal
 from sharness_lint.formats.v0.canonical import digest
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS
+
+_NEXT_PATH = '",\n  "'
 
 
 def _is_small_integer(value: object) -> bool:
@@ -32,9 +36,9 @@ def _plain_table() -> re.Pattern[str]:
     paths = rf'\[(?:\n(?:  "{string}",\n)+)?\]'
     return re.compile(
         rf'\[policy\."({string})"\]\nhash = "(sha256:[0-9a-f]{{64}})"'
-        + "".join(rf"\n{access} = {paths}" for access in PATH_LISTS)
-        + rf'\nnetwork = (?:"none"|\[(?:{number}(?:, {number})*)?\])'
-        + "".join(rf"(?:\n{cap} = {number})?" for cap in CAPS)
+        + "".join(rf"\n{access} = (?P<{access}>{paths})" for access in PATH_LISTS)
+        + rf'\nnetwork = (?P<network>"none"|\[(?:{number}(?:, {number})*)?\])'
+        + "".join(rf"(?:\n{cap} = (?P<{cap}>{number}))?" for cap in CAPS)
     )
 
 
@@ -61,25 +65,44 @@ class PolicyEntry(Entry):
                 values[cap] = process[cap]
         return cls(policy["id"], values["hash"], path, None, values, canonical)
 
-    @classmethod
-    def from_text(cls, text: str) -> "PolicyEntry | None":
-        """The entry that a table stands for, if it has our own layout and no escapes."""
-        found = _plain_table().fullmatch(text)
-        return cls(found[1], found[2], "", text) if found else None
+    @staticmethod
+    def read_plain(text: str) -> re.Match[str] | None:
+        """The id and the hash of a table that has our own layout and no escapes."""
+        return _plain_table().fullmatch(text)
+
+    def _parse(self) -> Table:
+        if not (plain := self.read_plain(self.text)):
+            return super()._parse()
+        *lists, network = plain.group(*PATH_LISTS, "network")
+        values = {"hash": plain[2]}
+        values |= {a: paths.split('"')[1::2] for a, paths in zip(PATH_LISTS, lists, strict=True)}
+        values["network"] = json.loads(network)
+        return values | {cap: int(plain[cap]) for cap in CAPS if plain[cap]}
 
     @staticmethod
     def lines(values: Table) -> list[str]:
-        ports = '"none"' if values["network"] == "none" else values["network"]
-        return [
-            f'hash = "{values["hash"]}"',
-            *[f"{access} = {_one_a_line(values[access])}" for access in PATH_LISTS],
-            f"network = {ports}",
-            *[f"{cap} = {values[cap]}" for cap in CAPS if cap in values],
-        ]
+        joined = "".join([*values["read"], *values["write"], *values["exec"]])
+        is_plain = not ('"' in joined or "\\" in joined or first_hidden(joined))
+        lines = [f'hash = "{values["hash"]}"']
+        for access in PATH_LISTS:
+            paths = values[access] if is_plain else [literal(p)[1:-1] for p in values[access]]
+            lines.append(
+                f'{access} = [\n  "{_NEXT_PATH.join(paths)}",\n]' if paths else f"{access} = []"
+            )
+        ports = values["network"]
+        lines.append('network = "none"' if ports == "none" else f"network = {ports}")
+        for cap in CAPS:
+            if cap in values:
+                lines.append(f"{cap} = {values[cap]}")
+        return lines
 
     @staticmethod
     def problem(table: object) -> str | None:
         return table_problem(table, _CHECKS, optional=CAPS)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers hand over thousands, and the default way takes twice as long.
+        return type(self), (self.id, self.hash, self.path, self._text, self._values, self.canonical)
 
     def compare(self, old: Entry) -> Comparison:
         from sharness_lint.formats.v0.compare import compare_grants
@@ -98,12 +121,3 @@ class PolicyEntry(Entry):
 
     def source(self, data: bytes) -> Source:
         return PolicyFile(data)
-
-
-def _one_a_line(paths: list[str]) -> str:
-    if not paths:
-        return "[]"
-    joined = "".join(paths)
-    if '"' in joined or "\\" in joined or first_hidden(joined):
-        paths = [literal(path)[1:-1] for path in paths]
-    return '[\n  "' + '",\n  "'.join(paths) + '",\n]'

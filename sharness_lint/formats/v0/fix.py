@@ -1,35 +1,31 @@
 """What `--fix` makes of a file: repairs first, then the layout."""
 
 from sharness_lint.core.fix import Style, apply_fixes
-from sharness_lint.formats.v0.canonical import pretty
-from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
+from sharness_lint.formats.v0.policy_file import PolicyFile
 
 
 def fixed(document: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
     """The new bytes, or None if the file is to be left as it is."""
-    accepted = document.accepted()
-    if accepted and _has_style(document.data, accepted, style):
-        return None
+    read, accepted = type(document), document.accepted()
     repaired = None if accepted else _repair(document, unsafe)
     if repaired:
-        accepted = PolicyFile(repaired).accepted()
+        document = read(repaired)
+        accepted = document.accepted()
     if not accepted:
         return None
     if style == "keep":
         return repaired
-    styled = accepted.canonical if style == "canonical" else pretty(accepted.policy)
+    styled = accepted.canonical if style == "canonical" else document.pretty()
+    if not repaired and _has_style(document.data, styled, style):
+        return None
     # Read the result back. Indenting can, for one, push a policy past the size limit.
-    reread = PolicyFile(styled).accepted()
+    reread = read(styled).accepted()
     return styled if reread and reread.canonical == accepted.canonical else repaired
 
 
-def _has_style(data: bytes, accepted: Accepted, style: Style) -> bool:
-    if style == "keep":
-        return True
+def _has_style(data: bytes, styled: bytes, style: Style) -> bool:
     data = data.replace(b"\r\n", b"\n")
-    if style == "pretty":
-        return data == pretty(accepted.policy)
-    return data.removesuffix(b"\n") == accepted.canonical
+    return styled == (data.removesuffix(b"\n") if style == "canonical" else data)
 
 
 def _repair(document: PolicyFile, unsafe: bool) -> bytes | None:

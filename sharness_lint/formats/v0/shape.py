@@ -1,6 +1,7 @@
 """The shape of a policy (section 1 of the standard), checked on plain values."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -20,7 +21,7 @@ _FILES_KEYS = frozenset(PATH_LISTS)
 _NETWORK_KEYS = frozenset(("connect_tcp_ports",))
 _PROCESS_KEYS = frozenset(("no_new_privs", *CAPS))
 REQUIRED = {"pbp": "1", "id": '"NAME"', "files": "{}", "network": '"none"'}
-_CONTROL = re.compile("[\x00-\x1f\x7f]")
+_CONTROL = "[\x00-\x1f\x7f]"
 
 describe = partial(text.describe, names={dict: "an object", list: "a list"})
 
@@ -38,8 +39,8 @@ def check_shape(policy: object) -> list[Fault]:
     for label in ("id", "layer", "notes"):
         if type(policy.get(label, "")) is not str:
             _wrong_type(faults, policy[label], (label,), "a string")
-    if type(policy.get("id")) is str:
-        _id(faults, policy["id"])
+    if type(name := policy.get("id")) is str:
+        _id(faults, name)
     _files(faults, policy.get("files", UNKNOWN))
     _network(faults, policy.get("network", UNKNOWN))
     _process(faults, policy.get("process", UNKNOWN))
@@ -79,13 +80,13 @@ def _keys(
 
 
 def _id(faults: list[Fault], name: str) -> None:
-    units = len(name.encode("utf-16-le", "surrogatepass")) // 2
+    units = len(name) if name.isascii() else len(name.encode("utf-16-le", "surrogatepass")) // 2
     if not name:
         message, help = '"id" is empty', "give the policy a name"
     elif units > MAX_ID_UNITS:
         message = f'"id" is {units} UTF-16 units long; the limit is {MAX_ID_UNITS}'
         help = "shorten it (an emoji counts as two)"
-    elif control := _CONTROL.search(name):
+    elif not name.isprintable() and (control := re.search(_CONTROL, name)):
         message, help = f'control character {code_point(control[0])} in "id"', "remove it"
     else:
         return
@@ -97,20 +98,27 @@ def _files(faults: list[Fault], files: object) -> None:
         _wrong_type(faults, files, ("files",), "an object")
         return
     _keys(faults, files, ("files",), _FILES_KEYS, {})
+    if _are_plainly_sound(files.values()):
+        return
     for access in PATH_LISTS:
         paths = files.get(access, UNKNOWN)
         if type(paths) is not list:
             _wrong_type(faults, paths, ("files", access), "a list of paths")
             continue
-        for index, path in enumerate(() if _are_plainly_sound(paths) else paths):
+        for index, path in enumerate(paths):
             if type(path) is not str:
                 _wrong_type(faults, path, ("files", access, index), "a string")
             elif problems := path_problems(path):
                 faults += (Fault(*problem, ("files", access, index)) for problem in problems)
 
 
-def _are_plainly_sound(paths: list[Any]) -> bool:
-    """A quick test of a whole list, which errs only towards no."""
+def _are_plainly_sound(lists: Iterable[Any]) -> bool:
+    """A quick test of all of a policy's paths at once, which errs only towards no."""
+    paths = []
+    for listed in lists:
+        if type(listed) is not list:
+            return False
+        paths += listed
     try:
         text = "".join(paths) + "/"
     except TypeError:
@@ -122,7 +130,7 @@ def _are_plainly_sound(paths: list[Any]) -> bool:
 @lru_cache(maxsize=256)  # most policies list the same few system folders
 def path_problems(path: str) -> tuple[tuple[Rule, str, str], ...]:
     problems = []
-    if not path.isprintable() and (control := _CONTROL.search(path)):
+    if not path.isprintable() and (control := re.search(_CONTROL, path)):
         message = f"control character {code_point(control[0])} in the path {quoted(path)}"
         problems.append((rules.CONTROL_IN_PATH, message, "remove it; folders are separated by /"))
     if not path.startswith("/"):

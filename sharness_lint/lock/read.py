@@ -1,0 +1,139 @@
+"""Reading a lock. Tables in our own layout are compared as text, and only others are parsed."""
+
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+
+from sharness_lint.core.entry import Block, Entry, Key
+from sharness_lint.core.source import Source
+from sharness_lint.core.text import quoted
+from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.lock.text import (
+    MAX_LOCK_BYTES,
+    MAX_PARSED_BYTES,
+    VERSIONS,
+    LockError,
+    LockText,
+    preamble,
+)
+
+# Of the tables that the project's own policies do not account for:
+_MAX_OTHER_BYTES = 48 << 20
+_MAX_OTHER_TABLES = 100_000
+_PIECE_BYTES = 1 << 16  # decoded at a time
+
+
+class UnusedTableError(LockError):
+    def __init__(self, key: Key, rest: "Lock") -> None:
+        message = f"the lock has the {key[0]} {quoted(key[1])}, which no entry uses"
+        super().__init__(message, rest.source.text(), pointer=key)
+        self.rest = rest  # its entries are sound for all that
+
+
+class Lock:
+    """A sound lock. A table that reads exactly as an `expected` entry does is not parsed.
+
+    With `only`, the policies of other ids are seen to be sound, but may be left out.
+    """
+
+    def __init__(
+        self, data: bytes, expected: Iterable[Entry] = (), only: Container[str] | None = None
+    ) -> None:
+        if len(data) > MAX_LOCK_BYTES:
+            raise LockError(f"the lock is larger than {MAX_LOCK_BYTES >> 20} MiB")
+        self.data = data
+        known: dict[str, Block] = {}
+        for entry in expected:
+            known[entry.text] = entry
+            if entry.shared:
+                known[entry.shared.text] = entry.shared
+        # The limits grow with the project, so that a lock opens beside all its policies changed.
+        spare = 2 * sum(map(len, known))
+        blocks = _read_by_blocks(data, known, only, spare)
+        if blocks is None:
+            from sharness_lint.lock.parse import parse_whole
+
+            blocks = parse_whole(data, spare)
+        self.entries: dict[Key, Entry] = {}
+        used = set()
+        for key, block in blocks.items():
+            if isinstance(block, Entry):
+                if needed := block.shared_key:
+                    used.add(needed)
+                self.entries[key] = _building_on(block, blocks.get(needed)) if needed else block
+        if len(blocks) > len(self.entries) and (
+            unused := blocks.keys() - self.entries.keys() - used
+        ):
+            raise UnusedTableError(min(unused), self)
+
+    @cached_property
+    def source(self) -> Source:
+        return LockText(self.data.decode())
+
+    def hashes(self) -> dict[Key, str]:
+        return {key: entry.hash for key, entry in self.entries.items()}
+
+
+def _building_on(entry: Entry, shared: Block | None) -> Entry:
+    """The entry with the shared table that the lock has, which need not be the expected one."""
+    if entry.shared is not shared:
+        entry = type(entry)(entry.id, entry.hash, values=entry.values)
+        entry.shared = shared
+    return entry
+
+
+def _read_by_blocks(
+    data: bytes, known: Mapping[str, Block], only: Container[str] | None, spare: int
+) -> dict[Key, Block] | None:
+    """The tables, or None if only parsing the whole text can tell what it means."""
+    texts = chain.from_iterable(_split(data))
+    if next(texts, None) not in [preamble(version) for version in VERSIONS]:
+        return None
+    tables: dict[Key, Block] = {}
+    passed_over: set[Key] = set()
+    others, bytes_left, tables_left = [], _MAX_OTHER_BYTES + spare, _MAX_OTHER_TABLES + len(known)
+    for text in texts:
+        if not (block := known.get(text)):
+            plain = PolicyEntry.read_plain(text) if len(text) < MAX_PARSED_BYTES else None
+            if plain and only is not None and plain[1] not in only:
+                if (key := (PolicyEntry.kind, plain[1])) in passed_over:
+                    return None
+                passed_over.add(key)
+                continue
+            bytes_left, tables_left = bytes_left - len(text), tables_left - 1
+            if bytes_left < 0 or tables_left < 0:
+                raise LockError(
+                    "the lock holds too much that no policy of the project accounts for"
+                )
+            if not plain:
+                others.append(text)
+                continue
+            block = PolicyEntry(plain[1], plain[2], "", text)
+        if block.key in tables:
+            return None
+        tables[block.key] = block
+    if others:
+        from sharness_lint.lock.parse import parse_apart
+
+        parsed = parse_apart(others, spare)
+        if parsed is None or not tables.keys().isdisjoint(parsed):
+            return None
+        tables |= parsed
+    return tables if passed_over.isdisjoint(tables) else None
+
+
+def _split(data: bytes) -> Iterator[list[str]]:
+    """The runs of lines between empty ones, with LF endings, a few at a time."""
+    newline = b"\r\n" if b"\r\n" in data[:200] else b"\n"
+    start, last = 0, len(data) - len(newline) * data.endswith(newline)
+    while start <= last:
+        end = data.find(newline * 2, start + _PIECE_BYTES, last)
+        end = last if end < 0 else end
+        try:
+            if end - start > MAX_PARSED_BYTES * 2:
+                raise ValueError("too long for any table")
+            text = data[start:end].decode()
+        except ValueError:
+            text = "\0"  # no table, so the whole text is looked at
+        yield (text if newline == b"\n" else text.replace("\r\n", "\n")).split("\n\n")
+        start = end + len(newline) * 2
