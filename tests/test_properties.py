@@ -90,11 +90,12 @@ def test_no_place_that_advice_knows_is_skipped():
         assert not any(problems_of(path) for problems_of in advice._PROBLEMS.values())
 
 
-@given(st.lists(st.text("//a.\n", max_size=4), max_size=3))
+@given(st.lists(st.text("//a.|\n", max_size=4), max_size=3))
 def test_a_list_that_the_shape_skips_has_no_problem(paths):
     sound = [f"/a{path}" for path in paths]
-    for listed in filter(shape._are_plainly_sound, (paths, sound, [*sound, *paths[:1]])):
-        assert not any(map(shape.path_problems, listed))
+    for lists in ([paths], [sound], [sound, paths[:1]], [paths[:1], [], sound]):
+        if shape._are_plainly_sound(lists):
+            assert not any(shape.path_problems(path) for listed in lists for path in listed)
 
 
 _NESTED = st.lists(
@@ -105,4 +106,4 @@ _NESTED = st.lists(
 @given(_NESTED, _NESTED, _NESTED)
 def test_lists_that_are_not_searched_have_no_overlap(read, write, programs):
     files = {"read": read, "write": write, "exec": programs}
-    assert advice._may_overlap(files) or not list(advice.overlaps(files))
+    assert advice.may_overlap(files) or not list(advice.overlaps(files))

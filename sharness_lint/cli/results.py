@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Container, Iterable, Sequence
+from functools import partial
 from typing import TextIO
 
 from sharness_lint import __version__
@@ -12,6 +13,7 @@ from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.check import Run
 from sharness_lint.lock.rules import MENDED_BY_LOCK
+from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import repository_path
 from sharness_lint.report import FORMATS, Context, render_findings
 
@@ -30,7 +32,11 @@ def print_findings(
         context = Context(
             paint_for(stream, parsed.color), unsafe_fixes, __version__, repository_path
         )
-        write(stream, render_findings(format, findings, context))
+        render = partial(render_findings, format, context=context)
+        if is_for_people(format):  # one finding after another, so batches add up
+            write(stream, "".join(map_batches(render, findings, process_count(len(findings)))))
+        else:
+            write(stream, render(findings))
 
 
 def print_run(

@@ -47,8 +47,9 @@ class Tally:
         self.errors += errors
         self.warnings += len(kept) - errors
         text = source or Source()
-        first = sorted(kept, key=lambda f: (f.rule.severity, f.span_in(text)))[:SHOWN_PER_FILE]
-        self._findings += locate(path, text, first)
+        if len(kept) > 1:
+            kept.sort(key=lambda fault: (fault.rule.severity, fault.span_in(text)))
+        self._findings += locate(path, text, kept[:SHOWN_PER_FILE])
 
     def merge(self, other: "Tally") -> None:
         self.errors += other.errors

@@ -44,8 +44,15 @@ def visible(text: str) -> str:
     return escape_hidden(text).replace("##[", "##\\u005b")
 
 
+def needs_no_escape(text: str) -> bool:
+    """Whether `literal` would only put quotes around the text."""
+    return not ('"' in text or "\\" in text or first_hidden(text))
+
+
 def literal(text: str) -> str:
     """The whole text in double quotes: a TOML basic string."""
+    if needs_no_escape(text):
+        return f'"{text}"'
     return '"' + escape_hidden(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 
@@ -56,8 +63,7 @@ def quoted(text: str) -> str:
 
 def word(text: str) -> str:
     """The whole text, quoted only where it could be read as more or less than one word."""
-    spelled = literal(text)
-    return text if text and " " not in text and len(spelled) == len(text) + 2 else spelled
+    return text if text and " " not in text and needs_no_escape(text) else literal(text)
 
 
 def code_point(char: str) -> str:

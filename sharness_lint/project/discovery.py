@@ -1,11 +1,12 @@
 """From a command line, or a commit, to the files of each project that need a look."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.paths import as_prefix, is_within, upward
+from sharness_lint.core.paths import is_within, upward
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
 from sharness_lint.project.paths import absolute
@@ -178,15 +179,15 @@ class Discovery:
         top.whole |= top.project.root == folder
         self.folders.append(folder)
         declared: set[str] = set()
-        for site, paths in self._by_site(folder, files):
+        for site, inside in self._by_site(folder, files):
             scope = self._scope(site)
             scope.whole |= is_within(site.project.root, folder)
-            self._consider(site, {path: files[path] for path in paths}, linted)
+            self._consider(site, inside, linted)
             declared |= {bundle.config_path for bundle in site.settings.bundles}
         # A config that the settings name is not passed over for being missing or ignored.
-        absent = [path for path in sorted(declared - files.keys()) if is_within(path, folder)]
-        for site, paths in self._by_site(folder, absent):
-            self._consider(site, dict.fromkeys(paths, "file"))
+        absent = [p for p in sorted(declared) if p not in files and is_within(p, folder)]
+        for site, inside in self._by_site(folder, dict.fromkeys(absent, "file")):
+            self._consider(site, inside)
 
     def add_commit(self, root: str, handed: Collection[str], deleted: Collection[str]) -> None:
         """Add every project in the index. Only the files that the hook was handed are linted."""
@@ -197,13 +198,12 @@ class Discovery:
         for path in filter(self.tree.is_left_out, handed):
             kind = disk.kind(path) or "file"
             strays |= disk.files(path) if kind == "folder" else {path: kind}
-        for site, paths in self._by_site(root, strays):
-            self._consider(site, {path: strays[path] for path in paths}, locked=False)
-        for site, paths in self._by_site(
-            root, [p for p in deleted if p.endswith(os.sep + LOCK_NAME)]
-        ):
-            if not site.settings.excludes_folder(os.path.dirname(paths[0])):
-                self._scope(site).deleted_locks += paths
+        for site, inside in self._by_site(root, strays):
+            self._consider(site, inside, locked=False)
+        for lock in (path for path in deleted if path.endswith(os.sep + LOCK_NAME)):
+            site = self._site_from(root, os.path.dirname(lock))
+            if not site.settings.excludes_folder(os.path.dirname(lock)):
+                self._scope(site).deleted_locks.append(lock)
         changed = {*handed, *deleted}
         for scope in self._scopes.values():
             scope.changed = changed
@@ -231,8 +231,10 @@ class Discovery:
                 target = Target(path, site, kind, is_linted, by_name, excluded, certain, locked)
                 if kind == "link":
                     self._add_link(scope, target, linted)
-                elif config or scope.targets.setdefault(path, target) is not target:
+                elif config or path in scope.targets:
                     scope.add(target)
+                else:  # the same, for nearly every file, in half the time
+                    scope.targets[path] = target
 
     def _add_link(self, scope: Scope, link: Target, linted: Collection[str] | None) -> None:
         scope.links.append(link.path)
@@ -286,14 +288,16 @@ class Discovery:
                     self._scope(owner).add(Target(config, owner, kind, linted=False))
                     self._scope(owner).changed.add(path)
 
-    def _by_site(self, start: str, paths: Iterable[str]) -> Iterator[tuple[Site, list[str]]]:
-        """The paths of each folder, with what holds there."""
-        by_folder: dict[str, list[str]] = {}
-        for path in paths:
-            by_folder.setdefault(path[: path.rindex(os.sep) + 1], []).append(path)
-        for prefix, inside in by_folder.items():
-            folder = os.path.dirname(prefix) if prefix.startswith(as_prefix(start)) else start
-            yield self.workspace.site_below(start, folder), inside
+    def _by_site(self, start: str, files: Listing) -> Iterator[tuple[Site, Listing]]:
+        """The files of each folder, with what holds there."""
+        by_folder: dict[str, dict[str, FileKind]] = defaultdict(dict)
+        for path, kind in files.items():
+            by_folder[path.rpartition(os.sep)[0]][path] = kind
+        for inside in by_folder.values():
+            yield self._site_from(start, os.path.dirname(next(iter(inside)))), inside
+
+    def _site_from(self, start: str, folder: str) -> Site:
+        return self.workspace.site_below(start, folder if is_within(folder, start) else start)
 
     def _scope(self, site: Site) -> Scope:
         root = site.project.root

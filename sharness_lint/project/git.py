@@ -15,7 +15,7 @@ from sharness_lint.project.paths import repository_root
 if TYPE_CHECKING:
     from subprocess import Popen
 
-CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 20
 
 # They describe the repository that a hook runs in, and would mislead git about any other.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -139,7 +139,7 @@ class Git:
             raise OSError(errno.EIO, f"git cannot read the object {blob}")
         self._unread = int(header[2]) + len(b"\n")
         while self._unread > 1:
-            chunk = process.stdout.read(min(self._unread - 1, CHUNK_BYTES))
+            chunk = process.stdout.read(min(self._unread - 1, _CHUNK_BYTES))
             if not chunk:
                 self.close()
                 raise OSError(errno.EIO, f"git stopped inside the object {blob}")

@@ -5,12 +5,11 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 
-from sharness_lint.project.git import CHUNK_BYTES
 from sharness_lint.project.tree import FileKind
 
 # Without O_NONBLOCK, a file swapped for a pipe after the look would hang the open.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-_FIRST_CHUNK_BYTES = 1 << 16  # holds nearly any policy, and is cheap to allocate
+_CHUNK_BYTES = 1 << 16  # holds nearly any policy, and is cheap to allocate
 _LONGEST_FIND = 128
 _SNIFFED_BYTES = 8000  # as git has it: a NUL this early means a binary file
 _KINDS: dict[int, FileKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
@@ -39,11 +38,10 @@ def _other_kind(entry: os.DirEntry[str]) -> FileKind:
 def file_chunks(path: str, *, known_regular: bool = False) -> Iterator[bytes]:
     if not known_regular and not stat.S_ISREG(mode := os.stat(path).st_mode):
         raise OSError(errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL, "not a regular file")
-    descriptor, size = os.open(path, _READ_FLAGS), _FIRST_CHUNK_BYTES
+    descriptor = os.open(path, _READ_FLAGS)
     try:
-        while chunk := os.read(descriptor, size):
+        while chunk := os.read(descriptor, _CHUNK_BYTES):
             yield chunk
-            size = CHUNK_BYTES if len(chunk) == size else size
     finally:
         os.close(descriptor)
 

@@ -1,5 +1,6 @@
 """A tree: the files that a run sees. They are on disk, in git, or not yet saved."""
 
+import io
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -81,7 +82,8 @@ class Tree(ABC):
 
     def read(self, path: str, limit: int) -> bytes:
         """At most `limit` bytes and one more, by which the caller knows that there is more."""
-        return take(self.chunks(path), limit)[: limit + 1]
+        chunks = self.chunks(path)
+        return take(chunks, limit, next(chunks, b""))[: limit + 1]
 
     def resolve(self, path: str) -> str | None:
         """Where a path leads once every link is followed, whether or not anything is there.
@@ -119,11 +121,13 @@ class Tree(ABC):
 
 def take(chunks: Iterator[bytes], limit: int, start: bytes = b"") -> bytes:
     """`start` and the chunks after it, until they end or pass the limit."""
-    parts, size = [start], len(start)
-    while size <= limit and (chunk := next(chunks, b"")):
-        parts.append(chunk)
-        size += len(chunk)
-    return b"".join(parts)
+    if len(start) > limit or not (chunk := next(chunks, b"")):
+        return start
+    taken = io.BytesIO()  # it grows in place, where joining would need the room twice
+    taken.writelines((start, chunk))
+    while taken.tell() <= limit and (chunk := next(chunks, b"")):
+        taken.write(chunk)
+    return taken.getvalue()
 
 
 def _split(path: str) -> tuple[str, list[str]]:

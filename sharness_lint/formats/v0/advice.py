@@ -93,7 +93,7 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
             if path not in harmless and not _is_ordinary(path):
                 faults += _entries(access, paths, selected)
                 break
-    if files.get("write") and _may_overlap(files):
+    if files.get("write") and may_overlap(files):
         faults += (fault for fault, _ in overlaps(files))
     if policy["network"] != "none":
         _ports(faults, policy["network"][PORTS[1]])
@@ -190,7 +190,7 @@ def _exec_entry(path: str) -> tuple[Problem, ...]:
 _PROBLEMS = {"read": _any_entry, "write": _write_entry, "exec": _exec_entry}
 
 
-def _may_overlap(files: dict[str, list[str]]) -> bool:
+def may_overlap(files: dict[str, list[str]]) -> bool:
     """A quick test that spares most policies the search. It errs only towards yes."""
     writable, programs = files["write"], tuple(files.get("exec", ()))
     if len(writable) > _FEW_WRITES or "/" in writable:

@@ -25,7 +25,7 @@ class BulkPolicyFile(PolicyFile):
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             return False
         # A dropped key takes its quotes with it, and only this escape could make up for them.
-        if encoded.count(b'"') != data.count(b'"') or b"\\u0022" in data:
+        if encoded.count(b'"') != data.count(b'"') or (b"\\" in data and b"\\u0022" in data):
             return False
         self._encoded = encoded
         return True

@@ -77,14 +77,17 @@ def _paths(old: Table, new: Table) -> Iterator[Change]:
 
 def _only_in(grants: Table, other: Table, access: str) -> Iterator[tuple[int, str, str | None]]:
     """The index of each path that the other side does not list, the path, and what covers it."""
-    listed = set(other[access])
-    coverage = Coverage(path for source in GRANTED_BY[access] for path in other[source])
-    for path, index in _first_places(grants[access]).items():
-        if path not in listed:
-            yield index, path, coverage.covering(path)
+    if unlisted := set(grants[access]).difference(other[access]):
+        coverage = Coverage([path for source in GRANTED_BY[access] for path in other[source]])
+        for index, path in enumerate(grants[access]):
+            if path in unlisted:
+                unlisted.remove(path)
+                yield index, path, coverage.covering(path)
 
 
 def _network(old: Any, new: Any) -> Iterator[Change]:
+    if old == new:
+        return
     before, after = ({} if ports == "none" else _first_places(ports) for ports in (old, new))
     for port in sorted(after.keys() - before):
         yield Change("wider", "network", f"+ port {port}", None, port, (*PORTS, after[port]))

@@ -8,7 +8,7 @@ from typing import Any
 from sharness_lint.core.change import Comparison
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching, table_problem
 from sharness_lint.core.source import Source
-from sharness_lint.core.text import first_hidden, literal
+from sharness_lint.core.text import literal, needs_no_escape
 from sharness_lint.formats.v0.canonical import digest
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS
@@ -81,8 +81,7 @@ class PolicyEntry(Entry):
 
     @staticmethod
     def lines(values: Table) -> list[str]:
-        joined = "".join([*values["read"], *values["write"], *values["exec"]])
-        is_plain = not ('"' in joined or "\\" in joined or first_hidden(joined))
+        is_plain = needs_no_escape("".join([*values["read"], *values["write"], *values["exec"]]))
         lines = [f'hash = "{values["hash"]}"']
         for access in PATH_LISTS:
             paths = values[access] if is_plain else [literal(p)[1:-1] for p in values[access]]

@@ -7,15 +7,16 @@ test holds the two to the same spans.
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from sharness_lint.core.source import Pointer, Span
 
 _MOST_BRACKETS = 100  # so that the decoder is never near the limit of Python's stack
 _SAFE_DIGITS = 15
-_GAP = re.compile(r"[ \t\n\r,:]*")
+_next_token = re.compile(r"[^ \t\n\r,:]").search
 
-Members = dict[str | int, tuple[Span, Span]]  # the span of each key, and of its value
+Step = str | int
+Spans = tuple[Span, Span]  # of a member's key, and of its value
 
 
 def _refuse(spelling: str) -> NoReturn:
@@ -47,33 +48,39 @@ class PlainText:
     def __init__(self, text: str) -> None:
         self.text = text
         self._whole = len(text) - len(text.lstrip()), len(text.rstrip())
-        self._members: dict[int, Members] = {}  # by where the list or object starts
+        # By where a list or object starts: its members so far, and the rest of them.
+        self._members: dict[int, tuple[dict[Step, Spans], Iterator[tuple[Step, Spans]]]] = {}
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         key_span, span = (0, 0), self._whole
         for step in pointer:
-            if span[0] not in self._members:
-                self._members[span[0]] = dict(self._read_members(*span))
-            if step not in self._members[span[0]]:
+            if not (member := self._member(span, step)):
                 return 0, 0
-            key_span, span = self._members[span[0]][step]
+            key_span, span = member
         return key_span if at_key else span
 
-    def _read_members(self, start: int, end: int) -> Iterator[tuple[str | int, tuple[Span, Span]]]:
-        opener, index = self.text[start], 0
-        if opener not in "{[":
-            return
-        at = self._after_gap(start + 1)
-        while at < end - 1:
-            key: Any = index
-            key_span = 0, 0
-            if opener == "{":
-                key, stop = _value_at(self.text, at)
-                key_span, at = (at, stop), self._after_gap(stop)
-            stop = _value_at(self.text, at)[1]
-            yield key, (key_span, (at, stop))
-            at, index = self._after_gap(stop), index + 1
+    def _member(self, within: Span, step: Step) -> Spans | None:
+        if within[0] not in self._members:
+            self._members[within[0]] = {}, _members_of(self.text, *within)
+        seen, rest = self._members[within[0]]
+        if step not in seen:
+            for key, spans in rest:
+                seen[key] = spans
+                if key == step:
+                    break
+        return seen.get(step)
 
-    def _after_gap(self, at: int) -> int:
-        gap = _GAP.match(self.text, at)
-        return gap.end() if gap else at
+
+def _members_of(text: str, start: int, end: int) -> Iterator[tuple[Step, Spans]]:
+    opener, index, stop = text[start], 0, start + 1
+    while opener in "{[" and (ahead := _next_token(text, stop, end - 1)):
+        key: Step = index
+        key_span, at = (0, 0), ahead.start()
+        if opener == "{":
+            key, stop = _value_at(text, at)
+            key_span, ahead = (at, stop), _next_token(text, stop)
+            assert ahead
+            at = ahead.start()
+        stop = _value_at(text, at)[1]
+        yield key, (key_span, (at, stop))
+        index += 1

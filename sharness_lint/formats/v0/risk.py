@@ -6,7 +6,7 @@ from sharness_lint.core.change import GAINS, Change, Risk
 from sharness_lint.core.entry import Table
 from sharness_lint.core.source import Pointer
 from sharness_lint.formats.v0 import advice_rules as rules
-from sharness_lint.formats.v0.advice import DEFAULT_ADVICE, advise, overlaps
+from sharness_lint.formats.v0.advice import DEFAULT_ADVICE, advise, may_overlap, overlaps
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS, PORTS
 
 _COUNTED = DEFAULT_ADVICE | {rules.COVERS_SECRET.code}
@@ -33,7 +33,8 @@ def _risks(grants: Table) -> dict[Pointer, dict[str, Risk]]:
         "process": {cap: grants[cap] for cap in CAPS if cap in grants},
     }
     found = [(fault, fault.pointer) for fault in advise(policy, _COUNTED)]
-    if pairs := list(overlaps(files)):  # either end of an overlap can be the new one
+    # Either end of an overlap can be the new one.
+    if files["write"] and may_overlap(files) and (pairs := list(overlaps(files))):
         first = {(a, path): i for a in files for i, path in reversed(list(enumerate(files[a])))}
         found += [(fault, ("files", other[0], first[other])) for fault, other in pairs]
     risks: dict[Pointer, dict[str, Risk]] = {}

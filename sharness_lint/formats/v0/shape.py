@@ -120,11 +120,13 @@ def _are_plainly_sound(lists: Iterable[Any]) -> bool:
             return False
         paths += listed
     try:
-        text = "".join(paths) + "/"
+        text = "|".join(paths)
     except TypeError:
         return False
-    are_absolute = not paths or min(paths)[:1] == max(paths)[:1] == "/"
-    return are_absolute and "//" not in text and "/." not in text and text.isprintable()
+    # Each bar is one of ours, and a slash follows it.
+    are_absolute = text[:1] == "/" and text.count("|") == text.count("|/") == len(paths) - 1
+    are_normal = not ("//" in text or "/." in text or "/|" in text or text.endswith("/"))
+    return are_absolute and are_normal and text.isprintable()
 
 
 @lru_cache(maxsize=256)  # most policies list the same few system folders
