@@ -12,9 +12,12 @@ from sharness_lint.core.entry import diff
 from sharness_lint.core.finding import locate
 from sharness_lint.core.text import first_hidden
 from sharness_lint.formats import entry_type
+from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
+from sharness_lint.formats.v0.bulk import BulkPolicyFile
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.values import UNKNOWN
 from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import LockError, render
@@ -34,11 +37,17 @@ def scanner(data):
             assert document.find(pointer, at_key=False) == span
             assert document.find(pointer, at_key=True) == scan.key_spans.get(pointer, (0, 0))
             assert document.find((*pointer, "\0absent"), at_key=False) == (0, 0)
+    bulk = BulkPolicyFile(data)
+    assert (bulk.accepted(), kind_of(bulk)) == (accepted, kind)
+    assert (bulk.decoded is UNKNOWN) == (document.decoded is UNKNOWN)
+    told = (locate("", f, f.faults(accepted, DEFAULT_ADVICE)) for f in (bulk, document))
+    assert next(told) == next(told)
     if accepted:
         assert document.scan.value == accepted.policy
         assert may_be_policy(data) and kind == "policy"
     for style in ("canonical", "pretty", "keep"):
         result = fixed(document, style, unsafe=True)
+        assert result == fixed(bulk, style, unsafe=True)
         assert accepted or bool(result) == bool(document.fixable())
         if result:
             after = PolicyFile(result)

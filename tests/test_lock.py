@@ -158,9 +158,9 @@ def test_reading_by_comparison_agrees_with_parsing(data):
     for extra in data.draw(st.lists(st.sampled_from(extras), max_size=2)):
         blocks.insert(data.draw(st.integers(0, len(blocks))), extra)
 
-    def read(expected):
+    def read(expected, only=None):
         try:
-            lock = Lock("\n\n".join(blocks).encode(), expected)
+            lock = Lock("\n\n".join(blocks).encode(), expected, only)
         except LockError as error:
             return error.fault
         return {key: entry.values for key, entry in lock.entries.items()}
@@ -168,6 +168,13 @@ def test_reading_by_comparison_agrees_with_parsing(data):
     with mock.patch("sharness_lint.lock.read._read_by_blocks", return_value=None):
         parsed = read([])
     assert read(entries) == read([]) == parsed
+    with mock.patch("sharness_lint.lock.read._PIECE_BYTES", 1):
+        assert read(entries) == parsed
+    one = read([], only={"b"})
+    if isinstance(parsed, dict):
+        assert one.get(("policy", "b")) == parsed.get(("policy", "b"))
+    else:
+        assert one == parsed
 
 
 def test_layout_is_not_policy(project):

@@ -3,7 +3,9 @@ import re
 from pathlib import Path
 
 import invariants
+import pytest
 import rfc8785
+import tomli
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import (
@@ -20,6 +22,7 @@ from support import ROOT
 from sharness_lint import canonical_bytes, policy_hash
 from sharness_lint.formats.v0 import advice, hazards, shape
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
+from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.text import render
@@ -46,6 +49,42 @@ def test_fix_keeps_the_hash_and_settles_in_one_pass(policy, rng, style, sloppy):
     result = fixed(PolicyFile(data), style, unsafe=False) or data
     assert canonical_bytes(result) == rfc8785.dumps(policy)
     assert fixed(PolicyFile(result), style, unsafe=True) is None
+
+
+@given(policies(), randoms, st.booleans(), st.booleans())
+def test_orjson_reads_and_writes_a_policy_as_the_standard_library_does(policy, rng, sloppy, raw):
+    invariants.scanner(
+        json.dumps(policy, ensure_ascii=False).encode() if raw else respell(policy, rng, sloppy)
+    )
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        r'"notes": "a", "notes": "\u0022\u0022\u0022\u0022"',
+        r'"notes": "\"\"", "notes": "\"\""',
+        r'"notes": "\ud800"',
+        r'"notes": "\u0000\b\u001f\u007f\u2028\ud83d\ude00\/"',
+        '"process": {"max_pids": -0}',
+        '"process": {"max_pids": -0.0}',
+        '"process": {"max_pids": 18446744073709551616}',
+        '"process": {"max_pids": 1e999}',
+        '"process": {}',
+        '"notes": ' + "[" * 300 + "]" * 300,
+    ],
+)
+def test_where_json_libraries_tend_to_differ(members):
+    invariants.scanner(
+        b'{"pbp": 1, "id": "a", "files": {}, "network": "none", %b}' % members.encode()
+    )
+
+
+@given(policies())
+def test_a_table_gives_the_same_values_with_and_without_the_toml_parser(policy):
+    entry = PolicyEntry.of(PolicyFile(json.dumps(policy).encode()).accepted())
+    values = entry.values
+    entry.compact()
+    assert entry.values == values == tomli.loads(entry.text)["policy"][entry.id]
 
 
 @given(st.binary(max_size=40) | damaged(policy_files(), JSON_SPLINTERS))

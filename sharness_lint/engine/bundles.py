@@ -1,6 +1,8 @@
-"""Examining the qed bundles of a scope. Imported only when there is one."""
+"""Examining the qed bundles of a run. Imported only when there is one."""
 
 import os
+from collections import defaultdict
+from collections.abc import Container, Sequence
 from functools import cached_property, partial
 
 from sharness_lint.core.paths import is_within
@@ -15,6 +17,7 @@ from sharness_lint.lock.verify import LINKED_OUT
 from sharness_lint.project.bundle_files import BundleFiles, Installed, TreeFiles, installed_qed
 from sharness_lint.project.discovery import Scope, Target, is_config
 from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.secrecy import may_quote
 from sharness_lint.project.settings import Settings
@@ -22,36 +25,70 @@ from sharness_lint.project.submodules import OpenedTree
 from sharness_lint.project.tree import Tree
 from sharness_lint.project.workspace import Site
 
+_WEIGHT = 200  # a bundle takes as long as some hundreds of policies
+
 
 def examine_bundles(
-    found: Inventory,
     tree: Tree,
-    scope: Scope,
+    scopes: Sequence[Scope],
     options: Options,
     selectors: Selectors,
-    *,
-    for_lock: bool,
-) -> None:
-    examiner = _Examiner(tree, scope, options, selectors, for_lock)
-    try:
-        for target in scope.bundles.values():
-            if not target.excluded:
-                examiner.examine(found, target)
-    finally:
-        examiner.opened.release()
+    locking: Container[str],
+) -> list[dict[str, Inventory]]:
+    """What the bundles add to each project's inventory. `locking` holds the roots that lock."""
+    run = _Run(tree, options, selectors, locking)
+    examiners = {scope.project.root: _Examiner(run, scope) for scope in scopes}
+    configs = [t for scope in scopes for t in scope.bundles.values() if not t.excluded]
+
+    def examine(batch: Sequence[Target]) -> dict[str, Inventory]:
+        found: dict[str, Inventory] = defaultdict(Inventory)
+        try:
+            for target in batch:
+                root = target.site.project.root
+                examiners[root].examine(found[root], target)
+        finally:
+            run.release()
+        return found
+
+    # The first is done alone, so that the workers inherit its built-in pack.
+    first, processes = examine(configs[:1]), process_count(len(configs) * _WEIGHT)
+    if processes > 1:
+        tree.release()
+    return [first, *map_batches(examine, configs[1:], processes, size=2)]
+
+
+class _Run:
+    """What the bundles of all projects share, since it is slow to find out."""
+
+    def __init__(
+        self, tree: Tree, options: Options, selectors: Selectors, locking: Container[str]
+    ) -> None:
+        self.tree = tree
+        self.options = options
+        self.selectors = selectors
+        self.locking = locking
+        self._opened: dict[str, OpenedTree] = {}
+
+    @cached_property
+    def installed(self) -> Installed | None:
+        return installed_qed()
+
+    def opened(self, top: str) -> OpenedTree:
+        return self._opened.setdefault(top, OpenedTree(self.tree, top))
+
+    def release(self) -> None:
+        for opened in self._opened.values():
+            opened.release()
 
 
 class _Examiner:
-    def __init__(
-        self, tree: Tree, scope: Scope, options: Options, selectors: Selectors, for_lock: bool
-    ) -> None:
-        self._tree = tree
+    def __init__(self, run: _Run, scope: Scope) -> None:
+        self._run = run
+        self._tree = run.tree
         self._scope = scope
-        self._options = options
-        self._selectors = selectors
-        self._for_lock = for_lock
-        self._top = tree.top(scope.project.root)
-        self.opened = OpenedTree(tree, self._top or scope.project.root)
+        self._for_lock = scope.project.root in run.locking
+        self._top = run.tree.top(scope.project.root)
+        self._opened = run.opened(self._top or scope.project.root)
         self._named = {t.path for t in scope.bundles.values() if t.named and t.kind != "link"}
 
     def examine(self, found: Inventory, target: Target) -> None:
@@ -79,8 +116,8 @@ class _Examiner:
         found.roles[target.path] = "policy"
         for file, faults in bundle.faults():
             file.quotable = self._is_quotable(file.path)
-            advised = linted and self._options.advice
-            selector = self._selectors.of(settings)
+            advised = linted and self._run.options.advice
+            selector = self._run.selectors.of(settings)
             selection = selector.selection(file.path) if advised else ERRORS_ONLY
             found.tally.add(file.path, faults, file, selection)
         if target.locked and entry:
@@ -93,7 +130,7 @@ class _Examiner:
         return is_config(site, path) or is_config(site, self._tree.resolve(path) or path)
 
     def _is_quotable(self, path: str) -> bool:
-        if self.opened.submodule_at(self._tree.resolve(path) or path):
+        if self._opened.submodule_at(self._tree.resolve(path) or path):
             return True
         return path in self._named or may_quote(self._tree, path, self._scope.project.root)
 
@@ -106,7 +143,7 @@ class _Examiner:
     def _files(self, target: Target) -> BundleFiles:
         root, folder = self._scope.project.root, working_folder(target.path)
         # With no git and no settings, the project of `.qed/qed.yaml` may be just `.qed`.
-        return BundleFiles(self.opened, self._top or (folder if is_within(root, folder) else root))
+        return BundleFiles(self._opened, self._top or (folder if is_within(root, folder) else root))
 
     def _is_touched(self, places: list[str | None]) -> bool:
         """Whether a changed file lies in, or above, one of the places that a bundle reads."""
@@ -115,24 +152,20 @@ class _Examiner:
         changed = self._scope.changed
         return any(is_within(p, root) or is_within(root, p) for p in changed for root in roots)
 
-    @cached_property
-    def _installed(self) -> Installed | None:
-        return installed_qed()
-
     def _pack(self, settings: Settings) -> tuple[str | None, str | None]:
         """The pack's folder, NO_PACK, or None if it is not installed; and qed's version, if it is.
 
         A folder counts from where it was written: the working directory, or the settings.
         """
-        choice, base = self._options.qed_builtin, os.curdir
+        choice, base = self._run.options.qed_builtin, os.curdir
         if choice is None:
             choice, base = settings.qed_builtin, os.path.dirname(settings.path)
         if choice == "installed":
-            return self._installed or (None, None)
+            return self._run.installed or (None, None)
         return choice if choice == NO_PACK else absolute(os.path.join(base, choice)), None
 
     def _pack_files(self, pack: str | None) -> TreeFiles:
         """A copy of the pack that the repository holds is read as the tree has it."""
         real = pack and pack != NO_PACK and (self._tree.resolve(pack) or pack)
-        is_held = real and (self.opened.submodule_at(real) or self._tree.kind(real))
-        return TreeFiles(self.opened if is_held else DiskTree())
+        is_held = real and (self._opened.submodule_at(real) or self._tree.kind(real))
+        return TreeFiles(self._opened if is_held else DiskTree())

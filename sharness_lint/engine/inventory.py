@@ -1,7 +1,7 @@
 """Taking the inventory of a tree: findings and entries out, and nothing written."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.source import Source
@@ -39,27 +39,29 @@ def take_inventory(
 
         guarding = Guarding(discovery, options, selectors)
         guarding.report_ceilings(found)
-    targets: list[Target] = []
     for scope in scopes:
-        inventory, is_locking = found[scope.project.root], scope.project.root in locking
+        inventory, configs = found[scope.project.root], scope.bundles.values()
         for layer in (scope.settings, *scope.layers.values()):
             selectors.of(layer)  # bad settings stop the run, even with no policy under them
         inventory.notes += tree.notes()
-        configs = scope.bundles.values()
         if options.sees_excluded:
             inventory.excluded |= {t.path: ("bundle", None) for t in configs if t.excluded}
-        if not all(target.excluded for target in configs):
-            from sharness_lint.engine.bundles import examine_bundles
+    if bundled := [s for s in scopes if not all(t.excluded for t in s.bundles.values())]:
+        from sharness_lint.engine.bundles import examine_bundles
 
-            examine_bundles(inventory, tree, scope, options, selectors, for_lock=is_locking)
-        is_read = is_locking or (options.pins and scope.whole and bool(locking))
+        _add(found, examine_bundles(tree, bundled, options, selectors, locking))
+
+    targets: list[Target] = []
+    for scope in scopes:
+        roles = found[scope.project.root].roles
+        is_read = scope.project.root in locking or (options.pins and scope.whole and bool(locking))
         for target in scope.targets.values():
             is_guarded = guarding and (target.site.is_guarded or target.path in discovery.aliases)
             if is_guarded or (
                 options.sees_excluded if target.excluded else is_read or target.linted
             ):
                 # A bundle's YAML is not read as JSON, but a JSON policy cannot hide in one.
-                is_yaml = target.path in inventory.roles and target.path.endswith(YAML_ENDINGS)
+                is_yaml = target.path in roles and target.path.endswith(YAML_ENDINGS)
                 targets.append(target._replace(by_name=False, certain=False) if is_yaml else target)
 
     named = [target.path for target in targets if target.by_name]
@@ -76,15 +78,19 @@ def take_inventory(
 
     if processes > 1:
         tree.release()
-    for results in map_batches(examine, targets, processes, options.progress):
-        for root, inventory in results.items():
-            found[root].merge(inventory)
+    _add(found, map_batches(examine, targets, processes, options.progress))
     for root in locking:
         for entry, fault in verify.duplicates(found[root].entries):
             found[root].tally.add(entry.path, [fault], source_of(tree, entry))
     if guarding and options.advice:
         guarding.report_unused(found)
     return found
+
+
+def _add(found: Inventories, parts: Iterable[Inventories]) -> None:
+    for part in parts:
+        for root, inventory in part.items():
+            found[root].merge(inventory)
 
 
 def total(inventories: Inventories) -> Inventory:

@@ -14,6 +14,9 @@ Role = Literal[
     "mentions pins",
     "unsearched",  # it could not be read, and its name says nothing
 ]
+# These give way to a role that a file has already. A config may be another bundle's rule file, and
+# no file of a bundle is searched for pins, since moving one would change its hash.
+_YIELDING = ("rule file", "mentions pins")
 
 
 class Inventory:
@@ -49,10 +52,9 @@ class Inventory:
         self.entries += other.entries
         self.refused |= other.refused
         self.broken |= other.broken
-        # A file of a bundle is not searched for pins: moving one would change its hash.
-        self.roles |= {
-            p: r for p, r in other.roles.items() if r != "mentions pins" or p not in self.roles
-        }
+        shared = other.roles.keys() & self.roles.keys()
+        kept = {path: self.roles[path] for path in shared if other.roles[path] in _YIELDING}
+        self.roles |= other.roles | kept
         self.excluded |= other.excluded
         self.used_exceptions |= other.used_exceptions
         self.notes += other.notes

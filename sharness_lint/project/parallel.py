@@ -10,15 +10,16 @@ Result = TypeVar("Result")
 
 ITEMS_PER_PROCESS = 1000  # below this, starting a process costs more than it saves
 MAX_PROCESSES = 8
-_SMALLEST_BATCH = 100
 _MOST_BATCHES = 256  # a batch's number is one byte
 
 
-def process_count(items: int) -> int:
+def process_count(items: int, *, waiting: bool = False) -> int:
+    """How many processes to use. Work that is mostly `waiting` for a disk can share a core."""
     # Elsewhere fork is missing or unsafe, and a fresh interpreter would have to list it all again.
     if sys.platform != "linux":
         return 1
-    return max(1, min(len(os.sched_getaffinity(0)), items // ITEMS_PER_PROCESS, MAX_PROCESSES))
+    cores = len(os.sched_getaffinity(0)) * (2 if waiting else 1)
+    return max(1, min(cores, items // ITEMS_PER_PROCESS, MAX_PROCESSES))
 
 
 def map_batches(
@@ -26,13 +27,14 @@ def map_batches(
     items: Sequence[Item],
     processes: int,
     progress: Callable[[float], None] | None = None,
+    size: int = 100,
 ) -> list[Result]:
-    """The result of `work` on each batch of the items, in order.
+    """The result of `work` on each batch of at least `size` items, in order.
 
     This process makes up for any worker that fails or cannot be started, so `work` must be safe to
     repeat. `progress` is told the fraction that is done.
     """
-    size = max(_SMALLEST_BATCH, -(-len(items) // _MOST_BATCHES))
+    size = max(size, -(-len(items) // _MOST_BATCHES))
     batches = [items[start : start + size] for start in range(0, len(items), size)]
 
     def work_here(number: int) -> Result:

@@ -22,14 +22,17 @@ def share_out(
         return {}
     with open(filler, "wb") as numbers:
         numbers.write(bytes(range(jobs)))
+    workers: list[tuple[int, int] | None] = []
+    done: dict[int, Result] = {}
     try:
-        workers = [_start(there, queue) for _ in range(processes - 1)]
-        done = {number: here(number) for number in _taken_from(queue)}
-    finally:
-        os.read(queue, jobs)  # after a failure here, the workers find no more to do
+        workers += (_start(there, queue) for _ in range(processes - 1))
+        for number in _taken_from(queue):
+            done[number] = here(number)
+    finally:  # after a failure here, too, no worker is left at work
+        os.read(queue, jobs)
         os.close(queue)
-    for worker in filter(None, workers):
-        done |= _answers(*worker)
+        for worker in filter(None, workers):
+            done.update(_answers(*worker))
     return done
 
 

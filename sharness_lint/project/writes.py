@@ -5,11 +5,13 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
-from sharness_lint.core.paths import relative
+from sharness_lint.core.paths import is_within, relative
 from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.paths import stays_within
+from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.reads import reason
 
 _OF_THE_CONTENT = ("security.ima", "security.evm")  # the kernel keeps these itself
@@ -29,25 +31,15 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
     Each file is left wholly old or wholly new, keeping its mode and any link to it. All the drafts
     are written before any is flushed, because a disk takes them far faster together.
     """
+    real_folder = cache(os.path.realpath)
+    drafts = [_Draft(rewrite, real_folder) for rewrite in rewrites]
     failures: list[str] = []
-
-    def each(step: Callable[[_Draft], None], drafts: list[_Draft]) -> list[_Draft]:
-        passed = []
-        for draft in drafts:
-            try:
-                step(draft)
-            except OSError as error:
-                failures.append(f"cannot write {relative(draft.rewrite.path)}: {reason(error)}")
-            else:
-                passed.append(draft)
-        return passed
-
-    drafts = [_Draft(rewrite) for rewrite in rewrites]
     try:
-        written = each(_Draft.write, drafts)
+        written = _each(_Draft.write, drafts, failures)
         if len(written) >= _WORTH_ONE_SYNC and hasattr(os, "sync"):
             os.sync()  # it reports no error, so each draft is still asked for its own
-        done = each(_Draft.put_in_place, each(_Draft.flush, written))
+        flushed = _each(_Draft.flush, written, failures)
+        done = _each(_Draft.put_in_place, flushed, failures)
     finally:
         for draft in drafts:
             draft.discard()
@@ -55,23 +47,27 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
 
 
 class _Draft:
-    """A file's new content, beside it."""
+    """A file's new content, beside it. Each step can be repeated, in any process."""
 
-    def __init__(self, rewrite: Rewrite) -> None:
+    def __init__(self, rewrite: Rewrite, real_folder: Callable[[str], str]) -> None:
         self.rewrite = rewrite
-        self._target = ""
-        self._path = ""  # while there may be a file
-
-    def write(self) -> None:
-        path, old, new, root = self.rewrite
-        if not stays_within(path, root):
-            raise PermissionError(errno.EPERM, "it links to a file outside the project")
-        self._target = os.path.realpath(path)
-        if old is not None:
-            self._check_writable()
+        path, (folder, name) = rewrite.path, os.path.split(rewrite.path)
+        is_link = os.path.islink(path)
+        self._target = (
+            os.path.realpath(path) if is_link else os.path.join(real_folder(folder), name)
+        )
+        self._is_inside = is_within(self._target, real_folder(rewrite.root))
         # The suffix keeps a leftover from ever being taken for a policy.
         name = f".sharness-lint-{os.urandom(8).hex()}.tmp"
         self._path = os.path.join(os.path.dirname(self._target), name)
+
+    def write(self) -> None:
+        _, old, new, _ = self.rewrite
+        if not self._is_inside:
+            raise PermissionError(errno.EPERM, "it links to a file outside the project")
+        if old is not None:
+            self._check_writable()
+        self.discard()
         mode = 0o666 if old is None else 0o600
         with open(self._path, "xb", opener=lambda at, flags: os.open(at, flags, mode)) as stream:
             stream.write(new)
@@ -90,17 +86,37 @@ class _Draft:
     def put_in_place(self) -> None:
         """A later edit is never overwritten."""
         _, old, new, _ = self.rewrite
-        if old is not None:
+        is_waiting = os.path.exists(self._path)
+        if is_waiting and old is not None:
             _copy_access(self._target, self._path, os.stat(self._target))
-        if _current(self._target, max(len(old or b""), len(new))) not in (old, new):
+        current = _current(self._target, max(len(old or b""), len(new)))
+        if current not in (old, new):
             raise OSError(errno.EAGAIN, "it changed after it was read; run again")
-        os.replace(self._path, self._target)
-        self._path = ""
+        if is_waiting or current != new:
+            os.replace(self._path, self._target)
 
     def discard(self) -> None:
-        if self._path:
-            with contextlib.suppress(OSError):  # the failure that matters is already reported
-                os.unlink(self._path)
+        with contextlib.suppress(OSError):  # it is gone, or a worse failure is already reported
+            os.unlink(self._path)
+
+
+def _each(
+    step: Callable[[_Draft], None], drafts: list[_Draft], failures: list[str]
+) -> list[_Draft]:
+    """The drafts that pass a step. Each of the others adds a failure."""
+
+    def failure(draft: _Draft) -> str | None:
+        try:
+            step(draft)
+        except OSError as error:
+            return f"cannot write {relative(draft.rewrite.path)}: {reason(error)}"
+        return None
+
+    processes = process_count(len(drafts), waiting=True)
+    batches = map_batches(lambda batch: list(map(failure, batch)), drafts, processes)
+    outcomes = list(chain.from_iterable(batches))
+    failures += filter(None, outcomes)
+    return [draft for draft, failed in zip(drafts, outcomes, strict=True) if not failed]
 
 
 def _copy_access(target: str, draft: str, status: os.stat_result) -> None:
