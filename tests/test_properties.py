@@ -1,12 +1,14 @@
 import json
 import re
-from pathlib import Path
+from itertools import product
+from pathlib import Path, PurePosixPath
+from unittest import mock
 
 import invariants
 import pytest
 import rfc8785
 import tomli
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import (
     JSON_SPLINTERS,
@@ -20,7 +22,7 @@ from strategies import (
 from support import ROOT
 
 from sharness_lint import canonical_bytes, policy_hash
-from sharness_lint.formats.v0 import advice, hazards, shape
+from sharness_lint.formats.v0 import advice, advice_rules, hazards, path_advice, shape
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.fix import fixed
@@ -112,29 +114,47 @@ def test_any_bytes_as_a_config(data):
     invariants.bundle(data)
 
 
-_KNOWN_TEXT = "".join(Path(module.__file__).read_text() for module in (advice, hazards))
-_KNOWN_PATHS = sorted(set(re.findall(r"(?:/[\w.-]+)+", _KNOWN_TEXT)))
-_KNOWN_NAMES = sorted(set(re.findall(r"[\w.-]+", _KNOWN_TEXT)))
+_KNOWN_TEXT = "".join(Path(module.__file__).read_text() for module in (path_advice, hazards))
+_KNOWN_PATHS = sorted(set(re.findall(r"(?:/[\w-][\w.-]*)+", _KNOWN_TEXT)))
+_KNOWN_NAMES = sorted({*re.findall(r"\.?\w[\w.-]*", _KNOWN_TEXT), "proc/1/root", "é\u200b"})
+_ALL_ADVICE = frozenset(rule.code for rule in advice_rules.RULES)
+
+
+def assert_no_rule_is_skipped(paths):
+    for access, rules in path_advice.PROBLEMS.items():
+        quick = path_advice.advise_on_paths({access: paths}, _ALL_ADVICE)
+        with mock.patch.object(path_advice, "_is_ordinary", lambda _: False):
+            full = [(*found, index) for index, path in enumerate(paths) for found in rules(path)]
+        assert [(*fault[:3], fault.pointer[-1]) for fault in quick] == full
 
 
 @given(st.sampled_from(["", "/srv", *_KNOWN_PATHS]), st.sampled_from(["", "/x"]))
+@settings(max_examples=40)
 def test_a_path_that_advice_skips_has_no_problem(start, end):
     """Tried with every name that the rules' own source mentions."""
-    for path in filter(advice._is_ordinary, (f"{start}/{name}{end}" for name in _KNOWN_NAMES)):
-        assert not any(problems_of(path) for problems_of in advice._PROBLEMS.values())
+    assert_no_rule_is_skipped([f"{start}/{name}{end}" for name in _KNOWN_NAMES])
 
 
 def test_no_place_that_advice_knows_is_skipped():
-    for path in filter(advice._is_ordinary, [*_KNOWN_PATHS, *(f"/{n}" for n in _KNOWN_NAMES)]):
-        assert not any(problems_of(path) for problems_of in advice._PROBLEMS.values())
+    parents = [str(parent) for path in _KNOWN_PATHS for parent in PurePosixPath(path).parents]
+    below = [f"{start}/{name}" for start in ("", "/srv", "/home") for name in _KNOWN_NAMES]
+    assert_no_rule_is_skipped([*_KNOWN_PATHS, *parents, *below])
 
 
-@given(st.lists(st.text("//a.|\n", max_size=4), max_size=3))
-def test_a_list_that_the_shape_skips_has_no_problem(paths):
-    sound = [f"/a{path}" for path in paths]
-    for lists in ([paths], [sound], [sound, paths[:1]], [paths[:1], [], sound]):
-        if shape._are_plainly_sound(lists):
-            assert not any(shape.path_problems(path) for listed in lists for path in listed)
+def test_no_odd_character_is_skipped():
+    paths = ("/a" + "".join(chars) for chars in product("a/. *${~\xa0", repeat=4))
+    assert_no_rule_is_skipped([path for path in paths if not shape.path_problems(path)])
+
+
+def test_a_list_that_the_shape_skips_has_no_problem():
+    short = ["".join(chars) for size in range(7) for chars in product("/a.|\n", repeat=size)]
+    skipped = [
+        path
+        for path in short
+        for lists in ([[path]], [["/a", path]], [[path], [], ["/a"]], [[path, "/|/a"]])
+        if shape._are_plainly_sound(lists)
+    ]
+    assert "/.a/a" in skipped and not any(map(shape.path_problems, skipped))
 
 
 _NESTED = st.lists(

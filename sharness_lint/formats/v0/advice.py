@@ -1,34 +1,23 @@
 """Warnings about what a policy grants, on plain values."""
 
-import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import Any
 
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import code_point, first_hidden, quoted
 from sharness_lint.formats.v0 import advice_rules as rules
 from sharness_lint.formats.v0 import hazards
-from sharness_lint.formats.v0.coverage import Coverage, covers, seen_from_root
+from sharness_lint.formats.v0.coverage import Coverage, covers
+from sharness_lint.formats.v0.path_advice import advise_on_paths
 from sharness_lint.formats.v0.shape import path_problems
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS, PORTS, Policy
 
 DEFAULT_ADVICE = frozenset(rule.code for rule in rules.RULES if rule.default)
 
-_SYSTEM = frozenset(("etc", "usr", "bin", "sbin", "lib", "lib64", "boot", "proc", "sys", "dev"))
-_HARMLESS_DEVICES = frozenset(("null", "zero", "full", "tty", "pts", "shm"))
-_SECRET_PREFIXES = tuple(path + "/" for path in hazards.SECRET_PATHS)
 _LARGEST_CAPS = {"max_memory_mb": 2**43 - 1, "max_pids": 2**22}
 _FEW_WRITES = 8
-_REMEMBERED = 1024  # paths
-_NARROW = "grant only the folders or files that the process needs"
-# Plain names, outside every place that a rule knows. A property test holds the rules to this.
-_KNOWN_TOPS = "|".join(sorted(_SYSTEM | {"root", "home", "var", "run", "tmp"}))
-_is_ordinary = re.compile(rf"/(?!(?:{_KNOWN_TOPS})(?:/|$))[0-9A-Za-z_/-]+").fullmatch
 
-Problem = tuple[Rule, str, str]
 Limits = Callable[[Policy, list[Fault]], list[Fault]]  # adds to a policy's advice, or excuses some
 
 
@@ -85,14 +74,8 @@ def _items(value: object, kind: type) -> dict[int, Any]:
 
 
 def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
-    faults: list[Fault] = []
     files = policy["files"]
-    for access, paths in files.items():
-        harmless = _harmless(access, selected)
-        for path in paths:
-            if path not in harmless and not _is_ordinary(path):
-                faults += _entries(access, paths, selected)
-                break
+    faults = advise_on_paths(files, selected)
     if files.get("write") and may_overlap(files):
         faults += (fault for fault, _ in overlaps(files))
     if policy["network"] != "none":
@@ -105,89 +88,6 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     if rules.REDUNDANT_ENTRY.code in selected:
         faults += _redundant(files)
     return faults
-
-
-@lru_cache(maxsize=64)
-def _harmless(access: str, selected: frozenset[str]) -> set[str]:
-    """Paths that were found to have no problem. Most policies list the same few system folders."""
-    return set()
-
-
-def _entries(access: str, paths: list[str], selected: frozenset[str]) -> Iterator[Fault]:
-    harmless = _harmless(access, selected)
-    for index, path in enumerate(paths):
-        if path in harmless or _is_ordinary(path):
-            continue
-        problems = [found for found in _PROBLEMS[access](path) if found[0].code in selected]
-        if not problems and len(harmless) < _REMEMBERED:
-            harmless.add(path)
-        yield from (Fault(*problem, ("files", access, index)) for problem in problems)
-
-
-@lru_cache(maxsize=256)
-def _any_entry(path: str) -> tuple[Problem, ...]:
-    problems: list[Problem] = []
-    path = seen_from_root(path)
-    if path == "/":
-        problems.append((rules.ROOT_GRANT, '"/" grants the whole file system', _NARROW))
-    elif path == "/proc":
-        problems.append((rules.PROC_GRANT, '"/proc" exposes other processes', _NARROW))
-    elif path in ("/root", "/home") or (path.startswith("/home/") and path.count("/") == 2):
-        problems.append((rules.HOME_GRANT, f"{quoted(path)} takes in a whole home", _NARROW))
-    if (path + "/").startswith(_SECRET_PREFIXES) or (
-        "/." in path and any(name in hazards.SECRET_NAMES for name in path.split("/"))
-    ):
-        help = "hand the process one narrow credential of its own"
-        problems.append((rules.SECRET_PATH, f"{quoted(path)} holds credentials", help))
-    if secrets := hazards.secrets_below(path):
-        message = f"{quoted(path)} takes in {', '.join(secrets)}"
-        problems.append((rules.COVERS_SECRET, message, _NARROW))
-    if oddity := _oddity(path):
-        help = "write the exact path; a folder already covers all that is below it"
-        problems.append((rules.MISLEADING_PATH, f"{quoted(path)} has {oddity}", help))
-    return tuple(problems)
-
-
-def _oddity(path: str) -> str | None:
-    if hidden := first_hidden(path):
-        return f"the invisible character {code_point(hidden)}"
-    closed = path + "/"
-    if "*" in path or "$" in path or "{{" in path or "/~/" in closed:
-        mark = next((mark for mark in ("*", "$", "{{") if mark in path), "~")
-        return f"a {mark}, which nothing expands"
-    return "a space at the edge of a name" if " /" in closed or "/ " in path else None
-
-
-@lru_cache(maxsize=256)
-def _write_entry(path: str) -> tuple[Problem, ...]:
-    problems, path = _any_entry(path), seen_from_root(path)
-    _, top, below, *_ = (path + "/").split("/", 3)
-    if path == "/" or (top in _SYSTEM and not (top == "dev" and below in _HARMLESS_DEVICES)):
-        message = f"writing to {quoted(path)} can alter the host"
-        problems += ((rules.SYSTEM_WRITE, message, "write to a folder of the process's own"),)
-    if owners := hazards.controlled_through(path):
-        message = f"writing to {quoted(path)} gives control of {', '.join(owners)}"
-        problems += ((rules.HOST_STATE_WRITE, message, "grant the service's own folder only"),)
-    if runner := hazards.run_later_by(path):
-        message = f"what is written to {quoted(path)} is later run or obeyed by {runner}"
-        problems += ((rules.RUNS_LATER, message, "grant the folders beside it, one by one"),)
-    if path in ("/tmp", "/var/tmp"):
-        message = f"{quoted(path)} is shared with other processes"
-        problems += ((rules.SHARED_TMP_WRITE, message, "grant a subfolder of its own"),)
-    return problems
-
-
-@lru_cache(maxsize=256)
-def _exec_entry(path: str) -> tuple[Problem, ...]:
-    if path == "/etc":
-        return (
-            *_any_entry(path),
-            (rules.EXEC_ETC, '"/etc" need not be runnable', 'move it to "read"'),
-        )
-    return _any_entry(path)
-
-
-_PROBLEMS = {"read": _any_entry, "write": _write_entry, "exec": _exec_entry}
 
 
 def may_overlap(files: dict[str, list[str]]) -> bool:

@@ -25,6 +25,7 @@ _STATE = {
     "the kubelet": "/var/lib/kubelet",
 }
 _STATE_PARTS = [(o, path.split("/")) for o, paths in _STATE.items() for path in paths.split()]
+_DEEPEST_STATE = max(len(parts) for _, parts in _STATE_PARTS)
 _RUNTIME_SOCKETS = ("/docker.sock", "/containerd.sock", "/podman.sock", "/crio.sock")
 
 _RUN_LATER = {
@@ -49,17 +50,21 @@ def controlled_through(path: str) -> list[str]:
     if not path.startswith(("/var", "/run")):
         return []
     names = (path.removeprefix("/var") if covers("/var/run", path) else path).split("/")
-    owners = (
-        owner
-        for owner, parts in _STATE_PARTS
-        if all(part in (name, "*") for part, name in zip(parts, names, strict=False))
-    )
-    return list(dict.fromkeys(owners))
+    places = _STATE_PARTS
+    for depth, name in enumerate(names[1:], start=1):
+        places = [
+            (o, parts) for o, parts in places if depth >= len(parts) or parts[depth] in (name, "*")
+        ]
+        if not places or depth == _DEEPEST_STATE:
+            break
+    return list(dict.fromkeys(owner for owner, _ in places))
 
 
 def run_later_by(path: str) -> str | None:
     """What runs or obeys a file that a write entry reaches."""
     names = path.split("/")
+    if _HOLDERS.keys().isdisjoint(names):
+        return None
     for index, name in enumerate(names):
         below = names[index + 1] if index + 1 < len(names) else None
         if below is None:

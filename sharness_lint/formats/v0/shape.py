@@ -120,12 +120,12 @@ def _are_plainly_sound(lists: Iterable[Any]) -> bool:
             return False
         paths += listed
     try:
-        text = "|".join(paths)
+        text = "|" + "/|".join(paths) + "/"
     except TypeError:
         return False
     # Each bar is one of ours, and a slash follows it.
-    are_absolute = text[:1] == "/" and text.count("|") == text.count("|/") == len(paths) - 1
-    are_normal = not ("//" in text or "/." in text or "/|" in text or text.endswith("/"))
+    are_absolute = all(paths) and text.count("|") == text.count("|/") == len(paths)
+    are_normal = not ("//" in text or ("/." in text and ("/./" in text or "/../" in text)))
     return are_absolute and are_normal and text.isprintable()
 
 

@@ -1,0 +1,130 @@
+"""Warnings about one path at a time."""
+
+import re
+from functools import lru_cache
+
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.rule import Rule
+from sharness_lint.core.text import code_point, first_hidden, quoted
+from sharness_lint.formats.v0 import advice_rules as rules
+from sharness_lint.formats.v0 import hazards
+from sharness_lint.formats.v0.coverage import seen_from_root
+
+_SYSTEM = frozenset(("etc", "usr", "bin", "sbin", "lib", "lib64", "boot", "proc", "sys", "dev"))
+_HARMLESS_DEVICES = frozenset(("null", "zero", "full", "tty", "pts", "shm"))
+_SECRET_PREFIXES = tuple(path + "/" for path in hazards.SECRET_PATHS)
+_NARROW = "grant only the folders or files that the process needs"
+_REMEMBERED = 1024  # paths
+
+
+# A quick test for a path that `_any_entry` has no word on, unless a character of it is hidden.
+_SECRET_TOPS = "|".join(path.rpartition("/")[0] for path in hazards.SECRET_PATHS)
+_PLAIN = r"[^.*${~ ]*"
+_is_ordinary = re.compile(
+    rf"(?!/proc|(?:/|/root|/home(?:/[^/]+)?|{_SECRET_TOPS})$|{'|'.join(hazards.SECRET_PATHS)})"
+    rf"{_PLAIN}(?:(?:(?!{'|'.join(hazards.SECRET_NAMES)})\.|(?<!/) (?!/|$)){_PLAIN})*"
+).fullmatch
+_KNOWN_TO_WRITE = tuple(f"/{top}" for top in (*_SYSTEM, "var", "run", "tmp"))
+
+Problem = tuple[Rule, str, str]
+
+
+def advise_on_paths(files: dict[str, list[str]], selected: frozenset[str]) -> list[Fault]:
+    """The selected warnings for some lists of sound paths.
+
+    Most paths never reach the rules, and a property test holds the shortcuts to them.
+    """
+    faults = []
+    for access, paths in files.items():
+        harmless, found = _harmless(access, selected), {}
+        for path in paths:
+            if path in harmless:
+                continue
+            needs_rules = (
+                (access == "write" and ("." in path or path.startswith(_KNOWN_TO_WRITE)))
+                or not _is_ordinary(path)
+                or (not path.isascii() and first_hidden(path))
+            )
+            if needs_rules and (problems := _selected(PROBLEMS[access](path), selected)):
+                found[path] = problems
+            elif len(harmless) < _REMEMBERED:
+                harmless.add(path)
+        if found:
+            for index, path in enumerate(paths):
+                faults += [Fault(*p, ("files", access, index)) for p in found.get(path, ())]
+    return faults
+
+
+def _selected(problems: tuple[Problem, ...], selected: frozenset[str]) -> list[Problem]:
+    return [problem for problem in problems if problem[0].code in selected]
+
+
+@lru_cache(maxsize=64)
+def _harmless(access: str, selected: frozenset[str]) -> set[str]:
+    """Paths that were found to have no problem. Most policies list the same few system folders."""
+    return set()
+
+
+def _any_entry(path: str) -> tuple[Problem, ...]:
+    if _is_ordinary(path) and not first_hidden(path):
+        return ()
+    problems: list[Problem] = []
+    path = seen_from_root(path)
+    if path == "/":
+        problems.append((rules.ROOT_GRANT, '"/" grants the whole file system', _NARROW))
+    elif path == "/proc":
+        problems.append((rules.PROC_GRANT, '"/proc" exposes other processes', _NARROW))
+    elif path in ("/root", "/home") or (path.startswith("/home/") and path.count("/") == 2):
+        problems.append((rules.HOME_GRANT, f"{quoted(path)} takes in a whole home", _NARROW))
+    if (path + "/").startswith(_SECRET_PREFIXES) or (
+        "/." in path and any(name in hazards.SECRET_NAMES for name in path.split("/"))
+    ):
+        help = "hand the process one narrow credential of its own"
+        problems.append((rules.SECRET_PATH, f"{quoted(path)} holds credentials", help))
+    if secrets := hazards.secrets_below(path):
+        message = f"{quoted(path)} takes in {', '.join(secrets)}"
+        problems.append((rules.COVERS_SECRET, message, _NARROW))
+    if oddity := _oddity(path):
+        help = "write the exact path; a folder already covers all that is below it"
+        problems.append((rules.MISLEADING_PATH, f"{quoted(path)} has {oddity}", help))
+    return tuple(problems)
+
+
+def _oddity(path: str) -> str | None:
+    if hidden := first_hidden(path):
+        return f"the invisible character {code_point(hidden)}"
+    closed = path + "/"
+    if "*" in path or "$" in path or "{{" in path or "/~/" in closed:
+        mark = next((mark for mark in ("*", "$", "{{") if mark in path), "~")
+        return f"a {mark}, which nothing expands"
+    return "a space at the edge of a name" if " /" in closed or "/ " in path else None
+
+
+def _write_entry(path: str) -> tuple[Problem, ...]:
+    problems, path = _any_entry(path), seen_from_root(path)
+    _, top, below, *_ = (path + "/").split("/", 3)
+    if path == "/" or (top in _SYSTEM and not (top == "dev" and below in _HARMLESS_DEVICES)):
+        message = f"writing to {quoted(path)} can alter the host"
+        problems += ((rules.SYSTEM_WRITE, message, "write to a folder of the process's own"),)
+    if owners := hazards.controlled_through(path):
+        message = f"writing to {quoted(path)} gives control of {', '.join(owners)}"
+        problems += ((rules.HOST_STATE_WRITE, message, "grant the service's own folder only"),)
+    if runner := hazards.run_later_by(path):
+        message = f"what is written to {quoted(path)} is later run or obeyed by {runner}"
+        problems += ((rules.RUNS_LATER, message, "grant the folders beside it, one by one"),)
+    if path in ("/tmp", "/var/tmp"):
+        message = f"{quoted(path)} is shared with other processes"
+        problems += ((rules.SHARED_TMP_WRITE, message, "grant a subfolder of its own"),)
+    return problems
+
+
+def _exec_entry(path: str) -> tuple[Problem, ...]:
+    if path == "/etc":
+        return (
+            *_any_entry(path),
+            (rules.EXEC_ETC, '"/etc" need not be runnable', 'move it to "read"'),
+        )
+    return _any_entry(path)
+
+
+PROBLEMS = {"read": _any_entry, "write": _write_entry, "exec": _exec_entry}
