@@ -14,6 +14,7 @@ from sharness_lint.engine.check import Run, check
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import exists
 from sharness_lint.project.workspace import Workspace
 
@@ -136,12 +137,17 @@ def _unsaved(path: str, data: bytes) -> Discovery:
 
 def _preview(discovery: Discovery, parsed: Parsed, *, is_piped: bool) -> int:
     from sharness_lint.engine.fix import Fixes, plan, rewrites
+    from sharness_lint.project.writes import Rewrite
     from sharness_lint.report import diff
 
     options, paint = options_from(parsed), paint_for(sys.stdout, parsed.color)
     fixes = Fixes(rewrites(discovery, options)) if is_piped else plan(discovery, options)
-    for path, old, new, _ in sorted(fixes.rewrites):
-        write(sys.stdout, diff.render(path, old or b"", new, paint))
+
+    def render(batch: Sequence[Rewrite]) -> str:
+        return "".join(diff.render(path, old or b"", new, paint) for path, old, new, _ in batch)
+
+    for text in map_batches(render, sorted(fixes.rewrites), process_count(len(fixes.rewrites))):
+        write(sys.stdout, text)
     print_notes(fixes.notes)
     run, done = check_with_progress(discovery, options), (len(fixes.rewrites), "would be rewritten")
     return print_run(run, parsed, sys.stderr, done) or int(bool(fixes.rewrites))

@@ -14,7 +14,7 @@ from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.check import Run
 from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches, process_count
-from sharness_lint.project.paths import repository_path
+from sharness_lint.project.paths import repository_paths
 from sharness_lint.report import FORMATS, Context, render_findings
 
 Remark = tuple[int, str]  # a count for the summary, and what it counts
@@ -30,7 +30,7 @@ def print_findings(
     if findings or not is_for_people(format):
         unsafe_fixes = getattr(parsed, "unsafe_fixes", False)
         context = Context(
-            paint_for(stream, parsed.color), unsafe_fixes, __version__, repository_path
+            paint_for(stream, parsed.color), unsafe_fixes, __version__, repository_paths()
         )
         render = partial(render_findings, format, context=context)
         if is_for_people(format):  # one finding after another, so batches add up

@@ -25,7 +25,7 @@ def upward(folder: str, top: str | None = None) -> Iterator[str]:
 
 def relative(path: str, start: str = os.curdir) -> str:
     """The path as seen from `start`, with forward slashes on every platform."""
-    if start == os.curdir and path.startswith(here := as_prefix(os.getcwd())):
+    if path.startswith(here := as_prefix(os.getcwd() if start == os.curdir else start)):
         return os.path.normpath(path[len(here) :].lstrip(os.sep)).replace(os.sep, "/")  # far faster
     with suppress(ValueError):  # on another Windows drive
         path = os.path.relpath(path, start)

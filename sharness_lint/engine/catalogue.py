@@ -1,6 +1,7 @@
 """Every rule, and which of them a run reports."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
@@ -100,6 +101,7 @@ def _optional_rules() -> list[Rule]:
     return [rule for rule in RULES if rule.severity == "warning" or rule.excusable]
 
 
+@lru_cache(maxsize=64)  # nested projects mostly choose alike
 def _resolve(*layers: Choice) -> Selection:
     selected, ignored = set(), set()
     for rule in _optional_rules():

@@ -19,6 +19,7 @@ from sharness_lint.formats.v0.literal import literal_faults
 from sharness_lint.formats.v0.policy_file import Accepted
 from sharness_lint.formats.v0.values import Policy
 from sharness_lint.lock import rules
+from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge
@@ -112,4 +113,5 @@ def _judge(project: Project, lock_path: str | None) -> Judge | None:
         discovery = Discovery(Workspace(tree))
         discovery.add_folder(project.root)
         locks = [load_lock(tree, s.project) for s in discovery.scopes if s.project.is_locked]
-    return Judge([Ledger(project.root, k.hashes(), k.hashes()) for k in locks]) if locks else None
+    ledgers = [Ledger(project.root, hashes, hashes) for hashes in map(Lock.hashes, locks)]
+    return Judge(ledgers) if ledgers else None

@@ -1,8 +1,9 @@
 """What the user's names for files stand for."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 
 from sharness_lint.core.paths import is_within, relative, upward
@@ -50,11 +51,28 @@ def work_near(path: str, folders: Iterable[str]) -> None:
             return
 
 
-def repository_path(path: str) -> str:
-    """The path from the repository's root, however and from wherever the file was named."""
-    root = repository_root(os.getcwd()) or os.getcwd()
-    resolved = os.path.realpath(path)
-    return relative(resolved if is_within(resolved, root) else path, root)
+class RealPaths:
+    """Follows the links in many paths, with one look at each folder."""
+
+    def __init__(self) -> None:
+        self.of_folder = cache(os.path.realpath)
+
+    def of_file(self, path: str) -> str:
+        if os.path.islink(path):
+            return os.path.realpath(path)
+        folder, name = os.path.split(path)
+        return os.path.join(self.of_folder(folder), name)
+
+
+def repository_paths() -> Callable[[str], str]:
+    """Gives the path from the repository's root, however and from wherever a file was named."""
+    root, real = repository_root(os.getcwd()) or os.getcwd(), RealPaths()
+
+    def from_root(path: str) -> str:
+        resolved = real.of_file(path)
+        return relative(resolved if is_within(resolved, root) else path, root)
+
+    return from_root
 
 
 def came_through_link(root: str) -> bool:

@@ -1,14 +1,10 @@
 """The settings of a folder, as values."""
 
 import os
-import re
-from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from sharness_lint.core.errors import UsageError
 from sharness_lint.core.fix import Style
-from sharness_lint.core.paths import as_prefix, relative
+from sharness_lint.project.patterns import matcher
 
 if TYPE_CHECKING:
     from datetime import date
@@ -45,7 +41,7 @@ class Guardrail(NamedTuple):
         return os.path.abspath(os.path.join(os.path.dirname(self.settings), self.ceiling or ""))
 
     def matches(self, path: str) -> bool:
-        return self.policies is None or _matcher(self.policies, self.settings)(path)
+        return self.policies is None or matcher(self.policies, self.settings)(path)
 
 
 class Excuse(NamedTuple):
@@ -61,7 +57,7 @@ class Excuse(NamedTuple):
     path: str | None = None  # a pattern that the policy's file has to match
 
     def covers(self, path: str) -> bool:
-        return self.path is None or _matcher((self.path,), self.settings)(path)
+        return self.path is None or matcher((self.path,), self.settings)(path)
 
 
 class Settings(NamedTuple):
@@ -107,19 +103,4 @@ class Settings(NamedTuple):
         )
 
     def _matches(self, patterns: Words, path: str) -> bool:
-        return _matcher(patterns, self.path)(path)
-
-
-@cache
-def _matcher(patterns: Words, settings_path: str) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec
-
-    # "./a" is a natural way to write .gitignore's "/a". And where git takes "a/**/" for the
-    # folders in a, pathspec would take its files too.
-    lines = [re.sub(r"/\*\*/$", "/*/", re.sub(r"^(!?)\./", r"\1/", line)) for line in patterns]
-    try:
-        spec = GitIgnoreSpec.from_lines(lines)
-    except Exception as error:  # pathspec's own errors, and re.error for a bad [range]
-        raise UsageError(f"{relative(settings_path)}: bad pattern: {error}") from error
-    prefix = as_prefix(os.path.dirname(settings_path))
-    return lambda path: spec.match_file(path.removeprefix(prefix))
+        return matcher(patterns, self.path)(path)

@@ -5,13 +5,13 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Sequence
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.parallel import map_batches, process_count
+from sharness_lint.project.paths import RealPaths
 from sharness_lint.project.reads import reason
 
 _OF_THE_CONTENT = ("security.ima", "security.evm")  # the kernel keeps these itself
@@ -31,8 +31,8 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
     Each file is left wholly old or wholly new, keeping its mode and any link to it. All the drafts
     are written before any is flushed, because a disk takes them far faster together.
     """
-    real_folder = cache(os.path.realpath)
-    drafts = [_Draft(rewrite, real_folder) for rewrite in rewrites]
+    real = RealPaths()
+    drafts = [_Draft(rewrite, real) for rewrite in rewrites]
     failures: list[str] = []
     try:
         written = _each(_Draft.write, drafts, failures)
@@ -49,14 +49,10 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
 class _Draft:
     """A file's new content, beside it. Each step can be repeated, in any process."""
 
-    def __init__(self, rewrite: Rewrite, real_folder: Callable[[str], str]) -> None:
+    def __init__(self, rewrite: Rewrite, real: RealPaths) -> None:
         self.rewrite = rewrite
-        path, (folder, name) = rewrite.path, os.path.split(rewrite.path)
-        is_link = os.path.islink(path)
-        self._target = (
-            os.path.realpath(path) if is_link else os.path.join(real_folder(folder), name)
-        )
-        self._is_inside = is_within(self._target, real_folder(rewrite.root))
+        self._target = real.of_file(rewrite.path)
+        self._is_inside = is_within(self._target, real.of_folder(rewrite.root))
         # The suffix keeps a leftover from ever being taken for a policy.
         name = f".sharness-lint-{os.urandom(8).hex()}.tmp"
         self._path = os.path.join(os.path.dirname(self._target), name)

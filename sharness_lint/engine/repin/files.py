@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.entry import Key
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import short_hash
@@ -65,12 +65,8 @@ def stale_files(
     whole = [scope for scope in discovery.scopes if scope.whole]
     top = tree.top(whole[0].project.root) or whole[0].project.root
     # Here every pin has to be known. Elsewhere, only a retired hash is ours to judge.
-    ours = {
-        scope.project.root
-        for scope in whole
-        if scope.project.lock_setting is not False
-        and any(is_within(ledger.root, scope.project.root) for ledger in ledgers)
-    }
+    above_a_lock = {folder for ledger in ledgers for folder in upward(ledger.root)}
+    ours = above_a_lock & {s.project.root for s in whole if s.project.lock_setting is not False}
     targets = {t.path: t for scope in whole for t in scope.targets.values()}
     suspects = {p for p in found.paths("mentions pins") if p in targets}
     if judge.retired:

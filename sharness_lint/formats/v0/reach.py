@@ -1,6 +1,7 @@
 """Which entries of a policy reach a path or a port."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Table
@@ -26,8 +27,13 @@ def reaching(grants: Table, access: str, place: str | int) -> Iterator[Grant]:
         return
     for source in GRANTED_BY[access]:
         for index, entry in enumerate(grants[source]):
-            if any(covers(p, place) or covers(place, p) for p in {entry, seen_from_root(entry)}):
+            if _overlaps(entry, place):
                 yield Grant(f"{source} {word(entry)}", ("files", source, index))
+
+
+@lru_cache(maxsize=256)  # most policies list the same few system folders
+def _overlaps(entry: str, place: str) -> bool:
+    return any(covers(p, place) or covers(place, p) for p in {entry, seen_from_root(entry)})
 
 
 def has_blind_link(grants: Table) -> bool:
