@@ -64,6 +64,7 @@ def _released_entries():
 
 
 RELEASED = list(_released_entries())
+POLICIES = [entry for entry in RELEASED if entry.kind == "policy"]
 _RULES = (ROOT / "examples/qed/rules/billing.yaml").read_text()
 _PACK = dump(rule("AG-001", when={"not": {"any": [{"field": "id", "in": ["a", 1]}]}}))
 EVERY_SETTING = (ROOT / "tests/data/every-setting.yaml").read_text()
@@ -78,7 +79,7 @@ def lock(data):
             return locate("", error.source, [error.fault])
         return [difference.review() for difference in diff(found.entries, RELEASED + CURRENT)]
 
-    assert read(RELEASED + CURRENT) == read([])
+    assert read(RELEASED + CURRENT) == read(POLICIES) == read([])
     with mock.patch("sharness_lint.lock.read._read_by_blocks", return_value=None):
         parsed = read([])
     assert read([]) == parsed

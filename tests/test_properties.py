@@ -9,7 +9,7 @@ import invariants
 import pytest
 import rfc8785
 import tomli
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from strategies import (
     JSON_SPLINTERS,
@@ -109,6 +109,14 @@ def test_any_bytes_as_a_bundle(data):
 
 @given(damaged(st.just(render(invariants.CURRENT)), TOML_SPLINTERS))
 def test_any_bytes_as_a_lock_with_settings_and_a_pack(data):
+    invariants.lock(data)
+
+
+@given(damaged(st.just(render(invariants.POLICIES)), TOML_SPLINTERS))
+@example(render(invariants.POLICIES))
+@example(render(invariants.POLICIES) + b"max_pids = 9\n")
+@example(render(invariants.POLICIES[1:]))
+def test_any_bytes_as_a_lock_of_policies_alone(data):
     invariants.lock(data)
 
 

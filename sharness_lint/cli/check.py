@@ -33,6 +33,8 @@ other commands, each with its own --help:
 
 exit status: 0 clean or only warnings, 1 errors found, 2 the run itself went wrong"""
 
+_NEVER_FREED: list[object] = []  # the process ends sooner than Python could free a large run
+
 
 def _parser() -> Parser:
     about = "Lint policy files and folders (default: .), and verify policies.lock if there is one."
@@ -102,7 +104,9 @@ def _explain_skips(run: Run, discovery: Discovery) -> None:
 
 def check_with_progress(discovery: Discovery, options: Options) -> Run:
     with Progress() as progress:
-        return check(discovery, options._replace(progress=progress))
+        run = check(discovery, options._replace(progress=progress))
+    _NEVER_FREED.append((discovery, run))
+    return run
 
 
 def fix_and_check(

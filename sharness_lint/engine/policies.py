@@ -1,7 +1,7 @@
 """Examining one file: its role and, if it is a policy, its faults and its entry."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.entry import Entry
@@ -80,7 +80,7 @@ class Examiner:
         else:
             found.roles[target.path] = "unread policy"
 
-    def _search(self, found: Inventory, target: Target, content: Iterator[bytes]) -> None:
+    def _search(self, found: Inventory, target: Target, content: Iterable[bytes]) -> None:
         is_searched = self._options.pins and self._locking and target.is_searched()
         if is_searched and search_text(content, has_mark) and not target.is_excluded():
             found.roles[target.path] = "mentions pins"

@@ -2,9 +2,8 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import chain
-from typing import NamedTuple
 
 from sharness_lint.formats.v0.detect import (
     Kind,
@@ -24,10 +23,8 @@ _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
 _REPAYS_IMPORT = 2000  # files
 
 
-class Recognised(NamedTuple):
-    kind: Kind
-    file: PolicyFile | None  # if it is one of SHarness's
-    content: Iterator[bytes]  # all of it, for whoever wants to search it
+# The kind; the file, if it is one of SHarness's; and if not, its content, for a search.
+Recognised = tuple[Kind, PolicyFile | None, Iterable[bytes]]
 
 
 def reader_for(files: int) -> type[PolicyFile]:
@@ -54,10 +51,10 @@ def recognise(tree: Tree, target: Target, read: type[PolicyFile] = PolicyFile) -
             if target.certain and kind != "level":
                 kind = "policy"
             if kind != "other":
-                return Recognised(kind, file, iter(()))
+                return kind, file, ()
         if is_json(target.path) and is_lfs_pointer(data):
-            return Recognised("pointer", None, iter(()))
-    return Recognised("other", None, chain((data,), chunks))
+            return "pointer", None, ()
+    return "other", None, chain((data,), chunks)
 
 
 def is_quotable(tree: Tree, target: Target) -> bool:

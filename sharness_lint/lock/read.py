@@ -1,8 +1,9 @@
 """Reading a lock. Tables in our own layout are compared as text, and only others are parsed."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 
 from sharness_lint.core.entry import Block, Entry, Key
 from sharness_lint.core.source import Source
@@ -37,33 +38,22 @@ class Lock:
     """
 
     def __init__(
-        self, data: bytes, expected: Iterable[Entry] = (), only: Container[str] | None = None
+        self, data: bytes, expected: Collection[Entry] = (), only: Container[str] | None = None
     ) -> None:
         if len(data) > MAX_LOCK_BYTES:
             raise LockError(f"the lock is larger than {MAX_LOCK_BYTES >> 20} MiB")
         self.data = data
-        known: dict[str, Block] = {}
-        for entry in expected:
-            known[entry.text] = entry
-            if entry.shared:
-                known[entry.shared.text] = entry.shared
-        # The limits grow with the project, so that a lock opens beside all its policies changed.
-        spare = 2 * sum(map(len, known))
-        blocks = _read_by_blocks(data, known, only, spare)
-        if blocks is None:
-            from sharness_lint.lock.parse import parse_whole
-
-            blocks = parse_whole(data, spare)
-        self.entries: dict[Key, Entry] = {}
-        used = set()
-        for key, block in blocks.items():
-            if isinstance(block, Entry):
-                if needed := block.shared_key:
-                    used.add(needed)
-                self.entries[key] = _building_on(block, blocks.get(needed)) if needed else block
-        if len(blocks) > len(self.entries) and (
-            unused := blocks.keys() - self.entries.keys() - used
-        ):
+        if as_expected := _as_expected(data, expected):
+            self.entries = as_expected
+            return
+        blocks = _read(data, expected, only)
+        self.entries = {key: block for key, block in blocks.items() if isinstance(block, Entry)}
+        unused = blocks.keys() - self.entries.keys()
+        for key, entry in self.entries.items():
+            if needed := entry.shared_key:
+                unused.discard(needed)
+                self.entries[key] = _building_on(entry, blocks.get(needed))
+        if unused:
             raise UnusedTableError(min(unused), self)
 
     @cached_property
@@ -80,6 +70,35 @@ def _building_on(entry: Entry, shared: Block | None) -> Entry:
         entry = type(entry)(entry.id, entry.hash, values=entry.values)
         entry.shared = shared
     return entry
+
+
+def _as_expected(data: bytes, expected: Collection[Entry]) -> dict[Key, Entry] | None:
+    """The expected entries, if the lock is their tables and nothing else, as it mostly is."""
+    start = preamble().encode() + b"\n"
+    if not data.startswith(start):
+        return None
+    entries, at = {entry.key: entry for entry in sorted(expected, key=attrgetter("id"))}, len(start)
+    for entry in entries.values():
+        table = f"\n{entry.text}\n".encode()
+        if entry.shared or not data.startswith(table, at):
+            return None
+        at += len(table)
+    return entries if at == len(data) else None
+
+
+def _read(
+    data: bytes, expected: Collection[Entry], only: Container[str] | None
+) -> dict[Key, Block]:
+    known: dict[str, Block] = {entry.text: entry for entry in expected}
+    known |= {entry.shared.text: entry.shared for entry in expected if entry.shared}
+    # The limits grow with the project, so that a lock opens beside all its policies changed.
+    spare = 2 * sum(map(len, known))
+    if (blocks := _read_by_blocks(data, known, only, spare)) is not None:
+        return blocks
+
+    from sharness_lint.lock.parse import parse_whole
+
+    return parse_whole(data, spare)
 
 
 def _read_by_blocks(

@@ -1,6 +1,6 @@
 """A project's lock as a file."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container
 from contextlib import suppress
 
 from sharness_lint.core.entry import Entry
@@ -36,7 +36,7 @@ class LockMemory:
 def load_lock(
     tree: Tree,
     where: Project | str,
-    expected: Iterable[Entry] = (),
+    expected: Collection[Entry] = (),
     only: Container[str] | None = None,
     memory: LockMemory | None = None,
 ) -> Lock:

@@ -169,7 +169,7 @@ def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> 
 
     def holds(target: Target) -> bool:
         with suppress(OSError):  # the inventory has counted it as not searched
-            content = recognise(tree, target).content
+            _, _, content = recognise(tree, target)
             return search_text(content, lambda data: holds_value(data, retired))
         return False
 

@@ -16,7 +16,6 @@ from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.ledger import Ledger
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git_trees import IndexTree
 
 if TYPE_CHECKING:
     from sharness_lint.engine.approve.plan import Update
@@ -62,6 +61,8 @@ def ledgers_after(
     earlier = list(Past(discovery, expected, options.base).locks)
     earlier += [(update.project.root, lock) for update in updates for lock in update.earlier]
     if with_staged and updates and (git := discovery.tree.git(updates[0].project.root)):
+        from sharness_lint.project.git_trees import IndexTree
+
         index = IndexTree(git)
         for update in (update for update in updates if index.kind(update.project.lock_path)):
             with suppress(LockError):

@@ -24,7 +24,9 @@ _is_ordinary = re.compile(
     rf"(?!/proc|(?:/|/root|/home(?:/[^/]+)?|{_SECRET_TOPS})$|{'|'.join(hazards.SECRET_PATHS)})"
     rf"{_PLAIN}(?:(?:(?!{'|'.join(hazards.SECRET_NAMES)})\.|(?<!/) (?!/|$)){_PLAIN})*"
 ).fullmatch
-_KNOWN_TO_WRITE = tuple(f"/{top}" for top in (*_SYSTEM, "var", "run", "tmp"))
+# A quicker one, for a path that no rule has a word on in any list.
+_KNOWN_TOPS = "|".join(sorted(_SYSTEM | {"root", "home", "var", "run", "tmp"}))
+_is_plainest = re.compile(rf"/(?!{_KNOWN_TOPS})[0-9A-Za-z_/-]+").fullmatch
 
 Problem = tuple[Rule, str, str]
 
@@ -34,19 +36,15 @@ def advise_on_paths(files: dict[str, list[str]], selected: frozenset[str]) -> li
 
     Most paths never reach the rules, and a property test holds the shortcuts to them.
     """
-    faults = []
+    faults, all_harmless = [], _harmless(selected)
     for access, paths in files.items():
-        harmless, found = _harmless(access, selected), {}
+        harmless, found = all_harmless[access], {}
         for path in paths:
-            if path in harmless:
+            if path in harmless or _is_plainest(path):
                 continue
-            needs_rules = (
-                (access == "write" and ("." in path or path.startswith(_KNOWN_TO_WRITE)))
-                or not _is_ordinary(path)
-                or (not path.isascii() and first_hidden(path))
-            )
-            if needs_rules and (problems := _selected(PROBLEMS[access](path), selected)):
-                found[path] = problems
+            problems = PROBLEMS[access](path)
+            if problems and (wanted := [p for p in problems if p[0].code in selected]):
+                found[path] = wanted
             elif len(harmless) < _REMEMBERED:
                 harmless.add(path)
         if found:
@@ -55,14 +53,10 @@ def advise_on_paths(files: dict[str, list[str]], selected: frozenset[str]) -> li
     return faults
 
 
-def _selected(problems: tuple[Problem, ...], selected: frozenset[str]) -> list[Problem]:
-    return [problem for problem in problems if problem[0].code in selected]
-
-
-@lru_cache(maxsize=64)
-def _harmless(access: str, selected: frozenset[str]) -> set[str]:
+@lru_cache(maxsize=32)
+def _harmless(selected: frozenset[str]) -> dict[str, set[str]]:
     """Paths that were found to have no problem. Most policies list the same few system folders."""
-    return set()
+    return {access: set() for access in PROBLEMS}
 
 
 def _any_entry(path: str) -> tuple[Problem, ...]:
