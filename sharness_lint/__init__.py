@@ -5,7 +5,7 @@ from sharness_lint.core.change import Change, Comparison
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.rule import Rule
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Change",
     "Comparison",
