@@ -43,8 +43,13 @@ def in_turn(ours: Command, theirs: Command, rounds: int) -> tuple[float, float, 
 
 
 def peak_mib(command: Command) -> float:
-    """The most memory resident at once in the process and its children, sampled in a run of its
+    """The most memory resident at once in the process and its children, sampled in runs of its
     own. Pages that a forked worker shares with its parent count twice."""
+    # A sample can catch a child between fork and exec, when it looks as large as its parent.
+    return statistics.median(_sampled_peak(command) for _ in range(3))
+
+
+def _sampled_peak(command: Command) -> float:
     _prepare(command)
     peak, quiet = 0, subprocess.DEVNULL
     with subprocess.Popen(command.arguments, cwd=command.folder, stdout=quiet, stderr=quiet) as run:

@@ -6,8 +6,6 @@ It installs this checkout and the peers under WORK_FOLDER, and keeps the corpora
 run. The case `qed` needs Python 3.12 or later, and `editor` needs npm.
 """
 
-import json
-import platform
 import shutil
 import subprocess
 import sys
@@ -16,71 +14,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
+from bench import HERE, SCHEMA, Bench, call
 from editor import session
 from measure import Command, in_turn, peak_mib
 
-HERE = Path(__file__).resolve().parent
-SCHEMA = str(HERE.parent / "sharness_lint/formats/v0/policy-v0.schema.json")
 FIRST = "policies/team-0000/svc-000000.json"
-PEERS = ("pre-commit-hooks", "sourcemeta-jsonschema", "flake8")
 
 Row = tuple[str, Command, str, Command, int]  # the work, ours, the peer's name, the peer, rounds
-
-
-def call(*arguments: object, cwd: Path = HERE) -> None:
-    subprocess.run([*map(str, arguments)], cwd=cwd, check=True, stdout=subprocess.DEVNULL)
-
-
-class Bench:
-    def __init__(self, work: Path) -> None:
-        self.work = work
-        self.peers = self.environment("peers", *PEERS)
-        self.ours = self.environment("ours", f"{HERE.parent}[flake8]")
-
-    def environment(self, name: str, *packages: str) -> Path:
-        if not (self.work / name).exists():
-            call(sys.executable, "-m", "venv", self.work / name)
-        call(self.work / name / "bin/pip", "install", "--quiet", *packages)
-        return self.work / name / "bin"
-
-    def corpus(self, policies: int, unrelated: int = 0) -> Path:
-        """A git repository of locked policies."""
-        folder = self.work / f"corpus-{policies}-{unrelated}"
-        if not folder.exists():
-            call(sys.executable, HERE / "make_corpus.py", folder, policies)
-            for number in range(unrelated):
-                path = folder / f"data/{number // 100}/{number}.json"
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(json.dumps({"name": f"n{number}", "values": list(range(40))}))
-            call("git", "init", "--quiet", cwd=folder)
-            call(self.ours / "sharness-lint", "lock", cwd=folder)
-            call("git", "add", "--all", cwd=folder)
-            identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
-            call("git", *identity, "-c", "gc.auto=0", "commit", "--quiet", "-m", "x", cwd=folder)
-        return folder
-
-    def edited(self, name: str, old: bytes, new: bytes) -> Path:
-        """The corpus of 10,000, with some text replaced in its policies but not in its lock."""
-        folder = self.work / name
-        if not folder.exists():
-            call("git", "clone", "--quiet", self.corpus(10_000), folder)
-            for path in folder.glob("policies/*/*.json"):
-                if old != new and old in (data := path.read_bytes()):
-                    path.write_bytes(data.replace(old, new))
-        return folder
-
-    def lint(self, folder: Path, *arguments: str) -> Command:
-        command = [str(self.ours / "sharness-lint"), *arguments]
-        return Command(command, folder, says="against the lock: no problems")
-
-    def peer(self, program: str, folder: Path, *arguments: str) -> Command:
-        return Command([str(self.peers / program), *arguments], folder)
-
-    def sourcemeta(self, folder: Path, *flags: str) -> Command:
-        machine = platform.machine().replace("aarch64", "arm64")
-        (binary,) = self.peers.parent.rglob(f"jsonschema-linux-{machine}")
-        binary.chmod(0o755)
-        return Command([str(binary), "validate", *flags, SCHEMA, "policies"], folder)
 
 
 def json_files(folder: Path) -> list[str]:
@@ -95,20 +35,55 @@ def one(bench: Bench) -> Iterator[Row]:
 
 def many(bench: Bench) -> Iterator[Row]:
     folder = bench.corpus(10_000)
-    yield "10,000, clean", bench.lint(folder), "Sourcemeta", bench.sourcemeta(folder), 7
+    ours, fast = bench.lint(folder), bench.sourcemeta(folder, "--fast")
+    yield "10,000, clean", ours, "Sourcemeta", bench.sourcemeta(folder), 41
+    yield "The same", ours, "Sourcemeta `--fast`", fast, 21
+
+
+def irregular(bench: Bench) -> Iterator[Row]:
+    maker = HERE / "make_irregular.py"
+    folder = bench.repository("irregular", lambda at: call(sys.executable, maker, at, 10_000))
+    ours = bench.lint(folder)._replace(says="10,000 policies against the lock")
+    yield "10,000 irregular, in 900 folders", ours, "Sourcemeta", bench.sourcemeta(folder), 11
+
+
+def nested(bench: Bench) -> Iterator[Row]:
+    def fill(folder: Path) -> None:
+        call(sys.executable, HERE / "make_corpus.py", folder, 500)
+        for path in list(folder.glob("policies/*/*.json")):
+            (project := path.with_suffix("")).mkdir()
+            (project / "sharness-lint.toml").write_text("lock = true\n")
+            path.rename(project / "policy.json")
+
+    ours, flat = bench.lint(bench.repository("nested", fill)), bench.lint(bench.corpus(500))
+    yield "500 nested projects", ours, "one project of 500", flat, 11
+
+
+def api(bench: Bench) -> Iterator[Row]:
+    folder, each = bench.corpus(10_000), "for path in pathlib.Path().rglob('*.json'): "
+    check = "assert not sharness_lint.check_bytes(path.read_bytes())"
+    script = f"import pathlib, sharness_lint\n{each}{check}"
+    peer_script = (
+        "import json, jsonschema, pathlib, sys\n"
+        "validator = jsonschema.Draft202012Validator(json.load(open(sys.argv[1])))\n"
+        f"{each}validator.validate(json.loads(path.read_bytes()))"
+    )
+    ours = Command([str(bench.ours / "python"), "-c", script], folder)
+    theirs = bench.peer("python", folder, "-c", peer_script, SCHEMA)
+    yield "`check_bytes` on 10,000", ours, "Python's jsonschema", theirs, 3
 
 
 def refused(bench: Bench) -> Iterator[Row]:
     folder = bench.edited("refused", b'"/etc/ssl"', b'"etc/ssl"')
     ours = bench.lint(folder)._replace(status=1, says="10,000 errors")
     theirs = bench.sourcemeta(folder, "--continue")._replace(status=2)
-    yield "10,000, each refused", ours, "Sourcemeta `--continue`", theirs, 3
+    yield "10,000, each refused", ours, "Sourcemeta `--continue`", theirs, 5
 
 
 def changed(bench: Bench) -> Iterator[Row]:
     folder = bench.edited("widened", b'"/etc/ssl"', b'"/"')
     ours = bench.lint(folder)._replace(status=1, says="10,000 errors and")
-    yield "10,000, each changed, with a warning", ours, "Sourcemeta", bench.sourcemeta(folder), 3
+    yield "10,000, each changed, with a warning", ours, "Sourcemeta", bench.sourcemeta(folder), 7
 
 
 def fix(bench: Bench) -> Iterator[Row]:
@@ -116,7 +91,7 @@ def fix(bench: Bench) -> Iterator[Row]:
     ours = bench.lint(folder, "--fix")._replace(says="10,000 rewritten", before=restore)
     peer = bench.peer("pretty-format-json", folder, "--autofix", *json_files(folder))
     theirs = peer._replace(status=1, before=restore)
-    yield "`--fix` rewrites 10,000", ours, "`pretty-format-json`", theirs, 3
+    yield "`--fix` rewrites 10,000", ours, "`pretty-format-json`", theirs, 5
 
 
 def named(bench: Bench) -> Iterator[Row]:
@@ -217,6 +192,9 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     for case in (
         one,
         many,
+        irregular,
+        nested,
+        api,
         refused,
         changed,
         fix,

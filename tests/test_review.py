@@ -146,3 +146,15 @@ def test_markdown_fits_a_comment_and_says_what_it_left_out():
     assert len(text) < 65_536
     assert "and 34 more, of which 34 may widen access" in text
     assert f"Not shown: {1000 - text.count('- `a`')} more policies" in text
+
+
+def test_markdown_puts_a_long_group_of_one_harmless_change_last(folder):
+    names = [f"a{number:02}" for number in range(12)]
+    for name in (*names, "z"):
+        folder.write(f"{name}.json", policy(name))
+    folder.lock()
+    for name in names:
+        folder.write(f"{name}.json", policy(name, read=["/srv", "/opt/all"]))
+    folder.write("z.json", policy("z", read=["/srv", "/opt/own"]))
+    text = folder.lint("review", "--format", "markdown").out
+    assert text.index("/opt/own") < text.index("/opt/all")

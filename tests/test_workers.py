@@ -79,3 +79,25 @@ def test_progress_only_grows():
     told = []
     map_batches(list, ITEMS, 1, told.append)
     assert told == [number / 11 for number in range(11)]
+
+
+KILLED_PARENT = """
+import os, signal, time
+from sharness_lint.project.parallel import map_batches
+
+parent = os.getpid()
+
+def work(batch):
+    if os.getpid() == parent:
+        signal.pause()
+    os.write(1, b"begun ")
+    while os.getppid() == parent:
+        os.kill(parent, signal.SIGKILL)
+        time.sleep(0.01)
+
+map_batches(work, range(1000), 2)
+"""
+
+
+def test_a_worker_begins_nothing_once_the_command_is_killed(folder):
+    assert folder.run(sys.executable, "-c", KILLED_PARENT).out == "begun "

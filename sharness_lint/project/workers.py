@@ -7,6 +7,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import NoReturn, TypeVar
 
 Result = TypeVar("Result")
@@ -43,12 +44,15 @@ def _taken_from(queue: int) -> Iterator[int]:
 
 def _start(work: Callable[[int], object], queue: int) -> tuple[int, int] | None:
     """A worker's process id, and the pipe that it answers on."""
+    parent = os.getpid()
     with suppress(OSError):
         receiver, sender = os.pipe()
         try:
             if (process := os.fork()) == 0:
                 os.close(receiver)
-                _serve(work, queue, sender)
+                # Work that outlived a killed command would go on changing files.
+                jobs = takewhile(lambda _: os.getppid() == parent, _taken_from(queue))
+                _serve(work, jobs, sender)
         except OSError:
             os.close(receiver)
             raise
@@ -58,10 +62,10 @@ def _start(work: Callable[[int], object], queue: int) -> tuple[int, int] | None:
     return None
 
 
-def _serve(work: Callable[[int], object], queue: int, sender: int) -> NoReturn:
+def _serve(work: Callable[[int], object], jobs: Iterator[int], sender: int) -> NoReturn:
     try:
         # Nobody reads until the queue is empty, and pickled results take the least room until then.
-        answers = [pickle.dumps((n, work(n)), pickle.HIGHEST_PROTOCOL) for n in _taken_from(queue)]
+        answers = [pickle.dumps((n, work(n)), pickle.HIGHEST_PROTOCOL) for n in jobs]
         with open(sender, "wb") as pipe:
             pipe.writelines(answers)
     finally:

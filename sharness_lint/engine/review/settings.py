@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, comparison
+from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, Verdict, comparison
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.sides import Side
@@ -14,8 +14,11 @@ from sharness_lint.project.tree import Tree
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
 
-# Naming a bundle's rules points us at other files, and nothing shows that qed has followed.
-_OWN_RULES = "bundles.policies"
+
+class _Line(NamedTuple):
+    field: str
+    text: str
+    effect: Verdict = "equal"  # mostly, since what a change does to a policy is told at that policy
 
 
 def review_settings(
@@ -45,30 +48,27 @@ def _pairs(
 
 
 def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:
-    """Most count as equal: whatever a change does to a policy is told at that policy."""
     before, after = _lines(old), _lines(new)
     for sign, lines, others in (("+", after, before), ("-", before, after)):
-        for field, text in (line for line in lines if line not in others):
-            if field == _OWN_RULES:
-                yield Change("mixed", "bundles", f"{sign} {text} (check that qed is started so)")
-            else:
-                yield Change("equal", field, f"{sign} {text}")
+        for field, text, effect in (line for line in lines if line not in others):
+            yield Change(effect, field, f"{sign} {text}")
     if before != after and set(before) == set(after):
         yield Change("equal", "exclude", "the order of the patterns changed")
 
 
-def _lines(settings: Settings) -> dict[tuple[str, str], None]:
+def _lines(settings: Settings) -> dict[_Line, None]:
     """The settings of coverage that are not the defaults, in order."""
-    lines = [("include", f"include {word(pattern)}") for pattern in settings.include]
-    lines += [("exclude", f"exclude {word(pattern)}") for pattern in settings.exclude]
+    lines = [_Line("include", f"include {word(pattern)}") for pattern in settings.include]
+    lines += [_Line("exclude", f"exclude {word(pattern)}") for pattern in settings.exclude]
     if settings.lock is not None:
-        lines.append(("lock", f"lock = {str(settings.lock).lower()}"))
+        lines.append(_Line("lock", f"lock = {str(settings.lock).lower()}"))
     if settings.qed_builtin != Settings().qed_builtin:
-        lines.append(("qed-builtin", f"qed-builtin {word(settings.qed_builtin)}"))
+        lines.append(_Line("qed-builtin", f"qed-builtin {word(settings.qed_builtin)}"))
     for bundle in settings.bundles:
-        rules = (
-            "" if bundle.policies is None else f" with [{', '.join(map(word, bundle.policies))}]"
-        )
-        field = _OWN_RULES if rules else "bundles"
-        lines.append((field, f"bundle {word(os.path.normpath(bundle.config))}{rules}"))
+        text = f"bundle {word(os.path.normpath(bundle.config))}"
+        if bundle.policies is None:
+            lines.append(_Line("bundles", text))
+        else:  # it points us at other files, and nothing shows that qed has followed
+            text += f" with [{', '.join(map(word, bundle.policies))}]"
+            lines.append(_Line("bundles", f"{text} (check that qed is started so)", "mixed"))
     return dict.fromkeys(lines)
