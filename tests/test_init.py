@@ -119,6 +119,16 @@ def test_without_credentials(url, public):
     assert without_credentials(url) == public
 
 
+def test_the_next_steps_stage_the_policies_that_git_lacks(fresh):
+    fresh.save()
+    fresh.write("new/a b.json", policy("new"))
+    fresh.write("new/other.json", "{}")
+    assert "  git add -- 'new/a b.json'\n" in fresh.lint("init").out
+    for number in range(20):
+        fresh.write(f"new/{number}.json", policy(f"p{number}"))
+    assert "git lacks 21 of the files" in fresh.lint("init").out
+
+
 def test_a_repository_is_set_up_once_and_nothing_is_approved(fresh):
     fresh.write("deep/file", "")
     result = fresh.lint("init", cwd="deep")

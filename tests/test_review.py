@@ -87,6 +87,30 @@ def test_a_shallow_clone_is_told_a_fetch_command_that_works(changed, tmp_path, b
     assert verdicts(clone, "--base", base)["web"] == ("changed", "mixed")
 
 
+def test_a_shallow_clone_says_when_the_base_may_have_moved_on(repo, tmp_path):
+    repo.write("a.json", policy("a", read=["/srv", "/opt"]))
+    repo.lock()
+    repo.save()
+    repo.git("branch", "topic")
+    repo.write("a.json", policy("a"))
+    repo.lock()
+    repo.save()
+    repo.git("branch", "base")
+    repo.git("checkout", "-q", "topic")
+    repo.write("b.json", policy("b"))
+    repo.lock()
+    repo.save()
+    clone, parent = Folder(tmp_path / "clone"), repo.git("rev-parse", "HEAD^").strip()
+    clone.git("clone", "-q", "--depth", "1", repo.path.as_uri(), ".")
+    clone.git("fetch", "-q", "--depth", "1", "origin", "base:base", parent)
+    assert "shallow" not in clone.lint("review", "--base", parent).err
+    shallow = clone.lint("review", "--base", "base")
+    assert "+ read /opt" in shallow.out
+    clone.git(*shlex.split(re.search("`git (.*)`", shallow.err)[1]))
+    mended = clone.lint("review", "--base", "base")
+    assert "/opt" not in mended.out and mended.err == ""
+
+
 def test_a_base_with_no_lock_makes_every_policy_new(repo):
     repo.write("a.json", policy("a"))
     repo.save()

@@ -26,7 +26,8 @@ class Parser:
             "epilog": epilog,
         }
         self._options: dict[str, dict[str, Any]] = {}
-        self.add_argument("--color", choices=("auto", "always", "never"), default="auto")
+        help = "default: auto, which is colour on a terminal"
+        self.add_argument("--color", choices=("auto", "always", "never"), default="auto", help=help)
         if command not in ("explain", "log", "init", "schema"):
             help = "where qed's built-in rules are: installed (default), a folder, or none"
             self.add_argument("--qed-builtin", metavar="PACK", help=help)
@@ -77,7 +78,10 @@ class Parser:
         for name, help in (
             ("--select", "warn of these only: codes, prefixes or names, with commas between"),
             ("--extend-select", "warn of these too"),
-            ("--ignore", "do not warn of these; errors cannot be ignored"),
+            (
+                "--ignore",
+                "do not warn of these; of the errors, only those about pins can be ignored",
+            ),
         ):
             self.add_argument(name, metavar="RULES", type=_selectors, action="extend", help=help)
 

@@ -14,6 +14,8 @@ from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE
 from sharness_lint.project.writes import write_all
 
+_NAMED_AT_MOST = 20  # files in a command
+
 
 def main(arguments: Sequence[str]) -> int:
     about = (
@@ -64,6 +66,11 @@ def _next_steps(found: Plan) -> list[str]:
         if OWN_FILE in names or found.lacks_own_lock:  # new settings require a lock beside them
             names.append(LOCK_NAME)
         steps.append((f"git add {' '.join(names)}", ""))
+    if len(found.untracked) > _NAMED_AT_MOST:
+        steps.append(("git add --interactive", f"git lacks {len(found.untracked):,} of the files"))
+    elif found.untracked:
+        names = [shell_word(relative(path, found.root)) for path in found.untracked]
+        steps.append((f"git add -- {' '.join(names)}", ""))
     flag = " -t pre-commit" if found.skips_commits else ""
     steps.append((f"pre-commit install{flag}", f"or: prek install{flag}"))
     width = max(len(command) for command, why in steps if why)

@@ -20,9 +20,14 @@ from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.git_trees import RevisionTree
 from sharness_lint.project.paths import absolute, came_through_link
-from sharness_lint.project.revisions import commit_of, repository, starting_point
+from sharness_lint.project.revisions import commit_of, lacks_history, repository, starting_point
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import json, markdown, review_text
+
+_SHALLOW = (
+    "this shallow clone does not show where the change left its base, so what the base has changed "
+    "since then is listed too, in reverse; `git fetch --unshallow` mends that"
+)
 
 
 def _parse(arguments: Sequence[str]) -> Parsed:
@@ -94,9 +99,11 @@ def _project(parsed: Parsed, options: Options) -> Review:
         latest = base if tip == base.commit else RevisionTree(git, tip)
         # Reached through a link, this folder may have been another one at the base.
         folder = git.root if came_through_link(git.root) else here
-        return against_base(
-            RevisionTree(git, head) if head else disk, base, latest, folder, options
-        )
+        tree = RevisionTree(git, head) if head else disk
+        result = against_base(tree, base, latest, folder, options)
+        if result.reviews and latest is base and lacks_history(git, tip, head):
+            result.found.notes.append(_SHALLOW)
+        return result
     discovery = Discovery(Workspace(disk_with({}, [parsed.base_lock or ""], MAX_LOCK_BYTES)))
     discovery.add_project(here)
     if parsed.base_lock is None:

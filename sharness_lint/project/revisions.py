@@ -34,9 +34,22 @@ def starting_point(git: Git, base: str, head: str | None = None) -> str:
     Where git knows of no such commit, as in a shallow clone, or of several, it is the base.
     """
     commit = commit_of(git, base, "base")
-    tips = [head] if head else filter(None, map(git.commit, ("HEAD", "MERGE_HEAD")))
-    found = git.run("merge-base", "--all", commit, *tips, statuses=(0, 1, 129)).line().split()
+    found = _merge_bases(git, commit, head)
     return found[0] if len(found) == 1 else commit
+
+
+def lacks_history(git: Git, base: str, head: str | None) -> bool:
+    """Whether a clone is too shallow to show that a base has not moved on since the change left."""
+    if not git.is_shallow() or _merge_bases(git, base, head):
+        return False
+    # A commit at the edge of a shallow clone still names its parents.
+    headers = git.run("cat-file", "commit", head or "HEAD", statuses=(0, 128)).line()
+    return f"parent {base}" not in headers.partition("\n\n")[0].split("\n")
+
+
+def _merge_bases(git: Git, base: str, head: str | None) -> list[str]:
+    tips = [head] if head else filter(None, map(git.commit, ("HEAD", "MERGE_HEAD")))
+    return git.run("merge-base", "--all", base, *tips, statuses=(0, 1, 129)).line().split()
 
 
 def _fetch(git: Git, revision: str) -> str:

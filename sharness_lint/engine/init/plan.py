@@ -38,6 +38,7 @@ class Plan(NamedTuple):
     lacks_own_lock: bool  # `lock` will write one in the root
     lacks_qed: bool  # in this environment, where `lock` will run
     skips_commits: bool  # unless the runner is told to install that hook
+    untracked: list[str]  # policies and rule files, which the hook would not see
     kept: list[str]  # the files that are set up already
     rewrites: list[Rewrite]
     notes: list[str]
@@ -76,6 +77,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     projects = [scope.project for scope in discovery.scopes]
     if not settings:
         projects.append(workspace.site(root).project)
+    ours = inventory.paths("policy", "level document", "rule file")
     return Plan(
         root=root,
         policies=len(set(inventory.policies()) - {bundle.path for bundle in bundles}),
@@ -84,6 +86,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         lacks_own_lock=_lacks_own_lock(workspace.site(root).project, by_root[root]),
         lacks_qed=needs_qed and not is_installed(QED),
         skips_commits=skips_commits,
+        untracked=sorted(path for path in ours if tree.standing(path) == "untracked"),
         kept=kept + settings,
         rewrites=rewrites,
         notes=notes,

@@ -198,8 +198,8 @@ COVERS_SECRET = Rule(
     "PBP321",
     "covers-secret",
     "warning",
-    "A folder grants all that is below it, and /etc holds /etc/shadow. This always counts for a "
-    "gain in review.",
+    "A folder grants all that is below it, and /etc holds /etc/shadow. Review reports it "
+    "even when the rule is off.",
     bad=_files('"read": ["/etc"]'),
     good=_files('"read": ["/etc/ssl/certs"]'),
     default=False,
