@@ -62,7 +62,9 @@ def stale(folder):
 
 
 @WRITERS
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+@pytest.mark.parametrize(
+    "stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM], ids=["kill", "ctrl-c", "cancel"]
+)
 def test_stopped_at_every_step(stale, tmp_path, command, stop):
     def copy(name):
         return Folder(shutil.copytree(stale.path, tmp_path / name))
@@ -76,7 +78,7 @@ def test_stopped_at_every_step(stale, tmp_path, command, stop):
         result = trial.run(sys.executable, "-c", INTERFERE, str(step), action, *command.split())
         if result.status in (0, 1):
             break
-        assert result.status == (130 if stop == signal.SIGINT else -stop)
+        assert result.status == (-stop if stop == signal.SIGKILL else 128 + stop)
         left = contents(trial)
         assert all(left[name] in (old[name], new[name]) for name in old)
         assert stop == signal.SIGKILL or left.keys() == old.keys()

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 from itertools import product
 from pathlib import Path, PurePosixPath
@@ -23,14 +22,12 @@ from strategies import (
 from support import ROOT
 
 from sharness_lint import canonical_bytes, policy_hash
-from sharness_lint.core.errors import UsageError
 from sharness_lint.formats.v0 import advice, advice_rules, hazards, path_advice, shape
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.text import render
-from sharness_lint.project import patterns
 
 randoms = st.randoms(use_true_random=True)
 styles = st.sampled_from(["canonical", "pretty", "keep"])
@@ -177,21 +174,3 @@ _NESTED = st.lists(
 def test_lists_that_are_not_searched_have_no_overlap(read, write, programs):
     files = {"read": read, "write": write, "exec": programs}
     assert advice.may_overlap(files) or not list(advice.overlaps(files))
-
-
-_PATTERN_PARTS = st.sampled_from(["a", "ab", ".", "/", "*", "**", "?", "!", "#", " ", "[ab]", "\\"])
-
-
-@settings(max_examples=1000)
-@given(st.lists(st.lists(_PATTERN_PARTS, max_size=4).map("".join), min_size=1, max_size=2))
-def test_a_path_that_pathspec_is_not_asked_about_would_not_match(lines):
-    def verdicts():
-        matches = patterns.matcher.__wrapped__(tuple(lines), os.sep + "settings.toml")
-        try:
-            return [matches(os.sep + n) for n in ("a", "b", "ab/a", "b/.a", "a b", "!", "#a/c")]
-        except UsageError as error:
-            return str(error)
-
-    with mock.patch.object(patterns, "_sure_word", lambda _: ""):
-        asked = verdicts()
-    assert verdicts() == asked

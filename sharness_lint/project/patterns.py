@@ -10,13 +10,14 @@ from sharness_lint.core.paths import as_prefix, relative
 
 Matcher = Callable[[str], bool]
 
+_ANY_NAME = "\x01"
+
 
 @cache
 def matcher(patterns: tuple[str, ...], settings_path: str) -> Matcher:
     """Whether a path matches patterns that count from the folder of a settings file."""
-    # "./a" is a natural way to write .gitignore's "/a". And where git takes "a/**/" for the
-    # folders in a, pathspec would take its files too.
-    lines = tuple(re.sub(r"/\*\*/$", "/*/", re.sub(r"^(!?)\./", r"\1/", p)) for p in patterns)
+    # "./a" is a natural way to write .gitignore's "/a".
+    lines = tuple(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns)
     prefix, words = as_prefix(os.path.dirname(settings_path)), set(map(_sure_word, lines))
 
     def matches(path: str) -> bool:
@@ -25,6 +26,16 @@ def matcher(patterns: tuple[str, ...], settings_path: str) -> Matcher:
         return any(word in name for word in words) and _compiled(lines, settings_path)(name)
 
     return matches
+
+
+@cache
+def folder_matcher(patterns: tuple[str, ...], settings_path: str) -> Matcher:
+    """Whether patterns match all that is in a folder, whatever its name."""
+    # One name stands for all, so a pattern that could pick that name out may only match folders.
+    picky = rf"[?\[{_ANY_NAME}][^/]*$"
+    lines = tuple(line.rstrip(" ") + "/" if re.search(picky, line) else line for line in patterns)
+    matches = matcher(lines, settings_path)
+    return lambda folder: matches(os.path.join(folder, _ANY_NAME))
 
 
 def _sure_word(line: str) -> str:
@@ -36,9 +47,9 @@ def _sure_word(line: str) -> str:
 
 @cache
 def _compiled(lines: tuple[str, ...], settings_path: str) -> Matcher:
-    from pathspec import GitIgnoreSpec
+    from sharness_lint.project.gitignore import compile_lines
 
     try:
-        return GitIgnoreSpec.from_lines(lines).match_file
-    except Exception as error:  # pathspec's own errors, and re.error for a bad [range]
+        return compile_lines(lines)
+    except (ValueError, re.error) as error:
         raise UsageError(f"{relative(settings_path)}: bad pattern: {error}") from error

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.fix import Style
-from sharness_lint.project.patterns import matcher
+from sharness_lint.project.patterns import folder_matcher, matcher
 
 if TYPE_CHECKING:
     from datetime import date
@@ -87,8 +87,7 @@ class Settings(NamedTuple):
         return bool(self.exclude) and self._matches(self.exclude, path)
 
     def excludes_folder(self, folder: str) -> bool:
-        # A name that no pattern is aimed at is excluded only if everything there is.
-        return self.excludes(os.path.join(folder, "\x01"))
+        return bool(self.exclude) and folder_matcher(self.exclude, self.path)(folder)
 
     def excludes_all_in(self, folder: str) -> bool:
         """Whether a folder is excluded, with no `!` pattern that could bring a file back."""

@@ -3,7 +3,9 @@
 import contextlib
 import errno
 import os
+import signal
 import stat
+import sys
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from sharness_lint.project.paths import RealPaths
 from sharness_lint.project.reads import reason
 
 _OF_THE_CONTENT = ("security.ima", "security.evm")  # the kernel keeps these itself
+_SIGNALLED = 128  # a shell adds the signal's number to this
 _WORTH_ONE_SYNC = 500  # files; a sync also waits for what other programs wrote
 
 
@@ -34,6 +37,8 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
     real = RealPaths()
     drafts = [_Draft(rewrite, real) for rewrite in rewrites]
     failures: list[str] = []
+    # A cancelled job, too, leaves no drafts behind.
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         written = _each(_Draft.write, drafts, failures)
         if len(written) >= _WORTH_ONE_SYNC and hasattr(os, "sync"):
@@ -43,6 +48,7 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
     finally:
         for draft in drafts:
             draft.discard()
+        signal.signal(signal.SIGTERM, handler)
     return [draft.rewrite for draft in done], failures
 
 
