@@ -29,7 +29,10 @@ if __name__ == "__main__":
     with atheris.instrument_imports(include=["sharness_lint", "yaml", "invariants"]):
         import invariants
 
-        import sharness_lint.formats.v0.scanner  # noqa: F401 (imported late otherwise, uninstrumented)
+        # They are imported late otherwise, uninstrumented.
+        import sharness_lint.formats.v0.plain
+        import sharness_lint.formats.v0.scanner
+        import sharness_lint.lock.parse  # noqa: F401
 
     atheris.Setup([sys.argv[0], *sys.argv[2:]], getattr(invariants, target))
     atheris.Fuzz()

@@ -51,6 +51,12 @@ def test_the_text_rules_apply(folder, members, rules):
     assert [name for _, name in folder.found()] == rules
 
 
+def test_a_slip_in_the_text_is_not_buried_under_the_shape_of_a_policy(folder):
+    folder.write("a.json", '{"pbp": 1, "level": 4, "profile": "web",}')
+    assert folder.found() == [("a.json", "trailing-comma")]
+    assert "fixable" not in folder.lint().out
+
+
 def test_named_it_is_refused_with_one_finding(folder):
     folder.write("bot.json", BOT)
     assert folder.found("bot.json") == [("bot.json", "level-document")]

@@ -33,8 +33,10 @@ def kind_of(document: PolicyFile) -> Kind:
         return kind_of_value(document.decoded)
     if document.too_large:
         return "policy" if _starts_like_policy(document) else "other"
-    if document.scan.complete and not _is_malformed(document):
-        return kind_of_value(document.scan.value)
+    if document.scan.complete:
+        kind = kind_of_value(document.scan.value)
+        if kind == "level" or not _is_malformed(document):  # either way, its faults are reported
+            return kind
     has_key = isinstance(document.scan.value, dict) and "pbp" in document.scan.value
     return "policy" if has_key or _mentions_key(document.data) else "other"
 
