@@ -4,14 +4,15 @@ from sharness_lint.api import PolicyError, canonical_bytes, check_bytes, compare
 from sharness_lint.core.change import Change, Comparison
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.rule import Rule
+from sharness_lint.core.version import __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "Change",
     "Comparison",
     "Finding",
     "PolicyError",
     "Rule",
+    "__version__",
     "canonical_bytes",
     "check_bytes",
     "compare",

@@ -7,7 +7,10 @@ import pytest
 
 from sharness_lint.project.parallel import map_batches
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="workers are forked"),
+    pytest.mark.filterwarnings("ignore:This process .* is multi-threaded"),  # pytest's is
+]
 ITEMS = list(range(1050))
 
 

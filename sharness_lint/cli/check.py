@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Container, Sequence
 
-from sharness_lint import __version__
 from sharness_lint.cli import COMMANDS
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.console import Progress, paint_for, write
 from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_notes, print_run
 from sharness_lint.core.text import suggestion
+from sharness_lint.core.version import __version__
 from sharness_lint.engine.check import Run, check
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery

@@ -5,12 +5,12 @@ from collections.abc import Container, Iterable, Sequence
 from functools import partial
 from typing import TextIO
 
-from sharness_lint import __version__
 from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import counted, visible
+from sharness_lint.core.version import __version__
 from sharness_lint.engine.check import Run
 from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches, process_count

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
-from sharness_lint import __version__
 from sharness_lint.cli.arguments import Parser
+from sharness_lint.core.version import __version__
 from sharness_lint.engine.options import Options
 from sharness_lint.server.transport import serve
 

@@ -23,7 +23,9 @@ class _Pattern(GitIgnoreSpecPattern):
 
     @classmethod
     def pattern_to_regex(cls, pattern: Any) -> tuple[Any, bool | None]:
-        for found in re.findall(rf"\\.|{_SET}", pattern):
+        for found in re.findall(rf"\\.|{_SET}|\[", pattern):
+            if found == "[":
+                raise ValueError("a [ is not closed; for the character itself, write \\[")
             if found.startswith("[") and re.search(r"\[:|[/\\]", found[1:]):
                 raise ValueError("in [...], write only characters and ranges, such as [0-9_]")
         # Git takes "***" for "**", and "a/**/" for the folders in a but not its files.
