@@ -111,7 +111,8 @@ def outcome(folder, theirs):
     if "hash" not in theirs:
         return "both refuse" if errors and not found.entries else "WRONG: only we accept"
     if errors:
-        return "a documented trap" if errors <= TRAPS else "WRONG: only we refuse"
+        is_trap = errors <= TRAPS or "lossy-value" in errors  # a !!set is the wrong type, too
+        return "a documented trap" if is_trap else "WRONG: only we refuse"
     (entry,) = found.entries
     if not Lock(render([entry])).entries[entry.key].same_as(entry):
         return "WRONG: the lock does not read back"

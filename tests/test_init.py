@@ -124,9 +124,22 @@ def test_the_next_steps_stage_the_policies_that_git_lacks(fresh):
     fresh.write("new/a b.json", policy("new"))
     fresh.write("new/other.json", "{}")
     assert "  git add -- 'new/a b.json'\n" in fresh.lint("init").out
-    for number in range(20):
+    fresh.save()
+    for number in range(21):
         fresh.write(f"new/{number}.json", policy(f"p{number}"))
     assert "git lacks 21 of the files" in fresh.lint("init").out
+
+
+def test_the_next_steps_stage_nested_locks_and_untracked_settings(fresh):
+    fresh.save()
+    fresh.write("sub/sharness-lint.toml", "lock = true")
+    fresh.write("sub/a.json", policy("sub"))
+    steps = fresh.lint("init").out.splitlines()
+    fresh.lock()
+    for step in (line for line in steps if line.startswith("  git add")):
+        fresh.git(*step.split()[1:])
+    assert "??" not in fresh.git("status", "--porcelain")
+    assert fresh.lint("hook", "check").status == 0
 
 
 def test_a_repository_is_set_up_once_and_nothing_is_approved(fresh):

@@ -76,3 +76,50 @@ def test_a_named_class_is_refused_and_not_passed_over(folder):
     folder.write("sharness-lint.toml", GUARDRAIL % "team[[:digit:]]/**")
     result = folder.lint()
     assert result.status == 2 and "such as [0-9_]" in result.err
+
+
+@pytest.mark.parametrize("exclude", ['["*", "!*.json"]', '["team", "!team/k.json"]'])
+@pytest.mark.parametrize("own_lock", ["", "lock = true\n"])
+def test_a_guardrail_holds_for_a_file_brought_back_from_its_excluded_folder(
+    repo, exclude, own_lock
+):
+    repo.write("sharness-lint.toml", f"lock = true\nexclude = {exclude}")
+    repo.write("team/sharness-lint.toml", own_lock + GUARDRAIL % "*")
+    repo.write("team/k.json", policy("k"))
+    repo.lock()
+    repo.save()
+    repo.write("team/k.json", policy("k", write=["/var/lib/app"]))
+    assert repo.lint("lock").status == 1
+    assert ("team/k.json", "forbidden-grant") in repo.found("lock", "--check")
+    repo.write("team/sharness-lint.toml", own_lock)
+    repo.lock()
+    assert repo.lint("review", "--base", "HEAD", "--fail-on", "risky").status == 1
+
+
+def test_a_file_that_is_brought_back_has_one_lock_however_it_is_reached(repo):
+    repo.write("sharness-lint.toml", 'lock = true\nexclude = ["team", "!team/k.json"]')
+    repo.write("team/sharness-lint.toml", 'style = "pretty"')
+    repo.write("team/k.json", policy("k"))
+    repo.write("team/fixture.json", policy("fixture", read=["x"]))
+    repo.lock()
+    repo.write("team/k.json", policy("k", read=["/opt"]))
+    for operand in (".", "team", "team/k.json"):
+        assert repo.found(operand) == [("team/k.json", "policy-changed")]
+    repo.lock("team/k.json")
+    assert repo.found("lock", "--check") == [] and not (repo / "team/policies.lock").exists()
+
+
+def test_a_guardrail_that_can_match_nothing_is_refused(folder):
+    folder.write("a.json", policy("a", write=["/var/lib/app"]))
+    folder.write("sandbox/b.json", policy("b", write=["/var/lib/app"]))
+    folder.write("sharness-lint.toml", GUARDRAIL % "!sandbox/**")
+    result = folder.lint()
+    assert result.status == 2 and '["**", "!some/**"]' in result.err
+    folder.write("sharness-lint.toml", GUARDRAIL % '**", "!sandbox/**')
+    assert folder.found() == [("a.json", "forbidden-grant")]
+
+
+def test_a_bad_pattern_is_named(folder):
+    folder.write("a.json", policy("a"))
+    folder.write("sharness-lint.toml", 'exclude = ["fine", "[z-a]"]')
+    assert 'bad pattern "[z-a]' in folder.lint().err

@@ -171,6 +171,7 @@ def test_a_change_has_its_values_and_its_place():
         ("api: {rate_limit: {per_adapter_rps: -1}}", "/api/rate_limit/per_adapter_rps"),
         ("adapters: [{adapter_id: a}]", "/adapters/0"),
         ("evidence: {store: 'mysql:///a'}", "/evidence/store"),
+        ('evidence: {store_env: "\\uD800"}', "/evidence/store_env"),
         ("evidence: {checkpoint: {publishers: [a]}}", "/evidence/checkpoint/publishers/0"),
         ("delegation: {budget_caps: {g: {step: 1}}}", "/delegation/budget_caps/g/step"),
         ("approvals: {groups_by_email: {a: b}}", "/approvals/groups_by_email/a"),

@@ -8,14 +8,22 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from sharness_lint.core.text import quoted
+
 _SET = r"\[[!^]?\]?[^\]]*\]"
 
 
 def compile_lines(lines: Iterable[str]) -> Callable[[str], bool]:
-    """Raises ValueError or re.error for a line that cannot be matched as git would."""
+    """Raises ValueError for a line that cannot be matched as git would."""
+    patterns = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # of what `[a&&b]` may mean one day
-        return GitIgnoreSpec.from_lines(lines, _Pattern, backend="simple").match_file
+        for line in lines:
+            try:
+                patterns.append(_Pattern(line))
+            except (ValueError, re.error) as error:
+                raise ValueError(f"{quoted(line)}: {getattr(error, 'msg', error)}") from error
+    return GitIgnoreSpec(patterns, backend="simple").match_file
 
 
 class _Pattern(GitIgnoreSpecPattern):

@@ -51,5 +51,5 @@ def _compiled(lines: tuple[str, ...], settings_path: str) -> Matcher:
 
     try:
         return compile_lines(lines)
-    except (ValueError, re.error) as error:
-        raise UsageError(f"{relative(settings_path)}: bad pattern: {error}") from error
+    except ValueError as error:
+        raise UsageError(f"{relative(settings_path)}: bad pattern {error}") from error

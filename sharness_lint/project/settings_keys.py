@@ -71,8 +71,8 @@ _PORTS: Shape = (
 )
 _GUARDRAIL_KEYS: dict[str, Shape] = {
     "policies": (
-        "a list of patterns that is not empty",
-        lambda value: _is_words(value) and any(value),
+        'a list with a pattern that can match; for all but some, write ["**", "!some/**"]',
+        lambda value: _is_words(value) and any(p.strip() and p[0] not in "!#" for p in value),
     ),
     "ceiling": _PATH,
     "forbid": ("a table with read, write, exec or ports", lambda value: isinstance(value, dict)),

@@ -76,7 +76,7 @@ class Workspace:
         return found or Site(Project(top or (here if is_within(folder, here) else folder)))
 
     def site_below(self, start: str, folder: str) -> Site:
-        """For a folder that a walk from `start` comes to. An excluded one starts nothing."""
+        """For a folder that a walk from `start` comes to. An excluded one starts no project."""
         unknown = []
         for known in upward(folder, start):
             if known == start or (start, known) in self._below:
@@ -86,6 +86,8 @@ class Workspace:
         for step in reversed(unknown):
             if not site.settings.excludes_folder(step):
                 site = self._enter(site, step) or site
+            elif self._is_partly_excluded(site, step):
+                site = self._with_guardrails(site, step)
             self._below[start, step] = site
         return site
 
@@ -111,6 +113,9 @@ class Workspace:
         if not (own or starts):
             return outer
         layers = (*(outer.layers if outer else ()), *([own] if own else []))
+        is_only_settings = own and own.lock is None and not starts
+        if outer and is_only_settings and self._is_partly_excluded(outer, folder):
+            return self._with_guardrails(outer, folder)  # as a walk has it, so that the two agree
         enclosing = outer if outer and not outer.settings.excludes_folder(folder) else None
         settings = own or (enclosing.settings if enclosing else Settings())
         lock_setting = own.lock if own else None
@@ -125,6 +130,20 @@ class Workspace:
         ):
             return Site(above, settings, layers)
         return Site(Project(folder, lock_setting, has_lock and not is_disowned), settings, layers)
+
+    def _is_partly_excluded(self, outer: Site, folder: str) -> bool:
+        """Whether a folder with settings is excluded, and yet a `!` pattern brings a file back."""
+        settings = outer.settings
+        return (
+            settings.excludes_folder(folder)
+            and not settings.excludes_all_in(folder)
+            and any(self.tree.kind(os.path.join(folder, name)) for name in (OWN_FILE, SHARED_FILE))
+            and not all(map(settings.excludes, self.tree.files(folder)))
+        )
+
+    def _with_guardrails(self, outer: Site, folder: str) -> Site:
+        own = self._own_settings(folder)
+        return outer._replace(layers=(*outer.layers, own)) if own else outer
 
     def _is_foreign(self, lock: str) -> bool:
         with suppress(OSError):

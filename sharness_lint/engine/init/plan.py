@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     lacks_own_lock: bool  # `lock` will write one in the root
     lacks_qed: bool  # in this environment, where `lock` will run
     skips_commits: bool  # unless the runner is told to install that hook
-    untracked: list[str]  # policies and rule files, which the hook would not see
+    untracked: list[str]  # files of ours that the hook would not see, and locks to come
     kept: list[str]  # the files that are set up already
     rewrites: list[Rewrite]
     notes: list[str]
@@ -78,6 +78,9 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     if not settings:
         projects.append(workspace.site(root).project)
     ours = inventory.paths("policy", "level document", "rule file")
+    ours += [*kept, *settings, *(project.lock_path for project in projects if project.has_lock)]
+    nested = (project for project in projects if project.root != root)
+    to_come = [p.lock_path for p in nested if _lacks_own_lock(p, by_root[p.root])]
     return Plan(
         root=root,
         policies=len(set(inventory.policies()) - {bundle.path for bundle in bundles}),
@@ -86,7 +89,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         lacks_own_lock=_lacks_own_lock(workspace.site(root).project, by_root[root]),
         lacks_qed=needs_qed and not is_installed(QED),
         skips_commits=skips_commits,
-        untracked=sorted(path for path in ours if tree.standing(path) == "untracked"),
+        untracked=sorted({p for p in ours if tree.standing(p) == "untracked"}.union(to_come)),
         kept=kept + settings,
         rewrites=rewrites,
         notes=notes,

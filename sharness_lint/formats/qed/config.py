@@ -14,6 +14,7 @@ from sharness_lint.formats.qed.schema import (
     integer,
     list_of,
     map_of,
+    matching,
     not_negative,
     nullable,
     number,
@@ -51,7 +52,8 @@ _ISSUER = section(
 )
 _EVIDENCE = section(
     store=_TEXT,
-    store_env=_TEXT,
+    # qed looks this variable up as it starts, and stops at a name that cannot be encoded.
+    store_env=nullable(matching("[^\ud800-\udfff]*", "the name of a variable")),
     signing_key=_TEXT,
     masking=one_of(("default", "strict")),
     checkpoint=section(
