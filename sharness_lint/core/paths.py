@@ -25,8 +25,9 @@ def upward(folder: str, top: str | None = None) -> Iterator[str]:
 
 def relative(path: str, start: str = os.curdir) -> str:
     """The path as seen from `start`, with forward slashes on every platform."""
-    if path.startswith(here := as_prefix(os.getcwd() if start == os.curdir else start)):
-        return os.path.normpath(path[len(here) :].lstrip(os.sep)).replace(os.sep, "/")  # far faster
+    here = as_prefix(os.getcwd() if start == os.curdir else start)
+    if as_prefix(path).startswith(here):  # far faster than `relpath`
+        return os.path.normpath(path[len(here) :].lstrip(os.sep)).replace(os.sep, "/")
     with suppress(ValueError):  # on another Windows drive
         path = os.path.relpath(path, start)
     return path.replace(os.sep, "/")

@@ -41,7 +41,8 @@ def _escape(point: int) -> str:
 
 def visible(text: str) -> str:
     """One line that is safe on a terminal, and in a CI log, where `##[` starts a command."""
-    return escape_hidden(text).replace("##[", "##\\u005b")
+    is_plain = text.isascii() and text.isprintable()  # as nearly all is, in a flood of findings
+    return (text if is_plain else escape_hidden(text)).replace("##[", "##\\u005b")
 
 
 def needs_no_escape(text: str) -> bool:

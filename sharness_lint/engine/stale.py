@@ -38,7 +38,7 @@ class StaleLock:
         self._commands = options.commands
         self._is_hook = options.hook is not None
         self._then_stage = self._commands.then_stage(self._tree, scope.project)
-        self._steps: dict[Key, str] = {}
+        self._shared_steps: dict[Key, str] = {}  # where one command approves several
 
     def report(self, lock: Lock, differences: Sequence[Difference], drift: Collection[Key]) -> None:
         tally, in_lock = self._found.tally, []
@@ -52,7 +52,7 @@ class StaleLock:
             elif not entry:
                 leftovers.append(difference)
             elif difference.is_only_edited():
-                in_lock.append(verify.entry_fault(difference, self._steps[key]))
+                in_lock.append(verify.entry_fault(difference, self._steps(difference)))
             elif self._asks_history and self._past.approved(self._root, entry):
                 in_lock.append(self._edited(difference, entry))
             else:
@@ -67,7 +67,8 @@ class StaleLock:
             part = Tally()
             for difference in batch:
                 assert difference.new
-                steps, entry = self._steps.get(difference.key), difference.new
+                entry = difference.new
+                steps = None if difference.key in drift else self._steps(difference)
                 fault = verify.policy_fault(difference, steps) if steps else _drift(difference)
                 part.add(entry.path, [fault] if fault else [], source_of(self._tree, entry), _DRIFT)
             return part
@@ -84,19 +85,17 @@ class StaleLock:
         if is_everything and (
             len(differences) > _IDS_IN_A_COMMAND if self._is_hook else len(differences) == 1
         ):
-            self._steps = dict.fromkeys((d.key for d in differences), self._run(lock(root)))
+            self._shared_steps = dict.fromkeys((d.key for d in differences), self._run(lock(root)))
         elif self._is_hook:
             for start in range(0, len(differences), _IDS_IN_A_COMMAND):
                 keys = [d.key for d in differences[start : start + _IDS_IN_A_COMMAND]]
-                self._steps |= dict.fromkeys(
+                self._shared_steps |= dict.fromkeys(
                     keys, self._run(lock(root, [name for _, name in keys]))
                 )
-        else:
-            self._steps = {
-                difference.key: self._steps_for(difference) for difference in differences
-            }
 
-    def _steps_for(self, difference: Difference) -> str:
+    def _steps(self, difference: Difference) -> str:
+        if shared := self._shared_steps.get(difference.key):
+            return shared
         entry, commands = difference.new, self._commands
         if not entry:
             return self._run(commands.lock(self._root, [difference.key[1]]))
@@ -112,7 +111,7 @@ class StaleLock:
     def _edited(self, difference: Difference, entry: Entry) -> Fault:
         """The fault when the policy is still the one that was committed as approved."""
         name, where = quoted(entry.id), relative(entry.path)
-        help = f"restore the lock, or {self._steps[entry.key]}"
+        help = f"restore the lock, or {self._steps(difference)}"
         if difference.old:
             message = f"the lock's entry for {name} has changed, but {where} has not"
             return Fault(rules.EDITED_ENTRY, message, help, (*entry.key, "hash"))
@@ -121,7 +120,7 @@ class StaleLock:
 
     def _leftover(self, difference: Difference) -> Fault:
         (kind, name), old, _ = difference
-        locked, steps = f"{kind} {quoted(name)} is locked", self._steps[difference.key]
+        locked, steps = f"{kind} {quoted(name)} is locked", self._steps(difference)
         if path := self._strays.get(difference.key if kind != "bundle" else ANY_BUNDLE):
             state = "ignored by git" if self._tree.standing(path) == "ignored" else "untracked"
             message = f"{locked}, but {relative(path)} is {state}"

@@ -71,7 +71,8 @@ def stale_files(
     suspects = {p for p in found.paths("mentions pins") if p in targets}
     if judge.retired:
         further, further_ledgers = _rest_of_repository(discovery, top)
-        targets, judge = further | targets, Judge([*ledgers, *further_ledgers])
+        targets = further | targets
+        judge = Judge([*ledgers, *further_ledgers]) if further_ledgers else judge
         unknown = [t for p, t in targets.items() if p not in found.roles and t.is_searched()]
         suspects.update(_holding(tree, unknown, judge.retired))
 

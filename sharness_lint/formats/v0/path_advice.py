@@ -1,6 +1,7 @@
 """Warnings about one path at a time."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from sharness_lint.core.finding import Fault
@@ -59,6 +60,7 @@ def _harmless(selected: frozenset[str]) -> dict[str, set[str]]:
     return {access: set() for access in PROBLEMS}
 
 
+@lru_cache(maxsize=64)  # a risky grant tends to be copied from policy to policy
 def _any_entry(path: str) -> tuple[Problem, ...]:
     if _is_ordinary(path) and not first_hidden(path):
         return ()
@@ -121,4 +123,8 @@ def _exec_entry(path: str) -> tuple[Problem, ...]:
     return _any_entry(path)
 
 
-PROBLEMS = {"read": _any_entry, "write": _write_entry, "exec": _exec_entry}
+PROBLEMS: dict[str, Callable[[str], tuple[Problem, ...]]] = {
+    "read": _any_entry,
+    "write": _write_entry,
+    "exec": _exec_entry,
+}
