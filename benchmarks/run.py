@@ -37,7 +37,7 @@ def many(bench: Bench) -> Iterator[Row]:
     folder = bench.corpus(10_000)
     ours, fast = bench.lint(folder), bench.sourcemeta(folder, "--fast")
     yield "10,000, clean", ours, "Sourcemeta", bench.sourcemeta(folder), 41
-    yield "The same", ours, "Sourcemeta `--fast`", fast, 21
+    yield "10,000, clean", ours, "Sourcemeta `--fast`", fast, 21
 
 
 def irregular(bench: Bench) -> Iterator[Row]:
@@ -143,7 +143,7 @@ def editor(bench: Bench) -> None:
     ours = [str(bench.ours / "sharness-lint"), "server"]
     for count, step, work in (
         (1, 0, "Server, start to first diagnostic"),
-        (10_000, 0, "The same, among 10,000"),
+        (10_000, 0, "Server, first diagnostic among 10,000"),
         (10_000, 1, "Server, an edit among 10,000"),
     ):
         folder = bench.corpus(count)
