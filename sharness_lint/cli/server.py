@@ -11,9 +11,7 @@ from sharness_lint.server.transport import serve
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("server", "", "Run the language server on standard input and output.")
-    parser.add_argument(
-        "--stdio", action="store_true", default=False, help=argparse.SUPPRESS
-    )  # clients add it
+    parser.add_flag("--stdio", argparse.SUPPRESS)  # clients add it
     parsed = parser.parse(arguments)
     if parsed.operands:
         parser.error("the server takes no paths")

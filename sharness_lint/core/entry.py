@@ -1,7 +1,7 @@
 """An entry: what the lock says, or should say, of one policy. Each format has a subclass."""
 
 import re
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,7 +14,7 @@ Table = dict[str, Any]
 Check = Callable[[Any], object]
 
 
-class Block:
+class Block(ABC):
     """A table of the lock, as values or as text. Each is made from the other on demand."""
 
     __slots__ = ("_text", "_values", "id", "key")
@@ -76,7 +76,7 @@ class Entry(Block):
         values: Table | None = None,
         canonical: bytes = b"",
     ) -> None:
-        Block.__init__(self, id, text, values)  # super() would cost as much as all the rest
+        super().__init__(id, text, values)
         self.hash = hash
         self.path = path  # empty for an entry that was read from a lock
         self.canonical = canonical  # the bytes that were hashed, if they are at hand
@@ -165,6 +165,11 @@ def described(review: PolicyReview, old: Entry | None, new: Entry | None) -> Pol
     return review._replace(
         path=path, old_hash=old.hash if old else "", new_hash=new.hash if new else ""
     )
+
+
+def are_same(one: Entry | None, other: Entry | None) -> bool:
+    """Whether two entries say the same, or are both missing."""
+    return one.same_as(other) if one and other else one is other
 
 
 def diff(old: Mapping[Key, Entry], new: Iterable[Entry]) -> list[Difference]:

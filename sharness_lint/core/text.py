@@ -41,8 +41,7 @@ def _escape(point: int) -> str:
 
 def visible(text: str) -> str:
     """One line that is safe on a terminal, and in a CI log, where `##[` starts a command."""
-    is_plain = text.isascii() and text.isprintable()  # as nearly all is, in a flood of findings
-    return (text if is_plain else escape_hidden(text)).replace("##[", "##\\u005b")
+    return escape_hidden(text).replace("##[", "##\\u005b")
 
 
 def needs_no_escape(text: str) -> bool:
@@ -65,6 +64,11 @@ def quoted(text: str) -> str:
 def word(text: str) -> str:
     """The whole text, quoted only where it could be read as more or less than one word."""
     return text if text and " " not in text and needs_no_escape(text) else literal(text)
+
+
+def fence_for(text: str) -> str:
+    """The backticks of a Markdown code span that nothing in the text can close."""
+    return "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
 
 
 def code_point(char: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from sharness_lint.core.entry import Difference, Entry, Key
+from sharness_lint.core.entry import Difference, Key, are_same
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory import Inventories
 from sharness_lint.engine.options import Options
@@ -46,12 +46,8 @@ def drifted(
         for key, old, new in differences[root]:
             if (
                 project.lock_setting is not False
-                and _same(old, locked.get(key))
-                and _same(new, policies.get(key))
+                and are_same(old, locked.get(key))
+                and are_same(new, policies.get(key))
             ):
                 found.add((root, key))
     return found
-
-
-def _same(one: Entry | None, other: Entry | None) -> bool:
-    return one.same_as(other) if one and other else one is other

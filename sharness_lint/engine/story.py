@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
-from sharness_lint.core.entry import Difference, Entry, Key, header
+from sharness_lint.core.entry import Difference, Entry, Key, are_same, header
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import quoted
@@ -176,7 +176,7 @@ class Historian:
                     if (moved := self._entry(key, before)) and not self._entry(key, after):
                         paths, old = [*paths, other], moved
                         break
-            if not (old.same_as(new) if old and new else old is new):
+            if not are_same(old, new):
                 steps.append((commit, Difference(key, old, new)))
         chapters: list[Chapter] = []
         latest = None

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from sharness_lint.core.entry import Table
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import word
-from sharness_lint.formats.v0.compare import CAP_NAMES, GRANTED_BY, limit_of, spell_cap
+from sharness_lint.formats.v0.compare import CAP_NAMES, GRANTED_BY, limit_of
 from sharness_lint.formats.v0.coverage import Coverage, covers
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.reach import UDP, Grant
+from sharness_lint.formats.v0.reach import Grant
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, PORTS
 from sharness_lint.project.reads import reason
 from sharness_lint.project.settings import Guardrail
@@ -55,17 +55,17 @@ class Ceiling:
         for access in PATH_LISTS:
             for index, path in enumerate(grants[access]):
                 if not self._coverage[access].covering(path):
-                    yield Grant(f"{access} {word(path)}", ("files", access, index))
+                    yield Grant.at(grants, ("files", access, index))
         if (ports := grants["network"]) != "none":
             yield from (
-                Grant(f"port {p}", (*PORTS, i)) for i, p in enumerate(ports) if p not in self._ports
+                Grant.at(grants, (*PORTS, i)) for i, p in enumerate(ports) if p not in self._ports
             )
             if not ports and self.grants["network"] == "none":
-                yield Grant(UDP, PORTS)
+                yield Grant.at(grants, PORTS)
         for cap in CAPS:
             if limit_of(grants, cap) > limit_of(self.grants, cap):
-                pointer = ("process", cap) if cap in grants else ()
-                yield Grant(f"{CAP_NAMES[cap]}: {spell_cap(grants, cap)}", pointer)
+                grant = Grant.at(grants, ("process", cap))
+                yield grant if cap in grants else grant._replace(pointer=())
 
     def nearest_fit(self, grants: Table, grant: Grant) -> str:
         """What to write in place of a grant that exceeds the ceiling."""

@@ -25,7 +25,6 @@ class FileHistory:
         self.is_shallow = git.is_shallow()
         self.commits = _log(git, pathspec) if git.commit("HEAD") else []
         blobs = {b: b for c in self.commits for pair in c.files.values() for b in pair if b}
-        self.blobs = list(blobs)
         self._stored = StoredFiles(git, {}, blobs)
         self._stored.fetch(blobs)
 

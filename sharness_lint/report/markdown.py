@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sharness_lint.core.change import GAINS, ORDER, SETTINGS, Change, PolicyReview, Verdict, overall
-from sharness_lint.core.text import counted, visible, word
+from sharness_lint.core.text import counted, fence_for, visible, word
 from sharness_lint.report.grouping import alike, hashes, place, risky_gains, shared_changes, without
 from sharness_lint.report.review_text import census
 
@@ -144,6 +144,6 @@ def _plain(text: str) -> str:
 
 def _code(text: str, *, whole: bool = False) -> str:
     text = visible(text if whole or len(text) <= _LONGEST_SPAN else text[:_LONGEST_SPAN] + "...")
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = fence_for(text)
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}"

@@ -1,10 +1,9 @@
 """What a key or a grant of a v0 policy really allows."""
 
-import re
 from typing import Any
 
 from sharness_lint.core.source import Pointer
-from sharness_lint.core.text import quoted
+from sharness_lint.core.text import fence_for, quoted
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.values import PORTS
 from sharness_lint.lock.text import LockError
@@ -92,7 +91,7 @@ def _standing(analysis: Analysis) -> list[str]:
 
 
 def _code(text: str) -> str:
-    """The user's text as a code span that nothing in it can close."""
+    """The user's text as a code span."""
     spelled = quoted(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", spelled)), default=0))
+    fence = fence_for(spelled)
     return f"{fence}{spelled}{fence}"

@@ -79,9 +79,8 @@ def _only_in(grants: Table, other: Table, access: str) -> Iterator[tuple[int, st
     """The index of each path that the other side does not list, the path, and what covers it."""
     if unlisted := set(grants[access]).difference(other[access]):
         coverage = Coverage([path for source in GRANTED_BY[access] for path in other[source]])
-        for index, path in enumerate(grants[access]):
+        for path, index in _first_places(grants[access]).items():
             if path in unlisted:
-                unlisted.remove(path)
                 yield index, path, coverage.covering(path)
 
 

@@ -18,17 +18,23 @@ class Grant(NamedTuple):
     text: str  # as review spells it
     pointer: Pointer
 
+    @classmethod
+    def at(cls, grants: Table, pointer: Pointer) -> "Grant":
+        text = grant_at(grants, pointer)
+        assert text
+        return cls(text, pointer)
+
 
 def reaching(grants: Table, access: str, place: str | int) -> Iterator[Grant]:
     """The entries that give an access to a path, or to anything below it, or that open a port."""
     if isinstance(place, int):
         ports = () if grants["network"] == "none" else grants["network"]
-        yield from (Grant(f"port {p}", (*PORTS, i)) for i, p in enumerate(ports) if p == place)
+        yield from (Grant.at(grants, (*PORTS, i)) for i, p in enumerate(ports) if p == place)
         return
     for source in GRANTED_BY[access]:
         for index, entry in enumerate(grants[source]):
             if _overlaps(entry, place):
-                yield Grant(f"{source} {word(entry)}", ("files", source, index))
+                yield Grant.at(grants, ("files", source, index))
 
 
 @lru_cache(maxsize=256)  # most policies list the same few system folders
