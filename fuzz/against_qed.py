@@ -18,13 +18,13 @@ from pathlib import Path
 
 import yaml
 
-from sharness_lint.engine.inventory import take_inventory, total
+from sharness_lint.engine.inventory.take import take_inventory, total
 from sharness_lint.engine.options import Options
 from sharness_lint.formats.qed.locked_settings import locked_settings
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import render
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 HERE = Path(__file__).resolve().parent

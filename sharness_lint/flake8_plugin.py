@@ -33,7 +33,7 @@ class Plugin:
         if not (is_json or any(mark in self._text for mark in ("pbp", *MARKS))):
             return  # nearly every file, before anything more is imported or read
 
-        from sharness_lint.engine.hosted import check_json, check_python
+        from sharness_lint.engine.check.flake8 import check_json, check_python
 
         if is_json:
             # Flake8's lines have lost any BOM and invalid bytes, so they serve only for stdin.

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from support import posix_only
 from test_access import NAMES, rights, small_policies
 
-from sharness_lint.engine.check import check
+from sharness_lint.engine.check.run import check
+from sharness_lint.engine.list import query
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.query import query
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.overlay import OverlayTree
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.workspace import Workspace
 
 GUARDRAIL = """[[guardrails]]

@@ -5,7 +5,7 @@ import pytest
 from support import ROOT, policy
 
 from sharness_lint.core.rule import Rule
-from sharness_lint.engine.catalogue import RULES
+from sharness_lint.engine.rules import RULES
 
 
 @pytest.mark.parametrize(

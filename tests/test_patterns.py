@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import policy, posix_only
 
 from sharness_lint.core.errors import UsageError
-from sharness_lint.project import patterns
+from sharness_lint.project.settings import patterns
 
 NAMES = ["a", "b", "ab", "a b", "a ", "1", "a\n", "\na", "[", "]", "-", "!", "#", "&", "a.json"]
 PARTS = ["a", "b", "/", "/", "*", "**", "?", "[", "]", "[!", "a-c", "\\", " ", "#", "!", "&&"]

@@ -3,7 +3,7 @@ import re
 import pytest
 from support import ROOT, Folder, posix_only
 
-from sharness_lint.engine.catalogue import RULES
+from sharness_lint.engine.rules import RULES
 
 
 def codes_from(example, rule, path):

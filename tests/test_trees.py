@@ -10,13 +10,13 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support import Folder, policy, posix_only
 
-from sharness_lint.engine.inventory import take_inventory
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.git import Git
-from sharness_lint.project.git_trees import IndexTree, RevisionTree
-from sharness_lint.project.overlay import OverlayTree
+from sharness_lint.project.git.command import Git
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.git import IndexTree, RevisionTree
+from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.workspace import Workspace
 
 pytestmark = posix_only

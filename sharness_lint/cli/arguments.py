@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.fix import STYLES
 from sharness_lint.core.text import shell_word
-from sharness_lint.engine.catalogue import Choice
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.rules import Choice
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.paths import absolute, exists
 from sharness_lint.report import FORMATS

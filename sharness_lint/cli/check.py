@@ -10,12 +10,12 @@ from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_notes, print_run
 from sharness_lint.core.text import suggestion
 from sharness_lint.core.version import __version__
-from sharness_lint.engine.check import Run, check
+from sharness_lint.engine.check.run import Run, check
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import exists
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 _OTHER_COMMANDS = """\
@@ -97,7 +97,7 @@ def _explain_skips(run: Run, discovery: Discovery) -> None:
     for path in discovery.named_folders:
         top = discovery.tree.top(path)
         if top and (path != top or not run.found.policies()):
-            from sharness_lint.engine.strays import explain_skips
+            from sharness_lint.engine.inventory.untracked import explain_skips
 
             run.found.notes += explain_skips(discovery.workspace, path)
 

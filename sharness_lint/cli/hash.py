@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser
 from sharness_lint.cli.console import complain, write
+from sharness_lint.cli.named_policy import examine
 from sharness_lint.cli.results import print_findings, print_notes
-from sharness_lint.cli.subject import examine
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
@@ -16,7 +16,7 @@ from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.lock import store
 from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.text import LockError
-from sharness_lint.project.disk import DiskTree
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 LAUNCH_REFUSED = 125

@@ -11,14 +11,14 @@ from sharness_lint.cli.results import is_for_people, print_run
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import shell_word, visible
-from sharness_lint.engine.check import check
+from sharness_lint.engine.check.run import check
 from sharness_lint.engine.options import Options
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git import Git, GitError
-from sharness_lint.project.git_trees import IndexTree
+from sharness_lint.project.git.command import Git, GitError
 from sharness_lint.project.paths import absolute, repository_root
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.git import IndexTree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
 
 MODES = ("check", "fix", "lock")
@@ -51,8 +51,8 @@ def main(arguments: Sequence[str]) -> int:
     status = 0
     written: list[str] = []
     if mode == "lock":
-        from sharness_lint.cli.locking import write_locks
-        from sharness_lint.engine.approve.selection import Request
+        from sharness_lint.cli.lock_report import write_locks
+        from sharness_lint.engine.lock.selection import Request
 
         status, written = write_locks(discovery, Request([root]), parsed, options)
     if not (status or written) and (mode == "fix" or parsed.fix):

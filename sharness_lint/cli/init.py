@@ -10,8 +10,8 @@ from sharness_lint.cli.results import print_notes
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, shell_word, visible
 from sharness_lint.engine.init.plan import CONFIG_NAME, QED_REQUIREMENT, Plan, plan
-from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.writes import write_all
 
 _NAMED_AT_MOST = 20  # files in a command

@@ -11,14 +11,14 @@ from sharness_lint.cli.console import Progress, write
 from sharness_lint.cli.results import print_notes
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, quoted, short_hash, visible, word
-from sharness_lint.engine.query import Answer, Filter, query
+from sharness_lint.engine.list import Answer, Filter, query
 from sharness_lint.formats.v0.shape import normalised
 from sharness_lint.formats.v0.values import PATH_LISTS
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.git_trees import RevisionTree
-from sharness_lint.project.revisions import commit_of, repository
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.git.revisions import commit_of, repository
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.git import RevisionTree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report.json import dump
 

@@ -11,8 +11,8 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
 
 
@@ -58,15 +58,15 @@ def main(arguments: Sequence[str]) -> int:
         run = check_with_progress(discovery, options._replace(lock=True, sees_excluded=True))
         return print_run(run, parsed, sys.stdout)
 
-    from sharness_lint.cli.locking import write_locks
-    from sharness_lint.engine.approve.selection import Request
+    from sharness_lint.cli.lock_report import write_locks
+    from sharness_lint.engine.lock.selection import Request
 
     return write_locks(discovery, Request(projects, paths, parsed.id), parsed, options)[0]
 
 
 def _index() -> Tree:
-    from sharness_lint.project.git_trees import IndexTree
-    from sharness_lint.project.revisions import repository
+    from sharness_lint.project.git.revisions import repository
+    from sharness_lint.project.trees.git import IndexTree
 
     return IndexTree(repository(DiskTree(), os.getcwd(), "--staged"))
 
@@ -75,7 +75,7 @@ def _with_base(options: Options, discovery: Discovery) -> Options:
     if options.base is None:
         return options
 
-    from sharness_lint.project.revisions import repository, starting_point
+    from sharness_lint.project.git.revisions import repository, starting_point
 
     git = repository(discovery.tree, discovery.scopes[0].project.root, "--base")
     return options._replace(base=starting_point(git, options.base))

@@ -8,9 +8,9 @@ from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.cli.results import print_notes
 from sharness_lint.core.text import quoted, short_hash, visible, word
-from sharness_lint.engine.story import Historian, Story
-from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.revisions import repository
+from sharness_lint.engine.log import LockHistory, PolicyLog
+from sharness_lint.project.git.revisions import repository
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report.colour import BOLD, Paint
 from sharness_lint.report.json import change_record, dump
@@ -27,20 +27,20 @@ def main(arguments: Sequence[str]) -> int:
     if len(parsed.operands) != 1:
         parser.error("name one id or hash")
     tree = DiskTree()
-    historian = Historian(Workspace(tree), repository(tree, os.getcwd(), "log"))
-    story = historian.story(parsed.operands[0])
-    print_notes([*(story.notes if story else ()), *([_SHALLOW] if historian.is_shallow else ())])
-    if not story:
+    history = LockHistory(Workspace(tree), repository(tree, os.getcwd(), "log"))
+    log = history.log(parsed.operands[0])
+    print_notes([*(log.notes if log else ()), *([_SHALLOW] if history.is_shallow else ())])
+    if not log:
         complain(f"no lock in this history has had the id or hash {quoted(parsed.operands[0])}")
         return 1
     if parsed.format == "json":
-        write(sys.stdout, _json(story, historian.is_shallow))
+        write(sys.stdout, _json(log, history.is_shallow))
     else:
-        write(sys.stdout, _text(story, paint_for(sys.stdout, parsed.color)))
+        write(sys.stdout, _text(log, paint_for(sys.stdout, parsed.color)))
     return 0
 
 
-def _json(story: Story, is_shallow: bool) -> str:
+def _json(log: PolicyLog, is_shallow: bool) -> str:
     entries = [
         {
             "commit": commit.id,
@@ -51,21 +51,21 @@ def _json(story: Story, is_shallow: bool) -> str:
             "verdict": review.verdict,
             "changes": list(map(change_record, review.changes)),
         }
-        for commit, review in story.chapters
+        for commit, review in log.entries
     ]
-    facts = {"hash": story.asked_hash, "approved": story.is_approved, "shallow": is_shallow}
-    return dump({"version": 1, "id": story.id, **facts, "entries": entries})
+    facts = {"hash": log.asked_hash, "approved": log.is_approved, "shallow": is_shallow}
+    return dump({"version": 1, "id": log.id, **facts, "entries": entries})
 
 
-def _text(story: Story, paint: Paint) -> str:
-    state = "is still approved" if story.is_approved else "is no longer approved"
-    opening = f"Policy {word(story.id)} {state}."
-    if story.asked_hash:
-        opening = f"{story.asked_hash} is a hash of {word(story.id)}, and {state}."
+def _text(log: PolicyLog, paint: Paint) -> str:
+    state = "is still approved" if log.is_approved else "is no longer approved"
+    opening = f"Policy {word(log.id)} {state}."
+    if log.asked_hash:
+        opening = f"{log.asked_hash} is a hash of {word(log.id)}, and {state}."
     lines = [visible(opening)]
-    for commit, review in story.chapters:
+    for commit, review in log.entries:
         digest = f", {short_hash(review.new_hash)}" if review.new_hash else ""
-        mark = " (the hash you asked about)" if review.new_hash == story.asked_hash else ""
+        mark = " (the hash you asked about)" if review.new_hash == log.asked_hash else ""
         heading = f"{paint(BOLD, short_hash(commit.id))} {commit.date} {visible(commit.author)}"
         lines += ["", f"{heading}: {review.status}, {review.verdict}{digest}{mark}"]
         lines += every_change_line(review.changes, paint)

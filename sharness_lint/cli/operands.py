@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.formats.v0.values import MAX_BYTES
-from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.reads import read_pipe
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.tree import Tree
 
 _HANDED_OVER = r"/dev/stdin|/(?:dev|proc/self)/fd/\d+"  # as a shell spells <(...)
 
@@ -31,6 +31,6 @@ def disk_with(
     if not unsaved:
         return DiskTree()
 
-    from sharness_lint.project.overlay import OverlayTree
+    from sharness_lint.project.trees.overlay import OverlayTree
 
     return OverlayTree(DiskTree(), unsaved)

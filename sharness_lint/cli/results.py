@@ -11,7 +11,7 @@ from sharness_lint.core.finding import Finding
 from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import counted, visible
 from sharness_lint.core.version import __version__
-from sharness_lint.engine.check import Run
+from sharness_lint.engine.check.run import Run
 from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import repository_paths

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.console import Progress, complain, paint_for, write
+from sharness_lint.cli.named_policy import examine
 from sharness_lint.cli.operands import disk_with
 from sharness_lint.cli.results import print_findings, print_notes
-from sharness_lint.cli.subject import examine
 from sharness_lint.core.change import GAINS, overall
 from sharness_lint.core.entry import Difference
 from sharness_lint.core.errors import UsageError
+from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.run import Review, against_base, against_locks
-from sharness_lint.engine.stock import Inventory
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.disk import DiskTree
-from sharness_lint.project.git_trees import RevisionTree
+from sharness_lint.project.git.revisions import commit_of, lacks_history, repository, starting_point
 from sharness_lint.project.paths import absolute, came_through_link
-from sharness_lint.project.revisions import commit_of, lacks_history, repository, starting_point
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import json, markdown, review_text
 

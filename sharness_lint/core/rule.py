@@ -19,4 +19,4 @@ class Rule(NamedTuple):
     good: str
     fix: Safety | None = None
     default: bool = True
-    excusable: bool = False  # an error that the settings may ignore
+    ignorable: bool = False  # an error that the settings may ignore

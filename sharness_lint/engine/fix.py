@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, relative
+from sharness_lint.engine.inventory.detect import is_quotable, reader_for, recognise
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.recognise import is_quotable, reader_for, recognise
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.parallel import map_batches, process_count
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.writes import Rewrite, write_all
 
 

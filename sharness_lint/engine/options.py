@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from sharness_lint.core.fix import Style
-from sharness_lint.engine.catalogue import Choice
+from sharness_lint.engine.rules import Choice
 from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.store import LockMemory
 

@@ -12,7 +12,7 @@ from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.coverage import covers
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, rule_of
 from sharness_lint.guardrails.guard import Guard
-from sharness_lint.project.settings import Excuse, Guardrail, Settings
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 
 
 class Limit(NamedTuple):
@@ -76,20 +76,22 @@ def escapes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
             yield Change("wider", GUARDRAIL, f"moved out from under a guardrail: {limit.spell()}")
 
 
-def exception_changes(old: Sequence[Excuse], new: Sequence[Excuse]) -> Iterator[Change]:
-    ways: list[tuple[Verdict, str, Sequence[Excuse], Sequence[Excuse]]] = [
+def exception_changes(
+    old: Sequence[RuleException], new: Sequence[RuleException]
+) -> Iterator[Change]:
+    ways: list[tuple[Verdict, str, Sequence[RuleException], Sequence[RuleException]]] = [
         ("wider", "+", new, old),
         ("narrower", "-", old, new),
     ]
     for effect, sign, own, others in ways:
-        for excuse in own:
-            if not any(_excuses_all_of(other, excuse) for other in others):
-                until = f" until {excuse.expires}" if excuse.expires else ""
-                subject = ", ".join(filter(None, (excuse.rule, excuse.grant, excuse.path)))
-                text = f"{sign} exception for {word(excuse.policy)} ({subject}){until}"
-                text += f": {excuse.reason}"
+        for exception in own:
+            if not any(_excuses_all_of(other, exception) for other in others):
+                until = f" until {exception.expires}" if exception.expires else ""
+                subject = ", ".join(filter(None, (exception.rule, exception.grant, exception.path)))
+                text = f"{sign} exception for {word(exception.policy)} ({subject}){until}"
+                text += f": {exception.reason}"
                 yield Change(
-                    effect if rule_of(excuse) in OF_GUARDRAILS else "equal", "exception", text
+                    effect if rule_of(exception) in OF_GUARDRAILS else "equal", "exception", text
                 )
 
 
@@ -102,7 +104,7 @@ def _takes_in(one: Guardrail, other: Guardrail) -> bool:
     return not has_holes and matching <= {*one.policies}
 
 
-def _excuses_all_of(one: Excuse, other: Excuse) -> bool:
+def _excuses_all_of(one: RuleException, other: RuleException) -> bool:
     return (
         (one.policy, rule_of(one)) == (other.policy, rule_of(other))
         and (one.grant is None or grant_of(one) == grant_of(other))

@@ -9,8 +9,8 @@ from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules
 from sharness_lint.formats.v0.reach import UDP
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT
-from sharness_lint.project.settings import Excuse, Settings
-from sharness_lint.project.settings_text import SettingsText
+from sharness_lint.project.settings.model import RuleException, Settings
+from sharness_lint.project.settings.positions import SettingsText
 
 OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT)
 _EXCUSABLE = {
@@ -23,26 +23,31 @@ _GRANTS = '"write /var/lib", "port 22", "UDP and DNS", "memory: 512 MiB" or "pro
 
 def check_spelling(settings: Settings) -> None:
     """Raise UsageError for an exception whose rule or grant means nothing."""
-    for excuse in settings.exceptions:
-        if excuse.rule not in _EXCUSABLE:
-            nearest = suggestion(excuse.rule, _EXCUSABLE)
+    for exception in settings.exceptions:
+        if exception.rule not in _EXCUSABLE:
+            nearest = suggestion(exception.rule, _EXCUSABLE)
             known = "an exception is to above-ceiling, forbidden-grant or an advice rule"
-            key, problem = "rule", f"unknown rule {quoted(excuse.rule)}; {nearest}{known}"
-        elif excuse.grant is not None and not grant_of(excuse):
-            key, problem = "grant", f"{quoted(excuse.grant)} is no grant; write one like {_GRANTS}"
+            key, problem = "rule", f"unknown rule {quoted(exception.rule)}; {nearest}{known}"
+        elif exception.grant is not None and not grant_of(exception):
+            key, problem = (
+                "grant",
+                f"{quoted(exception.grant)} is no grant; write one like {_GRANTS}",
+            )
         else:
             continue
-        place = SettingsText(settings.path, settings.text).place(("exceptions", excuse.number, key))
+        place = SettingsText(settings.path, settings.text).place(
+            ("exceptions", exception.number, key)
+        )
         raise UsageError(f"{place}: {problem}")
 
 
-def rule_of(excuse: Excuse) -> Rule | None:
-    return _EXCUSABLE.get(excuse.rule)
+def rule_of(exception: RuleException) -> Rule | None:
+    return _EXCUSABLE.get(exception.rule)
 
 
-def grant_of(excuse: Excuse) -> str | None:
+def grant_of(exception: RuleException) -> str | None:
     """The exception's grant as findings spell it, whichever line of a review it was copied from."""
-    text = (excuse.grant or "").strip().removeprefix("+ ")
+    text = (exception.grant or "").strip().removeprefix("+ ")
     if found := re.fullmatch(r'(read|write|exec) (?:(/.*)|"/.*")', text):
         return f"{found[1]} {word(found[2])}" if found[2] else text
     if found := re.fullmatch(r"(memory|processes):? (?:.* -> )?(\d+|\d+ MiB|no cap)", text):
@@ -50,10 +55,10 @@ def grant_of(excuse: Excuse) -> str | None:
     return text if re.fullmatch(r"port \d+", text) else UDP if text.startswith(UDP) else None
 
 
-def excuses(excuse: Excuse, rule: Rule, grant: str | None) -> bool:
+def excuses(exception: RuleException, rule: Rule, grant: str | None) -> bool:
     """Whether an exception is to this rule and this grant, whether or not it has expired."""
-    return rule_of(excuse) is rule and (excuse.grant is None or grant_of(excuse) == grant)
+    return rule_of(exception) is rule and (exception.grant is None or grant_of(exception) == grant)
 
 
-def has_expired(excuse: Excuse) -> bool:
-    return excuse.expires is not None and date.today() > excuse.expires
+def has_expired(exception: RuleException) -> bool:
+    return exception.expires is not None and date.today() > exception.expires

@@ -13,10 +13,10 @@ from sharness_lint.formats.v0.reach import Grant, grant_at, reaching
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, excuses, has_expired, rule_of
-from sharness_lint.project.settings import Excuse, Guardrail, Settings
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 from sharness_lint.project.workspace import Site, Workspace
 
-ExcuseKey = tuple[str, int]  # the settings file, and the exception's number in it
+ExceptionKey = tuple[str, int]  # the settings file, and the exception's number in it
 
 
 class Breach(NamedTuple):
@@ -27,7 +27,7 @@ class Breach(NamedTuple):
 
 class Judged(NamedTuple):
     faults: list[Fault]
-    used: set[ExcuseKey]
+    used: set[ExceptionKey]
     excused: int
 
 
@@ -59,7 +59,9 @@ class Guard:
 
     def advice_to_excuse(self, site: Site, name: str) -> frozenset[str]:
         """The codes of the rules that a policy has exceptions to."""
-        own = (rule_of(excuse) for layer in site.layers for excuse in layer.exceptions_for(name))
+        own = (
+            rule_of(exception) for layer in site.layers for exception in layer.exceptions_for(name)
+        )
         return frozenset(rule.code for rule in own if rule)
 
     def judge(
@@ -79,22 +81,28 @@ class Guard:
             fitting = [
                 e for e in own if settings in (None, e.settings) and excuses(e, fault.rule, grant)
             ]
-            used |= {(excuse.settings, excuse.number) for excuse in fitting}
-            flaws = [self._flaw(excuse, site, entry) for excuse in fitting]
+            used |= {(exception.settings, exception.number) for exception in fitting}
+            flaws = [self._flaw(exception, site, entry) for exception in fitting]
             if all(flaws):
                 faults.append(
                     fault._replace(message="; ".join((fault.message, *filter(None, flaws[:1]))))
                 )
         return Judged(faults, used, len(breaches) - len(faults))
 
-    def _flaw(self, excuse: Excuse, site: Site, entry: Entry) -> str | None:
+    def _flaw(self, exception: RuleException, site: Site, entry: Entry) -> str | None:
         """Why an exception that fits does not hold."""
-        if has_expired(excuse):
-            return f"its exception expired on {excuse.expires}"
+        if has_expired(exception):
+            return f"its exception expired on {exception.expires}"
         # An id is unique only within a project, so a nested one could borrow another's.
-        folder = os.path.dirname(excuse.settings)
-        is_sure = excuse.path or (site.project.is_locked and len(site.project.root) <= len(folder))
-        if not is_sure and rule_of(excuse) in OF_GUARDRAILS and self._has_namesake(folder, entry):
+        folder = os.path.dirname(exception.settings)
+        is_sure = exception.path or (
+            site.project.is_locked and len(site.project.root) <= len(folder)
+        )
+        if (
+            not is_sure
+            and rule_of(exception) in OF_GUARDRAILS
+            and self._has_namesake(folder, entry)
+        ):
             return "its exception could mean another policy with this id, so it needs a `path`"
         return None
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.paths import as_argument
 from sharness_lint.core.text import shell_word
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
 

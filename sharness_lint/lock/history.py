@@ -9,9 +9,9 @@ from sharness_lint.core.paths import is_within
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
-from sharness_lint.project.git import GitError
+from sharness_lint.project.git.command import GitError
 from sharness_lint.project.names import LOCK_NAME
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
 _COMMITS_READ = 20
@@ -35,7 +35,7 @@ def changed_locks(
     if not paths:
         return {}
 
-    from sharness_lint.project.git_trees import RevisionTree
+    from sharness_lint.project.trees.git import RevisionTree
 
     earlier, locks = RevisionTree(git, revision), {}
     for root in sorted(map(os.path.dirname, paths)):

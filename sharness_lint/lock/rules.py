@@ -117,7 +117,7 @@ STALE_PIN = Rule(
     "would be refused, with status 125.",
     bad=_session(_WRITE, _LOCK, _PIN, _WIDEN, _LOCK, _CHECK),
     good=_session(_WRITE, _LOCK, _PIN, _WIDEN, _LOCK + " --update-pins", _CHECK),
-    excusable=True,
+    ignorable=True,
 )
 UNKNOWN_POLICY_ID = Rule(
     "PBP412",
@@ -126,7 +126,7 @@ UNKNOWN_POLICY_ID = Rule(
     "Python compares SHARNESS_AI_POLICY_ID with an id that no locked policy has.",
     bad=_session(_WRITE, _LOCK, _COMPARE_ID.format("jobs"), _CHECK),
     good=_session(_WRITE, _LOCK, _COMPARE_ID.format("job"), _CHECK),
-    excusable=True,
+    ignorable=True,
 )
 INVALID_SETTINGS = Rule(
     "PBP413",

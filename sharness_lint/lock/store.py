@@ -12,8 +12,8 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
 from sharness_lint.project.names import is_our_lock
 from sharness_lint.project.reads import reason
-from sharness_lint.project.secrecy import may_quote
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
 _REMEMBERED = 8  # locks

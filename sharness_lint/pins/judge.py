@@ -9,13 +9,13 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import quoted, short_hash
 from sharness_lint.lock import rules
-from sharness_lint.pins.ledger import Ledger
+from sharness_lint.pins.hashes import ProjectHashes
 from sharness_lint.pins.text import Pin, digits_of
 
 _EXCUSE = "if it is not ours, excuse this file in `per-file-ignores`"
 
 
-class Owner(NamedTuple):
+class NamedPolicy(NamedTuple):
     """The policy that a pin's own command names."""
 
     path: str
@@ -39,17 +39,17 @@ class _Retired(NamedTuple):
 
 
 class Judge:
-    """Knows the ledgers of a run. A pin may name a policy of its project, or of one inside it."""
+    """Knows the projects of a run. A pin may name a policy of its project, or of one inside it."""
 
-    def __init__(self, ledgers: Sequence[Ledger]) -> None:
+    def __init__(self, projects: Sequence[ProjectHashes]) -> None:
         self._holders: dict[str, list[str]] = defaultdict(list)  # the roots that approve a hash
         self._namers: dict[str, list[str]] = defaultdict(list)  # the roots that have an id
         self.retired: dict[str, list[_Retired]] = defaultdict(list)  # by the hash's digits
         self._newcomers: set[tuple[Key, str]] = set()
         homes: dict[tuple[Key, str | None], str] = {
-            item: k.root for k in ledgers for item in k.approved.items()
+            item: k.root for k in projects for item in k.approved.items()
         }
-        for root, approved, current, earlier in ledgers:
+        for root, approved, current, earlier in projects:
             had = {key for key, _ in earlier}
             self._newcomers.update(item for item in approved.items() if item[0] not in had)
             for digest in approved.values():
@@ -65,7 +65,7 @@ class Judge:
                     )
         self._has_bare_hashes = any(":" not in digest for digest in self._holders)
 
-    def judge(self, pin: Pin, root: str, owner: Owner | None = None) -> Judgement | None:
+    def judge(self, pin: Pin, root: str, owner: NamedPolicy | None = None) -> Judgement | None:
         """None if all is well with a pin in the project at `root`."""
         if pin.kind == "id":
             if self._is_near(self._namers.get(pin.value, ()), root):
@@ -100,7 +100,7 @@ class Judge:
     def _is_near(roots: Sequence[str], root: str) -> bool:
         return any(is_within(other, root) for other in roots)
 
-    def _against_owner(self, pin: Pin, owner: Owner) -> Judgement | None:
+    def _against_owner(self, pin: Pin, owner: NamedPolicy) -> Judgement | None:
         if pin.value in owner.hashes:
             return None
         digest = owner.hashes[0]

@@ -9,8 +9,8 @@ from sharness_lint.core.errors import OutOfReachError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.paths import absolute
-from sharness_lint.project.submodules import OpenedTree
-from sharness_lint.project.tree import FileKind, Tree
+from sharness_lint.project.trees.submodules import SubmoduleTree
+from sharness_lint.project.trees.tree import FileKind, Tree
 
 MAX_LISTED = 100_000
 _PACK_IN_WHEEL = "qed/core/policy/packs/agent-baseline"
@@ -98,7 +98,7 @@ class TreeFiles:
 class BundleFiles(TreeFiles):
     """Only what lies in one repository, with its submodules; without git, in one folder."""
 
-    def __init__(self, tree: OpenedTree, root: str) -> None:
+    def __init__(self, tree: SubmoduleTree, root: str) -> None:
         super().__init__(tree)
         self._submodule_at = tree.submodule_at
         self._root = tree.resolve(root) or root

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, upward
-from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
 from sharness_lint.project.paths import absolute
-from sharness_lint.project.secrecy import may_quote
-from sharness_lint.project.settings import Settings
-from sharness_lint.project.tree import FileKind, Listing, files_through
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.tree import FileKind, Listing, files_through
 from sharness_lint.project.workspace import Site, Workspace
 
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)

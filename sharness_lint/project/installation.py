@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.text import quoted
-from sharness_lint.project.git import Git, GitError
+from sharness_lint.project.git.command import Git, GitError
 
 _URL = re.compile(r"(?s)([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/]*)@)?([^?#]*).*")
 

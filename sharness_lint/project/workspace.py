@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
-from sharness_lint.project.settings import BundleSetting, Guardrail, Settings
-from sharness_lint.project.settings_file import read_settings
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.settings.model import BundleSetting, Guardrail, Settings
+from sharness_lint.project.settings.read import read_settings
+from sharness_lint.project.trees.tree import Tree
 
 
 class Project(NamedTuple):

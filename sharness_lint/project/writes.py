@@ -11,10 +11,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, relative
-from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import RealPaths
 from sharness_lint.project.reads import reason
+from sharness_lint.project.trees.disk import DiskTree
 
 _OF_THE_CONTENT = ("security.ima", "security.evm")  # the kernel keeps these itself
 _SIGNALLED = 128  # a shell adds the signal's number to this

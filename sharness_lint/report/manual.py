@@ -40,7 +40,7 @@ def _standing(rule: Rule) -> str:
     traits = [
         rule.severity,
         "" if rule.default else "off by default",
-        "can be ignored" if rule.excusable else "",
+        "can be ignored" if rule.ignorable else "",
         rule.fix and f"repaired by {_FIXES[rule.fix]}",
     ]
     return ", ".join(filter(None, traits))

@@ -11,9 +11,9 @@ from sharness_lint.core.finding import Fault, Finding
 from sharness_lint.core.source import BOM
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted
-from sharness_lint.engine.catalogue import Selector
-from sharness_lint.engine.check import check
+from sharness_lint.engine.check.run import check
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.rules import Selector
 from sharness_lint.formats.v0.detect import kind_of, may_be_policy, opens_object
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
@@ -24,12 +24,12 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory, load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery, is_config
-from sharness_lint.project.disk import DiskTree
 from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES, YAML_ENDINGS, is_json
-from sharness_lint.project.overlay import OverlayTree
 from sharness_lint.project.paths import work_near
-from sharness_lint.project.settings import Settings
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Site, Workspace
 from sharness_lint.server.documents import Document, encoded
 from sharness_lint.server.positions import Positions

@@ -8,15 +8,15 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.init import hook_config
 from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, Table
-from sharness_lint.engine.inventory import take_inventory, total
+from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.take import take_inventory, total
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.stock import Inventory
 from sharness_lint.formats.qed.entry import TESTED_VERSIONS
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.installation import is_installed, origin
 from sharness_lint.project.names import OWN_FILE
 from sharness_lint.project.reads import reason
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Workspace
 from sharness_lint.project.writes import Rewrite
 

@@ -6,12 +6,12 @@ from sharness_lint.core.change import Change, Comparison, comparison
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
+from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.pairing import Placed
-from sharness_lint.engine.sides import Side
 from sharness_lint.lock.rules import FOREIGN_LOCK
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
 
@@ -28,7 +28,7 @@ def locked_entries(tree: Tree, where: Project | str, expected: Sequence[Entry]) 
 
 
 class Baselines:
-    def __init__(self, base: Side) -> None:
+    def __init__(self, base: Snapshot) -> None:
         self._base = base
         self._locks = {
             root: locked_entries(base.tree, project, base.inventories[root].entries)

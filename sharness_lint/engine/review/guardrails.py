@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from sharness_lint.core.change import Change
 from sharness_lint.core.entry import Entry
-from sharness_lint.engine.guarding import Namesakes
-from sharness_lint.engine.sides import Side
+from sharness_lint.engine.inventory.guardrails import Namesakes
+from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.guardrails.compare import (
     Limit,
     escapes,
@@ -15,11 +15,11 @@ from sharness_lint.guardrails.compare import (
     limits,
 )
 from sharness_lint.guardrails.guard import Guard
-from sharness_lint.project.settings import Settings
+from sharness_lint.project.settings.model import Settings
 
 
 class GuardrailReview:
-    def __init__(self, base: Side, head: Side) -> None:
+    def __init__(self, base: Snapshot, head: Snapshot) -> None:
         self._base, self._head = base, head
         self._guards = {
             side: Guard(side.workspace, Namesakes(side.workspace)) for side in (base, head)

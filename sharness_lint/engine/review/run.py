@@ -15,18 +15,23 @@ from sharness_lint.core.entry import Difference, Entry, described, diff
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
-from sharness_lint.engine.inventory import take_inventory, total
+from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.inventory.take import take_inventory, total
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.baselines import Baselines, locked_entries
 from sharness_lint.engine.review.pairing import Pairing, Placed
-from sharness_lint.engine.review.routes import disturbed_routes, entry_at
+from sharness_lint.engine.review.paths import disturbed_routes, entry_at
 from sharness_lint.engine.review.settings import review_settings
-from sharness_lint.engine.review.unguarded import EXCLUDED, Lookout, unguarded, with_exclusions
-from sharness_lint.engine.sides import Side
-from sharness_lint.engine.stock import Inventory
+from sharness_lint.engine.review.unguarded import (
+    EXCLUDED,
+    HiddenPolicies,
+    unguarded,
+    with_exclusions,
+)
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git_trees import RevisionTree
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.git import RevisionTree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -68,11 +73,11 @@ def against_base(
     try:
         old_root = old.site(folder).project.root
         top = min(old_root, new_root := new.site(folder).project.root, key=len)
-        base = Side.below(old, [top, old_root])
+        base = Snapshot.below(old, [top, old_root])
     except UsageError as error:
         new.site(folder)  # the head's own fault is not the base's
         raise UsageError(f"cannot read the base's settings: {error}") from error
-    head = Side.below(new, [top, new_root])
+    head = Snapshot.below(new, [top, new_root])
     changed = tree.changed_since(earlier.commit, top)
     for side in (tree, earlier):
         side.fetch(changed)
@@ -102,8 +107,8 @@ class _Reviewer:
 
     def __init__(
         self,
-        base: Side,
-        head: Side,
+        base: Snapshot,
+        head: Snapshot,
         latest: Tree,
         changed: set[str],
         guardrails: "GuardrailReview | None",
@@ -111,7 +116,7 @@ class _Reviewer:
         self._guardrails = guardrails
         self._base, self._head, self._latest = base, head, latest
         self._baselines = Baselines(base)
-        self._lookout = Lookout(base, head, changed)
+        self._hidden = HiddenPolicies(base, head, changed)
         news = [
             Placed(r, entry) for r, found in head.inventories.items() for entry in found.entries
         ]
@@ -142,7 +147,7 @@ class _Reviewer:
         for old in self._baselines.leftovers():
             if old.entry.key not in present:
                 yield from self._removed(old)
-        for path in set(self._lookout.newly_excluded()) - self._unguarded:
+        for path in set(self._hidden.newly_excluded()) - self._unguarded:
             kind, name = self._head.found.excluded[path]
             yield unguarded(kind, name or relative(path), path, EXCLUDED)
 
@@ -182,7 +187,7 @@ class _Reviewer:
 
     def _followed(self, route: str, old: Placed, now: Entry | None) -> Iterator[PolicyReview]:
         """What there is to say of a path that gave `old`, and gives another policy or none."""
-        if not now and (why := self._lookout.why_hidden(route, old.entry)):
+        if not now and (why := self._hidden.why_hidden(route, old.entry)):
             self._gone.pop(old.entry, None)
             self._unguarded.add(route)
             yield self._told(unguarded(*old.entry.key, route, why), old)
@@ -205,11 +210,11 @@ class _Reviewer:
         )
 
     def _removed(self, old: Placed) -> Iterator[PolicyReview]:
-        if hideout := self._lookout.hideout(old.entry):
-            self._unguarded.add(hideout)
-            why = f"{word(relative(hideout))} still holds it, where it is not read as a policy"
-            is_excluded = hideout in self._head.found.excluded
-            review = unguarded(*old.entry.key, hideout, EXCLUDED if is_excluded else why)
+        if hiding_place := self._hidden.hiding_place(old.entry):
+            self._unguarded.add(hiding_place)
+            why = f"{word(relative(hiding_place))} still holds it, where it is not read as a policy"
+            is_excluded = hiding_place in self._head.found.excluded
+            review = unguarded(*old.entry.key, hiding_place, EXCLUDED if is_excluded else why)
             yield self._told(review, old)
             return
         review = Difference(old.entry.key, old.entry, None).review()

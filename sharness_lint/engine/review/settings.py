@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, Verdict, comparison
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
-from sharness_lint.engine.sides import Side
-from sharness_lint.project.settings import Settings
-from sharness_lint.project.tree import Tree
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.trees.tree import Tree
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -22,7 +22,7 @@ class _Line(NamedTuple):
 
 
 def review_settings(
-    base: Side, head: Side, guardrails: "GuardrailReview | None"
+    base: Snapshot, head: Snapshot, guardrails: "GuardrailReview | None"
 ) -> Iterator[PolicyReview]:
     for old, new in _pairs(base.workspace.all_settings(), head.workspace.all_settings(), head.tree):
         before, after = old or Settings(), new or Settings()

@@ -11,15 +11,15 @@ from sharness_lint.core.change import Change, PolicyReview
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import word
-from sharness_lint.engine.stock import Inventory
+from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.formats.v0.detect import may_be_policy
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN
 from sharness_lint.project.names import LOCK_NAME
-from sharness_lint.project.tree import Tree
+from sharness_lint.project.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from sharness_lint.engine.sides import Side
+    from sharness_lint.engine.inventory.snapshot import Snapshot
 
 EXCLUDED = "the settings now exclude it"
 _SEARCHED_BYTES = 16 << 20
@@ -43,10 +43,10 @@ def with_exclusions(reviews: Iterable[PolicyReview], found: Inventory) -> Iterat
         yield shown._replace(project=review.project, old_hash=review.old_hash)
 
 
-class Lookout:
+class HiddenPolicies:
     """Looks for what became of the base's policies that the head's inventory does not have."""
 
-    def __init__(self, base: "Side", head: "Side", changed: set[str]) -> None:
+    def __init__(self, base: "Snapshot", head: "Snapshot", changed: set[str]) -> None:
         self._base = base
         self._head = head
         self._changed = changed
@@ -78,9 +78,9 @@ class Lookout:
             return "the file is still there, but is not read as a policy"
         return None
 
-    def hideout(self, entry: Entry) -> str | None:
+    def hiding_place(self, entry: Entry) -> str | None:
         """A changed file that is no guarded policy, but holds "pbp" and this id."""
-        return self._hideouts.get(entry.id) if entry.kind != "bundle" else None
+        return self._hiding_places.get(entry.id) if entry.kind != "bundle" else None
 
     def newly_excluded(self) -> Iterator[str]:
         """The excluded policies that the base's settings would guard, unless they only moved."""
@@ -98,7 +98,7 @@ class Lookout:
         return {data for path in excluded if (data := _read(base.tree, path, MAX_BYTES))}
 
     @cached_property
-    def _hideouts(self) -> dict[str, str]:
+    def _hiding_places(self) -> dict[str, str]:
         found: dict[str, str] = {}
         for path in sorted(self._changed - self._head.by_path.keys()):
             if self._head.tree.kind(path) == "file" and os.path.basename(path) != LOCK_NAME:

@@ -1,0 +1,1 @@
+"""`check`: lint the policies, and verify the locks and the pins."""

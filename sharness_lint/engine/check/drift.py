@@ -1,0 +1,53 @@
+"""Drift: a difference between a policy and the lock that was there before this commit."""
+
+from collections.abc import Mapping, Sequence
+
+from sharness_lint.core.entry import Difference, Key, are_same
+from sharness_lint.core.errors import UsageError
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.inventory.take import Inventories
+from sharness_lint.engine.options import Options
+from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.text import LockError
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.trees.git import RevisionTree
+from sharness_lint.project.workspace import Workspace
+
+
+def drifted(
+    discovery: Discovery,
+    inventories: Inventories,
+    differences: Mapping[str, Sequence[Difference]],
+    options: Options,
+) -> set[tuple[str, Key]]:
+    """The root and id of each difference whose policy and entry are both as at HEAD."""
+    now = Snapshot(discovery)
+    git = now.tree.git(now.top)
+    commit = git and git.commit("HEAD")
+    if not (git and commit):
+        return set()
+    now.adopt(inventories)
+    changed = now.tree.changed_since(commit, now.top)
+    try:
+        head = Snapshot.below(Workspace(RevisionTree(git, commit), is_history=True), [now.top])
+    except UsageError:  # this commit mends the settings
+        return set()
+    head.take(
+        options._replace(advice=False, guardrails=False, pins=False, progress=None), now, changed
+    )
+    found = set()
+    for root in differences.keys() & head.projects.keys():
+        project, own = head.projects[root], head.inventories[root]
+        try:
+            locked = load_lock(head.tree, project, own.entries).entries if project.has_lock else {}
+        except LockError:
+            continue
+        policies = {entry.key: entry for entry in own.entries}
+        for key, old, new in differences[root]:
+            if (
+                project.lock_setting is not False
+                and are_same(old, locked.get(key))
+                and are_same(new, policies.get(key))
+            ):
+                found.add((root, key))
+    return found

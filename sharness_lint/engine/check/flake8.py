@@ -1,0 +1,117 @@
+"""Checking one file for a host that has read it, such as flake8. Every trouble is a finding."""
+
+import ast
+import os
+from collections.abc import Callable
+from functools import cache
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import relative
+from sharness_lint.core.python_source import PythonSource
+from sharness_lint.core.tally import Tally
+from sharness_lint.engine.check.run import check
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.rules import Choice, Selector
+from sharness_lint.formats.v0.advice import Limits
+from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.literal import literal_faults
+from sharness_lint.formats.v0.policy_file import Accepted
+from sharness_lint.formats.v0.values import Policy
+from sharness_lint.lock import rules
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.text import LockError
+from sharness_lint.pins.hashes import ProjectHashes
+from sharness_lint.pins.judge import Judge
+from sharness_lint.pins.python import python_pins
+from sharness_lint.pins.text import Pin
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.workspace import Project, Site, Workspace
+
+
+def check_json(name: str, piped: str | None) -> Tally:
+    def examine(site: Site, path: str) -> Tally:
+        unsaved = {} if piped is None else {path: piped.encode(errors="surrogateescape")}
+        discovery = Discovery(Workspace(OverlayTree(DiskTree(), unsaved)))
+        discovery.add_hosted(path, site)
+        return check(discovery, Options(lock=False)).found.tally
+
+    return _at_site(name, examine)
+
+
+def check_python(name: str, text: str, tree: ast.AST, lock_path: str | None) -> Tally:
+    def examine(site: Site, path: str) -> Tally:
+        source, tally = PythonSource(text), Tally()
+        selection = Selector(site.settings, Choice()).selection(path)
+        faults = list(literal_faults(tree, source, selection.selected, _limits(site, path)))
+        if pins := python_pins(tree, source):
+            faults += _pin_faults(pins, site.project, lock_path)
+        tally.add(path, faults, source, selection)
+        return tally
+
+    return _at_site(name, examine)
+
+
+def _limits(site: Site, path: str) -> Limits | None:
+    """What holds a policy in a Python file to the guardrails and exceptions of that file."""
+    if not site.is_guarded:
+        return None
+
+    from sharness_lint.engine.inventory.guardrails import Namesakes
+    from sharness_lint.guardrails.guard import Guard
+
+    workspace = Workspace(DiskTree())
+    guard = Guard(workspace, Namesakes(workspace))
+    for fault in (fault for layer in site.layers for fault in guard.unusable_ceilings(layer)):
+        raise UsageError(fault.message)
+
+    def judge(policy: Policy, advice: list[Fault]) -> list[Fault]:
+        entry = PolicyEntry.of(Accepted(policy, b""), path)
+        return guard.judge(site, entry, site.guardrails(path), advice).faults
+
+    return judge
+
+
+def _at_site(name: str, examine: Callable[[Site, str], Tally]) -> Tally:
+    path, tally = absolute(name), Tally()
+    try:
+        path = Discovery(Workspace(DiskTree())).locate(name)
+        site = Workspace(DiskTree()).site_for_host(os.path.dirname(path))
+        is_left_alone = site.settings.excludes(path) and not site.guardrails(path)
+        return tally if is_left_alone else examine(site, path)
+    except UsageError as error:
+        tally.add(path, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
+        return tally
+
+
+def _pin_faults(pins: list[Pin], project: Project, lock_path: str | None) -> list[Fault]:
+    try:
+        judge = _judge(project, lock_path)
+    except LockError as error:
+        message = f"cannot check this pin against {relative(lock_path or project.lock_path)}"
+        help = "run `sharness-lint lock --check`"
+        if lock_path and not may_quote(DiskTree(), absolute(lock_path), project.root):
+            return [Fault(error.fault.rule, message, help, span=pins[0].span)]
+        return [Fault(error.fault.rule, f"{message}: {error}", help, span=pins[0].span)]
+    return [judged.fault for pin in pins if judge and (judged := judge.judge(pin, project.root))]
+
+
+@cache  # a process of flake8's is one run
+def _judge(project: Project, lock_path: str | None) -> Judge | None:
+    """A judge for the named lock, or else for the project's own lock and those inside it."""
+    tree = DiskTree()
+    if lock_path:
+        locks = [load_lock(tree, absolute(lock_path))]
+    elif project.lock_setting is False:
+        return None
+    else:
+        discovery = Discovery(Workspace(tree))
+        discovery.add_folder(project.root)
+        locks = [load_lock(tree, s.project) for s in discovery.scopes if s.project.is_locked]
+    projects = [ProjectHashes(project.root, hashes, hashes) for hashes in map(Lock.hashes, locks)]
+    return Judge(projects) if projects else None

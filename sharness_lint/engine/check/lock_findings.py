@@ -1,0 +1,158 @@
+"""Reporting each difference between a lock and its policies, at the file that is to blame."""
+
+import os
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from sharness_lint.core.entry import Difference, Entry, Key
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.tally import SHOWN_PER_FILE, Selection, Tally
+from sharness_lint.core.text import quoted
+from sharness_lint.engine.check.earlier_locks import EarlierLocks
+from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.take import source_of
+from sharness_lint.engine.inventory.untracked import ANY_BUNDLE, strays
+from sharness_lint.engine.options import Options
+from sharness_lint.lock import rules, verify
+from sharness_lint.lock.read import Lock
+from sharness_lint.project.discovery import Discovery, Scope
+from sharness_lint.project.parallel import map_batches, process_count
+
+_SUMMARISED_TEXT = 1 << 16  # the grants of a longer leftover entry are not listed in its finding
+_IDS_IN_A_COMMAND = 50
+_DRIFT = Selection(frozenset([rules.EARLIER_DRIFT.code]))
+
+
+class StaleLock:
+    def __init__(
+        self,
+        discovery: Discovery,
+        scope: Scope,
+        found: Inventory,
+        past: EarlierLocks,
+        options: Options,
+    ) -> None:
+        self._discovery = discovery
+        self._tree = discovery.tree
+        self._scope = scope
+        self._root = scope.project.root
+        self._found = found
+        self._past = past
+        self._asks_history = options.history
+        self._commands = options.commands
+        self._is_hook = options.hook is not None
+        self._then_stage = self._commands.then_stage(self._tree, scope.project)
+        self._shared_steps: dict[Key, str] = {}  # where one command approves several
+
+    def report(self, lock: Lock, differences: Sequence[Difference], drift: Collection[Key]) -> None:
+        tally, in_lock = self._found.tally, []
+        self._plan_steps([d for d in differences if d.key not in drift], alone=not drift)
+        leftovers: list[Difference] = []
+        at_policies: list[Difference] = []
+        for difference in differences:
+            key, _, entry = difference
+            if key in drift:
+                (at_policies if entry else leftovers).append(difference)
+            elif not entry:
+                leftovers.append(difference)
+            elif difference.is_only_edited():
+                in_lock.append(verify.entry_fault(difference, self._steps(difference)))
+            elif self._asks_history and self._past.approved(self._root, entry):
+                in_lock.append(self._edited(difference, entry))
+            else:
+                at_policies.append(difference)
+        leftovers.sort(key=lambda difference: difference.key in drift)
+        for difference in leftovers[:SHOWN_PER_FILE]:
+            in_lock.append((_drift if difference.key in drift else self._leftover)(difference))
+        tally.add(self._scope.project.lock_path, in_lock, lock.source, _DRIFT)
+        tally.errors += sum(d.key not in drift for d in leftovers[SHOWN_PER_FILE:])
+
+        def work(batch: Sequence[Difference]) -> Tally:
+            part = Tally()
+            for difference in batch:
+                assert difference.new
+                entry = difference.new
+                steps = None if difference.key in drift else self._steps(difference)
+                fault = verify.policy_fault(difference, steps) if steps else _drift(difference)
+                part.add(entry.path, [fault] if fault else [], source_of(self._tree, entry), _DRIFT)
+            return part
+
+        self._tree.release()
+        for part in map_batches(work, at_policies, process_count(len(at_policies))):
+            tally.merge(part)
+
+    def _plan_steps(self, differences: Sequence[Difference], alone: bool) -> None:
+        """Work out advice that approves what this run is about, and nobody else's change."""
+        lock, root = self._commands.lock, self._root
+        inside = [s for s in self._discovery.scopes if is_within(s.project.root, root)]
+        is_everything = alone and self._scope.whole and len(inside) == 1 and not self._found.refused
+        if is_everything and (
+            len(differences) > _IDS_IN_A_COMMAND if self._is_hook else len(differences) == 1
+        ):
+            self._shared_steps = dict.fromkeys((d.key for d in differences), self._run(lock(root)))
+        elif self._is_hook:
+            for start in range(0, len(differences), _IDS_IN_A_COMMAND):
+                keys = [d.key for d in differences[start : start + _IDS_IN_A_COMMAND]]
+                self._shared_steps |= dict.fromkeys(
+                    keys, self._run(lock(root, [name for _, name in keys]))
+                )
+
+    def _steps(self, difference: Difference) -> str:
+        if shared := self._shared_steps.get(difference.key):
+            return shared
+        entry, commands = difference.new, self._commands
+        if not entry:
+            return self._run(commands.lock(self._root, [difference.key[1]]))
+        target = self._scope.targets.get(entry.path)
+        is_reached = not self._scope.whole or (target and target.named)
+        if is_reached and not difference.old and self._tree.standing(entry.path) == "ignored":
+            return f"first run `{commands.stage(self._tree, [entry.path])}`, since git ignores it"
+        return self._run(commands.lock(self._root, paths=[entry.path]))
+
+    def _run(self, command: str) -> str:
+        return f"run `{command}`{self._then_stage}"
+
+    def _edited(self, difference: Difference, entry: Entry) -> Fault:
+        """The fault when the policy is still the one that was committed as approved."""
+        name, where = quoted(entry.id), relative(entry.path)
+        help = f"restore the lock, or {self._steps(difference)}"
+        if difference.old:
+            message = f"the lock's entry for {name} has changed, but {where} has not"
+            return Fault(rules.EDITED_ENTRY, message, help, (*entry.key, "hash"))
+        message = f"the lock has lost its entry for {name}, though {where} is as it was approved"
+        return Fault(rules.EDITED_ENTRY, message, help)
+
+    def _leftover(self, difference: Difference) -> Fault:
+        (kind, name), old, _ = difference
+        locked, steps = f"{kind} {quoted(name)} is locked", self._steps(difference)
+        if path := self._strays.get(difference.key if kind != "bundle" else ANY_BUNDLE):
+            state = "ignored by git" if self._tree.standing(path) == "ignored" else "untracked"
+            message = f"{locked}, but {relative(path)} is {state}"
+            help = f"run `{self._commands.stage(self._tree, [path])}`"
+            return Fault(rules.LEFTOVER_ENTRY, message, help, difference.key)
+        if old and len(old.text) > _SUMMARISED_TEXT:
+            help = f"if it was meant to go, {steps}"
+            return Fault(rules.LEFTOVER_ENTRY, f"{locked}, but no file holds it", help, old.key)
+        return verify.entry_fault(difference, steps, self._found.excluded_as(difference.key))
+
+    @cached_property
+    def _strays(self) -> dict[Key, str]:
+        workspace, root = self._discovery.workspace, self._root
+        return {
+            key: path
+            for key, path in (strays(workspace, root) if self._tree.git(root) else ())
+            if workspace.site_below(root, os.path.dirname(path)).project.root == root
+        }
+
+
+def _drift(difference: Difference) -> Fault:
+    (kind, name), old, new = difference
+    state = (
+        "differs from the lock" if old and new else "is not in the lock" if new else "has no file"
+    )
+    message = f"{kind} {quoted(name)} {state}, as it did before this commit"
+    help = "this commit did not cause it; CI fails until its owner settles it"
+    pointer = new.id_pointer if new else difference.key
+    changes = difference.review().changes if new else ()
+    return Fault(rules.EARLIER_DRIFT, message, help, pointer, changes=changes)

@@ -1,0 +1,171 @@
+"""Examining the qed bundles of a run. Imported only when there is one."""
+
+import os
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from functools import cached_property, partial
+
+from sharness_lint.core.paths import is_within
+from sharness_lint.core.tally import ERRORS_ONLY
+from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.rules import Selectors
+from sharness_lint.formats.qed.bundle import Bundle, Context, working_folder
+from sharness_lint.formats.qed.entry import BundleEntry
+from sharness_lint.formats.qed.vocabulary import NO_PACK
+from sharness_lint.lock.verify import LINKED_OUT
+from sharness_lint.project.bundle_files import BundleFiles, Installed, TreeFiles, installed_qed
+from sharness_lint.project.discovery import Scope, Target, is_config
+from sharness_lint.project.parallel import map_batches, process_count
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.submodules import SubmoduleTree
+from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.workspace import Site
+
+_WEIGHT = 200  # a bundle takes as long as some hundreds of policies
+
+
+def examine_bundles(
+    tree: Tree,
+    scopes: Sequence[Scope],
+    options: Options,
+    selectors: Selectors,
+    locking: Container[str],
+) -> list[dict[str, Inventory]]:
+    """What the bundles add to each project's inventory. `locking` holds the roots that lock."""
+    run = _Run(tree, options, selectors, locking)
+    examiners = {scope.project.root: _Examiner(run, scope) for scope in scopes}
+    configs = [t for scope in scopes for t in scope.bundles.values() if not t.excluded]
+
+    def examine(batch: Sequence[Target]) -> dict[str, Inventory]:
+        found: dict[str, Inventory] = defaultdict(Inventory)
+        try:
+            for target in batch:
+                root = target.site.project.root
+                examiners[root].examine(found[root], target)
+        finally:
+            run.release()
+        return found
+
+    # The first is done alone, so that the workers inherit its built-in pack.
+    first, processes = examine(configs[:1]), process_count(len(configs) * _WEIGHT)
+    if processes > 1:
+        tree.release()
+    return [first, *map_batches(examine, configs[1:], processes, size=2)]
+
+
+class _Run:
+    """What the bundles of all projects share, since it is slow to find out."""
+
+    def __init__(
+        self, tree: Tree, options: Options, selectors: Selectors, locking: Container[str]
+    ) -> None:
+        self.tree = tree
+        self.options = options
+        self.selectors = selectors
+        self.locking = locking
+        self._opened: dict[str, SubmoduleTree] = {}
+
+    @cached_property
+    def installed(self) -> Installed | None:
+        return installed_qed()
+
+    def opened(self, top: str) -> SubmoduleTree:
+        return self._opened.setdefault(top, SubmoduleTree(self.tree, top))
+
+    def release(self) -> None:
+        for opened in self._opened.values():
+            opened.release()
+
+
+class _Examiner:
+    def __init__(self, run: _Run, scope: Scope) -> None:
+        self._run = run
+        self._tree = run.tree
+        self._scope = scope
+        self._for_lock = scope.project.root in run.locking
+        self._top = run.tree.top(scope.project.root)
+        self._opened = run.opened(self._top or scope.project.root)
+        self._named = {t.path for t in scope.bundles.values() if t.named and t.kind != "link"}
+
+    def examine(self, found: Inventory, target: Target) -> None:
+        settings, declared = target.site.settings, target.site.bundle_setting(target.path)
+        files = self._files(target)
+        context = Context(
+            declared.folder if declared else None,
+            declared.policies if declared else None,
+            is_config=partial(self._is_config, target.site),
+            may_quote=self._is_quotable,
+        )
+        # Where git ignores the config too, the whole bundle is the user's own affair.
+        if self._for_lock and target.locked and not files.is_ignored(target.path):
+            context = context._replace(is_ignored=files.is_ignored)
+        bundle = Bundle(target.path, files, context)
+        if bundle.is_foreign and not (target.certain or declared):
+            return
+        pack, version = self._pack(settings)
+        linted = target.linted or self._is_touched([*bundle.places, pack])
+        if not (linted or (self._for_lock and self._scope.whole)):
+            return
+        entry = bundle.load(pack, self._pack_files(pack))
+        for file in bundle.documents:
+            found.roles.setdefault(file.path, "rule file")
+        found.roles[target.path] = "policy"
+        for file, faults in bundle.faults():
+            file.quotable = self._is_quotable(file.path)
+            advised = linted and self._run.options.advice
+            selector = self._run.selectors.of(settings)
+            selection = selector.selection(file.path) if advised else ERRORS_ONLY
+            found.tally.add(file.path, faults, file, selection)
+        if target.locked and entry:
+            entry.qed_version = version
+            self._keep(found, target, entry)
+        elif target.locked:
+            found.refused.add(("bundle", bundle.config.instance_id if bundle.is_named else None))
+
+    def _is_config(self, site: Site, path: str) -> bool:
+        return is_config(site, path) or is_config(site, self._tree.resolve(path) or path)
+
+    def _is_quotable(self, path: str) -> bool:
+        if self._opened.submodule_at(self._tree.resolve(path) or path):
+            return True
+        return path in self._named or may_quote(self._tree, path, self._scope.project.root)
+
+    def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
+        found.entries.append(entry)
+        is_link = self._for_lock and target.kind == "link"
+        if is_link and not self._tree.holds(target.path, target.site.project.root):
+            found.tally.add(target.path, [LINKED_OUT])
+
+    def _files(self, target: Target) -> BundleFiles:
+        root, folder = self._scope.project.root, working_folder(target.path)
+        # With no git and no settings, the project of `.qed/qed.yaml` may be just `.qed`.
+        return BundleFiles(self._opened, self._top or (folder if is_within(root, folder) else root))
+
+    def _is_touched(self, places: list[str | None]) -> bool:
+        """Whether a changed file lies in, or above, one of the places that a bundle reads."""
+        roots = [place for place in places if place and place != NO_PACK]
+        roots += filter(None, map(self._tree.resolve, list(roots)))
+        changed = self._scope.changed
+        return any(is_within(p, root) or is_within(root, p) for p in changed for root in roots)
+
+    def _pack(self, settings: Settings) -> tuple[str | None, str | None]:
+        """The pack's folder, NO_PACK, or None if it is not installed; and qed's version, if it is.
+
+        A folder counts from where it was written: the working directory, or the settings.
+        """
+        choice, base = self._run.options.qed_builtin, os.curdir
+        if choice is None:
+            choice, base = settings.qed_builtin, os.path.dirname(settings.path)
+        if choice == "installed":
+            return self._run.installed or (None, None)
+        return choice if choice == NO_PACK else absolute(os.path.join(base, choice)), None
+
+    def _pack_files(self, pack: str | None) -> TreeFiles:
+        """A copy of the pack that the repository holds is read as the tree has it."""
+        real = pack and pack != NO_PACK and (self._tree.resolve(pack) or pack)
+        is_held = real and (self._opened.submodule_at(real) or self._tree.kind(real))
+        return TreeFiles(self._opened if is_held else DiskTree())

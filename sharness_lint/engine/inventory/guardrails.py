@@ -1,0 +1,105 @@
+"""The guardrails and exceptions of a run. Imported only when the settings have one."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+
+from sharness_lint.core.entry import Entry, Key
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import is_within
+from sharness_lint.core.text import quoted
+from sharness_lint.engine.inventory.detect import name_in, recognise
+from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.rules import Selectors
+from sharness_lint.guardrails import rules
+from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, rule_of
+from sharness_lint.guardrails.guard import Guard
+from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.settings.positions import SettingsText
+from sharness_lint.project.workspace import Workspace
+
+
+class Namesakes:
+    """Counts the ids below a folder, if that is ever asked."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._counts: dict[str, Counter[Key]] = {}
+
+    def __call__(self, folder: str, entry: Entry) -> bool:
+        if folder not in self._counts:
+            discovery, counts = Discovery(self._workspace), Counter[Key]()
+            discovery.add_folder(folder)
+            for target in (t for scope in discovery.scopes for t in scope.targets.values()):
+                if target.is_excluded() and not target.site.guardrails(target.path):
+                    continue
+                try:
+                    kind, file, _ = recognise(discovery.tree, target)
+                except OSError:
+                    continue
+                counts.update([(kind, name_in(kind, file) or "")] if file else [])
+            self._counts[folder] = counts
+        return self._counts[folder][entry.key] > 1
+
+
+class Guardrails:
+    def __init__(self, discovery: Discovery, options: Options, selectors: Selectors) -> None:
+        self._discovery = discovery
+        self._options = options
+        self._selectors = selectors
+        self.guard = Guard(discovery.workspace, Namesakes(discovery.workspace))
+        self._layers = {
+            layer.path: (scope, layer)
+            for scope in discovery.scopes[::-1]
+            for layer in scope.layers.values()
+        }
+        for _, layer in self._layers.values():
+            check_spelling(layer)
+
+    def guardrails(self, target: Target) -> list[Guardrail]:
+        """Those that hold for a file, under its own path or that of a link to it."""
+        found = target.site.guardrails(target.path)
+        for route, site in self._discovery.aliases.get(target.path, ()):
+            found += [guardrail for guardrail in site.guardrails(route) if guardrail not in found]
+        return found
+
+    def report_ceilings(self, inventories: Mapping[str, Inventory]) -> None:
+        for scope, layer in self._layers.values():
+            if faults := list(self.guard.unusable_ceilings(layer)):
+                source = SettingsText(layer.path, layer.text)
+                inventories[scope.project.root].tally.add(layer.path, faults, source)
+
+    def report_unused(self, inventories: Mapping[str, Inventory]) -> None:
+        """Warn of exceptions that excuse nothing, where the run has seen all that they could."""
+        used = set().union(*(found.used_exceptions for found in inventories.values()))
+        unknown = {name for found in inventories.values() for _, name in found.refused}
+        for scope, layer in self._layers.values():
+            is_seen = any(
+                is_within(os.path.dirname(layer.path), f) for f in self._discovery.folders
+            )
+            # A hook warns only of what the commit touches.
+            if (
+                not is_seen
+                or None in unknown
+                or (self._options.hook and layer.path not in scope.changed)
+            ):
+                continue
+            idle = [
+                e
+                for e in layer.exceptions
+                if (layer.path, e.number) not in used and e.policy not in unknown
+            ]
+            selection = self._selectors.of(layer).selection(layer.path)
+            source = SettingsText(layer.path, layer.text)
+            faults = [_unused(exception, layer) for exception in idle]
+            inventories[scope.project.root].tally.add(layer.path, faults, source, selection)
+
+
+def _unused(exception: RuleException, settings: Settings) -> Fault:
+    help = "remove it, or correct its policy, rule or grant"
+    if rule_of(exception) in OF_GUARDRAILS and not settings.guardrails:
+        help = "only the settings that state a guardrail can make an exception to it"
+    message = f"the exception to {exception.rule} for {quoted(exception.policy)} excuses nothing"
+    return Fault(rules.UNUSED_EXCEPTION, message, help, ("exceptions", exception.number))

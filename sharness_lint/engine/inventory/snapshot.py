@@ -1,0 +1,88 @@
+"""One side of a change: the inventory of a tree, under the settings that the same tree holds."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from sharness_lint.core.entry import Entry
+from sharness_lint.engine.inventory.take import Inventories, take_inventory, total
+from sharness_lint.engine.options import Options
+from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.workspace import Project, Site, Workspace
+
+
+class Snapshot:
+    def __init__(self, discovery: Discovery, top: str | None = None) -> None:
+        """Start from the files that were found. `take` then reads them."""
+        self.discovery = discovery
+        self.workspace = discovery.workspace
+        self.tree = discovery.tree
+        self.top = top or discovery.scopes[0].project.root
+        self.projects = {scope.project.root: scope.project for scope in discovery.scopes}
+        self._targets = {p: t for scope in discovery.scopes for p, t in scope.targets.items()}
+
+    @classmethod
+    def below(cls, workspace: Workspace, folders: Sequence[str]) -> "Snapshot":
+        """The side that has all below some folders, of which the outermost comes first."""
+        discovery = Discovery(workspace)
+        for folder in folders:
+            if not any(scope.project.root == folder for scope in discovery.scopes):
+                discovery.add_folder(folder)
+        return cls(discovery, folders[0])
+
+    def take(
+        self, options: Options, other: "Snapshot | None" = None, changed: set[str] | None = None
+    ) -> None:
+        """Take the inventory. A file that is as on the `other` side is not read again."""
+        known = list(self._known(other, changed)) if other and changed is not None else []
+        inventories = take_inventory(self.discovery, options)
+        for root, entry in known:
+            inventories[root].entries.append(entry)
+        self.adopt(inventories)
+
+    def adopt(self, inventories: Inventories) -> None:
+        self.inventories = inventories
+        self.found = total(inventories)
+        self.by_path = {entry.path: entry for entry in self.found.entries}
+        self._roots = {e.path: root for root, found in inventories.items() for e in found.entries}
+
+    def take_only(self, paths: set[str], options: Options) -> None:
+        """Take the inventory of some files, and of the bundles."""
+        for scope in self.discovery.scopes:
+            scope.targets = {path: t for path, t in scope.targets.items() if path in paths}
+        self.tree.fetch(paths)
+        self.take(options._replace(advice=False, guardrails=False, pins=False, progress=None))
+
+    def project_of(self, entry: Entry) -> Project:
+        return self.projects[self._roots[entry.path]]
+
+    def site(self, path: str) -> Site:
+        """What holds for a path, whether or not this side has a file there."""
+        if target := self._targets.get(path):
+            return target.site
+        return self.workspace.site_below(self.top, os.path.dirname(path))
+
+    def links(self) -> list[str]:
+        return [link for scope in self.discovery.scopes for link in scope.links]
+
+    def _known(self, other: "Snapshot", changed: set[str]) -> Iterator[tuple[str, Entry]]:
+        """Drop the targets that the other side has settled, and give their entries."""
+        for scope in self.discovery.scopes:
+            unsettled = {}
+            for path, target in scope.targets.items():
+                if path in changed or path in scope.bundles or not other._has_settled(target):
+                    unsettled[path] = target
+                elif (entry := other.by_path.get(path)) and not target.is_excluded():
+                    yield scope.project.root, entry
+            scope.targets = unsettled
+
+    def _has_settled(self, target: Target) -> bool:
+        """Whether this side read the file in the same way, and found it sound or not ours."""
+        own = self._targets.get(target.path)
+        return bool(
+            own
+            and own.kind == target.kind == "file"
+            and (own.by_name, own.certain) == (target.by_name, target.certain)
+            and (target.excluded or not own.excluded)
+            and (target.excluded or target.path not in self.found.excluded)
+            and (target.path in self.by_path or target.path not in self.found.roles)
+        )

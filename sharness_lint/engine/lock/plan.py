@@ -1,0 +1,160 @@
+"""`lock`: working out what each lock should say. Nothing else writes policies.lock."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.entry import Difference, Entry, Key, diff
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.tally import Tally
+from sharness_lint.engine.check.run import inventory_for_locks
+from sharness_lint.engine.inventory.take import Inventories
+from sharness_lint.engine.lock.selection import Request, choose
+from sharness_lint.engine.options import Options
+from sharness_lint.lock import store
+from sharness_lint.lock.conflicts import conflict_sides, contested
+from sharness_lint.lock.history import changed_locks
+from sharness_lint.lock.read import Lock, UnusedTableError
+from sharness_lint.lock.splice import spliced
+from sharness_lint.lock.text import LockError, render
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.workspace import Project
+from sharness_lint.project.writes import Rewrite
+
+_OTHER_SIDES = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
+
+
+class Update(NamedTuple):
+    """How one project's lock has to change."""
+
+    project: Project
+    entries: list[Entry]  # all that it will hold
+    old: bytes | None  # the file on disk
+    earlier: list[Lock]  # what that says: one lock, or the sides of a conflict
+    differences: list[Difference]
+    damage: str = ""
+    committed: Lock | None = None  # the lock at HEAD, where the one on disk cannot be trusted
+    chosen: Collection[Key] | None = None  # None: the whole project
+
+    @property
+    def needed(self) -> bool:
+        return bool(self.old is None or self.differences or self.damage)
+
+    def reviews(self) -> list[PolicyReview]:
+        """What is being approved."""
+        shown = diff(self.committed.entries, self.entries) if self.committed else self.differences
+        return [d.review() for d in shown if self.chosen is None or d.key in self.chosen]
+
+    def rewrite(self) -> Rewrite:
+        path, data = self.project.lock_path, render(self.entries)
+        if self.chosen is not None and self.earlier:
+            data = spliced(self.earlier[0], {entry.key: entry for entry in self.entries}) or b""
+        if not data:
+            problem = "has been laid out by hand, and cannot be changed in part"
+            raise UsageError(f"{relative(path)} {problem}; restore it, or lock the whole project")
+        return Rewrite(path, self.old, data, self.project.root)
+
+
+class Plan(NamedTuple):
+    inventories: Inventories
+    updates: list[Update]
+    obstacles: Tally  # with errors here, nothing may be written
+
+
+def plan(discovery: Discovery, request: Request, options: Options, *, even_empty: bool) -> Plan:
+    tree, updates = discovery.tree, []
+    scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
+    options = options._replace(advice=False, pins=True, sees_excluded=True)
+    inventories = inventory_for_locks(discovery.narrowed(scopes), options, lambda _: True)
+    keys, obstacles = choose(discovery, inventories, request, options)
+    for scope in scopes:
+        project, found = scope.project, inventories[scope.project.root]
+        chosen = None if request.covers(project.root) else keys[project.root]
+        wanted = found.policies() or project.lock_setting or (even_empty and len(scopes) == 1)
+        found.notes += [entry.caveat for entry in found.entries if entry.caveat]
+        if chosen is None:
+            obstacles.merge(found.tally)
+        try:
+            if project.has_lock or (wanted if chosen is None else chosen):
+                updates.append(_update(tree, project, found.entries, chosen))
+        except LockError as error:
+            if chosen is None or chosen:
+                store.report_unusable(obstacles, tree, project, error, options.commands)
+    layers = (layer for scope in scopes for layer in scope.layers.values())
+    if not obstacles.errors and any(layer.guardrails for layer in layers):
+        from sharness_lint.engine.lock.ceilings import report_unapproved_ceilings
+
+        report_unapproved_ceilings(obstacles, discovery.workspace, updates)
+    return Plan(inventories, _against_commit(tree, updates), obstacles)
+
+
+def _update(
+    tree: Tree, project: Project, entries: list[Entry], chosen: Collection[Key] | None
+) -> Update:
+    """Compare with the lock on disk, even in a hook, since that is the file to be replaced."""
+    disk = DiskTree()
+    holder = disk if disk.kind(project.lock_path) else tree
+    try:
+        lock = store.load_lock(holder, project, entries) if holder.kind(project.lock_path) else None
+    except LockError as error:
+        if error.replaceable is None:
+            raise
+        sides = (
+            [error.rest]
+            if isinstance(error, UnusedTableError)
+            else conflict_sides(error.replaceable)
+        )
+        if chosen is not None:
+            # A conflict can be settled in part, if all that it is about has been chosen.
+            if not (keys := contested(sides)) or not keys <= set(chosen):
+                raise
+            entries = _with_the_rest(entries, sides[0].entries, chosen)
+        differences = diff(sides[0].entries if sides else {}, entries)
+        return Update(
+            project, entries, error.replaceable, sides, differences, str(error), chosen=chosen
+        )
+    locked = lock.entries if lock else {}
+    if chosen is not None:
+        entries = _with_the_rest(entries, locked, chosen)
+    old, earlier = (lock.data, [lock]) if lock else (None, [])
+    return Update(project, entries, old, earlier, diff(locked, entries), chosen=chosen)
+
+
+def _with_the_rest(
+    entries: list[Entry], locked: dict[Key, Entry], chosen: Collection[Key]
+) -> list[Entry]:
+    """The chosen entries, and the others as they are locked."""
+    kept = [entry for key, entry in locked.items() if key not in chosen]
+    return [entry for entry in entries if entry.key in chosen] + kept
+
+
+def _against_commit(tree: Tree, updates: list[Update]) -> list[Update]:
+    """Set the committed lock beside each one that a merge has touched.
+
+    Git merges the lines of grants and leaves only the hash in conflict. Against that, whichever
+    hash is kept, a widening would look like the same access.
+    """
+    suspects = [update for update in updates if update.old and update.needed]
+    git = tree.git(updates[0].project.root) if suspects else None
+    if not git:
+        return updates
+    expected = {update.project.root: update.entries for update in suspects}
+    committed = changed_locks(DiskTree(), git.root, "HEAD", expected)
+    is_merging = committed and any(map(git.commit, _OTHER_SIDES))
+
+    def checked(update: Update) -> Update:
+        lock = committed.get(update.project.root)
+        if lock and update.needed and (update.damage or is_merging or _is_blended(update, lock)):
+            return update._replace(committed=lock)
+        return update
+
+    return list(map(checked, updates))
+
+
+def _is_blended(update: Update, committed: Lock) -> bool:
+    """Whether an entry that is out of date has the committed hash over other lines."""
+    pairs = ((old, committed.entries.get(key)) for key, old, _ in update.differences)
+    return any(a and b and a.hash == b.hash and not a.same_as(b) for a, b in pairs)

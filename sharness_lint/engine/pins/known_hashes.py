@@ -1,0 +1,95 @@
+"""Gathering the hashes that each project has, and had, for the sake of its pins."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sharness_lint.core.entry import Entry, Key
+from sharness_lint.engine.check.earlier_locks import EarlierLocks
+from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.take import Inventories
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.rules import Selectors
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.text import LockError
+from sharness_lint.pins.hashes import ProjectHashes
+from sharness_lint.project.discovery import Discovery
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.lock.plan import Update
+
+
+def check_pins(
+    found: Inventory,
+    discovery: Discovery,
+    inventories: Inventories,
+    locks: Mapping[str, Lock],
+    past: EarlierLocks,
+    drift: Container[tuple[str, Key]],
+    options: Options,
+) -> None:
+    """Report each pin that the locks lack, or that the next `lock` would strand."""
+    if not (past.locks or found.tally.errors or found.paths("mentions pins")):
+        return  # no hash has been retired, and nothing else looks like a pin
+
+    from sharness_lint.engine.pins.stale import how_to_move, stale_files
+
+    projects = []
+    also_accepted: dict[str, str] = {}
+    for root, lock in locks.items():
+        locked = lock.hashes()
+        entries = inventories[root].entries
+        # The pins of a policy that drifted earlier are not this commit's to move.
+        current = locked | _hashes(e for e in entries if (root, e.key) not in drift)
+        also_accepted |= {
+            e.path: locked.get(e.key, e.hash) for e in entries if (root, e.key) in drift
+        }
+        approved = {key: digest for key, digest in locked.items() if current[key] == digest}
+        projects.append(ProjectHashes(root, approved, current, list(locked.items())))
+    selectors = Selectors(options.choice)
+    for file in stale_files(discovery, found, _with_earlier(projects, past.locks), also_accepted):
+        file.report(found.tally, selectors, partial(how_to_move, discovery.tree, file, options))
+
+
+def hashes_after(
+    discovery: Discovery, updates: "Sequence[Update]", options: Options, *, with_staged: bool
+) -> list[ProjectHashes]:
+    """The projects as they will be once the locks are written."""
+    expected = {update.project.root: update.entries for update in updates}
+    earlier = list(EarlierLocks(discovery, expected, options.base).locks)
+    earlier += [(update.project.root, lock) for update in updates for lock in update.earlier]
+    if with_staged and updates and (git := discovery.tree.git(updates[0].project.root)):
+        from sharness_lint.project.trees.git import IndexTree
+
+        index = IndexTree(git)
+        for update in (update for update in updates if index.kind(update.project.lock_path)):
+            with suppress(LockError):
+                earlier.append(
+                    (update.project.root, load_lock(index, update.project, update.entries))
+                )
+    hashes = {root: _hashes(entries) for root, entries in expected.items()}
+    return _with_earlier([ProjectHashes(root, own, own) for root, own in hashes.items()], earlier)
+
+
+def _hashes(entries: Iterable[Entry]) -> dict[Key, str]:
+    return {entry.key: entry.hash for entry in entries}
+
+
+def _with_earlier(
+    projects: list[ProjectHashes], earlier: list[tuple[str, Lock]]
+) -> list[ProjectHashes]:
+    by_root = {project.root: project for project in projects}
+    for root, lock in earlier:
+        # The policies of a lock that is gone may live on in another project.
+        project = by_root.get(root) or ProjectHashes(root, {}, _unique_hashes(projects))
+        by_root[root] = project._replace(earlier=[*project.earlier, *lock.hashes().items()])
+    return list(by_root.values())
+
+
+def _unique_hashes(projects: list[ProjectHashes]) -> dict[Key, str]:
+    hashes: dict[Key, str | None] = {}
+    for key, digest in (item for project in projects for item in project.current.items()):
+        hashes[key] = digest if hashes.get(key, digest) == digest else None
+    return {key: digest for key, digest in hashes.items() if digest}

@@ -1,0 +1,184 @@
+"""Holding a run's pins against its locks, and moving those that can follow."""
+
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from sharness_lint.core.entry import Key
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import relative, upward
+from sharness_lint.core.source import Source
+from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import short_hash
+from sharness_lint.engine.inventory.detect import recognise
+from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.pins.policy_paths import PolicyPaths
+from sharness_lint.engine.rules import Selectors
+from sharness_lint.lock import rules, store
+from sharness_lint.lock.text import LockError
+from sharness_lint.pins.hashes import ProjectHashes
+from sharness_lint.pins.judge import Judge, Judgement
+from sharness_lint.pins.move import is_movable, moved
+from sharness_lint.pins.search import MAX_TEXT_BYTES, TOO_LARGE, find_pins
+from sharness_lint.pins.text import Pin, holds_value
+from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.names import LOCK_HEADER
+from sharness_lint.project.parallel import map_batches, process_count
+from sharness_lint.project.reads import search_text
+from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.writes import Rewrite
+
+
+class StaleFile(NamedTuple):
+    target: Target
+    data: bytes
+    text: str  # the bytes, without loss; empty if there are too many
+    stale: dict[Pin, Judgement]
+
+    def report(
+        self,
+        tally: Tally,
+        selectors: Selectors,
+        advise: Callable[[Judgement], Fault] = lambda judged: judged.fault,
+    ) -> None:
+        path, faults = self.target.path, list(map(advise, self.stale.values()))
+        selection = selectors.of(self.target.site.settings).selection(path)
+        tally.add(path, faults if self.text else [TOO_LARGE], Source(self.text), selection)
+
+
+class PinUpdate(NamedTuple):
+    rewrites: list[Rewrite]
+    counts: dict[str, int]  # of the pins to move, by file
+    stale: Tally
+    commands: list[str]  # that would move the pins which were only listed
+
+
+def stale_files(
+    discovery: Discovery,
+    found: Inventory,
+    projects: Sequence[ProjectHashes],
+    also_accepted: Mapping[str, str],
+) -> Iterator[StaleFile]:
+    """The files with stale pins. What could not be searched in full is noted in `found`."""
+    tree, judge = discovery.tree, Judge(projects)
+    whole = [scope for scope in discovery.scopes if scope.whole]
+    top = tree.top(whole[0].project.root) or whole[0].project.root
+    # Here every pin has to be known. Elsewhere, only a retired hash is ours to judge.
+    above_a_lock = {folder for project in projects for folder in upward(project.root)}
+    ours = above_a_lock & {s.project.root for s in whole if s.project.lock_setting is not False}
+    targets = {t.path: t for scope in whole for t in scope.targets.values()}
+    suspects = {p for p in found.paths("mentions pins") if p in targets}
+    if judge.retired:
+        further, further_projects = _rest_of_repository(discovery, top)
+        targets = further | targets
+        judge = Judge([*projects, *further_projects]) if further_projects else judge
+        unknown = [t for p, t in targets.items() if p not in found.roles and t.is_searched()]
+        suspects.update(_holding(tree, unknown, judge.retired))
+
+    owners = PolicyPaths(tree, top, also_accepted)
+    for target in (targets[path] for path in sorted(suspects)):
+        data, root = tree.read(target.path, MAX_TEXT_BYTES), target.site.project.root
+        if data.startswith(LOCK_HEADER):
+            continue  # a saved copy of a lock is a record, and has to stay true
+        text = "" if len(data) > MAX_TEXT_BYTES else data.decode(errors="surrogateescape")
+        pins, is_partial = find_pins(target.path, text, judge.retired)
+        if is_partial:
+            why = "this Python cannot parse it, so it was searched for pins as plain text only"
+            found.notes.append(f"{relative(target.path)}: {why}")
+        stale = {}
+        for pin in pins if root in ours else (p for p in pins if p.digits in judge.retired):
+            owner = owners.find(pin.policy, root) if pin.policy else None
+            if judged := judge.judge(
+                pin if root in ours else pin._replace(kind="value"), root, owner
+            ):
+                stale[pin] = judged
+        if stale or not text:
+            yield StaleFile(target, data, text, stale)
+
+
+def repin(
+    discovery: Discovery,
+    found: Inventory,
+    projects: Sequence[ProjectHashes],
+    options: Options,
+    *,
+    move: bool,
+) -> PinUpdate:
+    """What new locks mean for the pins: which are stale, and the rewrites that would move them."""
+    result, selectors = PinUpdate([], {}, Tally(), []), Selectors(options.choice)
+    for file in stale_files(discovery, found, projects, {}):
+        path, site, left = file.target.path, file.target.site, file
+        if rules.STALE_PIN.code in selectors.of(site.settings).selection(path).ignored:
+            continue
+        moves = {
+            pin: judged.successor
+            for pin, judged in file.stale.items()
+            if move and judged.successor and is_movable(file.text, pin)
+        }
+        if moves and discovery.tree.is_on_disk(path):
+            data = moved(file.text, moves).encode(errors="surrogateescape")
+            result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
+            result.counts[path] = len(moves)
+            left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})
+        if not move:  # only those that this very lock strands
+            left = file._replace(stale={p: j for p, j in file.stale.items() if j.is_retired})
+            movable = (judged.policy for judged in file.stale.values() if judged.policy)
+            result.commands.extend(_moving_command(policy, options) for policy in movable)
+        left.report(result.stale, selectors)
+    return result
+
+
+def how_to_move(tree: Tree, file: StaleFile, options: Options, judged: Judgement) -> Fault:
+    """The fault, with the command that moves its pin if there is one."""
+    fault, policy = judged.fault, judged.policy
+    if not policy:
+        return fault
+
+    def help() -> str:
+        steps = f"to move it, run `{_moving_command(policy, options)}`"
+        if options.hook:
+            steps += f", then `{options.commands.stage(tree, [file.target.path])}`"
+        return f"{steps}; {fault.help}"
+
+    return fault._replace(help=help)
+
+
+def _moving_command(policy: tuple[str, Key], options: Options) -> str:
+    root, (_, name) = policy
+    base = f" --base {short_hash(options.base)}" if options.base else ""
+    return options.commands.lock(root, [name], more=f" --update-pins{base}")
+
+
+def _rest_of_repository(
+    discovery: Discovery, top: str
+) -> tuple[dict[str, Target], list[ProjectHashes]]:
+    """The files and locks of the projects outside the run: a pin can stand in any of them."""
+    covered = {scope.project.root for scope in discovery.scopes if scope.whole}
+    if top in covered:
+        return {}, []
+    wide, projects = Discovery(discovery.workspace), []
+    wide.add_folder(top)
+    scopes = [scope for scope in wide.scopes if scope.project.root not in covered]
+    for project in (scope.project for scope in scopes if scope.project.is_locked):
+        with suppress(LockError):
+            hashes = store.load_lock(wide.tree, project).hashes()
+            projects.append(ProjectHashes(project.root, hashes, hashes))
+    return {target.path: target for scope in scopes for target in scope.targets.values()}, projects
+
+
+def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> Iterator[str]:
+    """The files that hold a retired hash. Policies are passed over: a move would change them."""
+
+    def holds(target: Target) -> bool:
+        with suppress(OSError):  # the inventory has counted it as not searched
+            _, _, content = recognise(tree, target)
+            return search_text(content, lambda data: holds_value(data, retired))
+        return False
+
+    def work(batch: Sequence[Target]) -> list[str]:
+        return [target.path for target in batch if holds(target) and not target.is_excluded()]
+
+    tree.release()
+    for batch in map_batches(work, targets, process_count(len(targets))):
+        yield from batch

@@ -1,0 +1,120 @@
+"""Every rule, and which of them a run reports."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.rule import Rule
+from sharness_lint.core.tally import Selection
+from sharness_lint.core.text import quoted, suggestion
+from sharness_lint.formats.qed import rules as qed_rules
+from sharness_lint.formats.v0 import advice_rules
+from sharness_lint.formats.v0 import rules as v0_rules
+from sharness_lint.guardrails import rules as guardrail_rules
+from sharness_lint.lock import rules as lock_rules
+from sharness_lint.project.settings.model import Settings, Words
+
+RULES = (
+    *v0_rules.RULES,
+    *advice_rules.RULES,
+    *lock_rules.RULES,
+    *guardrail_rules.RULES,
+    *qed_rules.RULES,
+)
+
+
+class Choice(NamedTuple):
+    """The rule selectors of the command line, or of the settings."""
+
+    select: Words | None = None
+    extend_select: Words = ()
+    ignore: Words = ()
+
+
+def rules_for(selector: str, origin: str) -> list[Rule]:
+    """The rules that a code, a prefix of codes, a name or ALL stands for."""
+    matching = [rule for rule in RULES if _closeness(selector, rule)]
+    if not matching:
+        nearest = suggestion(selector, [label for r in RULES for label in (r.code, r.name)])
+        hint = f"{nearest}`sharness-lint explain` lists the rules"
+        raise UsageError(f"{origin}: unknown rule {quoted(selector)}; {hint}")
+    return matching
+
+
+def _closeness(selector: str, rule: Rule) -> int:
+    """0 for no match; higher is more specific."""
+    if selector == "ALL":
+        return 1
+    if selector == rule.name:
+        return len(rule.code)
+    return len(selector) if len(selector) >= 3 and rule.code.startswith(selector) else 0
+
+
+def _best(selectors: Iterable[str], rule: Rule) -> int:
+    return max((_closeness(selector, rule) for selector in selectors), default=0)
+
+
+class Selector:
+    """Which rules count in a file.
+
+    As in ruff, the more specific selector wins, and the command line overrides the settings.
+    """
+
+    def __init__(self, settings: Settings, flags: Choice) -> None:
+        self._settings = settings
+        configured = Choice(settings.select, settings.extend_select, settings.ignore)
+        per_file = [rules for _, rules in settings.per_file_ignores]
+        for selectors in (*configured, *per_file):
+            for selector in selectors or ():
+                rules_for(selector, relative(settings.path))
+        for flag, selectors in zip(("--select", "--extend-select", "--ignore"), flags, strict=True):
+            for selector in selectors or ():
+                rules_for(selector, flag)
+        self._by_ignores: dict[Words, Selection] = {(): _resolve(configured, flags)}
+
+    def selection(self, path: str) -> Selection:
+        if not self._settings.per_file_ignores:
+            return self._by_ignores[()]
+        ignores = self._settings.ignored_in(path)
+        if ignores not in self._by_ignores:
+            selected, ignored = self._by_ignores[()]
+            more = {rule.code for rule in _optional_rules() if _best(ignores, rule)}
+            self._by_ignores[ignores] = Selection(selected, ignored | more)
+        return self._by_ignores[ignores]
+
+
+class Selectors(dict[str, Selector]):
+    """A run's selector for each settings file."""
+
+    def __init__(self, flags: Choice) -> None:
+        self._flags = flags
+
+    def of(self, settings: Settings) -> Selector:
+        if settings.path not in self:
+            self[settings.path] = Selector(settings, self._flags)
+        return self[settings.path]
+
+
+def _optional_rules() -> list[Rule]:
+    return [rule for rule in RULES if rule.severity == "warning" or rule.ignorable]
+
+
+@lru_cache(maxsize=64)  # nested projects mostly choose alike
+def _resolve(*layers: Choice) -> Selection:
+    selected, ignored = set(), set()
+    for rule in _optional_rules():
+        wanted, silenced = rule.default, False
+        for layer in layers:
+            if layer.select is not None:
+                wanted = False
+            choosing = _best((*(layer.select or ()), *layer.extend_select), rule)
+            ignoring = _best(layer.ignore, rule)
+            if choosing or ignoring:
+                wanted, silenced = wanted or bool(choosing), ignoring >= choosing
+        if wanted:
+            selected.add(rule.code)
+        if silenced:
+            ignored.add(rule.code)
+    return Selection(frozenset(selected), frozenset(ignored))

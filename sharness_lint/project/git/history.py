@@ -1,0 +1,50 @@
+"""The commits that changed some files, with each file's content before and after."""
+
+import os
+from typing import NamedTuple
+
+from sharness_lint.project.git.command import Git
+from sharness_lint.project.git.objects import GitObjects
+from sharness_lint.project.trees.tree import take
+
+_START = "\x01"  # of a commit's line, which no other line has
+
+
+class Commit(NamedTuple):
+    id: str
+    date: str
+    author: str
+    is_merge: bool
+    files: dict[str, tuple[str | None, str | None]]  # the old and the new blob of each path
+
+
+class FileHistory:
+    """Newest first. A merge is compared with its first parent."""
+
+    def __init__(self, git: Git, pathspec: str) -> None:
+        self.is_shallow = git.is_shallow()
+        self.commits = _log(git, pathspec) if git.commit("HEAD") else []
+        blobs = {b: b for c in self.commits for pair in c.files.values() for b in pair if b}
+        self._stored = GitObjects(git, {}, blobs)
+        self._stored.fetch(blobs)
+
+    def read(self, blob: str, limit: int) -> bytes:
+        return take(self._stored.raw(blob), limit)
+
+
+def _log(git: Git, pathspec: str) -> list[Commit]:
+    walk = ("--full-history", "--date-order", "--diff-merges=first-parent", "--root")
+    shape = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-show-signature")
+    line = f"--format={_START}%H %aI %P%x02%aN"
+    output = git.run("-c", "log.follow=false", "log", *walk, *shape, line, "HEAD", "--", pathspec)
+    commits: list[Commit] = []
+    fields = iter(os.fsdecode(output.data).split("\0"))
+    for field in fields:
+        if field.lstrip("\n").startswith(_START):
+            details, _, author = field.lstrip("\n" + _START).partition("\x02")
+            commit, date, *parents = details.split()
+            commits.append(Commit(commit, date, author, len(parents) > 1, {}))
+        elif field.strip():
+            old, new = (blob if blob.strip("0") else None for blob in field.split()[2:4])
+            commits[-1].files[git.paths([next(fields)])[0]] = old, new
+    return commits

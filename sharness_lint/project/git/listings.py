@@ -1,0 +1,41 @@
+"""What git says of a file in its index or in a commit."""
+
+from typing import NamedTuple
+
+from sharness_lint.project.git.command import Git, Output
+from sharness_lint.project.trees.tree import FileKind
+
+_KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mode
+
+# The tags of `git ls-files -v`.
+UNTRACKED = "?"
+ORDINARY = "H 100"  # with the start of a mode: a regular file that git keeps an eye on
+SKIPS_WORKTREE = ("S", "s")  # left off the disk by a sparse checkout
+NEVER_COMPARED = (*SKIPS_WORKTREE, "h")  # with "assume unchanged": git does not look at the disk
+
+
+class Record(NamedTuple):
+    tag: str
+    kind: FileKind
+    blob: str
+
+
+def index_lines(git: Git, lines: list[str]) -> dict[str, str]:
+    """Each path with its line of `ls-files -v --stage`. Few lines ever need `index_record`."""
+    return dict(zip(git.paths([line.partition("\t")[2] for line in lines]), lines, strict=True))
+
+
+def index_record(line: str) -> Record:
+    tag, mode, blob, _ = line.split(" ", 3)
+    return Record(tag, _KINDS.get(mode, "file"), blob)
+
+
+def tree_records(git: Git, listing: Output) -> dict[str, Record]:
+    """The files of `ls-tree -r -z`."""
+    rows = [line.partition("\t") for line in listing.fields()]
+    paths = git.paths([name for _, _, name in rows])
+    details = (row[0].split(" ") for row in rows)
+    return {
+        path: Record("", _KINDS.get(mode, "file"), blob)
+        for path, (mode, _, blob) in zip(paths, details, strict=True)
+    }

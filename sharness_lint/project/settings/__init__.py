@@ -1,0 +1,1 @@
+"""Reading and validating the settings, and matching their patterns."""

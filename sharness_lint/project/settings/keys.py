@@ -1,0 +1,152 @@
+"""The keys of the settings, and the values that each takes."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from datetime import date
+from typing import Any
+
+from sharness_lint.core.fix import STYLES
+from sharness_lint.core.source import Pointer
+from sharness_lint.core.text import key_help, quoted
+from sharness_lint.project.names import OWN_FILE
+from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
+
+Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
+
+_NORMALISED = r"/|(?:/(?!\.\.?(?:/|$))[^/\0-\x1f]+)+"
+
+
+class BadSettingError(Exception):
+    def __init__(self, pointer: Pointer, message: str) -> None:
+        super().__init__(message)
+        self.pointer = pointer
+
+
+def _is_words(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
+
+
+def _tables(name: str) -> Shape:
+    return (
+        f"tables, each under [[{name}]]",
+        lambda value: isinstance(value, list) and all(isinstance(item, dict) for item in value),
+    )
+
+
+_WORDS: Shape = ("a list of strings", _is_words)
+_FLAG: Shape = ("true or false", lambda value: isinstance(value, bool))
+_PATH: Shape = ("the path of a file", _is_path)
+_KEYS: dict[str, Shape] = {
+    "include": _WORDS,
+    "exclude": _WORDS,
+    "select": _WORDS,
+    "extend-select": _WORDS,
+    "ignore": _WORDS,
+    "per-file-ignores": (
+        "a table from patterns to lists of rules",
+        lambda value: isinstance(value, dict) and all(map(_is_words, value.values())),
+    ),
+    "style": ("one of " + ", ".join(STYLES), lambda value: value in STYLES),
+    "strict": _FLAG,
+    "lock": _FLAG,
+    "qed-builtin": ('"installed", "none" or a folder', _is_path),
+    **{name: _tables(name) for name in ("bundles", "guardrails", "exceptions")},
+}
+_TEXT: Shape = (
+    "a string that is not empty",
+    lambda value: isinstance(value, str) and bool(value.strip()),
+)
+_PLACES: Shape = (
+    "a list of absolute paths, with no //, . or .. and no trailing /",
+    lambda value: _is_words(value) and all(re.fullmatch(_NORMALISED, path) for path in value),
+)
+_PORTS: Shape = (
+    "a list of ports from 1 to 65535",
+    lambda value: isinstance(value, list) and all(type(p) is int and 0 < p < 65536 for p in value),
+)
+_GUARDRAIL_KEYS: dict[str, Shape] = {
+    "policies": (
+        'a list with a pattern that can match; for all but some, write ["**", "!some/**"]',
+        lambda value: _is_words(value) and any(p.strip() and p[0] not in "!#" for p in value),
+    ),
+    "ceiling": _PATH,
+    "forbid": ("a table with read, write, exec or ports", lambda value: isinstance(value, dict)),
+    "reason": _TEXT,
+}
+_FORBID_KEYS = {"read": _PLACES, "write": _PLACES, "exec": _PLACES, "ports": _PORTS}
+_EXCEPTION_KEYS: dict[str, Shape] = {
+    **dict.fromkeys(("policy", "rule", "grant", "reason", "path"), _TEXT),
+    "expires": ("a date such as 2027-06-30, without quotes", lambda value: type(value) is date),
+}
+_BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
+
+
+def settings_from(path: str, table: object) -> Settings:
+    """Raises BadSettingError."""
+    if not isinstance(table, dict):
+        raise BadSettingError((), "tool.sharness-lint must be a table")
+    if "tool" in table:
+        message = f"in {OWN_FILE} the keys stand at the top, with no [tool] header"
+        raise BadSettingError(("tool",), message)
+    values, folder = _read(table, (), _KEYS), os.path.dirname(path)
+    values["bundles"] = tuple(
+        BundleSetting(folder, **_read(item, ("bundles", index), _BUNDLE_KEYS, ["config"]))
+        for index, item in enumerate(table.get("bundles", ()))
+    )
+    configs = [bundle.config_path for bundle in values["bundles"]]
+    for index, config in enumerate(configs):
+        if config in configs[:index]:
+            raise BadSettingError(("bundles", index), "this config is named twice; keep one")
+    values["guardrails"] = tuple(
+        _guardrail(path, index, item) for index, item in enumerate(table.get("guardrails", ()))
+    )
+    values["exceptions"] = tuple(
+        RuleException(
+            path,
+            index,
+            **_read(item, ("exceptions", index), _EXCEPTION_KEYS, ["policy", "rule", "reason"]),
+        )
+        for index, item in enumerate(table.get("exceptions", ()))
+    )
+    return Settings(path, **values)
+
+
+def _guardrail(path: str, index: int, table: dict[str, Any]) -> Guardrail:
+    at = "guardrails", index
+    values = _read(table, at, _GUARDRAIL_KEYS)
+    values.pop("forbid", None)
+    lists = _read(table.get("forbid", {}), (*at, "forbid"), _FORBID_KEYS).items()
+    forbidden = tuple((key.removesuffix("s"), place) for key, places in lists for place in places)
+    if not (forbidden or "ceiling" in values):
+        raise BadSettingError(at, 'a guardrail needs a "ceiling", or something in "forbid"')
+    return Guardrail(path, index, forbidden=forbidden, **values)
+
+
+def _read(
+    table: dict[str, Any], at: Pointer, keys: Mapping[str, Shape], required: Collection[str] = ()
+) -> dict[str, Any]:
+    """A table's values, frozen and under Python's names, once each is seen to be sound."""
+    for key, value in table.items():
+        if key not in keys:
+            help = key_help(key, keys)
+            if at and key in _KEYS:
+                help = f"a key of the settings stands above the first [[{at[0]}]]"
+            raise BadSettingError((*at, key), f"unknown key {quoted(key)}; {help}")
+        wanted, accepts = keys[key]
+        if not accepts(value):
+            raise BadSettingError((*at, key), f'"{key}" must be {wanted}')
+    for key in required:
+        if key not in table:
+            raise BadSettingError(at, f'this [[{at[0]}]] has no "{key}"; add {keys[key][0]}')
+    return {key.replace("-", "_"): _frozen(value) for key, value in table.items()}
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return tuple((key, _frozen(item)) for key, item in value.items())
+    return tuple(value) if isinstance(value, list) else value

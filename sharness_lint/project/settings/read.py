@@ -1,0 +1,76 @@
+"""Finding our table in `sharness-lint.toml` or `pyproject.toml`."""
+
+import os
+import re
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import hidden_at
+from sharness_lint.project.names import SHARED_FILE
+from sharness_lint.project.reads import reason
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.tree import Tree
+
+MAX_SETTINGS_BYTES = 1 << 20
+_OUR_TABLE = rb"""(?m)(?:tool["']?[ \t]*\.|^)[ \t]*["']?sharness[-_]lint["']?[ \t]*[\].]"""
+
+
+def read_settings(tree: Tree, path: str) -> Settings | None:
+    """The settings in a file, or None for a `pyproject.toml` that has none of ours."""
+    try:
+        data = tree.read(path, MAX_SETTINGS_BYTES)
+    except OSError as error:
+        raise _bad(path, f"cannot read it: {reason(error)}") from error
+    # Another tool's pyproject.toml is not ours to parse, or to fail on. NULs would be UTF-16.
+    is_shared, plain = path.endswith(SHARED_FILE), data.replace(b"\0", b"")
+    if is_shared and b"sharness" not in plain:
+        return None
+    try:
+        return _parse(path, data)
+    except UsageError as error:
+        is_broken = (
+            isinstance(error.__cause__, ValueError | RecursionError)
+            or len(data) > MAX_SETTINGS_BYTES
+        )
+        if is_shared and is_broken and not re.search(_OUR_TABLE, plain):
+            return None  # a template, say
+        if tree.kind(path) == "link" and not may_quote(tree, path, os.path.dirname(path)):
+            raise _bad(
+                path, "it links to a file outside the repository's own, which is not sound"
+            ) from None
+        raise
+
+
+def _parse(path: str, data: bytes) -> Settings | None:
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise _bad(path, "the file is larger than 1 MiB")
+
+    import tomli
+
+    from sharness_lint.project.settings.keys import BadSettingError, settings_from
+
+    try:
+        document = tomli.loads(text := data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise _bad(path, "the file is not UTF-8; save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        aside = hidden_at(error.doc, error.pos) if isinstance(error, tomli.TOMLDecodeError) else ""
+        raise _bad(path, f"not valid TOML: {error}{aside}") from error
+    table: object = document
+    if path.endswith(SHARED_FILE):
+        tools = document["tool"] if isinstance(document.get("tool"), dict) else {}
+        if "sharness_lint" in tools:
+            raise _bad(path, "the table is [tool.sharness-lint], with a hyphen")
+        if (table := tools.get("sharness-lint")) is None:
+            return None
+    try:
+        return settings_from(path, table)._replace(text=text)
+    except BadSettingError as error:
+        from sharness_lint.project.settings.positions import SettingsText
+
+        raise UsageError(f"{SettingsText(path, text).place(error.pointer)}: {error}") from error
+
+
+def _bad(path: str, problem: str) -> UsageError:
+    return UsageError(f"{relative(path)}: {problem}")

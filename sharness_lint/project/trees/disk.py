@@ -1,0 +1,237 @@
+"""The files on disk. In a repository, git says which of them count."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from sharness_lint.core.paths import as_prefix, is_within, upward
+from sharness_lint.project.git.command import Git, GitError
+from sharness_lint.project.git.listings import (
+    NEVER_COMPARED,
+    ORDINARY,
+    SKIPS_WORKTREE,
+    UNTRACKED,
+    Record,
+    index_lines,
+    index_record,
+)
+from sharness_lint.project.paths import repository_root
+from sharness_lint.project.reads import file_chunks, kind_on_disk, kinds_in
+from sharness_lint.project.trees.tree import FileKind, Listing, Tree
+
+if TYPE_CHECKING:
+    from sharness_lint.project.git.objects import GitObjects
+
+_NEVER_WALKED = frozenset((".git", ".hg", ".svn", "node_modules"))
+_FOREIGN_MARKS = (".git", "pyvenv.cfg")  # of another repository, or a virtual environment
+
+
+class DiskTree(Tree):
+    """It remembers what it has listed, so one serves for one run."""
+
+    def __init__(self) -> None:
+        self._tops: dict[str, str | None] = {}
+        self._gits: dict[str, Git | None] = {}
+        self._notes: list[str] = []
+        self._listings: dict[str, Listing] = {}
+        self._git_listings: dict[str, Listing] = {}
+        self._untracked: set[str] = set()
+        self._unwatched: set[str] = set()  # git takes these for unchanged, without a look
+        self._kinds: dict[str, FileKind] = {}  # of everything in the folders that were scanned
+        self._scanned: set[str] = set()
+        # A sparse checkout leaves files off the disk, and they still count.
+        self._sparse: dict[str, tuple[GitObjects, Record]] = {}
+        self._sparse_folders: set[str] = set()
+
+    def files(self, folder: str) -> Listing:
+        if folder not in self._listings:
+            listed = self._from_git(folder)
+            # Git does not look into a folder that it ignores, or spells in another case.
+            if listed is None or not (listed or folder == self.top(folder)):
+                listed = self.everything(folder)
+            self._listings[folder] = listed
+        return self._listings[folder]
+
+    def walk(self, folder: str) -> Iterator[tuple[str, FileKind]]:
+        pending = [folder] if kind_on_disk(folder) else []
+        while pending:
+            for path, kind in kinds_in(pending.pop()).items():
+                if kind == "folder":
+                    pending.append(path)
+                else:
+                    yield path, kind
+        for path, (_, record) in self._sparse.items():
+            if is_within(path, folder):
+                yield path, record.kind
+
+    def kind(self, path: str) -> FileKind | None:
+        if found := self._kinds.get(path):
+            return found
+        if os.path.dirname(path) not in self._scanned and (found := kind_on_disk(path)):
+            return found
+        if path in self._sparse:
+            return self._sparse[path][1].kind
+        return "folder" if path in self._sparse_folders else None
+
+    def link_text(self, link: str) -> str:
+        if link not in self._sparse:
+            return os.readlink(link)
+        return self._sparse[link][0].link_text(link)
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        if self._kinds.get(path) == "file":
+            return file_chunks(path, known_regular=True)
+        real = self._sparse and self.resolve(path)
+        if real and real in self._sparse:
+            return self._sparse[real][0].chunks(real)
+        return file_chunks(real or path)
+
+    def git(self, folder: str) -> Git | None:
+        top = self.top(folder)
+        if top and top not in self._gits:
+            self._gits[top] = Git(top)
+        return self._gits[top] if top else None
+
+    def top(self, folder: str) -> str | None:
+        if folder not in self._tops:
+            self._tops[folder] = repository_root(folder)
+        return self._tops[folder]
+
+    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+        folder = os.path.dirname(path)
+        known = (up for up in upward(folder, self.top(folder)) if up in self._git_listings)
+        listed = self._from_git(next(known, folder))
+        if listed is None:
+            return "ignored" if ".git" in path.split(os.sep) else "untracked"
+        if path not in listed:
+            return "ignored"
+        return "untracked" if path in self._untracked else "tracked"
+
+    def is_left_out(self, path: str) -> bool:
+        return False
+
+    def is_on_disk(self, path: str) -> bool:
+        return not self._sparse or self.resolve(path) not in self._sparse
+
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        git = self.git(folder)
+        if not git:
+            raise GitError(next(iter(self._notes), "this is not a git repository"))
+        changed = set(git.changes(commit, only=only))
+        if not only:
+            self._from_git(git.root)
+            changed |= self._untracked | self._unwatched
+        return changed
+
+    def is_at_hand(self, path: str) -> bool:
+        return path not in self._sparse or self._sparse[path][0].is_at_hand(path)
+
+    def fetch(self, paths: Iterable[str]) -> None:
+        absent = [path for path in paths if path in self._sparse] if self._sparse else []
+        for stored in {self._sparse[path][0] for path in absent}:
+            stored.fetch(absent)
+
+    def release(self) -> None:
+        for git in filter(None, self._gits.values()):
+            git.close()
+
+    def notes(self) -> Sequence[str]:
+        return self._notes
+
+    def _from_git(self, folder: str) -> Listing | None:
+        """What git lists below a folder, or None if there is no git to ask."""
+        git = self.git(folder)
+        if git and folder not in self._git_listings:
+            try:
+                self._git_listings[folder] = self._ask_git(git, folder)
+            except GitError as error:
+                self._gits[git.root] = None
+                self._notes.append(f"{error}; so files that git ignores are checked too")
+        return self._git_listings.get(folder)
+
+    def _ask_git(self, git: Git, folder: str) -> Listing:
+        options = ("-z", "-v", "--stage", "--others", "--exclude-standard")
+        output = git.run("ls-files", *options, "--", git.pathspec(folder))
+        lines = output.fields()
+        unusual = [line for line in lines if not line.startswith(ORDINARY)]
+        untracked = git.paths([line[2:] for line in unusual if line[0] == UNTRACKED])
+        paths = git.paths([line.partition("\t")[2] for line in lines if line[0] != UNTRACKED])
+        paths += untracked
+        self._untracked.update(untracked)
+        for parent in sorted({path.rpartition(os.sep)[0] for path in paths}):
+            self._scan(os.path.dirname(parent + os.sep), git.root)
+
+        # The disk decides: git lists a file until its deletion is staged.
+        listed: dict[str, FileKind] = {
+            path: kind
+            for path in paths
+            if (kind := self._kinds.get(path) or self._respelled(path)) and kind != "folder"
+        }
+        if records := index_lines(git, [line for line in unusual if line[0] != UNTRACKED]):
+            from sharness_lint.project.git.objects import GitObjects
+
+            stored = GitObjects(git, listed, {})
+            for path, line in records.items():
+                listed |= self._unusual(stored, git.root, path, index_record(line))
+        closed = git.paths(re.findall(r"could not open directory '(.*)/'", output.complaints))
+        listed |= {path: "folder" for path in closed if is_within(path, folder)}
+        # Git lists a repository inside its own with a final slash.
+        listed |= {path[:-1]: "submodule" for path in untracked if path.endswith(os.sep)}
+        listed.pop(folder, None)  # a link to a folder is listed as itself
+        return listed
+
+    def _unusual(self, stored: "GitObjects", top: str, path: str, record: Record) -> Listing:
+        if record.tag in NEVER_COMPARED and path in self._kinds:
+            self._unwatched.add(path)
+        if record.kind == "submodule" and self._kinds.get(path) in ("folder", None):
+            self._kinds[path] = "submodule"
+        elif record.tag in SKIPS_WORKTREE and path not in self._kinds:
+            self._sparse[path] = stored, record
+            stored.blobs[path] = record.blob
+            self._sparse_folders.update(upward(os.path.dirname(path), top))
+        else:
+            return {}
+        return {path: record.kind}
+
+    def _respelled(self, path: str) -> FileKind | None:
+        """The kind of a file that the disk lists in another case or form than git, as macOS can."""
+        if os.path.dirname(path) in self._scanned and (kind := kind_on_disk(path)):
+            self._kinds[path] = kind
+        return self._kinds.get(path)
+
+    def _scan(self, folder: str, top: str) -> None:
+        """Learn the kinds in a folder, unless it is gone or has become a link."""
+        if folder in self._scanned:
+            return
+        if folder != top:
+            self._scan(os.path.dirname(folder), top)
+            if (self._kinds.get(folder) or self._respelled(folder)) != "folder":
+                return
+        try:
+            self._kinds |= kinds_in(folder)
+        except OSError:
+            return  # git reports it too
+        self._scanned.add(folder)
+
+    def everything(self, folder: str) -> Listing:
+        """The files below a folder, without asking git. Other people's folders are passed over."""
+        found: dict[str, FileKind] = {}
+        pending = [folder]
+        while pending:
+            current = pending.pop()
+            try:
+                kinds = kinds_in(current)
+            except OSError:
+                found[current] = "folder"
+                continue
+            if current != folder and any(as_prefix(current) + m in kinds for m in _FOREIGN_MARKS):
+                continue
+            self._kinds |= kinds
+            self._scanned.add(current)
+            for path, kind in kinds.items():
+                if kind != "folder":
+                    found[path] = kind
+                elif os.path.basename(path) not in _NEVER_WALKED:
+                    pending.append(path)
+        return dict(sorted(found.items()))

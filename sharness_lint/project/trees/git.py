@@ -1,0 +1,153 @@
+"""The files in git's index, or in a commit."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Literal
+
+from sharness_lint.core.paths import as_prefix, is_within, upward
+from sharness_lint.project.git.attributes import smudged
+from sharness_lint.project.git.command import Git
+from sharness_lint.project.git.listings import (
+    NEVER_COMPARED,
+    ORDINARY,
+    SKIPS_WORKTREE,
+    index_lines,
+    index_record,
+    tree_records,
+)
+from sharness_lint.project.git.objects import GitObjects
+from sharness_lint.project.reads import file_chunks, kind_on_disk
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.tree import FileKind, Listing, Tree
+
+
+class GitTree(Tree):
+    """The files that git has. What lies outside the repository is as it is on disk."""
+
+    def __init__(
+        self, git: Git, kinds: dict[str, FileKind], blobs: dict[str, str], commit: str | None = None
+    ) -> None:
+        self.repository = git
+        self._kinds = kinds
+        self._blobs = blobs  # of the files to read from git; the disk has the others
+        self._stored = GitObjects(git, kinds, blobs, commit)
+        self._on_disk_too: set[str] = set()
+        self._outside = DiskTree()
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        root, parents = self.repository.root, set(map(os.path.dirname, self._kinds))
+        return {root, *(folder for parent in parents for folder in upward(parent, root))}
+
+    def _is_inside(self, path: str) -> bool:
+        return is_within(path, self.repository.root)
+
+    def files(self, folder: str) -> Listing:
+        if folder == self.repository.root:
+            return self._kinds
+        prefix = as_prefix(folder)
+        return {path: kind for path, kind in self._kinds.items() if path.startswith(prefix)}
+
+    def walk(self, folder: str) -> Iterator[tuple[str, FileKind]]:
+        if self._is_inside(folder):
+            return iter(self.files(folder).items())
+        return self._outside.walk(folder)
+
+    def kind(self, path: str) -> FileKind | None:
+        if not self._is_inside(path):
+            return self._outside.kind(path)
+        return self._kinds.get(path) or ("folder" if path in self._folders else None)
+
+    def link_text(self, link: str) -> str:
+        if link not in self._blobs:
+            return os.readlink(link)
+        return self._stored.link_text(link)
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        real = path if self._kinds.get(path) == "file" else self.resolve(path)
+        if real is None:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        if self._kinds.get(real) == "file":
+            is_stored = real in self._blobs
+            return self._stored.chunks(real) if is_stored else file_chunks(real, known_regular=True)
+        if self.kind(real) in ("folder", "submodule"):
+            raise OSError(errno.EISDIR, "not a regular file")
+        return file_chunks(real)  # `holds` tells the caller that it is not the repository's
+
+    def git(self, folder: str) -> Git | None:
+        return self.repository if self._is_inside(folder) else None
+
+    def top(self, folder: str) -> str | None:
+        return self.repository.root if self._is_inside(folder) else self._outside.top(folder)
+
+    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+        return "tracked" if path in self._kinds else self._outside.standing(path)
+
+    def is_left_out(self, path: str) -> bool:
+        return False
+
+    def is_on_disk(self, path: str) -> bool:
+        real = path if self._kinds.get(path) == "file" else self.resolve(path)
+        return real not in self._blobs or real in self._on_disk_too
+
+    def is_at_hand(self, path: str) -> bool:
+        return self._stored.is_at_hand(path)
+
+    def fetch(self, paths: Iterable[str]) -> None:
+        self._stored.fetch(paths)
+
+    def release(self) -> None:
+        self.repository.close()
+
+
+class RevisionTree(GitTree):
+    def __init__(self, git: Git, commit: str) -> None:
+        records = tree_records(git, git.run("ls-tree", "-r", "-z", commit))
+        kinds = {path: record.kind for path, record in records.items()}
+        super().__init__(
+            git, kinds, {path: record.blob for path, record in records.items()}, commit
+        )
+        self.commit = commit
+
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        return set(self.repository.changes(commit, self.commit, only=only))
+
+
+class IndexTree(GitTree):
+    """What is being committed. A file is read from disk only if git finds it the same there."""
+
+    def __init__(self, git: Git, *, with_unstaged_edits: bool = False) -> None:
+        lines = index_lines(git, git.run("ls-files", "-z", "-v", "--stage").fields())
+        super().__init__(git, dict.fromkeys(lines, "file"), {})
+        self._with_edits = with_unstaged_edits
+        self._unwatched: set[str] = set()  # read from disk, though git does not look there
+        for path, line in lines.items():
+            if not line.startswith(ORDINARY):
+                tag, kind, blob = index_record(line)
+                self._kinds[path] = kind
+                is_absent = tag in SKIPS_WORKTREE and not os.path.lexists(path)
+                is_unwatched = tag in NEVER_COMPARED and not with_unstaged_edits
+                if kind == "link" or is_absent or is_unwatched:
+                    self._blobs[path] = blob
+                elif tag in NEVER_COMPARED:
+                    self._unwatched.add(path)
+        for path, status in git.changes().items():
+            if status == "A" or (status == "D" and with_unstaged_edits):
+                self._kinds.pop(path, None)  # "A" is `git add -N`: listed, but not committed
+            elif status != "U" and not with_unstaged_edits:
+                self._blobs[path] = index_record(lines[path]).blob
+            elif self._kinds.get(path) != "submodule" and (on_disk := kind_on_disk(path)):
+                self._kinds[path] = on_disk
+                self._blobs.pop(path, None)
+        if not with_unstaged_edits:
+            self._on_disk_too = set(smudged(git, self._kinds.keys() - self._blobs.keys()))
+            self._blobs.update({path: index_record(lines[path]).blob for path in self._on_disk_too})
+
+    def is_left_out(self, path: str) -> bool:
+        return not self.kind(path) and os.path.lexists(path)
+
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        between = (commit,) if self._with_edits else ("--cached", commit)
+        return self._unwatched.union(self.repository.changes(*between, only=only))

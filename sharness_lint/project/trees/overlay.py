@@ -1,0 +1,69 @@
+"""Unsaved text on top of another tree: standard input, or an editor's buffers."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal
+
+from sharness_lint.core.paths import is_within
+from sharness_lint.project.git.command import Git
+from sharness_lint.project.trees.tree import FileKind, Listing, Tree
+
+
+class OverlayTree(Tree):
+    def __init__(self, below: Tree, unsaved: Mapping[str, bytes]) -> None:
+        self._below = below
+        self._unsaved = unsaved
+
+    def _unsaved_in(self, folder: str) -> dict[str, FileKind]:
+        return {path: "file" for path in self._unsaved if is_within(path, folder)}
+
+    def files(self, folder: str) -> Listing:
+        return {**self._below.files(folder), **self._unsaved_in(folder)}
+
+    def walk(self, folder: str) -> Iterator[tuple[str, FileKind]]:
+        yield from (item for item in self._below.walk(folder) if item[0] not in self._unsaved)
+        yield from self._unsaved_in(folder).items()
+
+    def kind(self, path: str) -> FileKind | None:
+        if path in self._unsaved:
+            return "file"
+        return self._below.kind(path) or ("folder" if self._unsaved_in(path) else None)
+
+    def link_text(self, link: str) -> str:
+        return self._below.link_text(link)
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        real = self.resolve(path) if self.kind(path) == "link" else path
+        if real and real in self._unsaved:
+            return iter((self._unsaved[real],))
+        return self._below.chunks(path)
+
+    def git(self, folder: str) -> Git | None:
+        return self._below.git(folder)
+
+    def top(self, folder: str) -> str | None:
+        return self._below.top(folder)
+
+    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+        is_new = path in self._unsaved and not self._below.kind(path)
+        return "untracked" if is_new else self._below.standing(path)
+
+    def is_left_out(self, path: str) -> bool:
+        return path not in self._unsaved and self._below.is_left_out(path)
+
+    def is_on_disk(self, path: str) -> bool:
+        return path not in self._unsaved and self._below.is_on_disk(path)
+
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        return self._below.changed_since(commit, folder, only).union(() if only else self._unsaved)
+
+    def is_at_hand(self, path: str) -> bool:
+        return self._below.is_at_hand(path)
+
+    def fetch(self, paths: Iterable[str]) -> None:
+        self._below.fetch(paths)
+
+    def release(self) -> None:
+        self._below.release()
+
+    def notes(self) -> Sequence[str]:
+        return self._below.notes()
