@@ -11,10 +11,10 @@ from sharness_lint import check_bytes
 from sharness_lint.core.entry import diff
 from sharness_lint.core.finding import locate
 from sharness_lint.core.text import first_hidden
-from sharness_lint.formats import entry_type
+from sharness_lint.formats import block_type
+from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
 from sharness_lint.formats.v0.bulk import BulkPolicyFile
-from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import UNKNOWN
@@ -60,7 +60,7 @@ def _released_entries():
     for block in blocks:
         ((kind, tables),) = tomli.loads(block).items()
         ((name, table),) = tables.items()
-        yield entry_type(kind)(name, table["hash"], text=block.rstrip("\n"))
+        yield block_type(kind)(name, table["hash"], text=block.rstrip("\n"))
 
 
 RELEASED = list(_released_entries())

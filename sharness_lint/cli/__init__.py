@@ -11,19 +11,20 @@ from typing import NoReturn
 from sharness_lint.cli.console import complain
 from sharness_lint.core.errors import UsageError
 
-COMMANDS = (
-    "check",
-    "lock",
-    "review",
-    "hash",
-    "list",
-    "log",
-    "explain",
-    "hook",
-    "init",
-    "schema",
-    "server",
-)
+# Each is a module of this package, with the line that `--help` gives it.
+COMMANDS = {
+    "check": "lint the policies, and verify the lock (the default)",
+    "init": "set a repository up: the hook and the settings",
+    "lock": "write policies.lock, or verify it with --check",
+    "review": "say what a change grants",
+    "hash": "print a policy's hash",
+    "list": "list the policies, or those that can reach a path or a port",
+    "log": "tell a policy's story from the lock's history",
+    "schema": "print a JSON Schema of Policy v0",
+    "hook": "what the pre-commit hooks run",
+    "server": "the language server, for editors",
+    "explain": "describe a rule, or list them all",
+}
 INTERRUPTED = 130
 
 
@@ -50,11 +51,8 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
-    if (
-        sys.getfilesystemencoding() != "utf-8"
-        and os.name == "posix"
-        and "utf8" not in sys._xoptions
-    ):
+    is_utf_8 = sys.getfilesystemencoding() == "utf-8" or "utf8" in sys._xoptions
+    if os.name == "posix" and not is_utf_8:
         # Names in git, settings and policies are UTF-8, whatever the locale says.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for name in ("stdout", "stderr"):

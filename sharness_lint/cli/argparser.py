@@ -1,4 +1,4 @@
-"""The part of parsing that needs argparse. A command line with no option does without it."""
+"""Parsing options with argparse. Its import is kept out of the benchmark row "One policy"."""
 
 import argparse
 import sys

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
+from sharness_lint.cli.console import show_progress
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.fix import STYLES
 from sharness_lint.core.text import shell_word
@@ -78,10 +79,7 @@ class Parser:
         for name, help in (
             ("--select", "warn of these only: codes, prefixes or names, with commas between"),
             ("--extend-select", "warn of these too"),
-            (
-                "--ignore",
-                "do not warn of these; of the errors, only those about pins can be ignored",
-            ),
+            ("--ignore", "do not warn of these; of the errors, only those on pins can be ignored"),
         ):
             self.add_argument(name, metavar="RULES", type=_selectors, action="extend", help=help)
 
@@ -105,22 +103,15 @@ def _lock_flags(given: dict[str, Any]) -> str:
     return f"{flags} --qed-builtin {shell_word(pack)}" if pack else flags
 
 
-def options_from(parsed: Parsed) -> Options:
+def options_from(parsed: Parsed, commands: Commands | None = None) -> Options:
     """The options of any command. One that it does not have keeps its default."""
-    given = vars(parsed)
+    given, commands = vars(parsed), commands or Commands()
     select = given.get("select")
-    choice = Choice(
+    rules = Choice(
         None if select is None else tuple(select),
         tuple(given.get("extend_select") or ()),
         tuple(given.get("ignore") or ()),
     )
-    return Options(
-        choice=choice,
-        strict=given.get("strict", False),
-        unsafe_fixes=given.get("unsafe_fixes", False),
-        qed_builtin=given.get("qed_builtin") or None,
-        commands=Commands(flags=_lock_flags(given)),
-        base=given.get("base"),
-        style=given.get("style"),
-        lock=False if given.get("no_lock") else None,
-    )
+    commands = commands._replace(flags=commands.flags + _lock_flags(given))
+    pack = given.get("qed_builtin") or None
+    return Options(rules, given.get("strict", False), pack, commands, show_progress)

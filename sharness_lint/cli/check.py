@@ -5,12 +5,12 @@ from collections.abc import Container, Sequence
 
 from sharness_lint.cli import COMMANDS
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
-from sharness_lint.cli.console import Progress, paint_for, write
+from sharness_lint.cli.console import paint_for, write
 from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_notes, print_run
 from sharness_lint.core.text import suggestion
 from sharness_lint.core.version import __version__
-from sharness_lint.engine.check.run import Run, check
+from sharness_lint.engine.check.run import Checked, check, lint
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.parallel import map_batches, process_count
@@ -18,27 +18,16 @@ from sharness_lint.project.paths import exists
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
-_OTHER_COMMANDS = """\
-other commands, each with its own --help:
-  init      set a repository up: the hook and the settings
-  lock      write policies.lock, or verify it with --check
-  review    say what a change grants
-  hash      print a policy's hash
-  list      list the policies, or those that can reach a path or a port
-  log       tell a policy's story from the lock's history
-  schema    print a JSON Schema of Policy v0
-  hook      what the pre-commit hooks run
-  server    the language server, for editors
-  explain   describe a rule, or list them all
-
-exit status: 0 clean or only warnings, 1 errors found, 2 the run itself went wrong"""
+_STATUSES = "exit status: 0 clean or only warnings, 1 errors found, 2 the run itself went wrong"
 
 _NEVER_FREED: list[object] = []  # the process ends sooner than Python could free a large run
 
 
 def _parser() -> Parser:
     about = "Lint policy files and folders (default: .), and verify policies.lock if there is one."
-    parser = Parser("", "[PATH...]", about, _OTHER_COMMANDS)
+    commands = "".join(f"  {name:10}{job}\n" for name, job in COMMANDS.items())
+    epilog = f"commands, each with its own --help:\n{commands}\n{_STATUSES}"
+    parser = Parser("", "[PATH...]", about, epilog)
     parser.add_flag("--fix", "repair what is safe to repair, and rewrite in the chosen style")
     parser.add_flag("--diff", "print what --fix would do; status 1 if it would change a file")
     parser.add_fix_options()
@@ -69,7 +58,7 @@ def main(arguments: Sequence[str]) -> int:
     if parsed.show_files:
         from sharness_lint.report.concise import file_name
 
-        found = check(discovery, options._replace(lock=False, advice=False)).found
+        found = lint(discovery, options).found
         write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(found.policies())))
         return 0
     if parsed.diff:
@@ -78,9 +67,7 @@ def main(arguments: Sequence[str]) -> int:
         return _fix_piped(*piped, parsed)
     if parsed.fix:
         return fix_and_check(discovery, parsed, options)[0]
-    run = check_with_progress(discovery, options)
-    _explain_skips(run, discovery)
-    return print_run(run, parsed, sys.stdout)
+    return print_run(run_check(discovery, parsed, options), parsed, sys.stdout)
 
 
 def _refuse_mistyped_command(parser: Parser, words: Sequence[str]) -> None:
@@ -92,44 +79,29 @@ def _refuse_mistyped_command(parser: Parser, words: Sequence[str]) -> None:
                 parser.error(f"{word}: no such command, file or folder; {nearest.rstrip()}")
 
 
-def _explain_skips(run: Run, discovery: Discovery) -> None:
-    """Note what git hides in a named folder. A whole repository is walked only if it seems bare."""
+def run_check(discovery: Discovery, parsed: Parsed, options: Options) -> Checked:
+    run = lint(discovery, options) if parsed.no_lock else check(discovery, options)
+    _NEVER_FREED.append((discovery, run))
+    # Note what git hides in a named folder. A whole repository is walked only if it seems bare.
     for path in discovery.named_folders:
-        top = discovery.tree.top(path)
+        top = discovery.tree.repos.top(path)
         if top and (path != top or not run.found.policies()):
             from sharness_lint.engine.inventory.untracked import explain_skips
 
             run.found.notes += explain_skips(discovery.workspace, path)
-
-
-def check_with_progress(discovery: Discovery, options: Options) -> Run:
-    with Progress() as progress:
-        run = check(discovery, options._replace(progress=progress))
-    _NEVER_FREED.append((discovery, run))
     return run
 
 
 def fix_and_check(
-    discovery: Discovery,
-    parsed: Parsed,
-    options: Options,
-    batch: Container[str] | None = None,
+    discovery: Discovery, parsed: Parsed, options: Options, batch: Container[str] | None = None
 ) -> tuple[int, list[str]]:
     """The exit status, and the files that were rewritten."""
     from sharness_lint.engine.fix import fix
 
-    fixes = fix(discovery, options)
-    run = check_with_progress(discovery, options)
-    _explain_skips(run, discovery)
+    fixes = fix(discovery, parsed.style, parsed.unsafe_fixes)
+    run, done = run_check(discovery, parsed, options), (len(fixes.rewrites), "rewritten")
     print_notes((*fixes.notes, *fixes.failures))
-    status = print_run(
-        run,
-        parsed,
-        sys.stdout,
-        (len(fixes.rewrites), "rewritten"),
-        quiet=bool(options.hook),
-        batch=batch,
-    )
+    status = print_run(run, parsed, sys.stdout, done, quiet=bool(discovery.hook), batch=batch)
     return 2 if fixes.failures else status, [rewrite.path for rewrite in fixes.rewrites]
 
 
@@ -144,8 +116,8 @@ def _preview(discovery: Discovery, parsed: Parsed, *, is_piped: bool) -> int:
     from sharness_lint.project.writes import Rewrite
     from sharness_lint.report import diff
 
-    options, paint = options_from(parsed), paint_for(sys.stdout, parsed.color)
-    fixes = Fixes(rewrites(discovery, options)) if is_piped else plan(discovery, options)
+    how, paint = (parsed.style, parsed.unsafe_fixes), paint_for(sys.stdout, parsed.color)
+    fixes = Fixes(rewrites(discovery, *how)) if is_piped else plan(discovery, *how)
 
     def render(batch: Sequence[Rewrite]) -> str:
         return "".join(diff.render(path, old or b"", new, paint) for path, old, new, _ in batch)
@@ -153,17 +125,17 @@ def _preview(discovery: Discovery, parsed: Parsed, *, is_piped: bool) -> int:
     for text in map_batches(render, sorted(fixes.rewrites), process_count(len(fixes.rewrites))):
         write(sys.stdout, text)
     print_notes(fixes.notes)
-    run, done = check_with_progress(discovery, options), (len(fixes.rewrites), "would be rewritten")
+    run = run_check(discovery, parsed, options_from(parsed))
+    done = len(fixes.rewrites), "would be rewritten"
     return print_run(run, parsed, sys.stderr, done) or int(bool(fixes.rewrites))
 
 
 def _fix_piped(path: str, data: bytes, parsed: Parsed) -> int:
     from sharness_lint.engine.fix import rewrites
 
-    options = options_from(parsed)
-    made = rewrites(_unsaved(path, data), options)
+    made = rewrites(_unsaved(path, data), parsed.style, parsed.unsafe_fixes)
     result = made[0].new if made else data
-    run = check(_unsaved(path, result), options)
+    run = run_check(_unsaved(path, result), parsed, options_from(parsed))
     # An editor replaces its buffer with this output, so all of the input has to come back.
     write(sys.stdout, result)
     while rest := sys.stdin.buffer.read(1 << 16):

@@ -28,6 +28,7 @@ def write(stream: TextIO, content: str | bytes) -> None:
 
 
 def complain(message: str) -> None:
+    show_progress(1)
     write(sys.stderr, f"sharness-lint: {visible(message)}\n")
 
 
@@ -41,24 +42,22 @@ def paint_for(stream: TextIO, choice: str) -> Paint:
     return Paint(not unwanted and stream.isatty())
 
 
-class Progress:
-    """A percentage on the terminal once a run has taken a while. Leaving the block erases it."""
+class _Progress:
+    """A percentage on the terminal once a run has taken a while. At 100% it is erased."""
 
     def __init__(self) -> None:
-        # A hook runner lends a terminal, but replays its output only afterwards.
-        self._wanted = sys.stderr.isatty() and not os.environ.get("PRE_COMMIT")
-        self._due = time.monotonic() + PROGRESS_DELAY
+        self._started = time.monotonic()
         self._shown = ""
 
-    def __enter__(self) -> "Progress":
-        return self
-
     def __call__(self, fraction: float) -> None:
-        if self._wanted and time.monotonic() >= self._due:
-            self._due = time.monotonic() + 0.1
-            self._shown = f"Checking files: {fraction:4.0%}"
-            write(sys.stderr, "\r" + self._shown)
-
-    def __exit__(self, *_: object) -> None:
-        if self._shown:
+        if fraction == 1 and self._shown:
             write(sys.stderr, "\r" + " " * len(self._shown) + "\r")
+            self._shown = ""
+        elif fraction < 1 and time.monotonic() - self._started >= PROGRESS_DELAY:
+            # A hook runner lends a terminal, but replays its output only afterwards.
+            if sys.stderr.isatty() and not os.environ.get("PRE_COMMIT"):
+                self._shown = f"Checking files: {fraction:4.0%}"
+                write(sys.stderr, "\r" + self._shown)
+
+
+show_progress = _Progress()

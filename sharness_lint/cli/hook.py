@@ -4,15 +4,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sharness_lint.cli.arguments import Parsed, Parser, options_from
-from sharness_lint.cli.check import fix_and_check
+from sharness_lint.cli.arguments import Parser, options_from
+from sharness_lint.cli.check import fix_and_check, run_check
 from sharness_lint.cli.console import write
 from sharness_lint.cli.results import is_for_people, print_run
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import shell_word, visible
-from sharness_lint.engine.check.run import check
-from sharness_lint.engine.options import Options
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.command import Git, GitError
@@ -45,20 +43,26 @@ def main(arguments: Sequence[str]) -> int:
     root = repository_root(os.getcwd()) or ("GIT_DIR" in os.environ and os.getcwd())
     if not root:
         raise UsageError("the hook needs a git repository; elsewhere, run `sharness-lint`")
-    options = _options(parsed)
-    discovery, batch = _discover(root, parsed.operands, by_hand=options.hook == "by hand")
+    # Git sets GIT_INDEX_FILE for a commit. `pre-commit run --all-files` is not one: like
+    # every other hook, this one is then asked about the files as they are on disk.
+    by_hand = "PRE_COMMIT" in os.environ and not os.environ.get("GIT_INDEX_FILE")
+    options = options_from(parsed, _commands(by_hand))
+    discovery, batch = _discover(root, parsed.operands, by_hand=by_hand)
 
     status = 0
     written: list[str] = []
     if mode == "lock":
-        from sharness_lint.cli.lock_report import write_locks
+        from sharness_lint.cli.lock_report import print_approval
         from sharness_lint.engine.lock.selection import Request
+        from sharness_lint.engine.lock.write import approve
 
-        status, written = write_locks(discovery, Request([root]), parsed, options)
+        approval = approve(discovery, Request([root]), options, update_pins=parsed.update_pins)
+        status, written = print_approval(approval, parsed, by_hand=False), approval.written
     if not (status or written) and (mode == "fix" or parsed.fix):
         status, written = fix_and_check(discovery, parsed, options, batch)
     elif not (status or written):
-        status = print_run(check(discovery, options), parsed, sys.stdout, quiet=True, batch=batch)
+        run = run_check(discovery, parsed, options)
+        status = print_run(run, parsed, sys.stdout, quiet=True, batch=batch)
     if written:
         # The runner stages nothing, and would pass a commit that lacks a newly made file.
         command = visible(options.commands.stage(discovery.tree, written))
@@ -67,23 +71,18 @@ def main(arguments: Sequence[str]) -> int:
     return status or int(bool(written))
 
 
-def _options(parsed: Parsed) -> Options:
-    """The options, with advice that runs in the user's shell, where we are not on PATH."""
-    options, index = options_from(parsed), os.environ.get("GIT_INDEX_FILE")
-    # Git sets GIT_INDEX_FILE for a commit. `pre-commit run --all-files` is not one: like
-    # every other hook, this one is then asked about the files as they are on disk.
-    by_hand = "PRE_COMMIT" in os.environ and not index
+def _commands(by_hand: bool) -> Commands:
+    """How to spell advice so that it runs in the user's shell, where we are not on PATH."""
     # `git commit -a` or `-- PATH` commits from an index that is gone when the advice is run.
-    is_staged = not by_hand and not (index or "").endswith(".lock")
+    is_staged = not by_hand and not os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
     script = os.path.abspath(sys.argv[0])
     is_script = os.path.basename(script).startswith("sharness-lint")
-    commands = Commands(
+    return Commands(
         shell_word(script) if is_script else f"{shell_word(sys.executable)} -m sharness_lint",
-        (" --staged" if is_staged else "") + options.commands.flags,
+        " --staged" if is_staged else "",
         is_elsewhere=bool(os.environ.get("GIT_PREFIX")),  # the commit was made in a subfolder
         is_narrow=True,
     )
-    return options._replace(hook="by hand" if by_hand else "commit", commands=commands)
 
 
 def _discover(
@@ -96,6 +95,7 @@ def _discover(
     handed = {path for name in names for path in _meant_by(name, tree, root, deleted)}
     is_told = names or "PRE_COMMIT" in os.environ  # a runner that names nothing means nothing
     discovery = Discovery(Workspace(tree))
+    discovery.hook = "by hand" if by_hand else "commit"
     discovery.add_commit(root, handed if is_told else changes.keys() - deleted, deleted)
     is_batch = by_hand and not handed <= changes.keys() and _needs_batches(tree, root)
     return discovery, handed if is_batch else None

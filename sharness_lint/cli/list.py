@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from sharness_lint.cli.arguments import Parser, options_from
-from sharness_lint.cli.console import Progress, write
+from sharness_lint.cli.console import write
 from sharness_lint.cli.results import print_notes
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, quoted, short_hash, visible, word
@@ -15,7 +16,7 @@ from sharness_lint.engine.list import Answer, Filter, query
 from sharness_lint.formats.v0.shape import normalised
 from sharness_lint.formats.v0.values import PATH_LISTS
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git.revisions import commit_of, repository
+from sharness_lint.project.git.revisions import commit_of
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.trees.tree import Tree
@@ -29,21 +30,13 @@ _WIDEST_COLUMN = 48
 def main(arguments: Sequence[str]) -> int:
     about = "List the policies of the project here. With filters, only those that meet them all."
     parser = Parser("list", "", about)
+    shared: dict[str, Any] = {"dest": "filters", "default": [], "action": "append"}
     for access in PATH_LISTS:
         help = f"those that can {'run' if access == 'exec' else access} this, or anything below it"
-        parser.add_argument(
-            f"--{access}",
-            metavar="PATH",
-            dest="filters",
-            default=[],
-            action="append",
-            type=partial(_path, access),
-            help=help,
-        )
+        read = partial(_path, access)
+        parser.add_argument(f"--{access}", metavar="PATH", type=read, help=help, **shared)
     help = "those that can connect to this TCP port"
-    parser.add_argument(
-        "--port", metavar="N", dest="filters", default=[], action="append", type=_port, help=help
-    )
+    parser.add_argument("--port", metavar="N", type=_port, help=help, **shared)
     parser.add_argument("--rev", metavar="REV", help="ask of this revision, not of the disk")
     parser.add_argument("--format", choices=("text", "json"), default="text")
     parsed = parser.parse(arguments)
@@ -51,13 +44,12 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("it takes no names; to ask who can reach a path, use --read PATH")
     tree: Tree = DiskTree()
     if parsed.rev is not None:
-        git = repository(tree, os.getcwd(), "--rev")
+        git = DiskTree().require_git(os.getcwd(), "--rev")
         tree = RevisionTree(git, commit_of(git, parsed.rev, "revision"))
     workspace = Workspace(tree, is_history=parsed.rev is not None)
     discovery = Discovery(workspace)
     discovery.add_folder(workspace.site(os.getcwd()).project.root)
-    with Progress() as progress:
-        answer = query(discovery, parsed.filters, options_from(parsed)._replace(progress=progress))
+    answer = query(discovery, parsed.filters, options_from(parsed))
     print_notes(answer.notes)
     write(sys.stdout, _json(answer) if parsed.format == "json" else _text(answer))
     if parsed.format == "json" and answer.unjudged:

@@ -5,11 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
-from sharness_lint.cli.check import check_with_progress
 from sharness_lint.cli.results import print_run
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.options import Options
+from sharness_lint.engine.check.run import check
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
@@ -53,29 +52,27 @@ def main(arguments: Sequence[str]) -> int:
         projects += [] if parsed.id else [root]
     if all(scope.project.lock_setting is False for scope in discovery.scopes):
         raise UsageError(f"{relative(discovery.scopes[0].settings.path)} has `lock = false`")
-    options = _with_base(options_from(parsed), discovery)
+    options, base = options_from(parsed), None
+    if parsed.base is not None:
+        from sharness_lint.project.git.revisions import find_base
+
+        git = DiskTree().require_git(discovery.scopes[0].project.root, "--base")
+        base = find_base(git, parsed.base).start
     if parsed.check:
-        run = check_with_progress(discovery, options._replace(lock=True, sees_excluded=True))
-        return print_run(run, parsed, sys.stdout)
+        return print_run(
+            check(discovery, options, require_lock=True, base=base), parsed, sys.stdout
+        )
 
-    from sharness_lint.cli.lock_report import write_locks
+    from sharness_lint.cli.lock_report import print_approval
     from sharness_lint.engine.lock.selection import Request
+    from sharness_lint.engine.lock.write import approve
 
-    return write_locks(discovery, Request(projects, paths, parsed.id), parsed, options)[0]
+    request = Request(projects, paths, parsed.id)
+    approval = approve(discovery, request, options, update_pins=parsed.update_pins, base=base)
+    return print_approval(approval, parsed, by_hand=True)
 
 
 def _index() -> Tree:
-    from sharness_lint.project.git.revisions import repository
     from sharness_lint.project.trees.git import IndexTree
 
-    return IndexTree(repository(DiskTree(), os.getcwd(), "--staged"))
-
-
-def _with_base(options: Options, discovery: Discovery) -> Options:
-    if options.base is None:
-        return options
-
-    from sharness_lint.project.git.revisions import repository, starting_point
-
-    git = repository(discovery.tree, discovery.scopes[0].project.root, "--base")
-    return options._replace(base=starting_point(git, options.base))
+    return IndexTree(DiskTree().require_git(os.getcwd(), "--staged"))

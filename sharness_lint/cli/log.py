@@ -9,7 +9,6 @@ from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.cli.results import print_notes
 from sharness_lint.core.text import quoted, short_hash, visible, word
 from sharness_lint.engine.log import LockHistory, PolicyLog
-from sharness_lint.project.git.revisions import repository
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report.colour import BOLD, Paint
@@ -27,7 +26,7 @@ def main(arguments: Sequence[str]) -> int:
     if len(parsed.operands) != 1:
         parser.error("name one id or hash")
     tree = DiskTree()
-    history = LockHistory(Workspace(tree), repository(tree, os.getcwd(), "log"))
+    history = LockHistory(Workspace(tree), tree.require_git(os.getcwd(), "log"))
     log = history.log(parsed.operands[0])
     print_notes([*(log.notes if log else ()), *([_SHALLOW] if history.is_shallow else ())])
     if not log:

@@ -10,8 +10,8 @@ from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import counted, visible
-from sharness_lint.core.version import __version__
-from sharness_lint.engine.check.run import Run
+from sharness_lint.engine.check.run import Checked
+from sharness_lint.engine.inventory.model import TEMPLATE, UNSEARCHED
 from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import repository_paths
@@ -29,9 +29,7 @@ def print_findings(
 ) -> None:
     if findings or not is_for_people(format):
         unsafe_fixes = getattr(parsed, "unsafe_fixes", False)
-        context = Context(
-            paint_for(stream, parsed.color), unsafe_fixes, __version__, repository_paths()
-        )
+        context = Context(paint_for(stream, parsed.color), unsafe_fixes, repository_paths())
         render = partial(render_findings, format, context=context)
         if is_for_people(format):  # one finding after another, so batches add up
             write(stream, "".join(map_batches(render, findings, process_count(len(findings)))))
@@ -40,7 +38,7 @@ def print_findings(
 
 
 def print_run(
-    run: Run,
+    run: Checked,
     parsed: Parsed,
     stream: TextIO,
     done: Remark = (0, ""),
@@ -62,11 +60,11 @@ def print_run(
         (hidden, f"not shown, past {SHOWN_PER_FILE} a file"),
         (len(everywhere) - len(findings), "in other files, which `lock --check` lists too"),
         done,
-        (len(found.paths("template")), "skipped as a profile template"),
-        (len(found.paths("unsearched")), "could not be searched for policies and pins"),
+        (len(found.paths(TEMPLATE)), "skipped as a profile template"),
+        (len(found.paths(UNSEARCHED)), "could not be searched for policies and pins"),
         (len(found.excluded), "left out by `exclude`"),
     ]
-    levels = len(found.paths("level document"))
+    levels = len(found.paths("level"))
     if levels and not quiet:
         news.append((levels, "of level 3 to 5, checked as text but not for shape or compiled"))
     has_news = any(number for number, _ in news)
@@ -86,7 +84,7 @@ def print_notes(notes: Iterable[str]) -> None:
         complain(line)
 
 
-def _summary(run: Run, findings: Sequence[Finding], news: list[Remark]) -> str:
+def _summary(run: Checked, findings: Sequence[Finding], news: list[Remark]) -> str:
     tally, policies = run.found.tally, len(run.found.policies())
     totals = [(tally.errors, "error"), (tally.warnings, "warning")]
     problems = " and ".join(counted(*total) for total in totals if total[0])

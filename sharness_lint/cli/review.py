@@ -5,29 +5,21 @@ import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
-from sharness_lint.cli.console import Progress, complain, paint_for, write
+from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.cli.named_policy import examine
 from sharness_lint.cli.operands import disk_with
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.core.change import GAINS, overall
 from sharness_lint.core.entry import Difference
 from sharness_lint.core.errors import UsageError
-from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.review.run import Review, against_base, against_locks
+from sharness_lint.engine.review.run import Review, against_locks, against_revision
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git.revisions import commit_of, lacks_history, repository, starting_point
-from sharness_lint.project.paths import absolute, came_through_link
-from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.git import RevisionTree
+from sharness_lint.project.paths import absolute
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import json, markdown, review_text
-
-_SHALLOW = (
-    "this shallow clone does not show where the change left its base, so what the base has changed "
-    "since then is listed too, in reverse; `git fetch --unshallow` mends that"
-)
 
 
 def _parse(arguments: Sequence[str]) -> Parsed:
@@ -53,9 +45,7 @@ def _parse(arguments: Sequence[str]) -> Parsed:
 
 def main(arguments: Sequence[str]) -> int:
     parsed = _parse(arguments)
-    with Progress() as progress:
-        options = options_from(parsed)._replace(progress=progress)
-        result = _two_files(parsed) if parsed.operands else _project(parsed, options)
+    result = _two_files(parsed) if parsed.operands else _project(parsed, options_from(parsed))
     if not result or result.found.tally.errors:
         print_findings(result.found.tally.findings() if result else [], parsed, sys.stderr)
         complain("no verdict: a policy has errors")
@@ -64,7 +54,7 @@ def main(arguments: Sequence[str]) -> int:
         return 1
     reviews, excluded = result.reviews, len(result.found.excluded)
     print_notes(result.found.notes)
-    if unread := len(result.found.paths("unsearched")):
+    if unread := len(result.found.paths(UNSEARCHED)):
         complain(f"{unread:,} of the files could not be read, and may be policies")
     if parsed.format == "json":
         write(sys.stdout, json.render_review(reviews, excluded))
@@ -90,22 +80,10 @@ def _two_files(parsed: Parsed) -> Review | None:
 
 
 def _project(parsed: Parsed, options: Options) -> Review:
-    disk, here = DiskTree(), os.getcwd()
     if parsed.base is not None:
-        git = repository(disk, disk.top(here) or here, "--base")
-        head = None if parsed.head is None else commit_of(git, parsed.head, "head")
-        base = RevisionTree(git, starting_point(git, parsed.base, head))
-        tip = commit_of(git, parsed.base, "base")
-        latest = base if tip == base.commit else RevisionTree(git, tip)
-        # Reached through a link, this folder may have been another one at the base.
-        folder = git.root if came_through_link(git.root) else here
-        tree = RevisionTree(git, head) if head else disk
-        result = against_base(tree, base, latest, folder, options)
-        if result.reviews and latest is base and lacks_history(git, tip, head):
-            result.found.notes.append(_SHALLOW)
-        return result
+        return against_revision(parsed.base, parsed.head, options)
     discovery = Discovery(Workspace(disk_with({}, [parsed.base_lock or ""], MAX_LOCK_BYTES)))
-    discovery.add_project(here)
+    discovery.add_project(os.getcwd())
     if parsed.base_lock is None:
         return against_locks(discovery, options)
     top, *inner = discovery.scopes

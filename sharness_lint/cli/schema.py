@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import write
-from sharness_lint.project.packaged import policy_schema
+from sharness_lint.project.installation import policy_schema
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -4,8 +4,6 @@ import argparse
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
-from sharness_lint.core.version import __version__
-from sharness_lint.engine.options import Options
 from sharness_lint.server.transport import serve
 
 
@@ -15,4 +13,4 @@ def main(arguments: Sequence[str]) -> int:
     parsed = parser.parse(arguments)
     if parsed.operands:
         parser.error("the server takes no paths")
-    return serve(__version__, Options(qed_builtin=parsed.qed_builtin))
+    return serve(parsed.qed_builtin)

@@ -10,7 +10,6 @@ Verdict = Literal["mixed", "wider", "narrower", "equal"]
 
 Status = Literal["added", "changed", "removed", "renamed", "replaced", "unguarded"]
 
-GUARDRAIL = "guardrail"  # the field of a change to one
 SETTINGS = "settings"  # the kind of a review that is of a settings file
 GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
 ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
@@ -29,6 +28,13 @@ class Change(NamedTuple):
     new: Any = None  # the value that came
     pointer: Pointer = ()  # where the new value stands in its file
     risks: tuple[Risk, ...] = ()  # the advice that this gain triggers
+    is_routine: bool = False  # a gain that was weighed, and found ordinary
+    is_remark: bool = False  # it only explains why the hash differs, where nothing else does
+    rule_id: str = ""  # of the qed rule that changed
+
+    @property
+    def is_risky(self) -> bool:
+        return self.effect in GAINS and not self.is_routine
 
     @property
     def rules(self) -> list[str]:
@@ -57,10 +63,12 @@ class PolicyReview(NamedTuple):
 
     @property
     def is_risky(self) -> bool:
-        """Whether `--fail-on risky` fails on it. Advice can judge only a v0 policy's gains."""
-        is_unjudged = self.kind != "policy" and self.verdict in GAINS
-        has_escaped = any(c.field == GUARDRAIL and c.effect in GAINS for c in self.changes)
-        return is_unjudged or has_escaped or self.status == "unguarded" or self.has_risky_gain
+        """Whether `--fail-on risky` fails on it."""
+        return any(change.is_risky for change in self.changes)
+
+
+def remark(text: str) -> Change:
+    return Change("equal", "other", text, is_remark=True)
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
@@ -76,12 +84,5 @@ def comparison(changes: Iterable[Change]) -> Comparison:
 
 def gains_first(reviews: Iterable[PolicyReview]) -> list[PolicyReview]:
     return sorted(
-        reviews,
-        key=lambda review: (
-            not review.is_risky,
-            ORDER[review.verdict],
-            review.project,
-            review.id,
-            review.path,
-        ),
+        reviews, key=lambda r: (not r.is_risky, ORDER[r.verdict], r.project, r.id, r.path)
     )

@@ -1,11 +1,11 @@
-"""An entry: what the lock says, or should say, of one policy. Each format has a subclass."""
+"""Entries: what the lock says, or should say, of each policy, and how two sets of them differ."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from sharness_lint.core.change import Change, Comparison, PolicyReview, Status
+from sharness_lint.core.change import Comparison, PolicyReview, Status, comparison, remark
 from sharness_lint.core.source import Pointer, Source
 from sharness_lint.core.text import literal, quoted
 
@@ -20,6 +20,7 @@ class Block(ABC):
     __slots__ = ("_text", "_values", "id", "key")
 
     kind: ClassVar[str]
+    lock_version: ClassVar[int] = 2  # the first that can hold this table
 
     def __init__(self, id: str, text: str | None = None, values: Table | None = None) -> None:
         self.id = id
@@ -61,11 +62,13 @@ class Block(ABC):
 
 
 class Entry(Block):
-    """The table of something that can be approved."""
+    """One policy as the lock records it. Each format implements this protocol in a subclass."""
 
     __slots__ = ("canonical", "hash", "path", "shared")
 
-    id_pointer: ClassVar[Pointer]  # where a file of this format states its id
+    noun: ClassVar[str]  # what messages call one
+    id_pointer: ClassVar[Pointer]  # where its file states its id
+    id_noun: ClassVar[str] = "name"
 
     def __init__(
         self,
@@ -95,6 +98,15 @@ class Entry(Block):
     @property
     def caveat(self) -> str | None:
         """What to say wherever this hash is printed or locked."""
+        return None
+
+    @property
+    def hash_caveat(self) -> str | None:
+        """Why the program that enforces this policy would report another hash."""
+        return None
+
+    def grants(self) -> Table | None:
+        """Its paths, ports and caps, as a v0 policy's table has them. None if they are unknown."""
         return None
 
     def compact(self) -> None:
@@ -152,8 +164,7 @@ class Difference(NamedTuple):
         elif not old:
             compared = new.as_added()
         elif self.is_only_edited():
-            text = "the entry had been edited; the policy is the same"
-            compared = Comparison("equal", [Change("equal", "other", text)])
+            compared = comparison([remark("the entry had been edited; the policy is the same")])
         else:
             compared = new.compare(old)
         return described(PolicyReview(*key, status, *compared), old, new)

@@ -8,6 +8,7 @@ from sharness_lint.core.change import Change
 from sharness_lint.core.fix import Fix, Safety
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Lines, Pointer, Source, Span, spell_pointer
+from sharness_lint.core.text import did_you_mean
 
 EXCERPT_REACH = 60  # characters kept on each side of a finding, for its code frame
 _IN_ONE_LINE = 3  # changes
@@ -25,6 +26,8 @@ class Fault(NamedTuple):
     span: Span | None = None
     fix: Fix | None = None
     changes: Sequence[Change] = ()  # for a stale lock entry
+    wanted: str = ""  # the word that belongs here, if it is certain
+    guess: Callable[[], str] | None = None  # finds the word that was probably meant
 
     def span_in(self, source: Source) -> Span:
         return self.span or source.find(self.pointer, self.at_key)
@@ -47,6 +50,7 @@ class Finding(NamedTuple):
     fixable: Safety | None  # the kind of `--fix` that repairs it, along with the rest of the file
     excerpt: tuple[str, str, str]  # the line before, at and after the fault
     changes: Sequence[Change]
+    wanted: str  # the word that belongs here, or probably does, for an editor to offer
 
     def one_line(self) -> str:
         """The message with the first few changes, and every risky one."""
@@ -66,6 +70,8 @@ def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
     for fault in faults:
         start, end = span = fault.span_in(source)
         line, line_start = lines.line_at(start)
+        guess = fault.guess() if fault.guess else ""
+        help = fault.help if isinstance(fault.help, str) else fault.help()
         findings.append(
             Finding(
                 path,
@@ -74,13 +80,14 @@ def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
                 *lines.position(end),
                 rule=fault.rule,
                 message=fault.message,
-                help=fault.help if isinstance(fault.help, str) else fault.help(),
+                help=did_you_mean(guess) + help,
                 pointer=spell_pointer(fault.pointer),
                 span=span,
                 fix=fault.fix,
                 fixable=fixable if fault.fix else None,
                 excerpt=_excerpt(source, line_start, span),
                 changes=fault.changes,
+                wanted=fault.wanted or guess,
             )
         )
     return findings

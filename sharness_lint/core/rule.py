@@ -1,6 +1,7 @@
 """A rule: one kind of fault, with its documentation."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 from sharness_lint.core.fix import Safety
 
@@ -20,3 +21,16 @@ class Rule(NamedTuple):
     fix: Safety | None = None
     default: bool = True
     ignorable: bool = False  # an error that the settings may ignore
+
+
+def error(code: str, name: str, reason: str, **details: Any) -> Rule:
+    return Rule(code, name, "error", reason, **details)
+
+
+def warning(code: str, name: str, reason: str, **details: Any) -> Rule:
+    return Rule(code, name, "warning", reason, **details)
+
+
+def rules_in(module: Mapping[str, object]) -> tuple[Rule, ...]:
+    """The rules that a module defines, in the order of their codes."""
+    return tuple(sorted(rule for rule in module.values() if isinstance(rule, Rule)))

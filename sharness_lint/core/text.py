@@ -1,7 +1,7 @@
 """Putting users' text into our output so that it stays text."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 QUOTE_LIMIT = 80
@@ -86,18 +86,26 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def suggestion(given: str, known: Iterable[str]) -> str:
-    """A question naming the nearest known word, and a space; or nothing if none is near."""
+def nearest_word(given: str, known: Iterable[str]) -> str:
+    """The known word that was probably meant, or nothing if none is near."""
     from difflib import get_close_matches
 
     by_lower = {name.lower(): name for name in known}
     nearest = get_close_matches(given[:QUOTE_LIMIT].lower(), by_lower, n=1)
-    return f'did you mean "{by_lower[nearest[0]]}"? ' if nearest else ""
+    return by_lower[nearest[0]] if nearest else ""
 
 
-def key_help(key: str, known: Collection[str]) -> str:
-    """The help for an unknown key."""
-    return f"{suggestion(key, known)}the keys here are {', '.join(known)}"
+def did_you_mean(name: str) -> str:
+    return f'did you mean "{name}"? ' if name else ""
+
+
+def suggestion(given: str, known: Iterable[str]) -> str:
+    """A question naming the nearest known word, and a space; or nothing if none is near."""
+    return did_you_mean(nearest_word(given, known))
+
+
+def keys_here(known: Iterable[str]) -> str:
+    return f"the keys here are {', '.join(known)}"
 
 
 def describe(value: object, names: Mapping[type, str]) -> str:

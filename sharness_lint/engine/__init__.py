@@ -1,1 +1,1 @@
-"""One module for each verb. Only `fix`, `approve` and `repin` write, through `project`."""
+"""A module or a folder for each verb. They return results, and print nothing."""

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from sharness_lint.core.fix import Style
 from sharness_lint.core.paths import is_within, relative
-from sharness_lint.engine.inventory.detect import is_quotable, reader_for, recognise
-from sharness_lint.engine.options import Options
-from sharness_lint.formats.v0.fix import fixed
+from sharness_lint.engine.inventory.detect import is_quotable, read_in_batches, recognise
+from sharness_lint.engine.inventory.model import TEMPLATE
+from sharness_lint.formats import document_type
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.writes import Rewrite, write_all
 
@@ -23,34 +23,24 @@ class Fixes(NamedTuple):
     failures: Sequence[str] = ()  # writes that went wrong
 
 
-def rewrites(discovery: Discovery, options: Options) -> list[Rewrite]:
+def rewrites(
+    discovery: Discovery, style: Style | None = None, unsafe: bool = False
+) -> list[Rewrite]:
     """The new content of each linted policy that fixing would change."""
     tree = discovery.tree
-    targets = [
-        t
-        for scope in discovery.scopes
-        for t in scope.targets.values()
-        if t.linted and not t.excluded
-    ]
 
-    named = [target.path for target in targets if target.by_name]
-    processes = process_count(len(targets))
-    read = reader_for(len(named) // processes)
+    def work(batch: Sequence[Target], read: type[PolicyFile]) -> list[Rewrite]:
+        made = (_rewrite(tree, target, read, style, unsafe) for target in batch)
+        return list(filter(None, made))
 
-    def work(batch: Sequence[Target]) -> list[Rewrite]:
-        return [rewrite for target in batch if (rewrite := _rewrite(tree, target, options, read))]
-
-    tree.fetch(named)
-    tree.release()
-    batches = map_batches(work, targets, processes)
-    return [rewrite for batch in batches for rewrite in batch]
+    targets = [t for t in discovery.targets().values() if t.linted and not t.excluded]
+    return [rewrite for batch in read_in_batches(tree, targets, work) for rewrite in batch]
 
 
-def plan(discovery: Discovery, options: Options) -> Fixes:
+def plan(discovery: Discovery, style: Style | None, unsafe: bool) -> Fixes:
     """The rewrites that can be made on disk."""
-    tree, possible, notes = discovery.tree, [], []
-    targets = {path: target for scope in discovery.scopes for path, target in scope.targets.items()}
-    for rewrite in rewrites(discovery, options):
+    tree, targets, possible, notes = discovery.tree, discovery.targets(), [], []
+    for rewrite in rewrites(discovery, style, unsafe):
         path = rewrite.path
         if not tree.is_on_disk(path):
             notes.append(f"{relative(path)}: not fixed: the file on disk is not git's copy")
@@ -63,8 +53,8 @@ def plan(discovery: Discovery, options: Options) -> Fixes:
     return Fixes(possible, notes)
 
 
-def fix(discovery: Discovery, options: Options) -> Fixes:
-    planned = plan(discovery, options)
+def fix(discovery: Discovery, style: Style | None, unsafe: bool) -> Fixes:
+    planned = plan(discovery, style, unsafe)
     done, failures = write_all(planned.rewrites)
     return Fixes(done, planned.notes, failures)
 
@@ -76,12 +66,11 @@ def _leads_out(discovery: Discovery, target: Target) -> bool:
 
 
 def _rewrite(
-    tree: Tree, target: Target, options: Options, read: type[PolicyFile]
+    tree: Tree, target: Target, read: type[PolicyFile], style: Style | None, unsafe: bool
 ) -> Rewrite | None:
     with suppress(OSError):  # the inventory reports it
         kind, file, _ = recognise(tree, target, read)
-        style = options.style or target.site.settings.style
-        is_fixed = kind == "policy" and not target.is_excluded()
-        if file and is_fixed and (new := fixed(file, style, options.unsafe_fixes)):
-            return Rewrite(target.path, file.data, new, target.site.project.root)
+        if file and kind != TEMPLATE and not target.is_excluded():
+            new = document_type(kind).fixed(file, style or target.site.settings.style, unsafe)
+            return Rewrite(target.path, file.data, new, target.site.project.root) if new else None
     return None

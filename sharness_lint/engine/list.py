@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.inventory.take import take_inventory, total
+from sharness_lint.engine.inventory.model import Needs, total
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.formats.v0.reach import has_blind_link, reaching
 from sharness_lint.lock.store import load_lock
@@ -30,8 +31,7 @@ class Answer(NamedTuple):
 
 
 def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> Answer:
-    options = options._replace(advice=False, guardrails=False, sees_excluded=True)
-    inventories = take_inventory(discovery, options)
+    inventories = take_inventory(discovery, options, Needs(excluded=True))
     whole = total(inventories)
     valid = {entry.path for entry in whole.entries}
     unread = [path for path in (*whole.policies(), *whole.excluded) if path not in valid]
@@ -40,9 +40,8 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
         entries = inventories[project.root].entries
         locked: dict[Key, Entry] = {}
         try:
-            locked = (
-                load_lock(discovery.tree, project, entries).entries if project.is_locked else {}
-            )
+            if project.is_locked:
+                locked = load_lock(discovery.tree, project, entries).entries
         except LockError as error:
             answer.notes.append(f"{relative(project.lock_path)}: {error}")
         for entry in entries:
@@ -50,7 +49,7 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
             if because is not None:
                 is_locked = entry.key in locked and entry.same_as(locked[entry.key])
                 answer.policies.append(Listed(entry, is_locked, because))
-            elif entry.kind != "policy" or has_blind_link(entry.values):
+            elif not (grants := entry.grants()) or has_blind_link(grants):
                 answer.unjudged.append(entry.path)
     answer.policies.sort(key=lambda listed: (listed.entry.id, listed.entry.path))
     answer.unjudged.sort()
@@ -59,7 +58,9 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
 
 def _reasons(entry: Entry, filters: Sequence[Filter]) -> list[str] | None:
     """The entries by which a policy meets every filter, or None if it fails one."""
-    if filters and entry.kind != "policy":
+    if not filters:
+        return []
+    if not (grants := entry.grants()):
         return None
-    found = [[grant.text for grant in reaching(entry.values, *wanted)] for wanted in filters]
+    found = [[grant.text for grant in reaching(grants, *wanted)] for wanted in filters]
     return list(dict.fromkeys(text for texts in found for text in texts)) if all(found) else None

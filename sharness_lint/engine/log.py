@@ -1,24 +1,23 @@
-"""`log`: one policy's log, from the history of the locks."""
+"""`log`: each change to one policy, from the git history of the locks."""
 
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Difference, Entry, Key, are_same, header
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import quoted
 from sharness_lint.formats import KINDS
 from sharness_lint.lock.history import ANY_LOCK
 from sharness_lint.lock.read import Lock
-from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.store import approved_entries
 from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
 from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.history import Commit, FileHistory
-from sharness_lint.project.workspace import Project, Workspace
+from sharness_lint.project.workspace import Project, Workspace, ambiguous_id
 
 _HASH_START = r"(?:sha256:)?([0-9a-fA-F]{8,64})(?:\.\.\.)?"
 _OTHER_SPELLING = re.compile(rb'\n[ \t]*\[(?!\w+\.")')  # of a header than the one we write
@@ -59,19 +58,15 @@ class LockHistory:
         self.is_shallow = self._history.is_shallow
 
     def log(self, question: str) -> PolicyLog | None:
-        subjects = list(dict.fromkeys(self._by_id(question))) or list(
-            dict.fromkeys(self._by_hash(question))
-        )
+        subjects = dict.fromkeys(self._by_id(question)) or dict.fromkeys(self._by_hash(question))
         if not subjects:
             return None
         subject = self._one_of(list(dict.fromkeys(map(self._followed, subjects))), question)
         now = self._now(subject.lock).get(subject.key)
         is_approved = bool(now and subject.hash in (None, now.hash))
         entries = self._log_entries(subject)
-        unread = (
-            f"{len(self._unread):,} of the lock's versions could not be read, and count as empty"
-        )
-        notes = [unread] if self._unread else []
+        unread = "of the lock's versions could not be read, and count as empty"
+        notes = [f"{len(self._unread):,} {unread}"] if self._unread else []
         if entries and entries[0].review.new_hash != (now.hash if now else ""):
             notes.append(_NOT_CURRENT)
         return PolicyLog(subject.key[1], entries, subject.hash, is_approved, notes)
@@ -92,9 +87,8 @@ class LockHistory:
     def _one_of(self, subjects: list[_Subject], question: str) -> _Subject:
         """The subject in this project, or else inside it, or else anywhere; a living one first."""
         if len({subject.hash for subject in subjects}) > 1:
-            raise UsageError(
-                f"{quoted(question)} is the start of more than one hash; give more digits"
-            )
+            problem = f"{quoted(question)} is the start of more than one hash"
+            raise UsageError(f"{problem}; give more digits")
 
         def rank(subject: _Subject) -> tuple[bool, bool, bool]:
             is_living = subject.key in self._now(subject.lock)
@@ -102,14 +96,9 @@ class LockHistory:
             return is_living and subject.lock == self._here.lock_path, is_inside, is_living
 
         first, *others = sorted(subjects, key=rank, reverse=True)
-        rivals = [
-            s for s in others if rank(s) == rank(first) and rank(s)[2] and s.lock != first.lock
-        ]
-        if rivals and not first.hash:
-            places = " and ".join(relative(os.path.dirname(s.lock)) for s in (first, rivals[0]))
-            raise UsageError(
-                f"{places} each have {quoted(question)}; run this in the one that is meant"
-            )
+        rivals = [s.lock for s in others if rank(s) == rank(first) and s.lock != first.lock]
+        if rivals and first.key in self._now(first.lock) and not first.hash:
+            raise ambiguous_id(question, map(os.path.dirname, (first.lock, rivals[0])))
         return first
 
     def _versions(self) -> Iterator[tuple[str, str]]:
@@ -121,21 +110,14 @@ class LockHistory:
         return list(dict.fromkeys([self._here.lock_path, *(path for path, _ in self._versions())]))
 
     def _by_id(self, name: str) -> Iterator[_Subject]:
-        living = [
-            _Subject(p, (k, name))
-            for p in self._locks()
-            for k in KINDS
-            if (k, name) in self._now(p)
-        ]
+        keys = [(kind, name) for kind in KINDS]
+        living = [_Subject(p, key) for p in self._locks() for key in keys if key in self._now(p)]
         yield from living
         if living or re.fullmatch(f"sha256:.*|{'[0-9a-f]' * 64}", name):
             return
-        headers = {header(kind, name).encode(): (kind, name) for kind in KINDS}
         for path, blob in self._versions():
             data = self._history.read(blob, MAX_LOCK_BYTES)
-            yield from (
-                _Subject(path, key) for text, key in headers.items() if b"\n" + text in data
-            )
+            yield from (_Subject(path, key) for key in keys if f"\n{header(*key)}".encode() in data)
 
     def _by_hash(self, question: str) -> Iterator[_Subject]:
         start = re.fullmatch(_HASH_START, question)
@@ -147,30 +129,22 @@ class LockHistory:
         locks = [(path, self._now(path)) for path in self._locks()]
         for path, blob in self._versions():
             data = self._history.read(blob, MAX_LOCK_BYTES)
-            found = (
-                {(path, text) for text in pattern.findall(data)}
-                if digits.encode() in data
-                else set()
-            )
+            found = {(path, t) for t in (pattern.findall(data) if digits.encode() in data else ())}
             if found - seen:
                 seen |= found
                 locks.append((path, self._parse(blob, data)))
         for path, entries in locks:
-            matching = (
-                e for e in entries.values() if e.hash.removeprefix("sha256:").startswith(digits)
-            )
-            yield from (_Subject(path, entry.key, entry.hash) for entry in matching)
+            for entry in entries.values():
+                if entry.hash.removeprefix("sha256:").startswith(digits):
+                    yield _Subject(path, entry.key, entry.hash)
 
     def _log_entries(self, subject: _Subject) -> list[LogEntry]:
         """Follow the policy back through the commits, and from lock to lock where it moved."""
         paths, key, steps = [subject.lock], subject.key, []
         for commit in self._history.commits:
-            sides = {
-                p: [self._entry(key, b) for b in commit.files[p]]
-                for p in paths
-                if p in commit.files
-            }
-            old, new = (next((pair[i] for pair in sides.values() if pair[i]), None) for i in (0, 1))
+            blobs = [commit.files[path] for path in paths if path in commit.files]
+            old = next(filter(None, (self._entry(key, before) for before, _ in blobs)), None)
+            new = next(filter(None, (self._entry(key, after) for _, after in blobs)), None)
             if new and not old:
                 for other, (before, after) in commit.files.items():
                     if (moved := self._entry(key, before)) and not self._entry(key, after):
@@ -213,9 +187,7 @@ class LockHistory:
 
     def _now(self, path: str) -> dict[Key, Entry]:
         if path not in self._current:
-            self._current[path] = {}
-            root = os.path.dirname(path)
-            if self._workspace.site(root).project.lock_setting is not False:
-                with suppress(LockError):
-                    self._current[path] = load_lock(self._workspace.tree, Project(root)).entries
+            tree, root = self._workspace.tree, os.path.dirname(path)
+            is_off = self._workspace.site(root).project.lock_setting is False
+            self._current[path] = {} if is_off else approved_entries(tree, Project(root))
         return self._current[path]

@@ -1,32 +1,45 @@
-"""The policy formats: bytes in, faults and entries out. Nothing here touches the disk."""
+"""The table of formats. Code outside this package uses them through `Entry` and `DocumentEntry`."""
 
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
-from typing import Any
 
-from sharness_lint.core.entry import Block, Entry
+from sharness_lint.core.entry import Block, Table
+from sharness_lint.formats.document import DocumentEntry
 
-# Each kind of table in the lock, in the lock's order, with the class that reads and compares it.
-_ENTRY_TYPES = {
-    "policy": ("v0", "PolicyEntry"),
-    "level": ("levels", "LevelEntry"),
-    "bundle": ("qed", "BundleEntry"),
+# By kind, in the lock's order: the format's folder; the class in its entry.py; and, if a policy is
+# one JSON object, the test by which the format claims one. Of two claims, the later row's wins.
+_FORMATS: dict[str, tuple[str, str, Callable[[Table], bool] | None]] = {
+    "policy": ("v0", "PolicyEntry", lambda value: "pbp" in value),
+    "level": ("levels", "LevelEntry", lambda v: "pbp" in v and v.get("level") in (3, 4, 5)),
+    "bundle": ("qed", "BundleEntry", None),
 }
-KINDS = tuple(_ENTRY_TYPES)
-# The tables that entries build on. They follow the entries, and are not approved on their own.
-_SHARED_TYPES = {"pack": ("qed", "PackTable")}
-SHARED_KINDS = tuple(_SHARED_TYPES)
+# Tables that entries build on. They follow the entries, and are not approved on their own.
+_SHARED = {"pack": ("qed", "PackTable")}
+
+KINDS, SHARED_KINDS = tuple(_FORMATS), tuple(_SHARED)
+_CLAIMS = [(kind, claims) for kind, (_, _, claims) in reversed(_FORMATS.items()) if claims]
+DOCUMENT_KINDS = tuple(kind for kind, _ in _CLAIMS)
 
 
-def entry_type(kind: str) -> type[Entry]:
+def claiming_kind(value: Table) -> str | None:
+    """The kind of the format that claims a JSON object."""
+    for kind, claims in _CLAIMS:
+        if claims(value):
+            return kind
+    return None
+
+
+@cache
+def block_type(kind: str) -> type[Block]:
     """The class for a kind of table. A format is imported only when a run meets it."""
-    found: type[Entry] = _imported(*_ENTRY_TYPES[kind])
+    folder, name = (_SHARED.get(kind) or _FORMATS[kind])[:2]
+    found: type[Block] = getattr(import_module(f"{__name__}.{folder}.entry"), name)
     return found
 
 
-def shared_type(kind: str) -> type[Block]:
-    found: type[Block] = _imported(*_SHARED_TYPES[kind])
+@cache
+def document_type(kind: str) -> type[DocumentEntry]:
+    found = block_type(kind)
+    assert issubclass(found, DocumentEntry)
     return found
-
-
-def _imported(package: str, name: str) -> Any:
-    return getattr(import_module(f"{__name__}.{package}.entry"), name)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sharness_lint.core.entry import Table
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import word
-from sharness_lint.formats.v0.compare import CAP_NAMES, GRANTED_BY, limit_of
+from sharness_lint.formats.v0.compare import GRANTED_BY, limit_of
 from sharness_lint.formats.v0.coverage import Coverage, covers
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
@@ -27,10 +27,12 @@ class Ceiling:
         """Read a guardrail's ceiling. Raises UnusableCeilingError."""
         tree, folder = workspace.tree, os.path.dirname(guardrail.settings)
         self.path = real = tree.resolve(guardrail.ceiling_path) or guardrail.ceiling_path
-        top = tree.top(folder) or workspace.site(folder).project.root
+        top = tree.repos.top(folder) or workspace.site(folder).project.root
         if not tree.kind(real):
             raise UnusableCeilingError("does not exist, or is not being committed")
-        if not is_within(real, top) or tree.top(os.path.dirname(real)) != tree.top(folder):
+        if not is_within(real, top) or tree.repos.top(os.path.dirname(real)) != tree.repos.top(
+            folder
+        ):
             raise UnusableCeilingError(
                 "lies outside the repository, where it can change unreviewed"
             )
@@ -55,31 +57,27 @@ class Ceiling:
         for access in PATH_LISTS:
             for index, path in enumerate(grants[access]):
                 if not self._coverage[access].covering(path):
-                    yield Grant.at(grants, ("files", access, index))
+                    yield Grant(access, path, ("files", access, index))
         if (ports := grants["network"]) != "none":
-            yield from (
-                Grant.at(grants, (*PORTS, i)) for i, p in enumerate(ports) if p not in self._ports
-            )
+            for index, port in enumerate(ports):
+                if port not in self._ports:
+                    yield Grant("port", port, (*PORTS, index))
             if not ports and self.grants["network"] == "none":
-                yield Grant.at(grants, PORTS)
+                yield Grant("udp", None, PORTS)
         for cap in CAPS:
             if limit_of(grants, cap) > limit_of(self.grants, cap):
-                grant = Grant.at(grants, ("process", cap))
-                yield grant if cap in grants else grant._replace(pointer=())
+                yield Grant(cap, grants.get(cap), ("process", cap) if cap in grants else ())
 
-    def nearest_fit(self, grants: Table, grant: Grant) -> str:
+    def nearest_fit(self, grant: Grant) -> str:
         """What to write in place of a grant that exceeds the ceiling."""
-        match grant.pointer:
-            case ("files", str(access), int(index)):
-                nearest = self._nearest_path(access, grants[access][index])
-            case ("network", _, int(index)) if self._ports:
-                port = grants["network"][index]
-                nearest = f"port {min(sorted(self._ports), key=lambda own: abs(own - port))}"
-            case ("network", *_):
-                nearest = '"network": "none"'
-            case _:
-                cap = next(cap for cap in CAPS if grant.text.startswith(CAP_NAMES[cap]))
-                nearest = f'"{cap}": {self.grants[cap]}'
+        if grant.field in PATH_LISTS:
+            nearest = self._nearest_path(grant.field, grant.value)
+        elif grant.field in CAPS:
+            nearest = f'"{grant.field}": {self.grants[grant.field]}'
+        elif grant.field == "port" and self._ports:
+            nearest = f"port {min(sorted(self._ports), key=lambda own: abs(own - grant.value))}"
+        else:
+            nearest = '"network": "none"'
         return f"the nearest that fits is {nearest}" if nearest else "the ceiling has no such grant"
 
     def _nearest_path(self, access: str, path: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from sharness_lint.core.change import GAINS, GUARDRAIL, Change, Verdict
+from sharness_lint.core.change import GAINS, Change, Verdict
 from sharness_lint.core.entry import Table
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0.compare import compare_grants
@@ -57,42 +57,36 @@ def limits(guard: Guard, guardrails: Iterable[Guardrail]) -> list[Limit]:
 
 def guardrail_changes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
     """The changes between the limits of one settings file."""
-    ways: list[tuple[Verdict, str, Sequence[Limit], Sequence[Limit]]] = [
-        ("wider", "dropped or loosened", old, new),
-        ("narrower", "added or tightened", new, old),
-    ]
-    for effect, how, own, others in ways:
-        for limit in own:
-            if not any(
-                o.implies(limit) and _takes_in(o.guardrail, limit.guardrail) for o in others
-            ):
-                yield Change(effect, GUARDRAIL, f"guardrail {how}: {limit.spell()}")
+
+    def lost(limits: Sequence[Limit], others: Sequence[Limit]) -> Iterator[str]:
+        for own in limits:
+            if not any(o.implies(own) and _takes_in(o.guardrail, own.guardrail) for o in others):
+                yield own.spell()
+
+    for text in lost(old, new):
+        yield Change("wider", "guardrail", f"guardrail dropped or loosened: {text}")
+    for text in lost(new, old):
+        yield Change("narrower", "guardrail", f"guardrail added or tightened: {text}")
 
 
 def escapes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
     """The limits that held one policy, and hold it no longer."""
     for limit in old:
         if not any(other.implies(limit) for other in new):
-            yield Change("wider", GUARDRAIL, f"moved out from under a guardrail: {limit.spell()}")
+            yield Change("wider", "guardrail", f"moved out from under a guardrail: {limit.spell()}")
 
 
-def exception_changes(
-    old: Sequence[RuleException], new: Sequence[RuleException]
-) -> Iterator[Change]:
-    ways: list[tuple[Verdict, str, Sequence[RuleException], Sequence[RuleException]]] = [
-        ("wider", "+", new, old),
-        ("narrower", "-", old, new),
-    ]
-    for effect, sign, own, others in ways:
-        for exception in own:
-            if not any(_excuses_all_of(other, exception) for other in others):
-                until = f" until {exception.expires}" if exception.expires else ""
-                subject = ", ".join(filter(None, (exception.rule, exception.grant, exception.path)))
-                text = f"{sign} exception for {word(exception.policy)} ({subject}){until}"
-                text += f": {exception.reason}"
-                yield Change(
-                    effect if rule_of(exception) in OF_GUARDRAILS else "equal", "exception", text
-                )
+def exception_changes(old: Sequence[RuleException], new: Sequence[RuleException]) -> list[Change]:
+    added = (e for e in new if not any(_excuses_all_of(other, e) for other in old))
+    dropped = (e for e in old if not any(_excuses_all_of(other, e) for other in new))
+    return [_told(e, "+", "wider") for e in added] + [_told(e, "-", "narrower") for e in dropped]
+
+
+def _told(exception: RuleException, sign: str, effect: Verdict) -> Change:
+    until = f" until {exception.expires}" if exception.expires else ""
+    subject = ", ".join(filter(None, (exception.rule, exception.grant, exception.path)))
+    text = f"{sign} exception for {word(exception.policy)} ({subject}){until}: {exception.reason}"
+    return Change(effect if rule_of(exception) in OF_GUARDRAILS else "equal", "exception", text)
 
 
 def _takes_in(one: Guardrail, other: Guardrail) -> bool:
@@ -122,7 +116,7 @@ def exclusion_changes(old: Settings, new: Settings) -> Iterator[Change]:
     guarded = {_top(pattern) for rail in old.guardrails for pattern in rail.policies or ("**",)}
     for hole in dict.fromkeys(holes) if old.guardrails and new.guardrails else ():
         if _top(hole) is None or guarded & {None, _top(hole)}:
-            yield Change("wider", GUARDRAIL, f"guardrail loosened: {word(hole)} is left out")
+            yield Change("wider", "guardrail", f"guardrail loosened: {word(hole)} is left out")
 
 
 def _after(pattern: str, patterns: Sequence[str]) -> set[str]:

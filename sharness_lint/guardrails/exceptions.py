@@ -7,7 +7,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules
-from sharness_lint.formats.v0.reach import UDP
+from sharness_lint.formats.v0.reach import UDP, Grant
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT
 from sharness_lint.project.settings.model import RuleException, Settings
 from sharness_lint.project.settings.positions import SettingsText
@@ -55,9 +55,11 @@ def grant_of(exception: RuleException) -> str | None:
     return text if re.fullmatch(r"port \d+", text) else UDP if text.startswith(UDP) else None
 
 
-def excuses(exception: RuleException, rule: Rule, grant: str | None) -> bool:
+def excuses(exception: RuleException, rule: Rule, grant: Grant | None) -> bool:
     """Whether an exception is to this rule and this grant, whether or not it has expired."""
-    return rule_of(exception) is rule and (exception.grant is None or grant_of(exception) == grant)
+    if rule_of(exception) is not rule:
+        return False
+    return exception.grant is None or bool(grant and grant_of(exception) == grant.text)
 
 
 def has_expired(exception: RuleException) -> bool:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sharness_lint.core.entry import Entry, Table
+from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
-from sharness_lint.core.text import word
 from sharness_lint.formats.v0.reach import Grant, grant_at, reaching
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
@@ -21,7 +20,7 @@ ExceptionKey = tuple[str, int]  # the settings file, and the exception's number 
 
 class Breach(NamedTuple):
     fault: Fault
-    grant: str | None
+    grant: Grant | None
     settings: str | None  # the only file whose exceptions count; None for advice
 
 
@@ -69,13 +68,9 @@ class Guard:
     ) -> Judged:
         """The policy's breaches and its advice, less what an exception excuses."""
         breaches = [breach for rail in guardrails for breach in self._breaches(rail, entry)]
-        breaches += [Breach(f, grant_at(entry.values, f.pointer), None) for f in advice]
-        own = [
-            e
-            for layer in site.layers
-            for e in layer.exceptions_for(entry.id)
-            if e.covers(entry.path)
-        ]
+        breaches += [Breach(f, grant_at(entry.grants() or {}, f.pointer), None) for f in advice]
+        named = (e for layer in site.layers for e in layer.exceptions_for(entry.id))
+        own = [exception for exception in named if exception.covers(entry.path)]
         faults, used = [], set()
         for fault, grant, settings in breaches:
             fitting = [
@@ -84,9 +79,8 @@ class Guard:
             used |= {(exception.settings, exception.number) for exception in fitting}
             flaws = [self._flaw(exception, site, entry) for exception in fitting]
             if all(flaws):
-                faults.append(
-                    fault._replace(message="; ".join((fault.message, *filter(None, flaws[:1]))))
-                )
+                message = "; ".join((fault.message, *filter(None, flaws[:1])))
+                faults.append(fault._replace(message=message))
         return Judged(faults, used, len(breaches) - len(faults))
 
     def _flaw(self, exception: RuleException, site: Site, entry: Entry) -> str | None:
@@ -109,40 +103,31 @@ class Guard:
     def _breaches(self, guardrail: Guardrail, entry: Entry) -> Iterator[Breach]:
         because = f": {guardrail.reason}" if guardrail.reason else ""
         excepted = f"or add an exception in {relative(guardrail.settings)}"
-        if entry.kind != "policy":
+        ceiling, grants = self.ceiling(guardrail), entry.grants()
+        if not grants:
             rule = rules.ABOVE_CEILING if guardrail.ceiling else rules.FORBIDDEN_GRANT
-            message = f"a level document cannot be held to its guardrail{because}"
+            message = f"a {entry.noun} cannot be held to its guardrail{because}"
             fault = Fault(rule, message, f"write a Policy v0 file, {excepted}", entry.id_pointer)
             yield Breach(fault, None, guardrail.settings)
             return
-        ceiling, grants = self.ceiling(guardrail), entry.values
         if ceiling and ceiling.path == entry.path:
             return  # it describes the limit, to which `forbid` adds
         for grant in ceiling.exceeded_by(grants) if ceiling else ():
             assert ceiling
             message = f"{grant.text} is above the ceiling {relative(ceiling.path)}{because}"
-            help = partial(_fitting_help, ceiling, grants, grant, excepted)
-            yield Breach(
-                Fault(rules.ABOVE_CEILING, message, help, grant.pointer),
-                grant.text,
-                guardrail.settings,
-            )
-        reached: dict[Grant, str] = {}
+            fitting = partial(_fitting_help, ceiling, grant, excepted)
+            fault = Fault(rules.ABOVE_CEILING, message, fitting, grant.pointer)
+            yield Breach(fault, grant, guardrail.settings)
+        reached: dict[Grant, Grant] = {}
         for access, place in guardrail.forbidden:
             for grant in reaching(grants, access, place):
-                reached.setdefault(grant, f"{access} {word(str(place))}")
-        for grant, forbidden in reached.items():
-            how = (
-                "is forbidden" if grant.text == forbidden else f"reaches the forbidden {forbidden}"
-            )
-            fault = Fault(
-                rules.FORBIDDEN_GRANT,
-                f"{grant.text} {how}{because}",
-                f"narrow or remove it, {excepted}",
-                grant.pointer,
-            )
-            yield Breach(fault, grant.text, guardrail.settings)
+                reached.setdefault(grant, Grant(access, place, grant.pointer))
+        for grant, banned in reached.items():
+            how = "is forbidden" if grant == banned else f"reaches the forbidden {banned.text}"
+            message, help = f"{grant.text} {how}{because}", f"narrow or remove it, {excepted}"
+            fault = Fault(rules.FORBIDDEN_GRANT, message, help, grant.pointer)
+            yield Breach(fault, grant, guardrail.settings)
 
 
-def _fitting_help(ceiling: Ceiling, grants: Table, grant: Grant, excepted: str) -> str:
-    return f"{ceiling.nearest_fit(grants, grant)}; change it, {excepted}"
+def _fitting_help(ceiling: Ceiling, grant: Grant, excepted: str) -> str:
+    return f"{ceiling.nearest_fit(grant)}; change it, {excepted}"

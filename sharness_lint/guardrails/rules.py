@@ -1,6 +1,6 @@
 """PBP5xx: guardrails and exceptions."""
 
-from sharness_lint.core.rule import Rule
+from sharness_lint.core.rule import error, rules_in, warning
 from sharness_lint.formats.v0.rules import example
 
 
@@ -17,40 +17,36 @@ _CEILING = '[[guardrails]]\\nceiling = "top.json"'
 _FORBID = '[[guardrails]]\\nforbid.read = ["/srv/keys"]'
 _EXCEPTION = '\\n[[exceptions]]\\npolicy = "job"\\nrule = "forbidden-grant"\\nreason = "Backup"'
 
-ABOVE_CEILING = Rule(
+ABOVE_CEILING = error(
     "PBP501",
     "above-ceiling",
-    "error",
     "A guardrail names a ceiling, and no policy under it may grant more than that does. Neither "
     "`lock` nor `ignore` gets past it, only an exception in the same settings.",
     bad=_session(_CEILING, "/opt/out", "/srv"),
     good=_session(_CEILING, "/srv/out", "/srv"),
 )
-FORBIDDEN_GRANT = Rule(
+FORBIDDEN_GRANT = error(
     "PBP502",
     "forbidden-grant",
-    "error",
     "A guardrail forbids a path or a port. An entry reaches a path from above or from below, and "
     "write and exec include read.",
     bad=_session(_FORBID, "/srv"),
     good=_session(_FORBID, "/srv/out"),
 )
-UNUSABLE_CEILING = Rule(
+UNUSABLE_CEILING = error(
     "PBP503",
     "unusable-ceiling",
-    "error",
     "A ceiling is a valid policy that the project guards like any other. Without it, nothing under "
     "its guardrail can be vouched for.",
     bad=_session(_CEILING, "/srv/out"),
     good=_session(_CEILING, "/srv/out", "/srv"),
 )
-UNUSED_EXCEPTION = Rule(
+UNUSED_EXCEPTION = warning(
     "PBP504",
     "unused-exception",
-    "warning",
     "The exception excuses nothing today. Left there, it would let the grant come back unnoticed.",
     bad=_session(_FORBID + _EXCEPTION, "/srv/out"),
     good=_session(_FORBID + _EXCEPTION, "/srv"),
 )
 
-RULES = (ABOVE_CEILING, FORBIDDEN_GRANT, UNUSABLE_CEILING, UNUSED_EXCEPTION)
+RULES = rules_in(globals())

@@ -29,13 +29,17 @@ class Commands(NamedTuple):
 
     def stage(self, tree: Tree, paths: Sequence[str]) -> str:
         """The `git add` that works for some files, even if git ignores them."""
-        git = tree.git(os.path.dirname(paths[0]))
+        git = tree.repos.git(os.path.dirname(paths[0]))
         force = "-f " if git and git.ignores(paths) else ""
         return self._from(os.getcwd(), f"git add {force}{' '.join(map(as_argument, paths))}")
 
     def then_stage(self, tree: Tree, project: Project) -> str:
         """What follows a `lock`: a hook cannot see the result until it is staged."""
-        return f", then `{self.stage(tree, [project.lock_path])}`" if tree.git(project.root) else ""
+        return (
+            f", then `{self.stage(tree, [project.lock_path])}`"
+            if tree.repos.git(project.root)
+            else ""
+        )
 
     def relock(self, tree: Tree, project: Project) -> str:
         """Both steps, for a whole project."""

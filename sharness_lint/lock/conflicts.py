@@ -30,6 +30,13 @@ def conflict_sides(data: bytes) -> list[Lock]:
     return sides
 
 
+def readable_sides(error: LockError) -> list[Lock]:
+    """What can still be read of a damaged lock."""
+    if isinstance(error, UnusedTableError):
+        return [error.rest]
+    return conflict_sides(error.replaceable or b"")
+
+
 def contested(sides: Sequence[Lock]) -> set[Key]:
     """The entries that the two sides of a conflict disagree on. Empty unless both are sound."""
     if len(sides) != 2:

@@ -22,7 +22,7 @@ def changed_locks(
     tree: Tree, folder: str, revision: str, expected: Mapping[str, Sequence[Entry]]
 ) -> dict[str, Lock]:
     """The sound locks in or below a folder at a revision, by root, where they differ now."""
-    git = tree.git(folder)
+    git = tree.repos.git(folder)
     if not git:
         return {}
     try:
@@ -41,12 +41,12 @@ def changed_locks(
     for root in sorted(map(os.path.dirname, paths)):
         with suppress(LockError):
             locks[root] = load_lock(earlier, Project(root), expected.get(root, ()))
-    earlier.release()
+    earlier.repos.release()
     return locks
 
 
 def locking_commits(tree: Tree, folder: str, base: str) -> list[str]:
     """A base, and the latest commits since then that changed a lock."""
-    git, limit = tree.git(folder), f"--max-count={_COMMITS_READ}"
+    git, limit = tree.repos.git(folder), f"--max-count={_COMMITS_READ}"
     since = git.run("rev-list", limit, f"{base}..HEAD", "--", ANY_LOCK).line() if git else ""
     return [base, *since.split()]

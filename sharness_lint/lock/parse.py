@@ -11,7 +11,7 @@ import tomli
 from sharness_lint.core.entry import Block, Entry, Key
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import hidden_at, quoted
-from sharness_lint.formats import KINDS, SHARED_KINDS, entry_type, shared_type
+from sharness_lint.formats import KINDS, SHARED_KINDS, block_type
 from sharness_lint.lock import rules
 from sharness_lint.lock.text import MAX_PARSED_BYTES, VERSION, VERSIONS, LockError, preamble
 
@@ -75,7 +75,7 @@ def _parse(text: str, spare: int) -> dict[Key, Block]:
     for kind, by_id in document.items():
         if kind not in (*KINDS, *SHARED_KINDS) or not isinstance(by_id, dict):
             raise LockError(f"the lock has the unknown key {quoted(kind)}", text)
-        make = entry_type(kind) if kind in KINDS else shared_type(kind)
+        make = block_type(kind)
         for name, table in by_id.items():
             if problem := make.problem(table):
                 message = f"the lock's entry for {quoted(name)} {problem}"

@@ -1,6 +1,6 @@
 """PBP4xx: the lock, and pinned hashes."""
 
-from sharness_lint.core.rule import Rule
+from sharness_lint.core.rule import error, rules_in, warning
 from sharness_lint.formats.v0.rules import MINIMAL, example
 
 
@@ -14,89 +14,79 @@ _LOCK = "sharness-lint lock"
 _CHECK = "sharness-lint lock --check"
 _LOCKED = _session(_WRITE, _LOCK, _CHECK)
 
-POLICY_CHANGED = Rule(
+POLICY_CHANGED = error(
     "PBP401",
     "policy-changed",
-    "error",
     "The policy no longer has the hash that was approved, or a bundle its settings. Updating the "
     "lock records the approval, and shows the change to whoever reviews the lock.",
     bad=_session(_WRITE, _LOCK, _WIDEN, _CHECK),
     good=_session(_WRITE, _LOCK, _WIDEN, _LOCK, _CHECK),
 )
-POLICY_NOT_LOCKED = Rule(
+POLICY_NOT_LOCKED = error(
     "PBP402",
     "policy-not-locked",
-    "error",
     "The lock has no entry for this id, so nobody has approved the policy. Or it has a bundle's "
     "entry from version 1 of the format, which did not record `mode` and the other settings.",
     bad=_session(_LOCK, _WRITE, _CHECK),
     good=_LOCKED,
 )
-LEFTOVER_ENTRY = Rule(
+LEFTOVER_ENTRY = error(
     "PBP403",
     "leftover-entry",
-    "error",
     "The lock approves a policy that the project no longer has. Left there, the entry would let "
     "the policy come back without review.",
     bad=_session(_WRITE, _LOCK, "rm job.json", _CHECK),
     good=_session(_WRITE, _LOCK, "rm job.json", _LOCK, _CHECK),
 )
-DUPLICATE_ID = Rule(
+DUPLICATE_ID = error(
     "PBP404",
     "duplicate-id",
-    "error",
     "The lock knows policies by id, so an id can stand in only one file of a project.",
     bad=_session(_WRITE, _LOCK, "cp job.json copy.json", _CHECK),
     good=_session(_WRITE, "sed s/job/copy/ job.json > copy.json", _LOCK, _CHECK),
 )
-EDITED_ENTRY = Rule(
+EDITED_ENTRY = error(
     "PBP405",
     "edited-entry",
-    "error",
     "The entry has the policy's hash but tells another story beneath it. Reviewers read those "
     "lines, so each one is verified.",
     bad=_session(_WRITE, _LOCK, "echo 'max_pids = 1' >> policies.lock", _CHECK),
     good=_LOCKED,
 )
-DAMAGED_LOCK = Rule(
+DAMAGED_LOCK = error(
     "PBP406",
     "damaged-lock",
-    "error",
     "The lock cannot be read, or holds something that `sharness-lint lock` does not write, such "
     "as merge-conflict markers. Nothing can be verified against it.",
     bad=_session(_WRITE, _LOCK, "echo ======= >> policies.lock", _CHECK),
     good=_session(_WRITE, _LOCK, "echo ======= >> policies.lock", _LOCK, _CHECK),
 )
-NEWER_LOCK = Rule(
+NEWER_LOCK = error(
     "PBP407",
     "newer-lock",
-    "error",
     "A later release wrote the lock. This one can neither verify it nor, without losing what it "
     "does not understand, rewrite it.",
     bad=_session("echo 'version = 99' > policies.lock", _CHECK),
     good=_session("echo 'version = 1' > policies.lock", _CHECK),
 )
-MISSING_LOCK = Rule(
+MISSING_LOCK = error(
     "PBP408",
     "missing-lock",
-    "error",
     "A lock is required by `lock --check`, by `lock = true` in the settings, and by the hook when "
     "a commit deletes it. To stop using a lock, set `lock = false`.",
     bad=_session(_WRITE, _CHECK),
     good=_LOCKED,
 )
-UNTRACKED_LOCK = Rule(
+UNTRACKED_LOCK = error(
     "PBP409",
     "untracked-lock",
-    "error",
     "The lock is on disk but not in the commit, where it would protect nothing.",
     bad=_session(_WRITE, _LOCK, "git add job.json", "sharness-lint hook check"),
     good=_session(_WRITE, _LOCK, "git add job.json policies.lock", "sharness-lint hook check"),
 )
-LINKED_POLICY = Rule(
+LINKED_POLICY = error(
     "PBP410",
     "linked-policy",
-    "error",
     "The policy is a symbolic link to a file outside the project, or to one that is not being "
     "committed. That file can change without review, so the lock cannot vouch for it.",
     bad=_session(_WRITE, _LOCK, "mv job.json ..", "ln -s ../job.json .", _CHECK),
@@ -108,10 +98,9 @@ _FOREIGN = "mkdir x && echo '{}' > x/policies.lock"
 _POINTER = r"printf 'version https://git-lfs.github.com/spec/v1\nsize {}\n' > data.json"
 _FLAKE8 = "echo 'KEY = \"pbp\"' | flake8 -"
 
-STALE_PIN = Rule(
+STALE_PIN = error(
     "PBP411",
     "stale-pin",
-    "error",
     "A file holds a hash that the lock has just retired; or a hash that follows --expect-hash, or "
     "that Python compares with SHARNESS_AI_POLICY_HASH, is not that of its policy. The launch "
     "would be refused, with status 125.",
@@ -119,28 +108,25 @@ STALE_PIN = Rule(
     good=_session(_WRITE, _LOCK, _PIN, _WIDEN, _LOCK + " --update-pins", _CHECK),
     ignorable=True,
 )
-UNKNOWN_POLICY_ID = Rule(
+UNKNOWN_POLICY_ID = error(
     "PBP412",
     "unknown-policy-id",
-    "error",
     "Python compares SHARNESS_AI_POLICY_ID with an id that no locked policy has.",
     bad=_session(_WRITE, _LOCK, _COMPARE_ID.format("jobs"), _CHECK),
     good=_session(_WRITE, _LOCK, _COMPARE_ID.format("job"), _CHECK),
     ignorable=True,
 )
-INVALID_SETTINGS = Rule(
+INVALID_SETTINGS = error(
     "PBP413",
     "invalid-settings",
-    "error",
     "The flake8 plugin could not read the settings, so it did not check this file. The command "
     "stops with status 2 instead.",
     bad=_session("echo 'strikt = true' > sharness-lint.toml", _FLAKE8),
     good=_session("echo 'strict = true' > sharness-lint.toml", _FLAKE8),
 )
-FOREIGN_LOCK = Rule(
+FOREIGN_LOCK = error(
     "PBP414",
     "foreign-lock",
-    "error",
     "Other tools have files called policies.lock too. One that is not recognisably ours is never "
     "overwritten, and nothing can be verified against it.",
     bad=_session(_WRITE, _FOREIGN, _LOCK),
@@ -148,44 +134,25 @@ FOREIGN_LOCK = Rule(
         _WRITE, _FOREIGN, """echo 'exclude = ["/x/*.lock"]' > sharness-lint.toml""", _LOCK
     ),
 )
-LFS_POINTER = Rule(
+LFS_POINTER = error(
     "PBP415",
     "lfs-pointer",
-    "error",
     "Git LFS holds the real file, and it is small enough to be a policy. Unread, it would escape "
     "the lock.",
     bad=_session(_WRITE, _LOCK, _POINTER.format(300), _CHECK),
     good=_session(_WRITE, _LOCK, _POINTER.format(50_000_000), _CHECK),
 )
 _COMMIT = "git add -A && git commit -qm change"
-EARLIER_DRIFT = Rule(
+EARLIER_DRIFT = warning(
     "PBP416",
     "earlier-drift",
-    "warning",
     "A policy and the lock disagree, and both are as they were at HEAD. That is not this commit's "
     "to approve, so the hook only warns, even when it is strict. `lock --check` still fails.",
     bad=_session(_WRITE, _LOCK, _WIDEN, _COMMIT, "sharness-lint hook check"),
     good=_session(_WRITE, _LOCK, _COMMIT, "sharness-lint hook check"),
 )
 
-RULES = (
-    POLICY_CHANGED,
-    POLICY_NOT_LOCKED,
-    LEFTOVER_ENTRY,
-    DUPLICATE_ID,
-    EDITED_ENTRY,
-    DAMAGED_LOCK,
-    NEWER_LOCK,
-    MISSING_LOCK,
-    UNTRACKED_LOCK,
-    LINKED_POLICY,
-    STALE_PIN,
-    UNKNOWN_POLICY_ID,
-    INVALID_SETTINGS,
-    FOREIGN_LOCK,
-    LFS_POINTER,
-    EARLIER_DRIFT,
-)
+RULES = rules_in(globals())
 # Their help is a command, which even the concise format prints.
 MENDED_BY_LOCK = frozenset(RULES) - {
     EARLIER_DRIFT,

@@ -42,7 +42,7 @@ def spliced(lock: Lock, wanted: Mapping[Key, Entry]) -> bytes | None:
             at = spans[kept[before - 1]][1] if before else preamble_end
             edits = _inserting(edits, at, newline * 2 + table)
     version = re.search(r"(?m)^[ \t]*version[ \t]*=[ \t]*(\d+)", text[:preamble_end])
-    if version and any(block.kind != "policy" for block in changed):  # version 1 lacks their forms
+    if version and any(int(version[1]) < block.lock_version for block in changed):
         edits.append(Edit(*version.span(1), str(VERSION)))
     data = apply_fixes(text, [Fix("", "safe", tuple(edits))]).encode()
     with suppress(LockError):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container
 from contextlib import suppress
 
-from sharness_lint.core.entry import Entry
+from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.tally import Tally
 from sharness_lint.lock import rules
@@ -12,6 +12,7 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
 from sharness_lint.project.names import is_our_lock
 from sharness_lint.project.reads import reason
+from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.quoting import may_quote
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
@@ -43,7 +44,7 @@ def load_lock(
     """A project's lock, or one that the user named. Raises LockError."""
     path, root = (where, None) if isinstance(where, str) else (where.lock_path, where.root)
     is_link = tree.kind(path) == "link"
-    if root and is_link and not (tree.holds(path, root) and may_quote(tree, path, root)):
+    if root and is_link and not (holds(tree, path, root) and may_quote(tree, path, root)):
         raise LockError("the lock is a link to a file that the project does not hold")
     try:
         data = tree.read(path, MAX_LOCK_BYTES)
@@ -64,6 +65,15 @@ def load_lock(
         if len(data) <= MAX_LOCK_BYTES:
             error.replaceable = data
         raise
+
+
+def approved_entries(
+    tree: Tree, project: Project, expected: Collection[Entry] = ()
+) -> dict[Key, Entry]:
+    """The entries of a project's lock. One that is missing or unusable approves nothing."""
+    with suppress(LockError):
+        return load_lock(tree, project, expected).entries
+    return {}
 
 
 def report_unusable(

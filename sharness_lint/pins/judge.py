@@ -1,7 +1,7 @@
 """Judging a pin: whether it is stale, and which hash it should move to."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Key
@@ -9,10 +9,18 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import quoted, short_hash
 from sharness_lint.lock import rules
-from sharness_lint.pins.hashes import ProjectHashes
 from sharness_lint.pins.text import Pin, digits_of
 
 _EXCUSE = "if it is not ours, excuse this file in `per-file-ignores`"
+
+
+class ProjectHashes(NamedTuple):
+    """The hashes of one project."""
+
+    root: str
+    approved: Mapping[Key, str]
+    current: Mapping[Key, str]  # what each id has now, approved or not
+    earlier: Sequence[tuple[Key, str]] = ()  # what its lock had before this change
 
 
 class NamedPolicy(NamedTuple):
@@ -60,9 +68,8 @@ class Judge:
             for key, digest in earlier:
                 if digest not in kept:
                     home = root if key in approved else homes.get((key, current.get(key)), root)
-                    self.retired[digits_of(digest)].append(
-                        _Retired(root, key, current.get(key), home)
-                    )
+                    old = _Retired(root, key, current.get(key), home)
+                    self.retired[digits_of(digest)].append(old)
         self._has_bare_hashes = any(":" not in digest for digest in self._holders)
 
     def judge(self, pin: Pin, root: str, owner: NamedPolicy | None = None) -> Judgement | None:
@@ -80,11 +87,8 @@ class Judge:
         if pin.kind == "hash" and self._is_near(self._holders.get(pin.value, ()), root):
             return None
         if self._is_near(holders, root):
-            return (
-                None
-                if pin.kind == "value"
-                else self._misspelt(pin, forms[forms[1] in self._holders])
-            )
+            spelled = forms[1] if forms[1] in self._holders else forms[0]
+            return None if pin.kind == "value" else self._misspelt(pin, spelled)
         retired = self.retired.get(pin.digits, [])
         own = [old for old in retired if is_within(old.root, root)]
         # A policy that has only moved to another project still has its hash.
@@ -106,13 +110,10 @@ class Judge:
         digest = owner.hashes[0]
         if pin.digits == digits_of(digest):
             return self._misspelt(pin, digest)
-        own = [
-            old
-            for old in self.retired.get(pin.digits, ())
-            if (old.key, old.successor) == (owner.key, digest)
-        ]
+        retired = self.retired.get(pin.digits, ())
+        own = [old for old in retired if (old.key, old.successor) == (owner.key, digest)]
         if not own and (owner.key, digest) in self._newcomers:  # its id has changed
-            gone = (old for old in self.retired.get(pin.digits, ()) if not old.successor)
+            gone = (old for old in retired if not old.successor)
             own = [old._replace(successor=digest, heir=owner.key) for old in gone]
         if own:
             return self._old(pin, own)

@@ -9,8 +9,9 @@ from sharness_lint.core.errors import OutOfReachError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.paths import absolute
+from sharness_lint.project.reads import FileKind
 from sharness_lint.project.trees.submodules import SubmoduleTree
-from sharness_lint.project.trees.tree import FileKind, Tree
+from sharness_lint.project.trees.tree import Tree
 
 MAX_LISTED = 100_000
 _PACK_IN_WHEEL = "qed/core/policy/packs/agent-baseline"
@@ -102,7 +103,7 @@ class BundleFiles(TreeFiles):
         super().__init__(tree)
         self._submodule_at = tree.submodule_at
         self._root = tree.resolve(root) or root
-        self._top = tree.top(self._root)
+        self._top = tree.repos.top(self._root)
 
     def is_ignored(self, path: str) -> bool:
         """Whether git ignores a file, or a link on the way to it."""
@@ -120,7 +121,7 @@ class BundleFiles(TreeFiles):
             return
         if not is_within(real, self._root):
             where = "outside the repository" if self._top else "outside the project"
-        elif self._tree.top(os.path.dirname(real)) != self._top:
+        elif self._tree.repos.top(os.path.dirname(real)) != self._top:
             where = "in another repository, which is no submodule of this one"
         else:
             return

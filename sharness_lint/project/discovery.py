@@ -3,16 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, upward
 from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
 from sharness_lint.project.paths import absolute
+from sharness_lint.project.reads import FileKind
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.links import files_through, holds
 from sharness_lint.project.trees.quoting import may_quote
-from sharness_lint.project.trees.tree import FileKind, Listing, files_through
+from sharness_lint.project.trees.tree import Listing
 from sharness_lint.project.workspace import Site, Workspace
 
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
@@ -85,16 +87,24 @@ class Discovery:
         # The paths under a guardrail that lead to a file through a link, by the file's own path.
         self.aliases: dict[str, list[tuple[str, Site]]] = {}
         self.named_folders: list[str] = []
+        self.hook: Literal["commit", "by hand"] | None = None  # how a hook was run, if this is one
         self.through_links: list[str] = []  # named through a link out of the project
 
     @property
     def scopes(self) -> list[Scope]:
         return [self._scopes[root] for root in sorted(self._scopes)]
 
+    def targets(self) -> dict[str, Target]:
+        return {path: target for scope in self.scopes for path, target in scope.targets.items()}
+
+    def layers(self) -> list[Settings]:
+        """The settings that bear on any file of the run."""
+        return [layer for scope in self.scopes for layer in scope.layers.values()]
+
     def narrowed(self, scopes: Iterable[Scope]) -> "Discovery":
         """The same run with only some of its scopes."""
         part = Discovery(self.workspace)
-        part.folders, part.aliases = self.folders, self.aliases
+        part.folders, part.aliases, part.hook = self.folders, self.aliases, self.hook
         part._scopes = {scope.project.root: scope for scope in scopes}
         return part
 
@@ -104,11 +114,7 @@ class Discovery:
         A link that leads out of its project to no other one is kept, so that it can be reported.
         """
         path = absolute(name)
-        if (
-            self.tree.kind(path) == "file"
-            and not self.tree.is_on_disk(path)
-            and path.startswith(_SYSTEM)
-        ):
+        if path.startswith(_SYSTEM) and not self.tree.is_on_disk(path):
             return path  # a pipe
         folder, rest = (path, "") if self.is_folder(path) else os.path.split(path)
         real = self.tree.resolve(folder) or folder
@@ -116,11 +122,13 @@ class Discovery:
             steps = reversed(list(upward(folder)))
             link = next(step for step in steps if self.tree.resolve(step) != step)
             home = self.workspace.site(os.path.dirname(link))
-            has_home = home.layers or home.project.has_lock or self.tree.top(home.project.root)
+            has_home = (
+                home.layers or home.project.has_lock or self.tree.repos.top(home.project.root)
+            )
             is_at_home = has_home or is_within(link, os.getcwd())
-            if is_at_home and not is_within(real, self.tree.top(link) or home.project.root):
+            if is_at_home and not is_within(real, self.tree.repos.top(link) or home.project.root):
                 self.through_links.append(os.path.join(real, rest).rstrip(os.sep))
-                if not (self.tree.top(real) or self.workspace.site(real).project.has_lock):
+                if not (self.tree.repos.top(real) or self.workspace.site(real).project.has_lock):
                     return path
         return os.path.join(real, rest) if rest else real
 
@@ -139,9 +147,8 @@ class Discovery:
 
     def add_project(self, path: str) -> str:
         """Add the whole project that a file or folder belongs to, and return its root."""
-        root = self.workspace.site(
-            path if self.is_folder(path) else os.path.dirname(path)
-        ).project.root
+        folder = path if self.is_folder(path) else os.path.dirname(path)
+        root = self.workspace.site(folder).project.root
         if not (root in self._scopes and self._scopes[root].whole):
             self.add_folder(root)
         return root
@@ -157,7 +164,7 @@ class Discovery:
         if path.endswith(YAML_ENDINGS) and not is_config(site, path):
             self._add_bundles_above(path, site)
 
-    def add_hosted(self, path: str, site: Site) -> None:
+    def add_if_ours(self, path: str, site: Site) -> None:
         """Add a file that an editor or flake8 came upon, as a walk over its folder would."""
         self._consider(site, {path: self.tree.kind(path) or "file"})
         if path.endswith(YAML_ENDINGS) and not is_config(site, path):
@@ -166,9 +173,8 @@ class Discovery:
     def add_alone(self, path: str) -> None:
         """Add a file for its own entry, whatever the settings say of it."""
         site = self.workspace.site(os.path.dirname(path))
-        self._scope(site).add(
-            Target(path, site, self._kind_of_named(path), certain=True, named=True)
-        )
+        kind = self._kind_of_named(path)
+        self._scope(site).add(Target(path, site, kind, certain=True, named=True))
 
     def add_folder(self, folder: str, linted: Collection[str] | None = None) -> None:
         """Add all below a folder. If `linted` is given, the rest is read only for the lock."""
@@ -245,7 +251,7 @@ class Discovery:
 
     def _note_aliases(self, link: str, site: Site) -> None:
         """Bring what a link under a guardrail leads to under that guardrail too."""
-        top = self.tree.top(site.project.root) or site.project.root
+        top = self.tree.repos.top(site.project.root) or site.project.root
         for route, real in files_through(self.tree, link, top) if site.is_guarded else ():
             if site.guardrails(route):
                 self.aliases.setdefault(real, []).append((route, site))
@@ -263,7 +269,7 @@ class Discovery:
         root = link.site.project.root
         if link.kind != "link" or is_config(link.site, link.path) or link.is_excluded():
             return link
-        if not (link.locked and self.tree.holds(link.path, root)):
+        if not (link.locked and holds(self.tree, link.path, root)):
             return link
         if not may_quote(self.tree, link.path, root):
             return link
@@ -277,7 +283,7 @@ class Discovery:
         """Add the bundles that may list a rule file or folder: it cannot be checked alone."""
         configs = [
             os.path.join(folder, *inside, name)
-            for folder in list(upward(path, self.tree.top(path) or site.project.root))[1:]
+            for folder in list(upward(path, self.tree.repos.top(path) or site.project.root))[1:]
             for inside in ((), (".qed",))
             for name in CONFIG_NAMES
         ]

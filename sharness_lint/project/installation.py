@@ -1,9 +1,9 @@
-"""Where this copy was installed from, as the installer recorded it in `direct_url.json`."""
+"""This installed copy: its data files, and the origin that `direct_url.json` records for it."""
 
 import json
 import os
 import re
-from importlib import metadata
+from importlib import metadata, resources
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -21,6 +21,10 @@ class Origin(NamedTuple):
     url: str
     revision: str
     notes: tuple[str, ...] = ()
+
+
+def policy_schema() -> bytes:
+    return (resources.files("sharness_lint.formats.v0") / "policy-v0.schema.json").read_bytes()
 
 
 def is_installed(name: str) -> bool:

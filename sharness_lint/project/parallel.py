@@ -47,4 +47,7 @@ def map_batches(
         from sharness_lint.project.workers import share_out
 
         done = share_out(len(batches), processes, work_here, lambda number: work(batches[number]))
-    return [done[number] if number in done else work_here(number) for number in range(len(batches))]
+    results = [done[n] if n in done else work_here(n) for n in range(len(batches))]
+    if progress:
+        progress(1)
+    return results

@@ -1,11 +1,13 @@
 """Reading the disk, without hanging on a pipe or opening a device."""
 
 import errno
+import io
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
 
-from sharness_lint.project.trees.tree import FileKind
+FileKind = Literal["file", "folder", "link", "submodule", "special"]
 
 # Without O_NONBLOCK, a file swapped for a pipe after the look would hang the open.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -44,6 +46,17 @@ def file_chunks(path: str, *, known_regular: bool = False) -> Iterator[bytes]:
             yield chunk
     finally:
         os.close(descriptor)
+
+
+def take(chunks: Iterator[bytes], limit: int, start: bytes = b"") -> bytes:
+    """`start` and the chunks after it, until they end or pass the limit."""
+    if len(start) > limit or not (chunk := next(chunks, b"")):
+        return start
+    taken = io.BytesIO()  # it grows in place, where joining would need the room twice
+    taken.writelines((start, chunk))
+    while taken.tell() <= limit and (chunk := next(chunks, b"")):
+        taken.write(chunk)
+    return taken.getvalue()
 
 
 def search_text(chunks: Iterable[bytes], is_found: Callable[[bytes], bool]) -> bool:

@@ -1,11 +1,14 @@
 """Which project a folder belongs to, and which settings hold there."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
+from sharness_lint.core.text import quoted
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
 from sharness_lint.project.settings.model import BundleSetting, Guardrail, Settings
 from sharness_lint.project.settings.read import read_settings
@@ -67,7 +70,7 @@ class Workspace:
 
         With no lock or settings above it, its project is the git root, or else starts here.
         """
-        top, here = self.tree.top(folder), os.getcwd()
+        top, here = self.tree.repos.top(folder), os.getcwd()
         found = None
         for step in reversed(list(upward(folder, top))):
             if step not in self._marked:
@@ -91,11 +94,11 @@ class Workspace:
             self._below[start, step] = site
         return site
 
-    def site_for_host(self, folder: str) -> Site:
-        """For a folder that an editor or flake8 came upon, as a walk from here would find it."""
+    def site_as_walked(self, folder: str) -> Site:
+        """For a folder that an editor or flake8 opened: what a walk from here would find there."""
         here = os.getcwd()
-        top = self.tree.top(folder)
-        start = here if is_within(folder, here) and self.tree.top(here) == top else top
+        top = self.tree.repos.top(folder)
+        start = here if is_within(folder, here) and self.tree.repos.top(here) == top else top
         return self.site_below(start or folder, folder)
 
     def all_settings(self) -> dict[str, Settings]:
@@ -123,11 +126,8 @@ class Workspace:
             _check_not_required(settings, layers, folder)
         # Settings alone do not take a folder out of the lock above it.
         above = enclosing and enclosing.project
-        if (
-            above
-            and (above.is_locked or above.lock_setting)
-            and not (starts or lock_setting is not None)
-        ):
+        is_covered = above and (above.is_locked or above.lock_setting)
+        if above and is_covered and not starts and lock_setting is None:
             return Site(above, settings, layers)
         return Site(Project(folder, lock_setting, has_lock and not is_disowned), settings, layers)
 
@@ -168,3 +168,8 @@ def _check_not_required(own: Settings, layers: tuple[Settings, ...], folder: str
             problem = f"`lock = false` cannot stand below `lock = true` in {relative(layer.path)}"
             step = "remove it, or `exclude` this folder there"
             raise UsageError(f"{relative(own.path)}: {problem}; {step}")
+
+
+def ambiguous_id(name: str, roots: Iterable[str]) -> UsageError:
+    places = " and ".join(map(relative, islice(roots, 2)))
+    return UsageError(f"{places} each have {quoted(name)}; run this in the one that is meant")

@@ -24,7 +24,6 @@ class Context(NamedTuple):
 
     paint: Paint = Paint()
     unsafe_fixes: bool = False
-    version: str = ""
     repository_path: Callable[[str], str] = relative
 
 

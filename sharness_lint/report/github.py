@@ -15,11 +15,7 @@ def render(findings: Sequence[Finding], context: Context) -> str:
 
 
 def _annotation(finding: Finding, path: str) -> str:
-    fields = {
-        "file": path,
-        "line": finding.line,
-        "endLine": finding.end_line,
-    }
+    fields = {"file": path, "line": finding.line, "endLine": finding.end_line}
     if finding.line == finding.end_line:  # GitHub drops the columns of anything longer
         fields |= {"col": finding.column, "endColumn": finding.end_column}
     fields["title"] = f"{finding.rule.code} {finding.rule.name}"

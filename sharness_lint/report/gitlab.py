@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sharness_lint.core.finding import Finding
 from sharness_lint.report import Context
-from sharness_lint.report.ci import fingerprinted
+from sharness_lint.report.fingerprints import fingerprinted
 from sharness_lint.report.json import dump
 
 _SEVERITIES = {"error": "critical", "warning": "minor"}

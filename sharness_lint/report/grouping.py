@@ -41,13 +41,9 @@ def risky_gains(reviews: Sequence[PolicyReview]) -> dict[Rule, list[RiskyGain]]:
     for review in reviews:
         for change in review.changes:
             for rule, reason in change.risks:
-                gains = by_rule.setdefault(rule, {})
-                gains.setdefault(change.text, RiskyGain(change.text, reason, [])).reviews.append(
-                    review
-                )
-    ordered = {
-        r: sorted(g.values(), key=lambda gain: len(gain.reviews)) for r, g in by_rule.items()
-    }
+                gain = RiskyGain(change.text, reason, [])
+                by_rule.setdefault(rule, {}).setdefault(gain.text, gain).reviews.append(review)
+    ordered = {r: sorted(g.values(), key=lambda x: len(x.reviews)) for r, g in by_rule.items()}
     return dict(sorted(ordered.items(), key=lambda item: sum(len(g.reviews) for g in item[1])))
 
 

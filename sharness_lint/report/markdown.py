@@ -49,7 +49,7 @@ def render(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
 
 
 def _is_risky_as_a_whole(review: PolicyReview) -> bool:
-    return review._replace(changes=[c for c in review.changes if not c.risks]).is_risky
+    return any(change.is_risky and not change.risks for change in review.changes)
 
 
 def _in_full(reviews: Sequence[PolicyReview]) -> Iterator[str]:

@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.rule import Rule
+from sharness_lint.core.version import __version__
 from sharness_lint.report import Context
-from sharness_lint.report.ci import fingerprinted
+from sharness_lint.report.fingerprints import fingerprinted
 from sharness_lint.report.json import dump
 from sharness_lint.report.manual import explanation
 
@@ -22,7 +23,7 @@ def render(findings: Sequence[Finding], context: Context) -> str:
         "tool": {
             "driver": {
                 "name": "sharness-lint",
-                "version": context.version,
+                "version": __version__,
                 "rules": [_rule(rule) for rule in rules],
             }
         },

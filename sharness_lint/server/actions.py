@@ -48,15 +48,14 @@ def actions(analysis: Analysis, span: Span, only: list[str] | None, versioned: b
 
 def _guesses(analysis: Analysis, finding: Finding) -> Iterator[Fix]:
     text, (start, end) = analysis.positions.text, finding.span
-    if nearest := re.match(r'did you mean "([\w.-]+)"\?', finding.help):
-        yield from _respelling(analysis, finding, nearest[1])
-    elif finding.rule is rules.MISSING_KEY:
-        key = finding.message.split('"')[1]
+    if finding.rule is rules.MISSING_KEY and (key := finding.wanted):
         inside = text[start + 1 : end - 1]
         gap = inside[: len(inside) - len(inside.lstrip(_BLANKS))]
         member = f'"{key}": {REQUIRED.get(key, "[]")}'
         added = f"{gap}{member},{'' if gap else ' '}" if gap != inside else member
         yield Fix(f"Add {member}", "unsafe", (Edit(start + 1, start + 1, added),))
+    elif finding.wanted:
+        yield from _respelling(analysis, finding, finding.wanted)
     elif finding.rule in _NEEDLESS:
         before, after = text[:start].rstrip(_BLANKS), text[end:].lstrip(_BLANKS)
         if after.startswith(","):

@@ -12,9 +12,12 @@ from sharness_lint.core.source import BOM
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.check.run import check
+from sharness_lint.engine.inventory.model import RULE_FILE, total
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.rules import Selector
-from sharness_lint.formats.v0.detect import kind_of, may_be_policy, opens_object
+from sharness_lint.formats import KINDS
+from sharness_lint.formats.detect import kind_of, may_be_policy, opens_object
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
@@ -34,6 +37,7 @@ from sharness_lint.project.workspace import Project, Site, Workspace
 from sharness_lint.server.documents import Document, encoded
 from sharness_lint.server.positions import Positions
 
+_LOCKS = LockMemory()
 _NO_USABLE_LOCK = (rules.DAMAGED_LOCK, rules.NEWER_LOCK, rules.FOREIGN_LOCK, rules.MISSING_LOCK)
 
 
@@ -42,8 +46,8 @@ class _EditorCommands(Commands):
         return ""  # spelling it would run git on each keystroke
 
 
-def editor_options(options: Options) -> Options:
-    return options._replace(commands=_EditorCommands(), lock_memory=LockMemory())
+def editor_options(qed_builtin: str | None) -> Options:
+    return Options(qed_builtin=qed_builtin, commands=_EditorCommands())
 
 
 def real_path(path: str) -> str:
@@ -59,7 +63,7 @@ def is_marker(path: str) -> bool:
 
 
 class Analysis:
-    """One look at a buffer. Settings and locks are read anew, since no editor need report them."""
+    """The check of one buffer. Settings and locks are read anew, in case they changed."""
 
     def __init__(
         self,
@@ -124,16 +128,16 @@ class Analysis:
             new = fixed(self.file, Settings().style, unsafe=False)
             return new.decode() if new else None
         try:
-            made = rewrites(self._discover(self._site), self._options)
+            made = rewrites(self._discover(self._site))
         finally:
-            self._disk.release()
+            self._disk.repos.release()
         return next((r.new.decode() for r in made if real_path(r.path) == self.key), None)
 
     def lock(self) -> Lock | None:
         """The lock in force here. Raises LockError."""
         if not (self._site and self._site.project.is_locked):
             return None
-        return load_lock(self._disk, self._site.project, memory=self._options.lock_memory)
+        return load_lock(self._disk, self._site.project, memory=_LOCKS)
 
     def _read(self, path: str, limit: int) -> bytes:
         with suppress(OSError):
@@ -146,18 +150,20 @@ class Analysis:
     def _check_untitled(self) -> None:
         self.is_policy = opens_object(self._data) and self._looks_like_policy()
         if self.is_policy:
-            selection = Selector(Settings(), self._options.choice).selection(self.key)
-            accepted, tally = self.file.accepted(), Tally()
-            faults = self.file.faults(accepted, selection.selected)
+            selection = Selector(Settings(), self._options.rules).selection(self.key)
+            (entry, faults), tally = (
+                PolicyEntry.examine(self.file, self.key, selection.selected),
+                Tally(),
+            )
             tally.add(self.key, faults, self.file, selection)
             self.findings = tally.findings()
-            self.entries = [PolicyEntry.of(accepted, self.key)] if accepted else []
+            self.entries = [entry] if entry else []
 
     def _discover(self, site: Site) -> Discovery:
         # Any other buffer may be a file of its bundle, or a guardrail's ceiling.
         unsaved = {path: encoded(buffer.text) for path, buffer in self._buffers.items()}
         discovery = Discovery(Workspace(OverlayTree(self._disk, unsaved | {self.key: self._data})))
-        discovery.add_hosted(self._path, site)
+        discovery.add_if_ours(self._path, site)
         return discovery
 
     def _check_in_project(self) -> None:
@@ -165,27 +171,26 @@ class Analysis:
             workspace = Workspace(self._disk)
             folder, name = os.path.split(self._path)
             self._path = path = os.path.join(real_path(folder), name)
-            self._site = site = workspace.site_for_host(os.path.dirname(path))
+            self._site = site = workspace.site_as_walked(os.path.dirname(path))
             if site.settings.excludes(path) and not site.guardrails(path):
                 return
-            # While the text is unsaved, it is the policy that moved: git need not be asked.
-            options = self._options._replace(history=self._data == self._saved)
-            found = check(self._discover(site), options).found
+            discovery, is_unsaved = self._discover(site), self._data != self._saved
+            found = check(discovery, self._options, memory=_LOCKS, is_unsaved=is_unsaved).found
         except UsageError as error:
             self._site = None
             self._report_settings(error)
             return
         finally:
-            self._disk.release()
+            self._disk.repos.release()
         roles = {real_path(path): role for path, role in found.roles.items()}
         role = roles.get(self.key)
-        is_ours = role in ("policy", "level document", "rule file")
+        is_ours = role in (*KINDS, RULE_FILE)
         findings = found.tally.findings()
         if is_ours or any(real_path(finding.path) == self.key for finding in findings):
             self.findings, self.entries = findings, found.entries
             self.files = {*roles, *(real_path(finding.path) for finding in findings)}
             self.is_config = is_ours and is_config(site, path)
-            self.is_rule_file = role == "rule file"
+            self.is_rule_file = role == RULE_FILE
             self.is_policy = role == "policy" and not self.is_config
             self.findings += self._echoes(site, findings) if self.is_policy else []
         elif self._data != self._saved:
@@ -207,11 +212,11 @@ class Analysis:
         ):
             return
         discovery, tally = Discovery(Workspace(self._disk)), Tally()
-        discovery.add_hosted(self._path, site)
+        discovery.add_if_ours(self._path, site)
         try:
-            saved = check(discovery, self._options._replace(advice=False, history=False)).found
+            saved = total(take_inventory(discovery, self._options))
         finally:
-            self._disk.release()
+            self._disk.repos.release()
         for entry in (entry for entry in saved.entries if real_path(entry.path) == self.key):
             message = f"this text no longer holds the {entry.kind} {quoted(entry.id)}"
             help = "undo the edit; if it is meant to go, approve that with `sharness-lint lock`"

@@ -70,8 +70,8 @@ def _gains(
         if change.pointer:
             if (span := source.find(change.pointer, at_key=False)) != (0, 0):
                 yield path, span, change
-        elif entry.kind == "bundle":  # a change to a rule has the rule's id for its field
-            stated = re.compile(rf"""rule_id["']?: *["']?({re.escape(change.field)})(?![\w-])""")
+        elif change.rule_id:
+            stated = re.compile(rf"""rule_id["']?: *["']?({re.escape(change.rule_id)})(?![\w-])""")
             for file in sorted(analysis.files):
                 if found := stated.search(positions_in(file).text):
                     yield file, found.span(1), change

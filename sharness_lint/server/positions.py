@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from sharness_lint.core.fix import Edit
-from sharness_lint.core.source import ANY_LINE_END, BOM, Span
+from sharness_lint.core.source import ANY_LINE_END, BOM, Lines, Span
 
 Json = dict[str, Any]
 
@@ -29,7 +29,7 @@ class Positions:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [self.first, *(end.end() for end in re.finditer(ANY_LINE_END, self.text))]
+        return [self.first, *Lines(self.text, ANY_LINE_END).starts[1:]]
 
     def _width(self, text: str) -> int:
         return len(text.encode(self._codec, "surrogatepass")) // self._unit

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sharness_lint.core.fix import Edit
-from sharness_lint.engine.options import Options
+from sharness_lint.core.version import __version__
 from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.server.actions import FIX_ALL, QUICK_FIX, actions
 from sharness_lint.server.analysis import Analysis, editor_options, is_marker, real_path
@@ -30,10 +30,9 @@ class _Result(NamedTuple):
 
 
 class Session:
-    def __init__(self, version: str, options: Options, notify: Send, request: Send) -> None:
+    def __init__(self, qed_builtin: str | None, notify: Send, request: Send) -> None:
         self.status: int | None = None  # set when it is time to exit
-        self._version = version
-        self._options = editor_options(options)
+        self._options = editor_options(qed_builtin)
         self._notify, self._request = notify, request
         self._client: Json | None = None  # its capabilities
         self._is_shut_down = False
@@ -153,7 +152,7 @@ class Session:
             "completionProvider": {"triggerCharacters": ['"']},
             "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
         }
-        about = {"name": "sharness-lint", "version": self._version}
+        about = {"name": "sharness-lint", "version": __version__}
         return {"capabilities": capabilities, "serverInfo": about}
 
     def _watch(self, _: object) -> None:

@@ -11,7 +11,6 @@ import sys
 from pylsp_jsonrpc.endpoint import Endpoint
 from pylsp_jsonrpc.streams import JsonRpcStreamWriter
 
-from sharness_lint.engine.options import Options
 from sharness_lint.server.session import Session
 
 _PARSE_ERROR, _INVALID_REQUEST = -32700, -32600
@@ -47,7 +46,7 @@ class Inbox:
         return bool(more)
 
 
-def serve(version: str, options: Options) -> int:
+def serve(qed_builtin: str | None) -> int:
     """Answer an editor until it leaves, and return the exit status."""
     gc.enable()  # the command turns it off, for short runs
     inbox, output = Inbox(os.dup(0)), os.fdopen(os.dup(1), "wb")
@@ -59,7 +58,7 @@ def serve(version: str, options: Options) -> int:
     write = JsonRpcStreamWriter(output).write
     handlers: dict[str, object] = {}
     endpoint = Endpoint(handlers, write)
-    session = Session(version, options, endpoint.notify, endpoint.request)
+    session = Session(qed_builtin, endpoint.notify, endpoint.request)
     handlers.update(session.handlers())
 
     def refuse(code: int, message: str, number: object = None) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from sharness_lint.core.entry import Difference, Key, are_same
 from sharness_lint.core.errors import UsageError
+from sharness_lint.engine.inventory.model import Inventories
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.inventory.take import Inventories
 from sharness_lint.engine.options import Options
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
@@ -22,7 +22,7 @@ def drifted(
 ) -> set[tuple[str, Key]]:
     """The root and id of each difference whose policy and entry are both as at HEAD."""
     now = Snapshot(discovery)
-    git = now.tree.git(now.top)
+    git = now.tree.repos.git(now.top)
     commit = git and git.commit("HEAD")
     if not (git and commit):
         return set()
@@ -32,9 +32,7 @@ def drifted(
         head = Snapshot.below(Workspace(RevisionTree(git, commit), is_history=True), [now.top])
     except UsageError:  # this commit mends the settings
         return set()
-    head.take(
-        options._replace(advice=False, guardrails=False, pins=False, progress=None), now, changed
-    )
+    head.take_changed(options, now, changed)
     found = set()
     for root in differences.keys() & head.projects.keys():
         project, own = head.projects[root], head.inventories[root]

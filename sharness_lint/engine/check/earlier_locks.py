@@ -1,4 +1,4 @@
-"""What was committed before this change. It is read only if a run has a question about it."""
+"""The locks as they were committed before this change. They are read only when needed."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -14,7 +14,7 @@ class EarlierLocks:
     ) -> None:
         self._discovery = discovery
         self._entries = entries  # of each project that meets a lock, by its root
-        self._base = base
+        self.base = base
 
     @cached_property
     def locks(self) -> list[tuple[str, Lock]]:
@@ -25,7 +25,7 @@ class EarlierLocks:
         top = self._discovery.scopes[0].project.root
         unused = {scope.project.root for scope in self._discovery.scopes} - self._entries.keys()
         found = []
-        for revision in ("HEAD", *(locking_commits(tree, top, self._base) if self._base else ())):
+        for revision in ("HEAD", *(locking_commits(tree, top, self.base) if self.base else ())):
             for root, lock in changed_locks(tree, top, revision, self._entries).items():
                 site = workspace.site_below(top, root)
                 is_gone = root not in unused and not site.settings.excludes_folder(root)

@@ -1,4 +1,4 @@
-"""Checking one file for a host that has read it, such as flake8. Every trouble is a finding."""
+"""Check one file for flake8. Bad settings are a finding here, since a plugin has no status."""
 
 import ast
 import os
@@ -10,7 +10,7 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.python_source import PythonSource
 from sharness_lint.core.tally import Tally
-from sharness_lint.engine.check.run import check
+from sharness_lint.engine.check.run import lint
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.rules import Choice, Selector
 from sharness_lint.formats.v0.advice import Limits
@@ -22,8 +22,7 @@ from sharness_lint.lock import rules
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
-from sharness_lint.pins.hashes import ProjectHashes
-from sharness_lint.pins.judge import Judge
+from sharness_lint.pins.judge import Judge, ProjectHashes
 from sharness_lint.pins.python import python_pins
 from sharness_lint.pins.text import Pin
 from sharness_lint.project.discovery import Discovery
@@ -38,8 +37,8 @@ def check_json(name: str, piped: str | None) -> Tally:
     def examine(site: Site, path: str) -> Tally:
         unsaved = {} if piped is None else {path: piped.encode(errors="surrogateescape")}
         discovery = Discovery(Workspace(OverlayTree(DiskTree(), unsaved)))
-        discovery.add_hosted(path, site)
-        return check(discovery, Options(lock=False)).found.tally
+        discovery.add_if_ours(path, site)
+        return lint(discovery, Options()).found.tally
 
     return _at_site(name, examine)
 
@@ -62,11 +61,9 @@ def _limits(site: Site, path: str) -> Limits | None:
     if not site.is_guarded:
         return None
 
-    from sharness_lint.engine.inventory.guardrails import Namesakes
-    from sharness_lint.guardrails.guard import Guard
+    from sharness_lint.engine.inventory.guardrails import guard_of
 
-    workspace = Workspace(DiskTree())
-    guard = Guard(workspace, Namesakes(workspace))
+    guard = guard_of(Workspace(DiskTree()))
     for fault in (fault for layer in site.layers for fault in guard.unusable_ceilings(layer)):
         raise UsageError(fault.message)
 
@@ -81,7 +78,7 @@ def _at_site(name: str, examine: Callable[[Site, str], Tally]) -> Tally:
     path, tally = absolute(name), Tally()
     try:
         path = Discovery(Workspace(DiskTree())).locate(name)
-        site = Workspace(DiskTree()).site_for_host(os.path.dirname(path))
+        site = Workspace(DiskTree()).site_as_walked(os.path.dirname(path))
         is_left_alone = site.settings.excludes(path) and not site.guardrails(path)
         return tally if is_left_alone else examine(site, path)
     except UsageError as error:

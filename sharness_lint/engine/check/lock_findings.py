@@ -12,9 +12,9 @@ from sharness_lint.core.text import quoted
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
 from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.engine.inventory.take import source_of
-from sharness_lint.engine.inventory.untracked import ANY_BUNDLE, strays
-from sharness_lint.engine.options import Options
+from sharness_lint.engine.inventory.untracked import untracked_policies
 from sharness_lint.lock import rules, verify
+from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.read import Lock
 from sharness_lint.project.discovery import Discovery, Scope
 from sharness_lint.project.parallel import map_batches, process_count
@@ -30,18 +30,17 @@ class StaleLock:
         discovery: Discovery,
         scope: Scope,
         found: Inventory,
-        past: EarlierLocks,
-        options: Options,
+        earlier: EarlierLocks | None,
+        commands: Commands,
     ) -> None:
         self._discovery = discovery
         self._tree = discovery.tree
         self._scope = scope
         self._root = scope.project.root
         self._found = found
-        self._past = past
-        self._asks_history = options.history
-        self._commands = options.commands
-        self._is_hook = options.hook is not None
+        self._earlier = earlier
+        self._commands = commands
+        self._is_hook = discovery.hook is not None
         self._then_stage = self._commands.then_stage(self._tree, scope.project)
         self._shared_steps: dict[Key, str] = {}  # where one command approves several
 
@@ -58,7 +57,7 @@ class StaleLock:
                 leftovers.append(difference)
             elif difference.is_only_edited():
                 in_lock.append(verify.entry_fault(difference, self._steps(difference)))
-            elif self._asks_history and self._past.approved(self._root, entry):
+            elif self._earlier and self._earlier.approved(self._root, entry):
                 in_lock.append(self._edited(difference, entry))
             else:
                 at_policies.append(difference)
@@ -78,7 +77,7 @@ class StaleLock:
                 part.add(entry.path, [fault] if fault else [], source_of(self._tree, entry), _DRIFT)
             return part
 
-        self._tree.release()
+        self._tree.repos.release()
         for part in map_batches(work, at_policies, process_count(len(at_policies))):
             tally.merge(part)
 
@@ -94,9 +93,8 @@ class StaleLock:
         elif self._is_hook:
             for start in range(0, len(differences), _IDS_IN_A_COMMAND):
                 keys = [d.key for d in differences[start : start + _IDS_IN_A_COMMAND]]
-                self._shared_steps |= dict.fromkeys(
-                    keys, self._run(lock(root, [name for _, name in keys]))
-                )
+                command = lock(root, [name for _, name in keys])
+                self._shared_steps |= dict.fromkeys(keys, self._run(command))
 
     def _steps(self, difference: Difference) -> str:
         if shared := self._shared_steps.get(difference.key):
@@ -126,7 +124,7 @@ class StaleLock:
     def _leftover(self, difference: Difference) -> Fault:
         (kind, name), old, _ = difference
         locked, steps = f"{kind} {quoted(name)} is locked", self._steps(difference)
-        if path := self._strays.get(difference.key if kind != "bundle" else ANY_BUNDLE):
+        if path := self._untracked.get((kind, name)) or self._untracked.get((kind, None)):
             state = "ignored by git" if self._tree.standing(path) == "ignored" else "untracked"
             message = f"{locked}, but {relative(path)} is {state}"
             help = f"run `{self._commands.stage(self._tree, [path])}`"
@@ -137,11 +135,12 @@ class StaleLock:
         return verify.entry_fault(difference, steps, self._found.excluded_as(difference.key))
 
     @cached_property
-    def _strays(self) -> dict[Key, str]:
+    def _untracked(self) -> dict[tuple[str, str | None], str]:
         workspace, root = self._discovery.workspace, self._root
+        found = untracked_policies(workspace, root) if self._tree.repos.git(root) else ()
         return {
-            key: path
-            for key, path in (strays(workspace, root) if self._tree.git(root) else ())
+            (kind, name): path
+            for kind, name, path in found
             if workspace.site_below(root, os.path.dirname(path)).project.root == root
         }
 

@@ -1,87 +1,94 @@
 """`check`: take the inventory, then hold it against each lock."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Difference, Key, diff
 from sharness_lint.core.finding import Fault
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
-from sharness_lint.engine.inventory.model import Inventory
-from sharness_lint.engine.inventory.take import Inventories, take_inventory, total
+from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventories, Inventory, Needs, total
+from sharness_lint.engine.inventory.take import take_for_locks, take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import rules, store
+from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.read import Lock
+from sharness_lint.lock.store import LockMemory
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery, Scope
-from sharness_lint.project.trees.tree import Tree
 
 
-class Run(NamedTuple):
+class Checked(NamedTuple):
     found: Inventory  # of all the projects together
     met_lock: bool
     failed: bool
 
 
-def check(discovery: Discovery, options: Options) -> Run:
-    tree, scopes = discovery.tree, discovery.scopes
+def check(
+    discovery: Discovery,
+    options: Options,
+    *,
+    require_lock: bool = False,
+    base: str | None = None,
+    memory: LockMemory | None = None,
+    is_unsaved: bool = False,
+) -> Checked:
+    """Lint, and verify each lock. The locks since the commit `base` say which hashes are retired.
 
-    def uses_lock(scope: Scope) -> bool:
-        return options.lock is not False and scope.project.lock_setting is not False
-
-    def meets_lock(scope: Scope) -> bool:
-        return uses_lock(scope) and (scope.project.has_lock or bool(scope.deleted_locks))
-
-    inventories = inventory_for_locks(discovery, options._replace(pins=True), meets_lock)
+    For a buffer that `is_unsaved`, git is not asked whether it was the lock that changed.
+    """
+    tree, is_any_whole = discovery.tree, any(scope.whole for scope in discovery.scopes)
+    scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
+    locking = [s.project.root for s in scopes if s.project.has_lock or s.deleted_locks]
+    needs = Needs(advice=True, guardrails=True, pins=True, excluded=require_lock)
+    inventories = take_for_locks(discovery, options, needs, locking)
     locks: dict[str, Lock] = {}
-    is_any_whole = any(scope.whole for scope in scopes)
-    for scope in filter(uses_lock, scopes):
+    for scope in scopes:
         project, found = scope.project, inventories[scope.project.root]
         if not project.has_lock:
-            _report_absent_lock(tree, scope, found, options, alone=len(scopes) == 1)
+            _report_absent_lock(discovery, scope, found, options.commands, require_lock)
             continue
         try:
             only = None if is_any_whole else {entry.id for entry in found.entries}
-            memory = options.lock_memory
             locks[project.root] = store.load_lock(tree, project, found.entries, only, memory)
         except LockError as error:
             store.report_unusable(found.tally, tree, project, error, options.commands)
-    strict = (scope for scope in scopes if options.strict or scope.settings.strict)
-    has_strict_warnings = any(inventories[scope.project.root].tally.warnings for scope in strict)
+    has_strict_warnings = _has_strict_warnings(discovery, inventories, options)
 
-    past = EarlierLocks(
-        discovery, {root: inventories[root].entries for root in locks}, options.base
-    )
-    drift = _report_differences(discovery, inventories, locks, past, options)
+    earlier = EarlierLocks(discovery, {root: inventories[root].entries for root in locks}, base)
+    asked = None if is_unsaved else earlier
+    drift = _report_differences(discovery, inventories, locks, asked, options)
     whole = total(inventories)
-    if locks and is_any_whole:
+    if (
+        locks
+        and is_any_whole
+        and (earlier.locks or whole.tally.errors or whole.paths(MENTIONS_PINS))
+    ):
         from sharness_lint.engine.pins.known_hashes import check_pins
 
-        check_pins(whole, discovery, inventories, locks, past, drift, options)
-    if not options.sees_excluded:
+        check_pins(whole, discovery, inventories, locks, earlier, drift, options)
+    if not require_lock:
         whole.excluded.clear()  # only some were met
-    return Run(whole, bool(locks), bool(whole.tally.errors or has_strict_warnings))
+    return Checked(whole, bool(locks), bool(whole.tally.errors or has_strict_warnings))
 
 
-def inventory_for_locks(
-    discovery: Discovery, options: Options, for_lock: Callable[[Scope], bool]
-) -> Inventories:
-    """Take the inventory, and see that a partial clone has left no locked policy out of it."""
-    inventories = take_inventory(discovery, options, for_lock)
-    if options.lock is False or not any(
-        found.paths("unsearched") for found in inventories.values()
-    ):
-        return inventories
+def lint(discovery: Discovery, options: Options) -> Checked:
+    """Check the files without any lock."""
+    inventories = take_inventory(discovery, options, Needs(advice=True, guardrails=True), [])
+    whole = total(inventories)
+    whole.excluded.clear()
+    failed = whole.tally.errors or _has_strict_warnings(discovery, inventories, options)
+    return Checked(whole, met_lock=False, failed=bool(failed))
 
-    from sharness_lint.engine.inventory.partial_clone import completed
 
-    return completed(discovery, options, for_lock, inventories)
+def _has_strict_warnings(discovery: Discovery, found: Inventories, options: Options) -> bool:
+    strict = (scope for scope in discovery.scopes if options.strict or scope.settings.strict)
+    return any(found[scope.project.root].tally.warnings for scope in strict)
 
 
 def _report_differences(
     discovery: Discovery,
     inventories: Inventories,
     locks: dict[str, Lock],
-    past: EarlierLocks,
+    earlier: EarlierLocks | None,
     options: Options,
 ) -> set[tuple[str, Key]]:
     """Report where each lock differs from its policies. Returns the drift among that."""
@@ -97,10 +104,10 @@ def _report_differences(
     from sharness_lint.engine.check.drift import drifted
     from sharness_lint.engine.check.lock_findings import StaleLock
 
-    is_commit = options.hook == "commit"
+    is_commit = discovery.hook == "commit"
     drift = drifted(discovery, inventories, differences, options) if is_commit else set()
     for root, found in differences.items():
-        stale = StaleLock(discovery, scopes[root], inventories[root], past, options)
+        stale = StaleLock(discovery, scopes[root], inventories[root], earlier, options.commands)
         stale.report(locks[root], found, {d.key for d in found if (root, d.key) in drift})
     return drift
 
@@ -113,23 +120,16 @@ def _differences(lock: Lock, found: Inventory, whole: bool) -> list[Difference]:
 
 
 def _report_absent_lock(
-    tree: Tree, scope: Scope, found: Inventory, options: Options, alone: bool
+    discovery: Discovery, scope: Scope, found: Inventory, commands: Commands, is_required: bool
 ) -> None:
     """Report a lock that should be there. A folder that only gathers projects needs none."""
-    project, has_policies = scope.project, bool(found.policies())
-    if tree.is_left_out(project.lock_path):
-        is_ignored = tree.standing(project.lock_path) == "ignored"
-        message = "the lock is not part of the commit" + (": git ignores it" if is_ignored else "")
-        help = f"run `{options.commands.stage(tree, [project.lock_path])}`"
-        fault = Fault(rules.UNTRACKED_LOCK, message, help)
-        found.tally.add(project.lock_path, [fault])
-    elif (has_policies and scope.deleted_locks) or (
-        alone and project.lock_path in scope.deleted_locks
-    ):
-        store.report_missing(
-            found.tally, tree, project, "this commit deletes the lock", options.commands
-        )
-    elif project.lock_setting or (options.lock and (has_policies or alone)):
-        store.report_missing(
-            found.tally, tree, project, "the project has no lock", options.commands
-        )
+    tree, project, alone = discovery.tree, scope.project, len(discovery.scopes) == 1
+    path, has_policies = project.lock_path, bool(found.policies())
+    if tree.is_left_out(path):
+        why = ": git ignores it" if tree.standing(path) == "ignored" else ""
+        message, help = f"the lock is not part of the commit{why}", commands.stage(tree, [path])
+        found.tally.add(path, [Fault(rules.UNTRACKED_LOCK, message, f"run `{help}`")])
+    elif (has_policies and scope.deleted_locks) or (alone and path in scope.deleted_locks):
+        store.report_missing(found.tally, tree, project, "this commit deletes the lock", commands)
+    elif project.lock_setting or (is_required and (has_policies or alone)):
+        store.report_missing(found.tally, tree, project, "the project has no lock", commands)

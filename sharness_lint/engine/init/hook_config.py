@@ -19,30 +19,32 @@ class ConfigError(Exception):
     """Why the hook cannot be added."""
 
 
-def our_hooks(text: str) -> list[Table]:
-    """The hooks of ours that the config already has."""
-    lists = (repo.get("hooks") for repo in _load(text)["repos"] if isinstance(repo, dict))
-    hooks = (hook for hooks in lists if isinstance(hooks, list) for hook in hooks)
-    ids = (HOOK_ID, f"{HOOK_ID}-fix", f"{HOOK_ID}-lock")
-    return [hook for hook in hooks if isinstance(hook, dict) and hook.get("id") in ids]
+class HookConfig:
+    def __init__(self, text: str) -> None:
+        """Raises ConfigError."""
+        self._text, self._config = text, _load(text)
 
+    def our_hooks(self) -> list[Table]:
+        """The hooks of ours that the config already has."""
+        lists = (repo.get("hooks") for repo in self._config["repos"] if isinstance(repo, dict))
+        hooks = (hook for hooks in lists if isinstance(hooks, list) for hook in hooks)
+        ids = (HOOK_ID, f"{HOOK_ID}-fix", f"{HOOK_ID}-lock")
+        return [hook for hook in hooks if isinstance(hook, dict) and hook.get("id") in ids]
 
-def skips_commits(text: str) -> bool:
-    """Whether a bare `pre-commit install` would leave git's pre-commit hook out."""
-    kinds = _load(text).get("default_install_hook_types")
-    return isinstance(kinds, list) and "pre-commit" not in kinds
+    def skips_commits(self) -> bool:
+        """Whether a bare `pre-commit install` would leave git's pre-commit hook out."""
+        kinds = self._config.get("default_install_hook_types")
+        return isinstance(kinds, list) and "pre-commit" not in kinds
 
-
-def with_repository(text: str, repository: Table) -> str:
-    """The first edit that, once parsed, differs from the config by this repository alone."""
-    config = _load(text)
-    repos = config["repos"]
-    wanted = [{**config, "repos": both} for both in ([*repos, repository], [repository, *repos])]
-    for edited in _edits(text, repository):
-        with suppress(*_UNREADABLE):
-            if yaml.safe_load(edited) in wanted:
-                return edited
-    raise ConfigError("the hook cannot be added without changing what else the file says")
+    def with_repository(self, new: Table) -> str:
+        """The first edit that, once parsed, differs from the config by this repository alone."""
+        repos = self._config["repos"]
+        wanted = [{**self._config, "repos": both} for both in ([*repos, new], [new, *repos])]
+        for edited in _edits(self._text, new):
+            with suppress(*_UNREADABLE):
+                if yaml.safe_load(edited) in wanted:
+                    return edited
+        raise ConfigError("the hook cannot be added without changing what else the file says")
 
 
 def entry(repository: Table, dash: str = "  - ") -> list[str]:

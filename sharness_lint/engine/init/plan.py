@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.init import hook_config
-from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, Table
-from sharness_lint.engine.inventory.model import Inventory
-from sharness_lint.engine.inventory.take import take_inventory, total
+from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, HookConfig, Table
+from sharness_lint.engine.inventory.model import RULE_FILE, Inventory, total
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.formats import KINDS
 from sharness_lint.formats.qed.entry import TESTED_VERSIONS
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.installation import is_installed, origin
@@ -46,14 +46,13 @@ class Plan(NamedTuple):
 
 def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan:
     """For the repository that a folder lies in. `url` and `revision` replace our own origin."""
-    root = tree.top(folder)
+    root = tree.repos.top(folder)
     if root is None:
         raise UsageError("this is not a git repository, which a hook needs; run `git init` first")
     workspace = Workspace(tree)
     discovery = Discovery(workspace)
     discovery.add_folder(root)
-    options = Options(advice=False, guardrails=False, qed_builtin="none")
-    by_root = take_inventory(discovery, options)
+    by_root = take_inventory(discovery, Options(qed_builtin="none"))
     inventory = total(by_root)
     bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
     needs_qed = any(bundle.site.settings.qed_builtin == "installed" for bundle in bundles)
@@ -63,9 +62,8 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     config = os.path.join(root, CONFIG_NAME)
     try:
         old = _read(tree, config)
-        text = _decoded(old or b"")
-        new = _with_hook(text, url, revision, needs_qed, notes)
-        skips_commits = hook_config.skips_commits(text)
+        hooks = HookConfig(_decoded(old or b""))
+        new = _with_hook(hooks, url, revision, needs_qed, notes)
     except ConfigError as error:
         raise UsageError(f"{relative(config)}: {error}; nothing was written") from error
     rewrites, kept = ([Rewrite(config, old, new.encode(), root)], []) if new else ([], [config])
@@ -77,7 +75,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     projects = [scope.project for scope in discovery.scopes]
     if not settings:
         projects.append(workspace.site(root).project)
-    ours = inventory.paths("policy", "level document", "rule file")
+    ours = inventory.paths(*KINDS, RULE_FILE)
     ours += [*kept, *settings, *(project.lock_path for project in projects if project.has_lock)]
     nested = (project for project in projects if project.root != root)
     to_come = [p.lock_path for p in nested if _lacks_own_lock(p, by_root[p.root])]
@@ -88,7 +86,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         is_locked=all(project.has_lock or project.lock_setting is False for project in projects),
         lacks_own_lock=_lacks_own_lock(workspace.site(root).project, by_root[root]),
         lacks_qed=needs_qed and not is_installed(QED),
-        skips_commits=skips_commits,
+        skips_commits=hooks.skips_commits(),
         untracked=sorted({p for p in ours if tree.standing(p) == "untracked"}.union(to_come)),
         kept=kept + settings,
         rewrites=rewrites,
@@ -102,17 +100,15 @@ def _lacks_own_lock(project: Project, own: Inventory) -> bool:
 
 
 def _with_hook(
-    text: str, url: str | None, revision: str | None, needs_qed: bool, notes: list[str]
+    config: HookConfig, url: str | None, revision: str | None, needs_qed: bool, notes: list[str]
 ) -> str | None:
     """The config with our hook added, or None if it has it."""
-    if present := hook_config.our_hooks(text):
+    if present := config.our_hooks():
         if needs_qed and any(QED not in str(h.get("additional_dependencies")) for h in present):
             step = f"add `additional_dependencies: [{QED_REQUIREMENT}]` to the hook"
             notes.append(f"a bundle needs qed, on Python 3.12 or later: {step}")
-        stages = [h.get("stages") for h in present]
-        if all(
-            isinstance(s, list) and not {"pre-commit", "commit"} & {*map(str, s)} for s in stages
-        ):
+        stages = [hook.get("stages") for hook in present]
+        if all(isinstance(s, list) and "pre-commit" not in s and "commit" not in s for s in stages):
             notes.append("the hook does not run on a commit: add `pre-commit` to its `stages`")
         if url or revision:
             notes.append("the hook is there already, so --repo and --rev were not used")
@@ -125,7 +121,7 @@ def _with_hook(
         hook["language_version"] = "python{}.{}".format(*max(_QED_PYTHON, sys.version_info[:2]))
         hook["additional_dependencies"] = [QED_REQUIREMENT]
     repository = {"repo": source.url, "rev": source.revision, "hooks": [hook]}
-    return hook_config.with_repository(text, repository)
+    return config.with_repository(repository)
 
 
 def _decoded(data: bytes) -> str:

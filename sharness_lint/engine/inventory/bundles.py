@@ -2,14 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Container, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 from sharness_lint.core.paths import is_within
-from sharness_lint.core.tally import ERRORS_ONLY
-from sharness_lint.engine.inventory.model import Inventory
-from sharness_lint.engine.options import Options
-from sharness_lint.engine.rules import Selectors
+from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Run
 from sharness_lint.formats.qed.bundle import Bundle, Context, working_folder
 from sharness_lint.formats.qed.entry import BundleEntry
 from sharness_lint.formats.qed.vocabulary import NO_PACK
@@ -20,6 +17,7 @@ from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.quoting import may_quote
 from sharness_lint.project.trees.submodules import SubmoduleTree
 from sharness_lint.project.trees.tree import Tree
@@ -28,16 +26,16 @@ from sharness_lint.project.workspace import Site
 _WEIGHT = 200  # a bundle takes as long as some hundreds of policies
 
 
-def examine_bundles(
-    tree: Tree,
-    scopes: Sequence[Scope],
-    options: Options,
-    selectors: Selectors,
-    locking: Container[str],
-) -> list[dict[str, Inventory]]:
-    """What the bundles add to each project's inventory. `locking` holds the roots that lock."""
-    run = _Run(tree, options, selectors, locking)
-    examiners = {scope.project.root: _Examiner(run, scope) for scope in scopes}
+def examine_bundles(run: Run, scopes: Sequence[Scope]) -> list[Inventories]:
+    """What the bundles add to each project's inventory."""
+    opened = {
+        top: SubmoduleTree(run.tree, top) for top in {_top(run.tree, scope) for scope in scopes}
+    }
+    installed = cache(installed_qed)
+    examiners = {
+        scope.project.root: _Examiner(run, scope, opened[_top(run.tree, scope)], installed)
+        for scope in scopes
+    }
     configs = [t for scope in scopes for t in scope.bundles.values() if not t.excluded]
 
     def examine(batch: Sequence[Target]) -> dict[str, Inventory]:
@@ -47,48 +45,32 @@ def examine_bundles(
                 root = target.site.project.root
                 examiners[root].examine(found[root], target)
         finally:
-            run.release()
+            for tree in opened.values():
+                tree.close_submodules()
         return found
 
     # The first is done alone, so that the workers inherit its built-in pack.
     first, processes = examine(configs[:1]), process_count(len(configs) * _WEIGHT)
     if processes > 1:
-        tree.release()
+        run.tree.repos.release()
     return [first, *map_batches(examine, configs[1:], processes, size=2)]
 
 
-class _Run:
-    """What the bundles of all projects share, since it is slow to find out."""
-
-    def __init__(
-        self, tree: Tree, options: Options, selectors: Selectors, locking: Container[str]
-    ) -> None:
-        self.tree = tree
-        self.options = options
-        self.selectors = selectors
-        self.locking = locking
-        self._opened: dict[str, SubmoduleTree] = {}
-
-    @cached_property
-    def installed(self) -> Installed | None:
-        return installed_qed()
-
-    def opened(self, top: str) -> SubmoduleTree:
-        return self._opened.setdefault(top, SubmoduleTree(self.tree, top))
-
-    def release(self) -> None:
-        for opened in self._opened.values():
-            opened.release()
+def _top(tree: Tree, scope: Scope) -> str:
+    return tree.repos.top(scope.project.root) or scope.project.root
 
 
 class _Examiner:
-    def __init__(self, run: _Run, scope: Scope) -> None:
+    def __init__(
+        self, run: Run, scope: Scope, opened: SubmoduleTree, qed: Callable[[], Installed | None]
+    ) -> None:
         self._run = run
+        self._installed_qed = qed
         self._tree = run.tree
         self._scope = scope
         self._for_lock = scope.project.root in run.locking
-        self._top = run.tree.top(scope.project.root)
-        self._opened = run.opened(self._top or scope.project.root)
+        self._top = run.tree.repos.top(scope.project.root)
+        self._opened = opened
         self._named = {t.path for t in scope.bundles.values() if t.named and t.kind != "link"}
 
     def examine(self, found: Inventory, target: Target) -> None:
@@ -112,14 +94,13 @@ class _Examiner:
             return
         entry = bundle.load(pack, self._pack_files(pack))
         for file in bundle.documents:
-            found.roles.setdefault(file.path, "rule file")
-        found.roles[target.path] = "policy"
+            found.roles.setdefault(file.path, RULE_FILE)
+        found.roles[target.path] = BundleEntry.kind
         for file, faults in bundle.faults():
             file.quotable = self._is_quotable(file.path)
-            advised = linted and self._run.options.advice
-            selector = self._run.selectors.of(settings)
-            selection = selector.selection(file.path) if advised else ERRORS_ONLY
-            found.tally.add(file.path, faults, file, selection)
+            found.tally.add(
+                file.path, faults, file, self._run.selection(settings, file.path, linted)
+            )
         if target.locked and entry:
             entry.qed_version = version
             self._keep(found, target, entry)
@@ -137,7 +118,7 @@ class _Examiner:
     def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
         found.entries.append(entry)
         is_link = self._for_lock and target.kind == "link"
-        if is_link and not self._tree.holds(target.path, target.site.project.root):
+        if is_link and not holds(self._tree, target.path, target.site.project.root):
             found.tally.add(target.path, [LINKED_OUT])
 
     def _files(self, target: Target) -> BundleFiles:
@@ -161,7 +142,7 @@ class _Examiner:
         if choice is None:
             choice, base = settings.qed_builtin, os.path.dirname(settings.path)
         if choice == "installed":
-            return self._run.installed or (None, None)
+            return self._installed_qed() or (None, None)
         return choice if choice == NO_PACK else absolute(os.path.join(base, choice)), None
 
     def _pack_files(self, pack: str | None) -> TreeFiles:

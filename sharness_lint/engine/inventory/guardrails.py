@@ -3,15 +3,17 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import quoted
-from sharness_lint.engine.inventory.detect import name_in, recognise
-from sharness_lint.engine.inventory.model import Inventory
-from sharness_lint.engine.options import Options
+from sharness_lint.engine.inventory.detect import recognise
+from sharness_lint.engine.inventory.model import TEMPLATE, Inventory
 from sharness_lint.engine.rules import Selectors
+from sharness_lint.formats import document_type
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, rule_of
 from sharness_lint.guardrails.guard import Guard
@@ -22,7 +24,7 @@ from sharness_lint.project.workspace import Workspace
 
 
 class Namesakes:
-    """Counts the ids below a folder, if that is ever asked."""
+    """Tells whether two policies below a folder have one id."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -32,24 +34,28 @@ class Namesakes:
         if folder not in self._counts:
             discovery, counts = Discovery(self._workspace), Counter[Key]()
             discovery.add_folder(folder)
-            for target in (t for scope in discovery.scopes for t in scope.targets.values()):
+            for target in discovery.targets().values():
                 if target.is_excluded() and not target.site.guardrails(target.path):
                     continue
-                try:
+                with suppress(OSError):
                     kind, file, _ = recognise(discovery.tree, target)
-                except OSError:
-                    continue
-                counts.update([(kind, name_in(kind, file) or "")] if file else [])
+                    if file and kind != TEMPLATE:
+                        counts[kind, document_type(kind).claimed_id(file) or ""] += 1
             self._counts[folder] = counts
         return self._counts[folder][entry.key] > 1
 
 
+@lru_cache(maxsize=2)  # a review has two sides
+def guard_of(workspace: Workspace) -> Guard:
+    """The one guard of a workspace, so that each ceiling is read once."""
+    return Guard(workspace, Namesakes(workspace))
+
+
 class Guardrails:
-    def __init__(self, discovery: Discovery, options: Options, selectors: Selectors) -> None:
+    def __init__(self, discovery: Discovery, selectors: Selectors) -> None:
         self._discovery = discovery
-        self._options = options
         self._selectors = selectors
-        self.guard = Guard(discovery.workspace, Namesakes(discovery.workspace))
+        self.guard = guard_of(discovery.workspace)
         self._layers = {
             layer.path: (scope, layer)
             for scope in discovery.scopes[::-1]
@@ -58,7 +64,10 @@ class Guardrails:
         for _, layer in self._layers.values():
             check_spelling(layer)
 
-    def guardrails(self, target: Target) -> list[Guardrail]:
+    def may_hold(self, target: Target) -> bool:
+        return target.site.is_guarded or target.path in self._discovery.aliases
+
+    def of(self, target: Target) -> list[Guardrail]:
         """Those that hold for a file, under its own path or that of a link to it."""
         found = target.site.guardrails(target.path)
         for route, site in self._discovery.aliases.get(target.path, ()):
@@ -76,21 +85,14 @@ class Guardrails:
         used = set().union(*(found.used_exceptions for found in inventories.values()))
         unknown = {name for found in inventories.values() for _, name in found.refused}
         for scope, layer in self._layers.values():
-            is_seen = any(
-                is_within(os.path.dirname(layer.path), f) for f in self._discovery.folders
-            )
+            folder = os.path.dirname(layer.path)
+            is_seen = any(is_within(folder, whole) for whole in self._discovery.folders)
             # A hook warns only of what the commit touches.
-            if (
-                not is_seen
-                or None in unknown
-                or (self._options.hook and layer.path not in scope.changed)
-            ):
+            is_untouched = self._discovery.hook and layer.path not in scope.changed
+            if not is_seen or None in unknown or is_untouched:
                 continue
-            idle = [
-                e
-                for e in layer.exceptions
-                if (layer.path, e.number) not in used and e.policy not in unknown
-            ]
+            unused = (e for e in layer.exceptions if (layer.path, e.number) not in used)
+            idle = [exception for exception in unused if exception.policy not in unknown]
             selection = self._selectors.of(layer).selection(layer.path)
             source = SettingsText(layer.path, layer.text)
             faults = [_unused(exception, layer) for exception in idle]

@@ -1,22 +1,51 @@
 """The inventory of one project: what its files turned out to be."""
 
-from typing import Literal
+from collections.abc import Collection
+from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry, Key
-from sharness_lint.core.tally import Tally
+from sharness_lint.core.tally import ERRORS_ONLY, Selection, Tally
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.rules import Selectors
+from sharness_lint.formats import DOCUMENT_KINDS, KINDS
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.trees.tree import Tree
 
-Role = Literal[
-    "policy",  # valid or not; also the config of a bundle
-    "level document",  # a sound one
-    "unread policy",  # neither linted nor held against a lock
-    "rule file",
-    "template",  # an upstream profile template, which grants nothing by itself
-    "mentions pins",
-    "unsearched",  # it could not be read, and its name says nothing
-]
+# A file's role is the kind of its format, whether or not it is valid, or else one of these:
+UNREAD = "unread policy"  # neither linted nor held against a lock
+RULE_FILE = "rule file"
+TEMPLATE = "template"  # an upstream profile template, which grants nothing by itself
+MENTIONS_PINS = "mentions pins"
+UNSEARCHED = "unsearched"  # it could not be read, and its name says nothing
 # These give way to a role that a file has already. A config may be another bundle's rule file, and
 # no file of a bundle is searched for pins, since moving one would change its hash.
-_YIELDING = ("rule file", "mentions pins")
+_YIELDING = (RULE_FILE, MENTIONS_PINS)
+
+
+class Needs(NamedTuple):
+    """What a verb wants from an inventory, beyond entries and errors."""
+
+    advice: bool = False
+    guardrails: bool = False
+    pins: bool = False  # the files that may hold pins
+    excluded: bool = False  # the policies among the excluded files
+    named_levels: bool = False  # accept a level document that the user named
+
+
+class Run:
+    """What all the steps of one inventory share."""
+
+    def __init__(
+        self, tree: Tree, options: Options, needs: Needs, locking: Collection[str]
+    ) -> None:
+        self.tree, self.options, self.needs = tree, options, needs
+        self.locking = locking  # the roots of the projects whose entries meet a lock
+        self.selectors = Selectors(options.rules)
+
+    def selection(self, settings: Settings, path: str, is_linted: bool) -> Selection:
+        """The rules that count in a file."""
+        is_advised = is_linted and self.needs.advice
+        return self.selectors.of(settings).selection(path) if is_advised else ERRORS_ONLY
 
 
 class Inventory:
@@ -27,17 +56,21 @@ class Inventory:
         self.entries: list[Entry] = []  # of the valid policies that the lock covers
         self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
         self.broken: dict[str, Key] = {}  # the refused files whose ids are legible
-        self.roles: dict[str, Role] = {}  # by path, for the files that have one
+        self.roles: dict[str, str] = {}  # by path, for the files that have one
         self.excluded: dict[str, tuple[str, str | None]] = {}  # kind and id by path, if asked for
         self.used_exceptions: set[tuple[str, int]] = set()  # by settings file and number
         self.notes: list[str] = []
 
-    def paths(self, *roles: Role) -> list[str]:
+    def paths(self, *roles: str) -> list[str]:
         return [path for path, role in self.roles.items() if role in roles]
 
     def policies(self) -> list[str]:
         """The paths of all that was checked."""
-        return self.paths("policy", "level document")
+        return self.paths(*KINDS)
+
+    def refuse_document(self, name: str | None) -> None:
+        """Note a broken JSON file. Not even its kind is sure."""
+        self.refused.update((kind, name) for kind in DOCUMENT_KINDS)
 
     def may_be_refused(self, key: Key) -> bool:
         """Whether a locked id may belong to a file that is already reported as broken."""
@@ -58,3 +91,13 @@ class Inventory:
         self.excluded |= other.excluded
         self.used_exceptions |= other.used_exceptions
         self.notes += other.notes
+
+
+Inventories = dict[str, Inventory]  # by project root
+
+
+def total(inventories: Inventories) -> Inventory:
+    whole = Inventory()
+    for inventory in inventories.values():
+        whole.merge(inventory)
+    return whole

@@ -1,10 +1,11 @@
-"""One side of a change: the inventory of a tree, under the settings that the same tree holds."""
+"""A snapshot: one side of a change, as its files, its settings and its inventory."""
 
 import os
 from collections.abc import Iterator, Sequence
 
 from sharness_lint.core.entry import Entry
-from sharness_lint.engine.inventory.take import Inventories, take_inventory, total
+from sharness_lint.engine.inventory.model import Inventories, total
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.workspace import Project, Site, Workspace
@@ -12,13 +13,13 @@ from sharness_lint.project.workspace import Project, Site, Workspace
 
 class Snapshot:
     def __init__(self, discovery: Discovery, top: str | None = None) -> None:
-        """Start from the files that were found. `take` then reads them."""
+        """Start from the files that were found. None of them is read yet."""
         self.discovery = discovery
         self.workspace = discovery.workspace
         self.tree = discovery.tree
         self.top = top or discovery.scopes[0].project.root
         self.projects = {scope.project.root: scope.project for scope in discovery.scopes}
-        self._targets = {p: t for scope in discovery.scopes for p, t in scope.targets.items()}
+        self._targets = discovery.targets()
 
     @classmethod
     def below(cls, workspace: Workspace, folders: Sequence[str]) -> "Snapshot":
@@ -29,11 +30,9 @@ class Snapshot:
                 discovery.add_folder(folder)
         return cls(discovery, folders[0])
 
-    def take(
-        self, options: Options, other: "Snapshot | None" = None, changed: set[str] | None = None
-    ) -> None:
-        """Take the inventory. A file that is as on the `other` side is not read again."""
-        known = list(self._known(other, changed)) if other and changed is not None else []
+    def take_changed(self, options: Options, other: "Snapshot", changed: set[str]) -> None:
+        """Take the inventory, without reading again what is the same in the `other` snapshot."""
+        known = list(self._known(other, changed))
         inventories = take_inventory(self.discovery, options)
         for root, entry in known:
             inventories[root].entries.append(entry)
@@ -49,8 +48,8 @@ class Snapshot:
         """Take the inventory of some files, and of the bundles."""
         for scope in self.discovery.scopes:
             scope.targets = {path: t for path, t in scope.targets.items() if path in paths}
-        self.tree.fetch(paths)
-        self.take(options._replace(advice=False, guardrails=False, pins=False, progress=None))
+        self.tree.downloads.fetch(paths)
+        self.adopt(take_inventory(self.discovery, options))
 
     def project_of(self, entry: Entry) -> Project:
         return self.projects[self._roots[entry.path]]

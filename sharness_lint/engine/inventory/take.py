@@ -1,103 +1,131 @@
 """Taking the inventory of a tree: findings and entries out, and nothing written."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.source import Source
-from sharness_lint.engine.inventory.detect import reader_for
-from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.detect import read_in_batches
+from sharness_lint.engine.inventory.model import UNSEARCHED, Inventories, Inventory, Needs, Run
 from sharness_lint.engine.inventory.policies import Examiner
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.rules import Selectors
+from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock import verify
 from sharness_lint.project.discovery import Discovery, Scope, Target
 from sharness_lint.project.names import YAML_ENDINGS
-from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.inventory.guardrails import Guardrails
 
 _KEPT_WHOLE = 1000  # with more files than this, entries are kept as text only
 
-Inventories = dict[str, Inventory]  # by project root
-
 
 def take_inventory(
-    discovery: Discovery, options: Options, for_lock: Callable[[Scope], bool] = lambda _: True
+    discovery: Discovery,
+    options: Options,
+    needs: Needs | None = None,
+    locking: Collection[str] | None = None,
 ) -> Inventories:
-    """Read and check the files of each scope.
+    """Read and check the files of each project.
 
-    Where entries are wanted `for_lock`, files that are not linted are read too, and what would
-    keep them from being locked together is an error.
+    `locking` has the roots of the projects whose entries are for a lock: by default, all. There,
+    files that are not linted are read too, and what could not be locked together is an error.
     """
-    tree, scopes, selectors = discovery.tree, discovery.scopes, Selectors(options.choice)
-    locking = {scope.project.root for scope in scopes if for_lock(scope)}
-    found = {scope.project.root: Inventory() for scope in scopes}
-    guarding, layers = None, (layer for scope in scopes for layer in scope.layers.values())
-    if options.guardrails and any(layer.guardrails or layer.exceptions for layer in layers):
-        from sharness_lint.engine.inventory.guardrails import Guardrails
-
-        guarding = Guardrails(discovery, options, selectors)
-        guarding.report_ceilings(found)
-    for scope in scopes:
-        inventory, configs = found[scope.project.root], scope.bundles.values()
-        for layer in (scope.settings, *scope.layers.values()):
-            selectors.of(layer)  # bad settings stop the run, even with no policy under them
-        inventory.notes += tree.notes()
-        if options.sees_excluded:
-            inventory.excluded |= {t.path: ("bundle", None) for t in configs if t.excluded}
-    if bundled := [s for s in scopes if not all(t.excluded for t in s.bundles.values())]:
-        from sharness_lint.engine.inventory.bundles import examine_bundles
-
-        _add(found, examine_bundles(tree, bundled, options, selectors, locking))
-
-    targets: list[Target] = []
-    for scope in scopes:
-        roles = found[scope.project.root].roles
-        is_read = scope.project.root in locking or (options.pins and scope.whole and bool(locking))
-        for target in scope.targets.values():
-            is_guarded = guarding and (target.site.is_guarded or target.path in discovery.aliases)
-            if is_guarded or (
-                options.sees_excluded if target.excluded else is_read or target.linted
-            ):
-                # A bundle's YAML is not read as JSON, but a JSON policy cannot hide in one.
-                is_yaml = target.path in roles and target.path.endswith(YAML_ENDINGS)
-                targets.append(target._replace(by_name=False, certain=False) if is_yaml else target)
-
-    named = [target.path for target in targets if target.by_name]
-    tree.fetch(named)
-    processes, compact = process_count(len(targets)), len(targets) > _KEPT_WHOLE
-    read = reader_for(len(named) // processes)
-    examiner = Examiner(tree, options, selectors, locking, guarding, compact=compact, read=read)
-
-    def examine(batch: Sequence[Target]) -> Inventories:
-        results: Inventories = defaultdict(Inventory)
-        for target in batch:
-            examiner.examine(results[target.site.project.root], target)
-        return results
-
-    if processes > 1:
-        tree.release()
-    _add(found, map_batches(examine, targets, processes, options.progress))
+    found = {scope.project.root: Inventory() for scope in discovery.scopes}
+    locking = found.keys() if locking is None else locking
+    run = Run(discovery.tree, options, needs or Needs(), locking)
+    guardrails = _guardrails(discovery, run, found)
+    for scope in discovery.scopes:
+        _start(found[scope.project.root], scope, run)
+    _add_bundles(found, discovery, run)
+    _add_documents(found, discovery, run, guardrails)
     for root in locking:
         for entry, fault in verify.duplicates(found[root].entries):
-            found[root].tally.add(entry.path, [fault], source_of(tree, entry))
-    if guarding and options.advice:
-        guarding.report_unused(found)
+            found[root].tally.add(entry.path, [fault], source_of(run.tree, entry))
+    if guardrails and run.needs.advice:
+        guardrails.report_unused(found)
     return found
 
 
-def _add(found: Inventories, parts: Iterable[Inventories]) -> None:
+def take_for_locks(
+    discovery: Discovery, options: Options, needs: Needs, locking: Collection[str] | None = None
+) -> Inventories:
+    """Take the inventory, and see that a partial clone has left no locked policy out of it."""
+    found = take_inventory(discovery, options, needs, locking)
+    if locking != [] and any(inventory.paths(UNSEARCHED) for inventory in found.values()):
+        from sharness_lint.engine.inventory.partial_clone import fetch_locked_policies
+
+        if fetch_locked_policies(discovery, options, found):
+            return take_inventory(discovery, options, needs, locking)
+    return found
+
+
+def _guardrails(discovery: Discovery, run: Run, found: Inventories) -> "Guardrails | None":
+    if not (run.needs.guardrails and any(s.guardrails or s.exceptions for s in discovery.layers())):
+        return None
+
+    from sharness_lint.engine.inventory.guardrails import Guardrails
+
+    guardrails = Guardrails(discovery, run.selectors)
+    guardrails.report_ceilings(found)
+    return guardrails
+
+
+def _start(found: Inventory, scope: Scope, run: Run) -> None:
+    for layer in (scope.settings, *scope.layers.values()):
+        run.selectors.of(layer)  # bad settings stop the run, even with no policy under them
+    for failure in run.tree.repos.failures:
+        found.notes.append(f"{failure}; so files that git ignores are checked too")
+    if run.needs.excluded:
+        found.excluded |= {t.path: ("bundle", None) for t in scope.bundles.values() if t.excluded}
+
+
+def _add_bundles(found: Inventories, discovery: Discovery, run: Run) -> None:
+    if scopes := [s for s in discovery.scopes if not all(t.excluded for t in s.bundles.values())]:
+        from sharness_lint.engine.inventory.bundles import examine_bundles
+
+        _merge(found, examine_bundles(run, scopes))
+
+
+def _add_documents(
+    found: Inventories, discovery: Discovery, run: Run, guardrails: "Guardrails | None"
+) -> None:
+    targets = [
+        target
+        for scope in discovery.scopes
+        for target in _to_read(scope, found[scope.project.root], run, guardrails)
+    ]
+    examiner = Examiner(run, guardrails, compact=len(targets) > _KEPT_WHOLE)
+
+    def examine(batch: Sequence[Target], read: type[PolicyFile]) -> Inventories:
+        results: Inventories = defaultdict(Inventory)
+        for target in batch:
+            examiner.examine(results[target.site.project.root], target, read)
+        return results
+
+    _merge(found, read_in_batches(run.tree, targets, examine, run.options.progress))
+
+
+def _to_read(
+    scope: Scope, found: Inventory, run: Run, guardrails: "Guardrails | None"
+) -> Iterator[Target]:
+    is_searched = run.needs.pins and scope.whole and bool(run.locking)
+    reads_all = is_searched or scope.project.root in run.locking
+    for target in scope.targets.values():
+        is_needed = run.needs.excluded if target.excluded else reads_all or target.linted
+        if is_needed or (guardrails and guardrails.may_hold(target)):
+            # A bundle's YAML is not read as JSON, but a JSON policy cannot hide in one.
+            is_yaml = target.path in found.roles and target.path.endswith(YAML_ENDINGS)
+            yield target._replace(by_name=False, certain=False) if is_yaml else target
+
+
+def _merge(found: Inventories, parts: Iterable[Inventories]) -> None:
     for part in parts:
         for root, inventory in part.items():
             found[root].merge(inventory)
-
-
-def total(inventories: Inventories) -> Inventory:
-    whole = Inventory()
-    for inventory in inventories.values():
-        whole.merge(inventory)
-    return whole
 
 
 def source_of(tree: Tree, entry: Entry) -> Source:

@@ -1,23 +1,22 @@
-"""Policies that are on disk, but that a run does not see."""
+"""Policies that are on disk, but that git ignores or that are not staged."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sharness_lint.core.entry import Key
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted
-from sharness_lint.engine.inventory.detect import name_in, recognise
+from sharness_lint.engine.inventory.detect import recognise
+from sharness_lint.engine.inventory.model import TEMPLATE
+from sharness_lint.formats import document_type
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import CONFIG_NAMES, is_json
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
-ANY_BUNDLE: Key = ("bundle", "")
 
-
-def strays(workspace: Workspace, folder: str) -> Iterator[tuple[Key, str]]:
-    """The id and path of each policy below a folder that git ignores, or that is not staged."""
+def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str, str | None, str]]:
+    """The kind, id and path of each below a folder. A bundle's id is not looked up."""
     disk, seen = DiskTree(), workspace.tree.files(folder)
     for path, kind in disk.everything(folder).items():
         is_config = os.path.basename(path) in CONFIG_NAMES
@@ -27,18 +26,17 @@ def strays(workspace: Workspace, folder: str) -> Iterator[tuple[Key, str]]:
         if site.settings.excludes(path):
             continue
         if is_config:
-            yield ANY_BUNDLE, path
+            yield "bundle", None, path
             continue
         with suppress(OSError):
             found, file, _ = recognise(disk, Target(path, site))
-            if file and found != "template":
-                yield (found, name_in(found, file) or ""), path
+            if file and found != TEMPLATE:
+                yield found, document_type(found).claimed_id(file) or "", path
 
 
 def explain_skips(workspace: Workspace, folder: str) -> Iterator[str]:
     """A note on the policies in a named folder that git does not list."""
-    if paths := [path for _, path in strays(workspace, folder)]:
-        skipped = (
-            f"skipped {counted(len(paths), 'policy', 'policies')} such as {relative(paths[0])}"
-        )
-        yield f"{skipped}, which git ignores or spells in another case; name a file to check it"
+    if paths := [path for _, _, path in untracked_policies(workspace, folder)]:
+        some = f"{counted(len(paths), 'policy', 'policies')} such as {relative(paths[0])}"
+        why = "which git ignores or spells in another case"
+        yield f"skipped {some}, {why}; name a file to check it"

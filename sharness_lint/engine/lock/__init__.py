@@ -1,1 +1,1 @@
-"""`lock`: deciding what is approved."""
+"""`lock`: deciding what is approved, and writing it."""

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import GAINS
 from sharness_lint.core.entry import Entry, Key
@@ -12,12 +11,10 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted
-from sharness_lint.engine.inventory.guardrails import Namesakes
+from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.take import source_of
 from sharness_lint.guardrails import rules
-from sharness_lint.guardrails.guard import Guard
-from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import LockError
+from sharness_lint.lock.store import approved_entries
 from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.workspace import Project, Workspace
 
@@ -25,42 +22,29 @@ if TYPE_CHECKING:
     from sharness_lint.engine.lock.plan import Update
 
 
-class _Standing(NamedTuple):
-    """How a ceiling stands with the lock."""
-
-    is_unapproved: bool
-    locked: Entry | None = None
-
-
 def report_unapproved_ceilings(
     tally: Tally, workspace: Workspace, updates: "Sequence[Update]"
 ) -> None:
     """Report each policy that is being approved, and that its locked ceiling does not cover."""
-    guard, tree = Guard(workspace, Namesakes(workspace)), workspace.tree
+    guard, tree = guard_of(workspace), workspace.tree
     planned = {u.project.root: {entry.key: entry for entry in u.entries} for u in updates}
 
-    def approved(project: Project) -> dict[Key, Entry]:
-        if project.root not in planned:
-            planned[project.root] = {}
-            with suppress(LockError):
-                planned[project.root] = load_lock(tree, project).entries
-        return planned[project.root]
-
     @cache
-    def standing(guardrail: Guardrail) -> _Standing:
+    def approved(project: Project) -> dict[Key, Entry]:
+        return planned[project.root] if project.root in planned else approved_entries(tree, project)
+
+    def leans_on_unapproved(entry: Entry, guardrail: Guardrail) -> bool:
         ceiling = guard.ceiling(guardrail)
         project = ceiling and workspace.site(os.path.dirname(ceiling.path)).project
         if not (ceiling and project and project.is_locked):
-            return _Standing(is_unapproved=False)
+            return False
         locked = approved(project).get(ceiling.entry.key)
-        return _Standing(_exceeds(ceiling.entry, locked), locked)
+        return is_raised(ceiling.entry, locked) and _exceeds(entry, locked)
 
+    is_raised = cache(_exceeds)
     for entry in (d.new for update in updates for d in update.differences if d.new):
-        if entry.kind != "policy":
-            continue
         for guardrail in workspace.site(os.path.dirname(entry.path)).guardrails(entry.path):
-            is_unapproved, locked = standing(guardrail)
-            if is_unapproved and _exceeds(entry, locked):
+            if entry.grants() and leans_on_unapproved(entry, guardrail):
                 tally.add(entry.path, [_fault(entry, guardrail)], source_of(tree, entry))
 
 

@@ -8,14 +8,14 @@ from sharness_lint.core.entry import Difference, Entry, Key, diff
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import Tally
-from sharness_lint.engine.check.run import inventory_for_locks
-from sharness_lint.engine.inventory.take import Inventories
+from sharness_lint.engine.inventory.model import Inventories, Needs
+from sharness_lint.engine.inventory.take import take_for_locks
 from sharness_lint.engine.lock.selection import Request, choose
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import store
-from sharness_lint.lock.conflicts import conflict_sides, contested
+from sharness_lint.lock.conflicts import contested, readable_sides
 from sharness_lint.lock.history import changed_locks
-from sharness_lint.lock.read import Lock, UnusedTableError
+from sharness_lint.lock.read import Lock
 from sharness_lint.lock.splice import spliced
 from sharness_lint.lock.text import LockError, render
 from sharness_lint.project.discovery import Discovery
@@ -64,16 +64,18 @@ class Plan(NamedTuple):
     obstacles: Tally  # with errors here, nothing may be written
 
 
-def plan(discovery: Discovery, request: Request, options: Options, *, even_empty: bool) -> Plan:
+def plan(discovery: Discovery, request: Request, options: Options) -> Plan:
     tree, updates = discovery.tree, []
     scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
-    options = options._replace(advice=False, pins=True, sees_excluded=True)
-    inventories = inventory_for_locks(discovery.narrowed(scopes), options, lambda _: True)
+    needs = Needs(guardrails=True, pins=True, excluded=True)
+    inventories = take_for_locks(discovery.narrowed(scopes), options, needs)
     keys, obstacles = choose(discovery, inventories, request, options)
     for scope in scopes:
         project, found = scope.project, inventories[scope.project.root]
         chosen = None if request.covers(project.root) else keys[project.root]
-        wanted = found.policies() or project.lock_setting or (even_empty and len(scopes) == 1)
+        wanted = (
+            found.policies() or project.lock_setting or (len(scopes) == 1 and not discovery.hook)
+        )
         found.notes += [entry.caveat for entry in found.entries if entry.caveat]
         if chosen is None:
             obstacles.merge(found.tally)
@@ -83,8 +85,7 @@ def plan(discovery: Discovery, request: Request, options: Options, *, even_empty
         except LockError as error:
             if chosen is None or chosen:
                 store.report_unusable(obstacles, tree, project, error, options.commands)
-    layers = (layer for scope in scopes for layer in scope.layers.values())
-    if not obstacles.errors and any(layer.guardrails for layer in layers):
+    if not obstacles.errors and any(layer.guardrails for layer in discovery.layers()):
         from sharness_lint.engine.lock.ceilings import report_unapproved_ceilings
 
         report_unapproved_ceilings(obstacles, discovery.workspace, updates)
@@ -102,25 +103,20 @@ def _update(
     except LockError as error:
         if error.replaceable is None:
             raise
-        sides = (
-            [error.rest]
-            if isinstance(error, UnusedTableError)
-            else conflict_sides(error.replaceable)
-        )
+        sides = readable_sides(error)
         if chosen is not None:
             # A conflict can be settled in part, if all that it is about has been chosen.
             if not (keys := contested(sides)) or not keys <= set(chosen):
                 raise
             entries = _with_the_rest(entries, sides[0].entries, chosen)
         differences = diff(sides[0].entries if sides else {}, entries)
-        return Update(
-            project, entries, error.replaceable, sides, differences, str(error), chosen=chosen
-        )
+        old = error.replaceable
+        return Update(project, entries, old, sides, differences, str(error), chosen=chosen)
     locked = lock.entries if lock else {}
     if chosen is not None:
         entries = _with_the_rest(entries, locked, chosen)
-    old, earlier = (lock.data, [lock]) if lock else (None, [])
-    return Update(project, entries, old, earlier, diff(locked, entries), chosen=chosen)
+    data, earlier = (lock.data, [lock]) if lock else (None, [])
+    return Update(project, entries, data, earlier, diff(locked, entries), chosen=chosen)
 
 
 def _with_the_rest(
@@ -138,7 +134,7 @@ def _against_commit(tree: Tree, updates: list[Update]) -> list[Update]:
     hash is kept, a widening would look like the same access.
     """
     suspects = [update for update in updates if update.old and update.needed]
-    git = tree.git(updates[0].project.root) if suspects else None
+    git = tree.repos.git(updates[0].project.root) if suspects else None
     if not git:
         return updates
     expected = {update.project.root: update.entries for update in suspects}

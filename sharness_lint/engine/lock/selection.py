@@ -9,7 +9,8 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted, suggestion
-from sharness_lint.engine.inventory.take import Inventories, source_of, take_inventory
+from sharness_lint.engine.inventory.model import Inventories, Needs
+from sharness_lint.engine.inventory.take import source_of, take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.store import load_lock
@@ -17,6 +18,7 @@ from sharness_lint.lock.text import LockError
 from sharness_lint.lock.verify import duplicates
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.workspace import ambiguous_id
 
 
 class Request(NamedTuple):
@@ -46,8 +48,7 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
     for path in paths:
         named.add_argument(path)
     named.aliases = discovery.aliases
-    options = options._replace(named_levels=True, progress=None)
-    own = take_inventory(named, options) if paths else {}
+    own = take_inventory(named, options, Needs(guardrails=True, named_levels=True)) if paths else {}
     for root in (root for root in own if root in found and not request.covers(root)):
         chosen.obstacles.merge(own[root].tally)
         known = {entry.path for entry in found[root].entries}
@@ -87,9 +88,6 @@ def _by_id(
             step = suggestion(name, holders) or "`sharness-lint list` shows the ids"
             raise UsageError(f"no policy or lock entry has the id {quoted(name)}; {step.rstrip()}")
         if here not in roots and len(roots) > 1:
-            places = " and ".join(map(relative, list(roots)[:2]))
-            raise UsageError(
-                f"{places} each have {quoted(name)}; run this in the one that is meant"
-            )
+            raise ambiguous_id(name, roots)
         root = here if here in roots else next(iter(roots))
         yield from ((root, key) for key in roots[root])

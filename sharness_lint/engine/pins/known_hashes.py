@@ -1,4 +1,4 @@
-"""Gathering the hashes that each project has, and had, for the sake of its pins."""
+"""The hashes that each project has and had, which its pins are held against."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
-from sharness_lint.engine.inventory.model import Inventory
-from sharness_lint.engine.inventory.take import Inventories
+from sharness_lint.engine.inventory.model import Inventories, Inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.pins.stale import how_to_move, stale_files
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
-from sharness_lint.pins.hashes import ProjectHashes
+from sharness_lint.pins.judge import ProjectHashes
 from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.trees.git import IndexTree
 
 if TYPE_CHECKING:
     from sharness_lint.engine.lock.plan import Update
@@ -26,16 +27,11 @@ def check_pins(
     discovery: Discovery,
     inventories: Inventories,
     locks: Mapping[str, Lock],
-    past: EarlierLocks,
+    earlier: EarlierLocks,
     drift: Container[tuple[str, Key]],
     options: Options,
 ) -> None:
     """Report each pin that the locks lack, or that the next `lock` would strand."""
-    if not (past.locks or found.tally.errors or found.paths("mentions pins")):
-        return  # no hash has been retired, and nothing else looks like a pin
-
-    from sharness_lint.engine.pins.stale import how_to_move, stale_files
-
     projects = []
     also_accepted: dict[str, str] = {}
     for root, lock in locks.items():
@@ -48,27 +44,27 @@ def check_pins(
         }
         approved = {key: digest for key, digest in locked.items() if current[key] == digest}
         projects.append(ProjectHashes(root, approved, current, list(locked.items())))
-    selectors = Selectors(options.choice)
-    for file in stale_files(discovery, found, _with_earlier(projects, past.locks), also_accepted):
-        file.report(found.tally, selectors, partial(how_to_move, discovery.tree, file, options))
+    selectors = Selectors(options.rules)
+    for file in stale_files(
+        discovery, found, _with_earlier(projects, earlier.locks), also_accepted
+    ):
+        advise = partial(how_to_move, discovery, file, options, earlier.base)
+        file.report(found.tally, selectors, advise)
 
 
 def hashes_after(
-    discovery: Discovery, updates: "Sequence[Update]", options: Options, *, with_staged: bool
+    discovery: Discovery, updates: "Sequence[Update]", base: str | None, *, with_staged: bool
 ) -> list[ProjectHashes]:
     """The projects as they will be once the locks are written."""
     expected = {update.project.root: update.entries for update in updates}
-    earlier = list(EarlierLocks(discovery, expected, options.base).locks)
+    earlier = list(EarlierLocks(discovery, expected, base).locks)
     earlier += [(update.project.root, lock) for update in updates for lock in update.earlier]
-    if with_staged and updates and (git := discovery.tree.git(updates[0].project.root)):
-        from sharness_lint.project.trees.git import IndexTree
-
+    if with_staged and updates and (git := discovery.tree.repos.git(updates[0].project.root)):
         index = IndexTree(git)
         for update in (update for update in updates if index.kind(update.project.lock_path)):
             with suppress(LockError):
-                earlier.append(
-                    (update.project.root, load_lock(index, update.project, update.entries))
-                )
+                staged = load_lock(index, update.project, update.entries)
+                earlier.append((update.project.root, staged))
     hashes = {root: _hashes(entries) for root, entries in expected.items()}
     return _with_earlier([ProjectHashes(root, own, own) for root, own in hashes.items()], earlier)
 

@@ -11,6 +11,7 @@ from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.pins.judge import NamedPolicy
+from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.tree import Tree
 
 
@@ -48,7 +49,7 @@ class PolicyPaths:
         if path not in self._read:
             self._read[path] = None
             with suppress(OSError):
-                is_ours = self._tree.kind(path) == "file" or self._tree.holds(path, self._folder)
+                is_ours = self._tree.kind(path) == "file" or holds(self._tree, path, self._folder)
                 if is_ours and (
                     accepted := PolicyFile(self._tree.read(path, MAX_BYTES)).accepted()
                 ):

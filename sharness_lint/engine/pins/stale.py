@@ -11,14 +11,13 @@ from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import short_hash
 from sharness_lint.engine.inventory.detect import recognise
-from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.policy_paths import PolicyPaths
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
-from sharness_lint.pins.hashes import ProjectHashes
-from sharness_lint.pins.judge import Judge, Judgement
+from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
 from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.search import MAX_TEXT_BYTES, TOO_LARGE, find_pins
 from sharness_lint.pins.text import Pin, holds_value
@@ -63,12 +62,12 @@ def stale_files(
     """The files with stale pins. What could not be searched in full is noted in `found`."""
     tree, judge = discovery.tree, Judge(projects)
     whole = [scope for scope in discovery.scopes if scope.whole]
-    top = tree.top(whole[0].project.root) or whole[0].project.root
+    top = tree.repos.top(whole[0].project.root) or whole[0].project.root
     # Here every pin has to be known. Elsewhere, only a retired hash is ours to judge.
     above_a_lock = {folder for project in projects for folder in upward(project.root)}
     ours = above_a_lock & {s.project.root for s in whole if s.project.lock_setting is not False}
     targets = {t.path: t for scope in whole for t in scope.targets.values()}
-    suspects = {p for p in found.paths("mentions pins") if p in targets}
+    suspects = {p for p in found.paths(MENTIONS_PINS) if p in targets}
     if judge.retired:
         further, further_projects = _rest_of_repository(discovery, top)
         targets = further | targets
@@ -102,11 +101,12 @@ def repin(
     found: Inventory,
     projects: Sequence[ProjectHashes],
     options: Options,
+    base: str | None,
     *,
     move: bool,
 ) -> PinUpdate:
     """What new locks mean for the pins: which are stale, and the rewrites that would move them."""
-    result, selectors = PinUpdate([], {}, Tally(), []), Selectors(options.choice)
+    result, selectors = PinUpdate([], {}, Tally(), []), Selectors(options.rules)
     for file in stale_files(discovery, found, projects, {}):
         path, site, left = file.target.path, file.target.site, file
         if rules.STALE_PIN.code in selectors.of(site.settings).selection(path).ignored:
@@ -124,30 +124,32 @@ def repin(
         if not move:  # only those that this very lock strands
             left = file._replace(stale={p: j for p, j in file.stale.items() if j.is_retired})
             movable = (judged.policy for judged in file.stale.values() if judged.policy)
-            result.commands.extend(_moving_command(policy, options) for policy in movable)
+            result.commands.extend(moving_command(options, base, policy) for policy in movable)
         left.report(result.stale, selectors)
     return result
 
 
-def how_to_move(tree: Tree, file: StaleFile, options: Options, judged: Judgement) -> Fault:
+def how_to_move(
+    discovery: Discovery, file: StaleFile, options: Options, base: str | None, judged: Judgement
+) -> Fault:
     """The fault, with the command that moves its pin if there is one."""
     fault, policy = judged.fault, judged.policy
     if not policy:
         return fault
 
     def help() -> str:
-        steps = f"to move it, run `{_moving_command(policy, options)}`"
-        if options.hook:
-            steps += f", then `{options.commands.stage(tree, [file.target.path])}`"
+        steps = f"to move it, run `{moving_command(options, base, policy)}`"
+        if discovery.hook:
+            steps += f", then `{options.commands.stage(discovery.tree, [file.target.path])}`"
         return f"{steps}; {fault.help}"
 
     return fault._replace(help=help)
 
 
-def _moving_command(policy: tuple[str, Key], options: Options) -> str:
+def moving_command(options: Options, base: str | None, policy: tuple[str, Key]) -> str:
     root, (_, name) = policy
-    base = f" --base {short_hash(options.base)}" if options.base else ""
-    return options.commands.lock(root, [name], more=f" --update-pins{base}")
+    since = f" --base {short_hash(base)}" if base else ""
+    return options.commands.lock(root, [name], more=f" --update-pins{since}")
 
 
 def _rest_of_repository(
@@ -179,6 +181,6 @@ def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> 
     def work(batch: Sequence[Target]) -> list[str]:
         return [target.path for target in batch if holds(target) and not target.is_excluded()]
 
-    tree.release()
+    tree.repos.release()
     for batch in map_batches(work, targets, process_count(len(targets))):
         yield from batch

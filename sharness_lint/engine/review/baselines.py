@@ -40,11 +40,8 @@ class Baselines:
         """The base's policies. The lock speaks for one whose file was broken."""
         for root, found in self._base.inventories.items():
             yield from (Placed(root, entry) for entry in found.entries)
-        yield from (
-            p
-            for p in self._fileless()
-            if self._base.inventories[p.root].may_be_refused(p.entry.key)
-        )
+        inventories = self._base.inventories
+        yield from (p for p in self._fileless() if inventories[p.root].may_be_refused(p.entry.key))
 
     def leftovers(self) -> Iterator[Placed]:
         """The entries that the base's locks had kept for policies that were gone."""
@@ -76,15 +73,14 @@ class Baselines:
                     aside = " (against the base's lock)" if earlier is not old else ""
                     for change in _changes(earlier, new):
                         changes.setdefault(change.text, change._replace(text=change.text + aside))
-        telling = [c for c in changes.values() if (c.effect, c.field) != ("equal", "other")]
+        telling = [c for c in changes.values() if not c.is_remark]
         return comparison(telling or changes.values())
 
 
 def _changes(old: Entry, new: Entry) -> list[Change]:
     if old.kind != new.kind:
-        return [
-            Change("mixed", "kind", f"a {old.kind} has become a {new.kind}", old.kind, new.kind)
-        ]
+        text = f"a {old.kind} has become a {new.kind}"
+        return [Change("mixed", "kind", text, old.kind, new.kind)]
     if new.same_as(old) or (old.hash == new.hash and old.values == new.values):
         return []
     return new.compare(old).changes

@@ -1,5 +1,6 @@
 """`review`: what a change grants, against a lock or against a base revision."""
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,9 +16,9 @@ from sharness_lint.core.entry import Difference, Entry, described, diff
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
-from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.model import Inventory, Needs, total
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.inventory.take import take_inventory, total
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.baselines import Baselines, locked_entries
 from sharness_lint.engine.review.pairing import Pairing, Placed
@@ -30,6 +31,9 @@ from sharness_lint.engine.review.unguarded import (
     with_exclusions,
 )
 from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history
+from sharness_lint.project.paths import came_through_link
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
@@ -37,6 +41,11 @@ from sharness_lint.project.workspace import Workspace
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
 
+_NEEDS = Needs(guardrails=True, excluded=True)
+_SHALLOW = (
+    "this shallow clone does not show where the change left its base, so what the base has changed "
+    "since then is listed too, in reverse; `git fetch --unshallow` mends that"
+)
 _NO_LOCK = "there is no lock to compare with, so every policy is new"
 
 
@@ -47,7 +56,7 @@ class Review(NamedTuple):
 
 def against_locks(discovery: Discovery, options: Options, named_lock: str | None = None) -> Review:
     """The policies against the locks on disk, or against one that the user named."""
-    inventories = take_inventory(discovery, options._replace(advice=False, sees_excluded=True))
+    inventories = take_inventory(discovery, options, _NEEDS)
     found, top, reviews = total(inventories), min(inventories), []
     projects = [scope.project for scope in discovery.scopes]
     for project in projects:
@@ -61,14 +70,31 @@ def against_locks(discovery: Discovery, options: Options, named_lock: str | None
     return Review(found, gains_first(with_exclusions(reviews, found)))
 
 
-def against_base(
+def against_revision(revision: str, head: str | None, options: Options) -> Review:
+    """The disk, or the revision `head`, against a base, for the project of the working folder."""
+    disk, here = DiskTree(), os.getcwd()
+    git = disk.require_git(here, "--base")
+    head = None if head is None else commit_of(git, head, "head")
+    base = find_base(git, revision, head)
+    earlier = RevisionTree(git, base.start)
+    latest = earlier if base.tip == base.start else RevisionTree(git, base.tip)
+    # Reached through a link, this folder may have been another one at the base.
+    folder = git.root if came_through_link(git.root) else here
+    result = _against_tree(
+        RevisionTree(git, head) if head else disk, earlier, latest, folder, options
+    )
+    if result.reviews and lacks_history(git, base, head):
+        result.found.notes.append(_SHALLOW)
+    return result
+
+
+def _against_tree(
     tree: Tree, earlier: RevisionTree, latest: Tree, folder: str, options: Options
 ) -> Review:
     """A tree against a revision, for the project that a folder belongs to on either side.
 
     `earlier` is where the change left its base, and `latest` is that base as it is now.
     """
-    options = options._replace(advice=False)
     new, old = Workspace(tree), Workspace(earlier, is_history=True)
     try:
         old_root = old.site(folder).project.root
@@ -80,11 +106,11 @@ def against_base(
     head = Snapshot.below(new, [top, new_root])
     changed = tree.changed_since(earlier.commit, top)
     for side in (tree, earlier):
-        side.fetch(changed)
-    head.take(options._replace(sees_excluded=True))
+        side.downloads.fetch(changed)
+    head.adopt(take_inventory(head.discovery, options, _NEEDS))
     if head.found.tally.errors:
         return Review(head.found, [])
-    base.take(options._replace(guardrails=False, progress=None), head, changed)
+    base.take_changed(options, head, changed)
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append(_NO_LOCK)
     guardrails = None
@@ -197,13 +223,10 @@ class _Reviewer:
     def _succession(self, status: Status, route: str, old: Placed, now: Entry) -> PolicyReview:
         new = Placed(self._head.project_of(now).root, now)
         before, after = old.entry.id, new.entry.id
-        text = f"{'id' if now.kind == 'policy' else 'name'} {word(before)} -> {word(after)}"
+        text = f"{now.id_noun} {word(before)} -> {word(after)}"
         if before == after:
             text = f"it gave {word(relative(old.entry.path))}, now {word(relative(new.entry.path))}"
-        changes = self._compare([old], new.entry).changes
-        changes = [
-            change for change in changes if (change.effect, change.field) != ("equal", "other")
-        ]
+        changes = [c for c in self._compare([old], new.entry).changes if not c.is_remark]
         changes.insert(0, Change("equal", "id", text, before, after, new.entry.id_pointer))
         return self._told(
             PolicyReview(*new.entry.key, status, *comparison(changes), path=route), old, new

@@ -1,25 +1,24 @@
-"""Policies that have left our sight without going."""
+"""Finding policies that are still there after a change, but are no longer guarded."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import Change, PolicyReview
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.model import Inventory
-from sharness_lint.formats.v0.detect import may_be_policy
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.formats.detect import may_be_policy
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN
 from sharness_lint.project.names import LOCK_NAME
+from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.tree import Tree
-
-if TYPE_CHECKING:
-    from sharness_lint.engine.inventory.snapshot import Snapshot
 
 EXCLUDED = "the settings now exclude it"
 _SEARCHED_BYTES = 16 << 20
@@ -46,14 +45,14 @@ def with_exclusions(reviews: Iterable[PolicyReview], found: Inventory) -> Iterat
 class HiddenPolicies:
     """Looks for what became of the base's policies that the head's inventory does not have."""
 
-    def __init__(self, base: "Snapshot", head: "Snapshot", changed: set[str]) -> None:
+    def __init__(self, base: Snapshot, head: Snapshot, changed: set[str]) -> None:
         self._base = base
         self._head = head
         self._changed = changed
 
     def why_hidden(self, route: str, entry: Entry) -> str | None:
         """Why a path that gives no guarded policy may still give one; None if it cannot."""
-        tree, root = self._head.tree, self._head.tree.top(self._head.top) or self._head.top
+        tree, root = self._head.tree, self._head.tree.repos.top(self._head.top) or self._head.top
         for step in reversed(list(upward(route, root))):
             folder = tree.resolve(os.path.dirname(step))
             place = os.path.join(folder, os.path.basename(step)) if folder else step
@@ -69,18 +68,14 @@ class HiddenPolicies:
             return EXCLUDED if real == route else f"it leads to the excluded {word(relative(real))}"
         data = _read(tree, real)
         # What is no JSON here may be a policy elsewhere: in LFS, or before git converts it.
-        if (
-            entry.kind == "bundle"
-            or data is None
-            or _mentions_pbp(data)
-            or not _is_plain_json(data)
-        ):
+        is_other_json = data is not None and _is_plain_json(data) and not _mentions_pbp(data)
+        if not (is_other_json and entry.kind in DOCUMENT_KINDS):
             return "the file is still there, but is not read as a policy"
         return None
 
     def hiding_place(self, entry: Entry) -> str | None:
         """A changed file that is no guarded policy, but holds "pbp" and this id."""
-        return self._hiding_places.get(entry.id) if entry.kind != "bundle" else None
+        return self._hiding_places.get(entry.id) if entry.kind in DOCUMENT_KINDS else None
 
     def newly_excluded(self) -> Iterator[str]:
         """The excluded policies that the base's settings would guard, unless they only moved."""
@@ -114,7 +109,7 @@ def _is_in_repository(tree: Tree, real: str | None, root: str) -> bool:
         return False
     if tree.kind(real) == "folder":
         return any(tree.standing(path) != "ignored" for path in tree.files(real))
-    return tree.holds(real, root)
+    return holds(tree, real, root)
 
 
 def _read(tree: Tree, path: str, limit: int = _SEARCHED_BYTES) -> bytes | None:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sharness_lint.core.entry import Table
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import literal
-from sharness_lint.formats.levels.entry import LevelEntry, is_plain
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.canonical import canonical, digest
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.values import UNKNOWN
+from sharness_lint.formats.v0.values import MAX_INTEGER, UNKNOWN
 
 MAX_DEPTH = 32
 _NAMED_BY: dict[int, list[tuple[str, ...]]] = {
@@ -20,8 +20,8 @@ _NAMED_BY: dict[int, list[tuple[str, ...]]] = {
 }
 
 
-def read_document(file: PolicyFile, path: str) -> tuple[LevelEntry | None, list[Fault]]:
-    """The entry of a file that `detect` calls a level document, or why it has none."""
+def read_document(file: PolicyFile) -> tuple[Table | None, list[Fault]]:
+    """The lock's values for a level document, or why it has none."""
     value, name, faults = file.scan.value, name_of(file), list(file.scan.faults)
     if not name and not faults:
         keys = " or ".join(f'"{".".join(place)}"' for place in _NAMED_BY[value["level"]])
@@ -30,12 +30,18 @@ def read_document(file: PolicyFile, path: str) -> tuple[LevelEntry | None, list[
     if _is_too_deep(value):
         message = f"the document nests more than {MAX_DEPTH} levels deep"
         faults.append(Fault(rules.WRONG_TYPE, message, "flatten it"))
-    if faults or not name:
+    if faults:
         return None, faults
-    data = canonical(value)
-    members = {key: item for key, item in value.items() if key != "level"}
-    values = {"hash": digest(data), "level": value["level"], "fields": dict(_fields(members, ()))}
-    return LevelEntry(name, values["hash"], path, None, values, data), []
+    fields = dict(_fields({key: item for key, item in value.items() if key != "level"}, ()))
+    return {"hash": digest(canonical(value)), "level": value["level"], "fields": fields}, []
+
+
+def is_plain(value: object) -> bool:
+    """Whether TOML can hold the value as it is: a string, integer or boolean, or a list of them."""
+    return all(
+        type(item) in (str, bool) or (type(item) is int and abs(item) <= MAX_INTEGER)
+        for item in (value if type(value) is list else [value])
+    )
 
 
 def name_of(file: PolicyFile) -> str | None:

@@ -5,19 +5,12 @@ from typing import Any
 
 from sharness_lint.core.change import Change, Comparison, Verdict, comparison
 from sharness_lint.core.entry import Check, Entry, Table, matching, table_of, table_problem
-from sharness_lint.core.source import Source
 from sharness_lint.core.text import literal, word
+from sharness_lint.formats.document import DocumentEntry, Examined
+from sharness_lint.formats.levels.document import is_plain, name_of, read_document, refusal
+from sharness_lint.formats.v0.canonical import canonical
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.values import MAX_INTEGER, identical
-
-
-def is_plain(value: object) -> bool:
-    """Whether TOML can hold the value as it is: a string, integer or boolean, or a list of them."""
-    return all(
-        type(item) in (str, bool) or (type(item) is int and abs(item) <= MAX_INTEGER)
-        for item in (value if type(value) is list else [value])
-    )
-
+from sharness_lint.formats.v0.values import identical
 
 _CHECKS: dict[str, Check] = {
     "hash": matching("sha256:[0-9a-f]{64}"),
@@ -30,12 +23,20 @@ _CHECKS: dict[str, Check] = {
 }
 
 
-class LevelEntry(Entry):
+class LevelEntry(DocumentEntry):
     """Its values are the hash, the level, and every other field under its dotted name."""
 
     __slots__ = ()
-    kind = "level"
+    kind, noun = "level", "level document"
     id_pointer = ("level",)
+    claimed_id, refusal_when_named = staticmethod(name_of), staticmethod(refusal)
+
+    @classmethod
+    def examine(cls, file: PolicyFile, path: str, advice: frozenset[str]) -> Examined:
+        (values, faults), name = read_document(file), name_of(file)
+        if not (values and name):
+            return None, faults
+        return cls(name, values["hash"], path, None, values, canonical(file.scan.value)), faults
 
     @staticmethod
     def lines(values: Table) -> list[str]:
@@ -67,9 +68,6 @@ class LevelEntry(Entry):
 
     def as_removed(self) -> Comparison:
         return self._listing("narrower", "-")
-
-    def source(self, data: bytes) -> Source:
-        return PolicyFile(data)
 
     def _listing(self, effect: Verdict, sign: str) -> Comparison:
         fields = ((name, value) for name, value in _all_fields(self).items() if name != "pbp")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sharness_lint.core.change import Change, Verdict, overall
 from sharness_lint.core.entry import Table
@@ -49,18 +49,22 @@ def _rule_changes(old: Side, new: Side) -> Iterator[Change]:
     old_lines, new_lines = old.table.get("rules", {}), new.table.get("rules", {})
     guards = Guards(before, old_rules)
     for rule_id in sorted({*old_rules, *new_rules, *old_lines, *new_lines}):
-        was, now, name = old_rules.get(rule_id), new_rules.get(rule_id), word(rule_id)
+        was, now = old_rules.get(rule_id), new_rules.get(rule_id)
         if not (was or now) and old_lines.get(rule_id) != new_lines.get(rule_id):
-            yield Change("mixed", rule_id, f"{name}: the built-in rule is altered in another way")
+            yield _of_rule(rule_id, "mixed", "the built-in rule is altered in another way")
         if "wording" in old_lines.get(rule_id, ()) and rule_id in new_pack:
             # Our copy of the pack has the rule, but nothing shows that the running qed does.
-            yield Change("mixed", rule_id, f"{name}: now left to the built-in pack", was, now)
+            yield _of_rule(rule_id, "mixed", "now left to the built-in pack", was, now)
         for effect, text, field in _differences(was, now):
             # A rule that is stricter in itself can still open a way, given the rest of the bundle.
             way = effect == "narrower" and _way_opened(rule_id, field, was, now, before, guards)
             values = (was.get(field), now.get(field)) if was and now and field in _FIELDS else None
-            change = Change(effect, rule_id, f"{name}: {text}", *(values or (was, now)))
+            change = _of_rule(rule_id, effect, text, *(values or (was, now)))
             yield change._replace(effect="mixed", text=f"{change.text}; {way}") if way else change
+
+
+def _of_rule(rule_id: str, effect: Verdict, text: str, old: Any = None, new: Any = None) -> Change:
+    return Change(effect, rule_id, f"{word(rule_id)}: {text}", old, new, rule_id=rule_id)
 
 
 def list_rules(table: Table, sign: str) -> list[Change]:

@@ -117,7 +117,7 @@ class PackTable(Block):
 class BundleEntry(Entry):
     """A table from version 1 of the lock is known by having no `mode`."""
 
-    kind = "bundle"
+    kind = noun = "bundle"
     id_pointer = ("instance_id",)
     # Known only for a bundle that was read from its files:
     pointers: Pointers = MappingProxyType({})  # where its config states each setting
@@ -131,6 +131,11 @@ class BundleEntry(Entry):
     @property
     def caveat(self) -> str | None:
         return untested_caveat(self.qed_version)
+
+    @property
+    def hash_caveat(self) -> str | None:
+        why = "without the built-in pack, this is not the policy_hash that qed records"
+        return why if self.values["builtin"] == NO_PACK else None
 
     @property
     def is_outdated(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sharness_lint.core.text import key_help, quoted, suggestion
+from sharness_lint.core.text import keys_here, nearest_word, quoted
 from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.patterns import check_regex
 from sharness_lint.formats.qed.values import check_hashable, check_operand
@@ -88,12 +88,12 @@ def _as_list(operand: object) -> list[Any]:
 
 
 def _check_leaf(leaf: dict[Any, Any], place: Place, depth: int) -> None:
-    unknown = [step(key) for key in leaf if key != "field" and key not in OPERATORS]
+    known = ("field", *OPERATORS)
+    unknown = [step(key) for key in leaf if key not in known]
     for key in unknown:
-        help = partial(key_help, key, ("field", *OPERATORS))
-        place.at(key).report(
-            rules.INVALID_PREDICATE, f"unknown key {quoted(key)}", help, at_key=True
-        )
+        help, guess = keys_here(known), partial(nearest_word, key, known)
+        message = f"unknown key {quoted(key)}"
+        place.at(key).report(rules.INVALID_PREDICATE, message, help, at_key=True, guess=guess)
     operators = [key for key in leaf if key in OPERATORS]
     if len(operators) > 1 or not (operators or unknown):
         message = f"a condition needs exactly one operator, and this has {len(operators)}"
@@ -114,11 +114,9 @@ def _check_field(field: str, place: Place) -> None:
         message = "context.tags is a list, so nothing lies below it"
         place.report(rules.DEAD_COMPARISON, message, "write {field: context.tags, contains: TAG}")
     elif field not in FIELDS and not field.startswith("action.params_redacted."):
-
-        def help() -> str:
-            return f"{suggestion(field, FIELDS)}parameters are below action.params_redacted"
-
-        place.report(rules.UNKNOWN_FIELD_PATH, f"unknown field {quoted(field)}", help)
+        help = "parameters are below action.params_redacted"
+        guess = partial(nearest_word, field, FIELDS)
+        place.report(rules.UNKNOWN_FIELD_PATH, f"unknown field {quoted(field)}", help, guess=guess)
 
 
 def _check_test(field: str, operator: str, operand: Any, place: Place) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import NamedTuple
 
-from sharness_lint.core.text import quoted, suggestion
+from sharness_lint.core.text import nearest_word, quoted
 from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.declarations import Declaration, Declarations, Fields
 from sharness_lint.formats.qed.vocabulary import is_softer
@@ -52,9 +52,7 @@ def resolve(
         if rule := resolved.get(entry.rule_id):
             _apply(entry, rule)
         elif not (entries.incomplete or entry.rule_id in entries.invalid_ids):
-            message = f"no rule has the id {quoted(entry.rule_id)}"
-            help = partial(_target_help, entry.rule_id, suggestible)
-            entry.place.at("rule_id").report(rules.OVERRIDE_TARGET_MISSING, message, help)
+            _report_missing_target(entry, suggestible)
     for rule in resolved.values():
         _check(rule)
     return resolved
@@ -66,10 +64,20 @@ def _where_first(first: Declaration, second: Declaration) -> str:
     return f"the first is at {first.place.spell()}; choose another id, or write an override"
 
 
-def _target_help(rule_id: str, known_ids: Callable[[], list[str]]) -> str:
-    if rule_id.startswith("AG-") and not any(known.startswith("AG-") for known in known_ids()):
-        return "AG- rules are in qed's built-in pack, which `qed-builtin` has to name"
-    return f"{suggestion(rule_id, known_ids())}a definition needs a name, a message and a verdict"
+def _report_missing_target(entry: Declaration, known_ids: Callable[[], list[str]]) -> None:
+    def lacks_pack() -> bool:
+        return entry.rule_id.startswith("AG-") and not any(i.startswith("AG-") for i in known_ids())
+
+    def help() -> str:
+        if lacks_pack():
+            return "AG- rules are in qed's built-in pack, which `qed-builtin` has to name"
+        return "a definition needs a name, a message and a verdict"
+
+    def guess() -> str:
+        return "" if lacks_pack() else nearest_word(entry.rule_id, known_ids())
+
+    message = f"no rule has the id {quoted(entry.rule_id)}"
+    entry.place.at("rule_id").report(rules.OVERRIDE_TARGET_MISSING, message, help, guess=guess)
 
 
 def _apply(entry: Declaration, rule: Resolved) -> None:

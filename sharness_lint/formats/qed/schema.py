@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
-from sharness_lint.core.text import key_help, quoted
+from sharness_lint.core.text import keys_here, nearest_word, quoted
 from sharness_lint.formats.qed.numbers import as_float, as_integer
 from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, MODES, VERDICTS
 from sharness_lint.formats.qed.yaml_file import Place, step
@@ -41,12 +41,12 @@ def refuse(value: object, place: Place, rule: Rule, wanted: str, help: str = "")
 def report_key(key: object, mapping: Place, rule: Rule, lead: str, known: Collection[str]) -> None:
     """Report a key that does not belong in a mapping."""
     name, document = step(key), mapping.document
-    place, help = mapping.at(name), partial(key_help, name, known)
+    place, help, guess = mapping.at(name), keys_here(known), partial(nearest_word, name, known)
     if document.may_show(place.pointer, at_key=True):
-        place.report(rule, f"{lead} {quoted(name)}", help, at_key=True)
+        place.report(rule, f"{lead} {quoted(name)}", help, at_key=True, guess=guess)
     else:  # the pointer would spell it out, too
         span = document.find(place.pointer, at_key=True)
-        document.add(Fault(rule, f"{lead} here", help, mapping.pointer, span=span))
+        document.add(Fault(rule, f"{lead} here", help, mapping.pointer, span=span, guess=guess))
 
 
 def _decoded(value: object) -> object:

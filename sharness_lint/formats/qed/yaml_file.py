@@ -219,6 +219,7 @@ class Place(NamedTuple):
         return f"{relative(self.document.path)}:{line}"
 
     def report(
-        self, rule: Rule, message: str, help: str | Callable[[], str], *, at_key: bool = False
+        self, rule: Rule, message: str, help: str | Callable[[], str], **details: Any
     ) -> None:
-        self.document.add(Fault(rule, message, help, self.pointer, at_key))
+        """Report a fault here. `details` are further fields of the Fault."""
+        self.document.add(Fault(rule, message, help, self.pointer, **details))

@@ -106,27 +106,19 @@ def overlaps(files: dict[str, list[str]]) -> Iterator[tuple[Fault, tuple[str, st
     """Each fault of an entry below another, with that other's list and path."""
     writable, programs = Coverage(files["write"]), files.get("exec", ())
     apart = "keep what is writable apart from what is runnable"
+    overlap, under = rules.WRITE_EXEC_OVERLAP, rules.ENTRY_UNDER_WRITE
     for index, path, entry in Coverage(programs).covered(files["write"]):
         message = f"{quoted(path)} is writable, and runnable through {quoted(entry)}"
-        yield (
-            Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "write", index)),
-            ("exec", entry),
-        )
+        yield Fault(overlap, message, apart, ("files", "write", index)), ("exec", entry)
     for index, path, entry in writable.covered(programs):
         if entry != path:
             message = f"{quoted(path)} is runnable, and writable through {quoted(entry)}"
-            yield (
-                Fault(rules.WRITE_EXEC_OVERLAP, message, apart, ("files", "exec", index)),
-                ("write", entry),
-            )
+            yield Fault(overlap, message, apart, ("files", "exec", index)), ("write", entry)
     for index, path, entry in writable.covered(files.get("read", ())):
         if entry != path:
             message = f"{quoted(path)} lies below the writable {quoted(entry)}"
             help = "remove it; write includes read"
-            yield (
-                Fault(rules.ENTRY_UNDER_WRITE, message, help, ("files", "read", index)),
-                ("write", entry),
-            )
+            yield Fault(under, message, help, ("files", "read", index)), ("write", entry)
 
 
 def _ports(faults: list[Fault], ports: list[int]) -> None:

@@ -1,4 +1,4 @@
-"""Policy files by the thousand, decoded and encoded by orjson.
+"""Decoding and encoding policies with orjson, for the benchmark row "10,000, clean".
 
 It is four times as quick, but its import costs as much as it saves on 2,000 files. A property test
 holds it to the standard library's results.

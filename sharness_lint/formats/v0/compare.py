@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import inf
 from typing import Any
 
-from sharness_lint.core.change import Change, Comparison, Verdict, comparison
+from sharness_lint.core.change import Change, Comparison, Verdict, comparison, remark
 from sharness_lint.core.entry import Table
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import word
@@ -20,7 +20,7 @@ CAP_NAMES = {"max_memory_mb": "memory", "max_pids": "processes"}
 def compare_grants(old: Table, new: Table) -> Comparison:
     changes = [*_paths(old, new), *_network(old["network"], new["network"]), *_caps(old, new)]
     if not changes and old["hash"] != new["hash"]:
-        changes.append(Change("equal", "other", "notes or order changed, same access"))
+        changes.append(remark("notes or order changed, same access"))
     return comparison(with_risks(changes, new))
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from sharness_lint.core.change import Comparison
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching, table_problem
-from sharness_lint.core.source import Source
+from sharness_lint.core.fix import Style
 from sharness_lint.core.text import literal, needs_no_escape
+from sharness_lint.formats.document import DocumentEntry, Examined
 from sharness_lint.formats.v0.canonical import digest
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS
@@ -42,12 +43,29 @@ def _plain_table() -> re.Pattern[str]:
     )
 
 
-class PolicyEntry(Entry):
+class PolicyEntry(DocumentEntry):
     """Its values are the hash, the three lists, "network" as "none" or ports, and the caps."""
 
     __slots__ = ()
-    kind = "policy"
-    id_pointer = ("id",)
+    kind = noun = "policy"
+    id_pointer, id_noun = ("id",), "id"
+    lock_version = 1
+
+    @classmethod
+    def examine(cls, file: PolicyFile, path: str, advice: frozenset[str]) -> Examined:
+        accepted = file.accepted()
+        return cls.of(accepted, path) if accepted else None, file.faults(accepted, advice)
+
+    @staticmethod
+    def claimed_id(file: PolicyFile) -> str | None:
+        name = file.value.get("id") if isinstance(file.value, dict) else None
+        return name if isinstance(name, str) else None
+
+    @staticmethod
+    def fixed(file: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
+        from sharness_lint.formats.v0.fix import fixed
+
+        return fixed(file, style, unsafe)
 
     @classmethod
     def of(cls, accepted: Accepted, path: str = "") -> "PolicyEntry":
@@ -118,5 +136,5 @@ class PolicyEntry(Entry):
 
         return list_grants(self.values, "narrower")
 
-    def source(self, data: bytes) -> Source:
-        return PolicyFile(data)
+    def grants(self) -> Table:
+        return self.values

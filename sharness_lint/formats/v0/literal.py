@@ -8,9 +8,9 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.python_source import PythonSource
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import quoted
+from sharness_lint.formats.detect import kind_of_value
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.advice import Limits, advise, advise_in_part
-from sharness_lint.formats.v0.detect import kind_of_value
 from sharness_lint.formats.v0.numbers import read_number
 from sharness_lint.formats.v0.shape import TOP_KEYS, check_shape
 from sharness_lint.formats.v0.values import UNKNOWN, OpenObject

@@ -1,7 +1,7 @@
-"""Positions in a text that has no fault as text, found with the C decoder.
+"""Finding a value's position in well-formed JSON with the C decoder.
 
-Most findings are about a value, and the scanner takes several times as long to reach it. A property
-test holds the two to the same spans.
+The scanner takes several times as long, which the benchmark rows "each refused" and "each changed"
+cannot afford. A property test holds the two to the same spans.
 """
 
 import json

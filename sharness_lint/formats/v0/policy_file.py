@@ -1,7 +1,7 @@
-"""One file's bytes, judged as a policy.
+"""Decoding a JSON policy file, and checking it.
 
-A file that is sound as text takes the C decoder's path and is never scanned. Anything else goes to
-the scanner, which alone reports faults of the text. A property test holds the two to one verdict.
+The scanner alone reports faults of the text. A file that has none is read by the C decoder, which
+every benchmark row needs. A property test holds the two to one verdict.
 """
 
 import json
@@ -69,7 +69,7 @@ class PolicyFile(Source):
         if accepted:
             return advise(accepted.policy, advice) if advice else []
         readable = advice and not self.too_large and self._is_complete
-        return self.errors + (advise_in_part(self._value, advice) if readable else [])
+        return self.errors + (advise_in_part(self.value, advice) if readable else [])
 
     @cached_property
     def _plain(self) -> "PlainText | None":
@@ -80,8 +80,9 @@ class PolicyFile(Source):
         return PlainText(text)
 
     @property
-    def _value(self) -> Any:
-        return self.decoded if self._plain else self.scan.value
+    def value(self) -> Any:
+        """As much of the JSON value as could be read. Its faulty parts are UNKNOWN."""
+        return UNKNOWN if self.too_large else self.decoded if self._plain else self.scan.value
 
     @property
     def _is_complete(self) -> bool:
@@ -99,7 +100,7 @@ class PolicyFile(Source):
             message = f"the file is larger than 1 MiB ({MAX_BYTES:,} bytes)"
             help = "shorten the notes, or grant folders in place of long lists of files"
             return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
-        of_shape = check_shape(self._value) if self._is_complete else []
+        of_shape = check_shape(self.value) if self._is_complete else []
         of_text = [] if self._plain else self.scan.faults
         return [*of_text, *map(self._with_path_fix, of_shape)]
 
@@ -107,18 +108,12 @@ class PolicyFile(Source):
     def too_large(self) -> bool:
         return len(self.data) > MAX_BYTES
 
-    def claimed_id(self) -> str | None:
-        """The id of a refused policy, if the scanner got that far."""
-        value = None if self.too_large else self._value
-        name = value.get("id") if isinstance(value, dict) else None
-        return name if isinstance(name, str) else None
-
     def _with_path_fix(self, fault: Fault) -> Fault:
         """The shape's rules see values only, so the fix gets its offsets here."""
         if fault.rule is not rules.UNNORMALISED_PATH:
             return fault
         _, access, index = fault.pointer
-        clean = normalised(self._value["files"][access][index])
+        clean = normalised(self.value["files"][access][index])
         if not clean:
             return fault
         edit = Edit(*fault.span_in(self), json.dumps(clean, ensure_ascii=False))

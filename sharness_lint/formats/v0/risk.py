@@ -16,12 +16,11 @@ def with_risks(changes: Iterable[Change], grants: Table) -> list[Change]:
     """The same changes, each gain with the rules that it triggers in the new policy."""
     listed = list(changes)
     risks = _risks(grants) if any(change.effect in GAINS for change in listed) else {}
-    return [
-        change._replace(risks=tuple(found.values()))
-        if change.effect in GAINS and (found := risks.get(change.pointer))
-        else change
-        for change in listed
-    ]
+    return [_weighed(c, risks.get(c.pointer, {})) if c.effect in GAINS else c for c in listed]
+
+
+def _weighed(gain: Change, risks: dict[str, Risk]) -> Change:
+    return gain._replace(risks=tuple(risks.values()), is_routine=not risks)
 
 
 def _risks(grants: Table) -> dict[Pointer, dict[str, Risk]]:

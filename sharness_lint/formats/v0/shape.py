@@ -9,7 +9,7 @@ from sharness_lint.core import text
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer
-from sharness_lint.core.text import code_point, key_help, quoted
+from sharness_lint.core.text import code_point, keys_here, nearest_word, quoted
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.numbers import unsafe_integer
 from sharness_lint.formats.v0.values import CAPS, MAX_INTEGER, PATH_LISTS, UNKNOWN, OpenObject
@@ -71,12 +71,13 @@ def _keys(
     if not known.issuperset(members):
         for key in members:
             if key not in known:
-                message, help = f"unknown key {quoted(key)}", partial(key_help, key, sorted(known))
-                faults.append(Fault(rules.UNKNOWN_KEY, message, help, (*pointer, key), at_key=True))
+                message, help = f"unknown key {quoted(key)}", keys_here(sorted(known))
+                at, guess = (*pointer, key), partial(nearest_word, key, known)
+                faults.append(Fault(rules.UNKNOWN_KEY, message, help, at, at_key=True, guess=guess))
     for key in required:
         if key not in members and not isinstance(members, OpenObject):
-            help_text = f'add it, such as "{key}": {required[key]}'
-            faults.append(Fault(rules.MISSING_KEY, f'missing key "{key}"', help_text, pointer))
+            message, help = f'missing key "{key}"', f'add it, such as "{key}": {required[key]}'
+            faults.append(Fault(rules.MISSING_KEY, message, help, pointer, wanted=key))
 
 
 def _id(faults: list[Fault], name: str) -> None:

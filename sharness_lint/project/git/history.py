@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.objects import GitObjects
-from sharness_lint.project.trees.tree import take
+from sharness_lint.project.reads import take
 
 _START = "\x01"  # of a commit's line, which no other line has
 

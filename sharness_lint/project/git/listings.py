@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sharness_lint.project.git.command import Git, Output
-from sharness_lint.project.trees.tree import FileKind
+from sharness_lint.project.reads import FileKind
 
 _KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mode
 

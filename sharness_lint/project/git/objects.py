@@ -22,7 +22,7 @@ from sharness_lint.project.names import (
     is_json,
     is_lfs_pointer,
 )
-from sharness_lint.project.trees.tree import FileKind, take
+from sharness_lint.project.reads import FileKind, take
 
 _POINTER_BYTES = 1024
 

@@ -2,21 +2,11 @@
 
 import re
 from shlex import quote
+from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.text import quoted
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.trees.tree import Tree
-
-
-def repository(tree: Tree, folder: str, option: str) -> Git:
-    """The repository of a folder, for an option that cannot do without."""
-    if top := tree.top(folder):
-        tree.files(top)  # shows whether git works here
-    if git := tree.git(folder):
-        return git
-    problem = next(iter(tree.notes()), "this is not a git repository").partition("; so ")[0]
-    raise UsageError(f"{option} needs git, but {problem}")
 
 
 def commit_of(git: Git, revision: str, role: str) -> str:
@@ -28,28 +18,29 @@ def commit_of(git: Git, revision: str, role: str) -> str:
     raise UsageError(f"cannot read the {role} {quoted(revision)}; {hint}")
 
 
-def starting_point(git: Git, base: str, head: str | None = None) -> str:
-    """The commit where a change left its base, so that it is not blamed for what came since.
-
-    Where git knows of no such commit, as in a shallow clone, or of several, it is the base.
-    """
-    commit = commit_of(git, base, "base")
-    found = _merge_bases(git, commit, head)
-    return found[0] if len(found) == 1 else commit
+class Base(NamedTuple):
+    tip: str
+    start: str  # where the change left it, so that the change is not blamed for what came since
+    has_common_history: bool
 
 
-def lacks_history(git: Git, base: str, head: str | None) -> bool:
+def find_base(git: Git, revision: str, head: str | None = None) -> Base:
+    """Where git knows no merge base, as in a shallow clone, or several, the start is the tip."""
+    tip = commit_of(git, revision, "base")
+    heads = [head] if head else filter(None, map(git.commit, ("HEAD", "MERGE_HEAD")))
+    found = git.run("merge-base", "--all", tip, *heads, statuses=(0, 1, 129)).line().split()
+    return Base(tip, found[0] if len(found) == 1 else tip, bool(found))
+
+
+def parents(git: Git, commit: str | None = None) -> list[str]:
+    """Read from the commit itself, which names them even at the edge of a shallow clone."""
+    text = git.run("cat-file", "commit", commit or "HEAD", statuses=(0, 128)).line()
+    return re.findall(r"(?m)^parent (\w+)$", text.partition("\n\n")[0])
+
+
+def lacks_history(git: Git, base: Base, head: str | None) -> bool:
     """Whether a clone is too shallow to show that a base has not moved on since the change left."""
-    if not git.is_shallow() or _merge_bases(git, base, head):
-        return False
-    # A commit at the edge of a shallow clone still names its parents.
-    headers = git.run("cat-file", "commit", head or "HEAD", statuses=(0, 128)).line()
-    return f"parent {base}" not in headers.partition("\n\n")[0].split("\n")
-
-
-def _merge_bases(git: Git, base: str, head: str | None) -> list[str]:
-    tips = [head] if head else filter(None, map(git.commit, ("HEAD", "MERGE_HEAD")))
-    return git.run("merge-base", "--all", base, *tips, statuses=(0, 1, 129)).line().split()
+    return not base.has_common_history and git.is_shallow() and base.tip not in parents(git, head)
 
 
 def _fetch(git: Git, revision: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sharness_lint.core.fix import STYLES
 from sharness_lint.core.source import Pointer
-from sharness_lint.core.text import key_help, quoted
+from sharness_lint.core.text import keys_here, quoted, suggestion
 from sharness_lint.project.names import OWN_FILE
 from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
 
@@ -102,18 +102,16 @@ def settings_from(path: str, table: object) -> Settings:
     for index, config in enumerate(configs):
         if config in configs[:index]:
             raise BadSettingError(("bundles", index), "this config is named twice; keep one")
-    values["guardrails"] = tuple(
-        _guardrail(path, index, item) for index, item in enumerate(table.get("guardrails", ()))
-    )
-    values["exceptions"] = tuple(
-        RuleException(
-            path,
-            index,
-            **_read(item, ("exceptions", index), _EXCEPTION_KEYS, ["policy", "rule", "reason"]),
-        )
-        for index, item in enumerate(table.get("exceptions", ()))
-    )
+    for name, read in (("guardrails", _guardrail), ("exceptions", _exception)):
+        values[name] = tuple(read(path, *numbered) for numbered in enumerate(table.get(name, ())))
     return Settings(path, **values)
+
+
+def _exception(path: str, index: int, table: dict[str, Any]) -> RuleException:
+    required = ("policy", "rule", "reason")
+    return RuleException(
+        path, index, **_read(table, ("exceptions", index), _EXCEPTION_KEYS, required)
+    )
 
 
 def _guardrail(path: str, index: int, table: dict[str, Any]) -> Guardrail:
@@ -133,7 +131,7 @@ def _read(
     """A table's values, frozen and under Python's names, once each is seen to be sound."""
     for key, value in table.items():
         if key not in keys:
-            help = key_help(key, keys)
+            help = suggestion(key, keys) + keys_here(keys)
             if at and key in _KEYS:
                 help = f"a key of the settings stands above the first [[{at[0]}]]"
             raise BadSettingError((*at, key), f"unknown key {quoted(key)}; {help}")

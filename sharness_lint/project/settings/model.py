@@ -94,12 +94,8 @@ class Settings(NamedTuple):
         return self.excludes_folder(folder) and not any(p.startswith("!") for p in self.exclude)
 
     def ignored_in(self, path: str) -> Words:
-        return tuple(
-            rule
-            for pattern, rules in self.per_file_ignores
-            if self._matches((pattern,), path)
-            for rule in rules
-        )
+        matching = (rules for glob, rules in self.per_file_ignores if self._matches((glob,), path))
+        return tuple(rule for rules in matching for rule in rules)
 
     def _matches(self, patterns: Words, path: str) -> bool:
         return matcher(patterns, self.path)(path)

@@ -29,16 +29,13 @@ def read_settings(tree: Tree, path: str) -> Settings | None:
     try:
         return _parse(path, data)
     except UsageError as error:
-        is_broken = (
-            isinstance(error.__cause__, ValueError | RecursionError)
-            or len(data) > MAX_SETTINGS_BYTES
-        )
+        is_broken = isinstance(error.__cause__, ValueError | RecursionError)
+        is_broken |= len(data) > MAX_SETTINGS_BYTES
         if is_shared and is_broken and not re.search(_OUR_TABLE, plain):
             return None  # a template, say
         if tree.kind(path) == "link" and not may_quote(tree, path, os.path.dirname(path)):
-            raise _bad(
-                path, "it links to a file outside the repository's own, which is not sound"
-            ) from None
+            problem = "it links to a file outside the repository's own, which is not sound"
+            raise _bad(path, problem) from None
         raise
 
 

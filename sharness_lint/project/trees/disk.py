@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import as_prefix, is_within, upward
 from sharness_lint.project.git.command import Git, GitError
 from sharness_lint.project.git.listings import (
@@ -16,9 +17,9 @@ from sharness_lint.project.git.listings import (
     index_lines,
     index_record,
 )
-from sharness_lint.project.paths import repository_root
-from sharness_lint.project.reads import file_chunks, kind_on_disk, kinds_in
-from sharness_lint.project.trees.tree import FileKind, Listing, Tree
+from sharness_lint.project.git.repositories import Repositories
+from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk, kinds_in
+from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
 
 if TYPE_CHECKING:
     from sharness_lint.project.git.objects import GitObjects
@@ -31,9 +32,7 @@ class DiskTree(Tree):
     """It remembers what it has listed, so one serves for one run."""
 
     def __init__(self) -> None:
-        self._tops: dict[str, str | None] = {}
-        self._gits: dict[str, Git | None] = {}
-        self._notes: list[str] = []
+        self.repos, self.downloads = Repositories(), Downloads()
         self._listings: dict[str, Listing] = {}
         self._git_listings: dict[str, Listing] = {}
         self._untracked: set[str] = set()
@@ -48,7 +47,7 @@ class DiskTree(Tree):
         if folder not in self._listings:
             listed = self._from_git(folder)
             # Git does not look into a folder that it ignores, or spells in another case.
-            if listed is None or not (listed or folder == self.top(folder)):
+            if listed is None or not (listed or folder == self.repos.top(folder)):
                 listed = self.everything(folder)
             self._listings[folder] = listed
         return self._listings[folder]
@@ -87,20 +86,9 @@ class DiskTree(Tree):
             return self._sparse[real][0].chunks(real)
         return file_chunks(real or path)
 
-    def git(self, folder: str) -> Git | None:
-        top = self.top(folder)
-        if top and top not in self._gits:
-            self._gits[top] = Git(top)
-        return self._gits[top] if top else None
-
-    def top(self, folder: str) -> str | None:
-        if folder not in self._tops:
-            self._tops[folder] = repository_root(folder)
-        return self._tops[folder]
-
-    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+    def standing(self, path: str) -> Standing:
         folder = os.path.dirname(path)
-        known = (up for up in upward(folder, self.top(folder)) if up in self._git_listings)
+        known = (up for up in upward(folder, self.repos.top(folder)) if up in self._git_listings)
         listed = self._from_git(next(known, folder))
         if listed is None:
             return "ignored" if ".git" in path.split(os.sep) else "untracked"
@@ -108,46 +96,34 @@ class DiskTree(Tree):
             return "ignored"
         return "untracked" if path in self._untracked else "tracked"
 
-    def is_left_out(self, path: str) -> bool:
-        return False
-
     def is_on_disk(self, path: str) -> bool:
         return not self._sparse or self.resolve(path) not in self._sparse
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
-        git = self.git(folder)
-        if not git:
-            raise GitError(next(iter(self._notes), "this is not a git repository"))
+        git = self.repos.git(folder) or self.require_git(folder, "comparing with a commit")
         changed = set(git.changes(commit, only=only))
         if not only:
             self._from_git(git.root)
             changed |= self._untracked | self._unwatched
         return changed
 
-    def is_at_hand(self, path: str) -> bool:
-        return path not in self._sparse or self._sparse[path][0].is_at_hand(path)
-
-    def fetch(self, paths: Iterable[str]) -> None:
-        absent = [path for path in paths if path in self._sparse] if self._sparse else []
-        for stored in {self._sparse[path][0] for path in absent}:
-            stored.fetch(absent)
-
-    def release(self) -> None:
-        for git in filter(None, self._gits.values()):
-            git.close()
-
-    def notes(self) -> Sequence[str]:
-        return self._notes
+    def require_git(self, folder: str, option: str) -> Git:
+        """The repository of a folder, for an option that cannot do without."""
+        if top := self.repos.top(folder):
+            self.files(top)  # shows whether git works here
+        if git := self.repos.git(folder):
+            return git
+        problem = next(iter(self.repos.failures), "this is not a git repository")
+        raise UsageError(f"{option} needs git, but {problem}")
 
     def _from_git(self, folder: str) -> Listing | None:
         """What git lists below a folder, or None if there is no git to ask."""
-        git = self.git(folder)
+        git = self.repos.git(folder)
         if git and folder not in self._git_listings:
             try:
                 self._git_listings[folder] = self._ask_git(git, folder)
             except GitError as error:
-                self._gits[git.root] = None
-                self._notes.append(f"{error}; so files that git ignores are checked too")
+                self.repos.give_up(git, error)
         return self._git_listings.get(folder)
 
     def _ask_git(self, git: Git, folder: str) -> Listing:
@@ -171,7 +147,7 @@ class DiskTree(Tree):
         if records := index_lines(git, [line for line in unusual if line[0] != UNTRACKED]):
             from sharness_lint.project.git.objects import GitObjects
 
-            stored = GitObjects(git, listed, {})
+            self.downloads.append(stored := GitObjects(git, listed, {}))
             for path, line in records.items():
                 listed |= self._unusual(stored, git.root, path, index_record(line))
         closed = git.paths(re.findall(r"could not open directory '(.*)/'", output.complaints))

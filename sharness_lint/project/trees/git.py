@@ -2,9 +2,8 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal
 
 from sharness_lint.core.paths import as_prefix, is_within, upward
 from sharness_lint.project.git.attributes import smudged
@@ -18,9 +17,10 @@ from sharness_lint.project.git.listings import (
     tree_records,
 )
 from sharness_lint.project.git.objects import GitObjects
-from sharness_lint.project.reads import file_chunks, kind_on_disk
+from sharness_lint.project.git.repositories import Repositories
+from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.tree import FileKind, Listing, Tree
+from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
 
 
 class GitTree(Tree):
@@ -35,6 +35,7 @@ class GitTree(Tree):
         self._stored = GitObjects(git, kinds, blobs, commit)
         self._on_disk_too: set[str] = set()
         self._outside = DiskTree()
+        self.repos, self.downloads = Repositories(only=git), Downloads([self._stored])
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -76,30 +77,12 @@ class GitTree(Tree):
             raise OSError(errno.EISDIR, "not a regular file")
         return file_chunks(real)  # `holds` tells the caller that it is not the repository's
 
-    def git(self, folder: str) -> Git | None:
-        return self.repository if self._is_inside(folder) else None
-
-    def top(self, folder: str) -> str | None:
-        return self.repository.root if self._is_inside(folder) else self._outside.top(folder)
-
-    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+    def standing(self, path: str) -> Standing:
         return "tracked" if path in self._kinds else self._outside.standing(path)
-
-    def is_left_out(self, path: str) -> bool:
-        return False
 
     def is_on_disk(self, path: str) -> bool:
         real = path if self._kinds.get(path) == "file" else self.resolve(path)
         return real not in self._blobs or real in self._on_disk_too
-
-    def is_at_hand(self, path: str) -> bool:
-        return self._stored.is_at_hand(path)
-
-    def fetch(self, paths: Iterable[str]) -> None:
-        self._stored.fetch(paths)
-
-    def release(self) -> None:
-        self.repository.close()
 
 
 class RevisionTree(GitTree):

@@ -1,17 +1,17 @@
 """Unsaved text on top of another tree: standard input, or an editor's buffers."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Iterator, Mapping
 
 from sharness_lint.core.paths import is_within
-from sharness_lint.project.git.command import Git
-from sharness_lint.project.trees.tree import FileKind, Listing, Tree
+from sharness_lint.project.reads import FileKind
+from sharness_lint.project.trees.tree import Listing, Standing, Tree
 
 
 class OverlayTree(Tree):
     def __init__(self, below: Tree, unsaved: Mapping[str, bytes]) -> None:
         self._below = below
         self._unsaved = unsaved
+        self.repos, self.downloads = below.repos, below.downloads
 
     def _unsaved_in(self, folder: str) -> dict[str, FileKind]:
         return {path: "file" for path in self._unsaved if is_within(path, folder)}
@@ -37,13 +37,7 @@ class OverlayTree(Tree):
             return iter((self._unsaved[real],))
         return self._below.chunks(path)
 
-    def git(self, folder: str) -> Git | None:
-        return self._below.git(folder)
-
-    def top(self, folder: str) -> str | None:
-        return self._below.top(folder)
-
-    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+    def standing(self, path: str) -> Standing:
         is_new = path in self._unsaved and not self._below.kind(path)
         return "untracked" if is_new else self._below.standing(path)
 
@@ -55,15 +49,3 @@ class OverlayTree(Tree):
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
         return self._below.changed_since(commit, folder, only).union(() if only else self._unsaved)
-
-    def is_at_hand(self, path: str) -> bool:
-        return self._below.is_at_hand(path)
-
-    def fetch(self, paths: Iterable[str]) -> None:
-        self._below.fetch(paths)
-
-    def release(self) -> None:
-        self._below.release()
-
-    def notes(self) -> Sequence[str]:
-        return self._below.notes()

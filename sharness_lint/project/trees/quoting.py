@@ -8,6 +8,7 @@ import os
 from contextlib import suppress
 
 from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES
+from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.tree import Tree
 
 _OUR_WORDS = (b"pbp", b"rule_id", b"instance_id", b"default_verdict", b"controls:", b"[policy.")
@@ -16,8 +17,8 @@ _LOOKED_AT = 1 << 20
 
 def may_quote(tree: Tree, path: str, root: str) -> bool:
     """Whether the file that a path leads to is the repository's, or without one the project's."""
-    top = tree.top(root)
-    if not tree.holds(path, top or root):
+    top = tree.repos.top(root)
+    if not holds(tree, path, top or root):
         return False
     real = tree.resolve(path) or path
     if not top or tree.standing(real) == "tracked":

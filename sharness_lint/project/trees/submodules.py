@@ -9,9 +9,10 @@ from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.project.git.command import Git, GitError
 from sharness_lint.project.git.listings import index_lines, index_record, tree_records
 from sharness_lint.project.paths import repository_root
+from sharness_lint.project.reads import FileKind
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.trees.overlay import OverlayTree
-from sharness_lint.project.trees.tree import FileKind, Tree
+from sharness_lint.project.trees.tree import Tree
 
 _IGNORED = "!! "  # in `git status --porcelain`
 
@@ -27,7 +28,7 @@ class SubmoduleTree(OverlayTree):
     @cached_property
     def _recorded(self) -> dict[str, str]:
         """Each submodule's commit."""
-        below, git = self._below, self._below.git(self._root)
+        below, git = self._below, self._below.repos.git(self._root)
         if not git:
             return {}
         try:
@@ -76,11 +77,11 @@ class SubmoduleTree(OverlayTree):
             return self._open(folder).chunks(real)
         return self._below.chunks(real or path)
 
-    def release(self) -> None:
+    def close_submodules(self) -> None:
         """End the git processes of the submodules. The tree below is the caller's."""
         for opened in self._opened.values():
-            opened.release()
-            opened._below.release()
+            opened.close_submodules()
+            opened.repos.release()
 
     def _open(self, folder: str) -> "SubmoduleTree":
         if folder not in self._opened:

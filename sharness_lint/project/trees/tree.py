@@ -1,22 +1,39 @@
 """A tree: the files that a run sees. They are on disk, in git, or not yet saved."""
 
-import io
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING, Literal
 
-from sharness_lint.core.paths import is_within
-from sharness_lint.project.git.command import Git
+from sharness_lint.project.git.repositories import Repositories
+from sharness_lint.project.reads import FileKind, take
 
-FileKind = Literal["file", "folder", "link", "submodule", "special"]
+if TYPE_CHECKING:
+    from sharness_lint.project.git.objects import GitObjects
+
+Standing = Literal["tracked", "untracked", "ignored"]
 Listing = Mapping[str, FileKind]
 
 _LINK_HOPS = 40  # as Linux allows
 
 
+class Downloads(list["GitObjects"]):
+    """The files of a tree that a partial clone may have to fetch."""
+
+    def is_at_hand(self, path: str) -> bool:
+        return not self or all(objects.is_at_hand(path) for objects in self)
+
+    def fetch(self, paths: Collection[str]) -> None:
+        """Download those of some files that are not at hand, in one batch."""
+        for objects in self:
+            objects.fetch(paths)
+
+
 class Tree(ABC):
     """Paths are absolute. Whatever reads raises OSError."""
+
+    repos: Repositories
+    downloads: Downloads
 
     @abstractmethod
     def files(self, folder: str) -> Listing:
@@ -38,20 +55,12 @@ class Tree(ABC):
         """The content of a file, through any link."""
 
     @abstractmethod
-    def git(self, folder: str) -> Git | None:
-        """The repository that a folder lies in, if git can read it."""
-
-    @abstractmethod
-    def top(self, folder: str) -> str | None:
-        """The root of the repository that a folder lies in."""
-
-    @abstractmethod
-    def standing(self, path: str) -> Literal["tracked", "untracked", "ignored"]:
+    def standing(self, path: str) -> Standing:
         """How git regards a file. With no repository, every file is untracked."""
 
-    @abstractmethod
     def is_left_out(self, path: str) -> bool:
         """Whether a file is on disk, but no part of this tree."""
+        return False
 
     @abstractmethod
     def is_on_disk(self, path: str) -> bool:
@@ -63,22 +72,6 @@ class Tree(ABC):
 
         `only` holds pathspecs, and limits the answer to files that git knows. Raises GitError.
         """
-
-    @abstractmethod
-    def release(self) -> None:
-        """End any git process. A worker that is forked afterwards starts its own."""
-
-    def is_at_hand(self, path: str) -> bool:
-        """Whether a file can be read without a download, which a partial clone may need."""
-        return True
-
-    @abstractmethod
-    def fetch(self, paths: Iterable[str]) -> None:
-        """Download those of some files that are not at hand, in one batch."""
-
-    def notes(self) -> Sequence[str]:
-        """What the user should know of how the files were found."""
-        return ()
 
     def read(self, path: str, limit: int) -> bytes:
         """At most `limit` bytes and one more, by which the caller knows that there is more."""
@@ -107,28 +100,6 @@ class Tree(ABC):
                 current, pending = anchor or current, pending + names
         return current
 
-    def holds(self, path: str, folder: str) -> bool:
-        """Whether a path leads to one of the repository's own files, inside the folder."""
-        real = self.resolve(path)
-        return bool(
-            real
-            and is_within(real, self.resolve(folder) or folder)
-            and self.kind(real) == "file"
-            and self.top(os.path.dirname(real)) == self.top(folder)
-            and self.standing(real) != "ignored"
-        )
-
-
-def take(chunks: Iterator[bytes], limit: int, start: bytes = b"") -> bytes:
-    """`start` and the chunks after it, until they end or pass the limit."""
-    if len(start) > limit or not (chunk := next(chunks, b"")):
-        return start
-    taken = io.BytesIO()  # it grows in place, where joining would need the room twice
-    taken.writelines((start, chunk))
-    while taken.tell() <= limit and (chunk := next(chunks, b"")):
-        taken.write(chunk)
-    return taken.getvalue()
-
 
 def _split(path: str) -> tuple[str, list[str]]:
     """The root of a path, or nothing if it is relative, and its names with the last one first."""
@@ -136,21 +107,3 @@ def _split(path: str) -> tuple[str, list[str]]:
     names = rest.replace(os.sep, "/").split("/")
     anchor = drive + os.sep if not names[0] else ""
     return anchor, [name for name in reversed(names) if name not in ("", os.curdir)]
-
-
-def files_through(tree: Tree, link: str, top: str) -> Iterator[tuple[str, str]]:
-    """Each file below `top` that a link leads to: its path through the link, and its own."""
-    pending, seen = [(link, link)], {link}
-    while pending:
-        route, step = pending.pop()
-        real = tree.resolve(step)
-        if not (real and is_within(real, top)):
-            continue
-        if tree.kind(real) == "file":
-            yield route, real
-        for path, kind in tree.files(real).items() if tree.kind(real) == "folder" else ():
-            if kind == "file":
-                yield route + path[len(real) :], path
-            elif kind == "link" and path not in seen:
-                seen.add(path)
-                pending.append((route + path[len(real) :], path))

@@ -22,8 +22,8 @@ from strategies import (
 from support import ROOT
 
 from sharness_lint import canonical_bytes, policy_hash
+from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0 import advice, advice_rules, hazards, path_advice, shape
-from sharness_lint.formats.v0.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile

@@ -10,6 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support import Folder, policy, posix_only
 
+from sharness_lint.engine.inventory.model import Needs
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
@@ -41,8 +42,8 @@ _numbers = count()
 def inventory_of(tree, root):
     discovery = Discovery(Workspace(tree))
     discovery.add_folder(root)
-    found = take_inventory(discovery, Options(qed_builtin="none"))
-    tree.release()
+    found = take_inventory(discovery, Options(qed_builtin="none"), Needs(advice=True))
+    tree.repos.release()
     return {
         project: (
             sorted((entry.path, entry.text) for entry in inventory.entries),
@@ -120,4 +121,4 @@ def test_links_resolve_as_the_system_resolves_them(repo, path):
     expected = os.path.realpath(path) if os.path.exists(path) else None
     for tree in (DiskTree(), RevisionTree(Git(str(repo.path)), "HEAD")):
         assert tree.resolve(path) == expected
-        tree.release()
+        tree.repos.release()

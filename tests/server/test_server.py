@@ -315,7 +315,7 @@ def test_stray_output_does_not_reach_the_editor(start, folder):
     program = (
         "import os, sys; from sharness_lint import cli; from sharness_lint.server import analysis;"
         "check = analysis.check; sys.argv[1:] = ['server', '--stdio'];"
-        "analysis.check = lambda *given: os.write(1, b'stray') and check(*given); cli.run()"
+        "analysis.check = lambda *a, **k: os.write(1, b'stray') and check(*a, **k); cli.run()"
     )
     editor = start(command=(sys.executable, "-c", program))
     assert editor.codes(editor.open(folder / "a.json", FAULTY)) == ["PBP207"]

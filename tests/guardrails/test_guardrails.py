@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from access_model import NAMES, rights, small_policies
 from gates import grants
 from hypothesis import given
 from hypothesis import strategies as st
 from support import posix_only
-from test_access import NAMES, rights, small_policies
 
 from sharness_lint.engine.check.run import check
 from sharness_lint.engine.list import query

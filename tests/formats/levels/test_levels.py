@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import any_text
 
-from sharness_lint.formats.levels.document import read_document
+from sharness_lint.formats.levels.entry import LevelEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import render
@@ -68,7 +68,7 @@ def test_named_it_is_refused_with_one_finding(folder):
 def test_any_field_survives_the_lock_and_any_change_to_it_is_named(one, other):
     def entry(value):
         text = json.dumps({"pbp": 1, "level": 3, "id": "a", "x": value})
-        return read_document(PolicyFile(text.encode()), "")[0]
+        return LevelEntry.examine(PolicyFile(text.encode()), "", frozenset())[0]
 
     old, new = entry(one), entry(other)
     locked = Lock(render([old])).entries[old.key]

@@ -81,7 +81,7 @@ def test_an_error_in_any_batch_reaches_the_caller():
 def test_progress_only_grows():
     told = []
     map_batches(list, ITEMS, 1, told.append)
-    assert told == [number / 11 for number in range(11)]
+    assert told == [number / 11 for number in range(12)]
 
 
 KILLED_PARENT = """

@@ -1,4 +1,4 @@
-"""What the formats for CI services share: fingerprints."""
+"""Fingerprints, by which a CI service knows a finding again."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

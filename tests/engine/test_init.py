@@ -5,7 +5,7 @@ import pytest
 import yaml
 from support import ROOT, Folder, policy, posix_only
 
-from sharness_lint.engine.init.hook_config import ConfigError, entry, with_repository
+from sharness_lint.engine.init.hook_config import ConfigError, HookConfig, entry
 from sharness_lint.project.installation import without_credentials
 
 CONFIG = ".pre-commit-config.yaml"
@@ -72,12 +72,12 @@ def clone(tmp_path):
     ],
 )
 def test_every_other_byte_is_kept(before, new, after):
-    assert with_repository(before + after, OURS) == before + new + after
+    assert HookConfig(before + after).with_repository(OURS) == before + new + after
 
 
 @pytest.mark.parametrize("empty", ["[]", "[ ]", "null", "~"])
 def test_an_empty_list_gives_way(empty):
-    edited = with_repository(f"repos: {empty}  # none\nci: {{}}\n", OURS)
+    edited = HookConfig(f"repos: {empty}  # none\nci: {{}}\n").with_repository(OURS)
     assert edited == f"repos:  # none\n{block()}ci: {{}}\n"
 
 
@@ -85,7 +85,7 @@ def test_an_empty_list_gives_way(empty):
     ("before", "after"), [("repos: [{repo: meta}", ",]  # c\n"), ('{"repos": [', "]}")]
 )
 def test_a_flow_list_stays_one(before, after):
-    edited = with_repository(before + after, OURS)
+    edited = HookConfig(before + after).with_repository(OURS)
     assert edited.startswith(before) and edited.endswith(after)
     assert yaml.safe_load(edited)["repos"][-1] == OURS
 
@@ -93,7 +93,7 @@ def test_a_flow_list_stays_one(before, after):
 @pytest.mark.parametrize("text", ["/a #b", "a: b", "1234", "1e5", "no", "*a", "é\n\u2028'\"", "a:"])
 def test_any_url_or_revision_reads_back(text):
     repository = {**OURS, "repo": text, "rev": text}
-    assert yaml.safe_load(with_repository("", repository)) == {"repos": [repository]}
+    assert yaml.safe_load(HookConfig("").with_repository(repository)) == {"repos": [repository]}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_any_url_or_revision_reads_back(text):
 )
 def test_what_cannot_be_extended_is_refused(text):
     with pytest.raises(ConfigError):
-        with_repository(text, OURS)
+        HookConfig(text).with_repository(OURS)
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,18 @@
 
 import codecs
 import re
-from typing import Any, Literal
+from typing import Any
 
 from sharness_lint.core.rule import Rule
+from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.shape import TOP_KEYS
 from sharness_lint.formats.v0.values import MAX_BYTES, PATH_LISTS, UNKNOWN
 
-Kind = Literal["policy", "level", "template", "pointer", "other"]  # a pointer is Git LFS's
+Kind = str  # a format's kind, "template", or "other"
 
+_RECOGNISED_BY_KEYS = set(DOCUMENT_KINDS) - {"policy"}
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
 _PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
@@ -35,7 +37,9 @@ def kind_of(document: PolicyFile) -> Kind:
         return "policy" if _starts_like_policy(document) else "other"
     if document.scan.complete:
         kind = kind_of_value(document.scan.value)
-        if kind == "level" or not _is_malformed(document):  # either way, its faults are reported
+        if kind in _RECOGNISED_BY_KEYS or not _is_malformed(
+            document
+        ):  # either way, its faults are reported
             return kind
     has_key = isinstance(document.scan.value, dict) and "pbp" in document.scan.value
     return "policy" if has_key or _mentions_key(document.data) else "other"
@@ -58,11 +62,9 @@ def kind_of_whole(document: PolicyFile) -> Kind:
 
 
 def kind_of_value(value: Any) -> Kind:
-    if not isinstance(value, dict) or "pbp" not in value:
-        return "other"
-    if value.get("level") in (3, 4, 5):
-        return "level"
-    return "template" if "profile" in value and "template" in value else "policy"
+    kind = claiming_kind(value) if isinstance(value, dict) else None
+    is_template = kind == "policy" and "profile" in value and "template" in value
+    return "template" if is_template else kind or "other"
 
 
 def _is_malformed(document: PolicyFile, *tolerated: Rule) -> bool:

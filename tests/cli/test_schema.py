@@ -5,7 +5,7 @@ from jsonschema import Draft202012Validator
 from support import ROOT, policy
 
 from sharness_lint import check_bytes
-from sharness_lint.project.packaged import policy_schema
+from sharness_lint.project.installation import policy_schema
 
 FOLDER = ROOT / "vectors/policy-v0"
 CASES = json.loads((FOLDER / "vectors.json").read_bytes())["cases"]

@@ -3,7 +3,7 @@ import json
 import pytest
 from support import policy
 
-from sharness_lint.formats.v0.detect import kind_of, may_be_policy
+from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.policy_file import PolicyFile
 
 BAD = policy("bad", read=["data"])

@@ -151,9 +151,8 @@ def test_nested_and_moved_projects(repo):
 @pytest.mark.parametrize("count", [1, 200])
 @pytest.mark.parametrize("text", ["`a``b`", "a|b", "<img/src=x>", "@team", "[x](y)", "</details>"])
 def test_ids_and_paths_stay_text_in_markdown(text, count):
-    review = PolicyReview(
-        "policy", text, "changed", "wider", [Change("wider", "read", f"+ {text}")], project=text
-    )
+    gain = Change("wider", "read", f"+ {text}", is_routine=True)
+    review = PolicyReview("policy", text, "changed", "wider", [gain], project=text)
     tokens = MarkdownIt().enable("table").parse(markdown.render([review] * count))
     inline = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in inline} == {"text", "code_inline"}
@@ -163,7 +162,7 @@ def test_ids_and_paths_stay_text_in_markdown(text, count):
 
 def test_markdown_fits_a_comment_and_says_what_it_left_out():
     def review(number):
-        changes = [Change("wider", "read", f"+ read /{number:050}")] * 40
+        changes = [Change("wider", "read", f"+ read /{number:050}", is_routine=True)] * 40
         return PolicyReview("policy", "a", "added", "wider", changes)
 
     text = markdown.render([review(number) for number in range(1000)])

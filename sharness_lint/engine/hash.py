@@ -1,0 +1,68 @@
+"""`hash`: the entry of one file, or the one that the lock has for an id."""
+
+import os
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import quoted, suggestion, word
+from sharness_lint.engine.inventory.model import Inventory, Needs, total
+from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.options import Options
+from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.lock.commands import Commands
+from sharness_lint.lock.store import load_lock, report_missing, report_unusable
+from sharness_lint.lock.text import LockError
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.workspace import Workspace
+
+
+def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -> Inventory:
+    """The inventory of one file, whatever the settings say of it."""
+    discovery = Discovery(Workspace(tree))
+    path = discovery.locate(name)
+    if not tree.kind(path) or discovery.is_folder(path):
+        raise UsageError(f"{name}: no such file")
+    discovery.add_alone(path)
+    needs = Needs(advice=not for_review, guardrails=True, named_levels=for_review)
+    # A review prints a bundle's rules, so it reads only those that a lock may hold.
+    locking = [scope.project.root for scope in discovery.scopes if for_review and scope.bundles]
+    return total(take_inventory(discovery, options, needs, locking))
+
+
+def locked_entry(name: str, options: Options) -> Inventory:
+    """The entry that the lock here has for an id, or the findings or note that say why not."""
+    tree, found = DiskTree(), Inventory()
+    project, settings, _ = Workspace(tree).site(os.getcwd())
+    try:
+        entries = load_lock(tree, project, only={name}).entries
+    except LockError as error:
+        if project.has_lock:
+            report_unusable(found.tally, tree, project, error, Commands())
+        else:
+            report_missing(found.tally, tree, project, "the project has no lock", Commands())
+        return found
+    found.entries = [entry for entry in entries.values() if entry.id == name]
+    where = relative(project.lock_path)
+    if len(found.entries) > 1:
+        raise UsageError(
+            f"{where} has both a policy and a bundle called {quoted(name)}; rename one"
+        )
+    if not found.entries:
+        nearest = suggestion(name, [known for _, known in load_lock(tree, project).entries])
+        step = "`sharness-lint lock` adds new policies"
+        found.notes.append(f"{where} has no entry for {quoted(name)}; {nearest}{step}")
+    elif caveat := found.entries[0].hash_caveat:
+        found.notes.append(f"{word(name)}: {caveat}")
+    elif found.entries[0].kind not in DOCUMENT_KINDS:
+        found.notes += _untested_qed(options.qed_builtin or settings.qed_builtin)
+    return found
+
+
+def _untested_qed(pack: str) -> list[str]:
+    from sharness_lint.formats.qed.entry import untested_caveat
+    from sharness_lint.project.bundle_files import installed_qed
+
+    qed = installed_qed() if pack == "installed" else None
+    return list(filter(None, [qed and untested_caveat(qed.version)]))

@@ -1,0 +1,55 @@
+"""Writing the locks, and moving the pins that follow them."""
+
+from typing import NamedTuple
+
+from sharness_lint.core.tally import Tally
+from sharness_lint.engine.inventory.model import Inventory, total
+from sharness_lint.engine.lock.plan import Plan, plan
+from sharness_lint.engine.lock.selection import Request
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.pins.known_hashes import hashes_after
+from sharness_lint.engine.pins.stale import PinUpdate, repin
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.writes import write_all
+
+
+class Approval(NamedTuple):
+    plan: Plan
+    found: Inventory  # of all the projects together
+    pins: PinUpdate
+    written: list[str]
+    failures: list[str]
+
+
+def approve(
+    discovery: Discovery,
+    request: Request,
+    options: Options,
+    *,
+    update_pins: bool = False,
+    base: str | None = None,
+) -> Approval:
+    """Approve what was asked for. If the plan has obstacles, nothing is written."""
+    planned = plan(discovery, request, options)
+    found, updates, pins = (
+        total(planned.inventories),
+        planned.updates,
+        PinUpdate([], {}, Tally(), []),
+    )
+    if planned.obstacles.errors:
+        return Approval(planned, found, pins, [], [])
+    rewrites = [update.rewrite() for update in updates if update.needed]
+    if update_pins or any(update.differences and update.old for update in updates):
+        hashes = hashes_after(discovery, updates, base, with_staged=update_pins)
+        pins = repin(discovery, found, hashes, options, base, move=update_pins)
+    # Pins first: if the run is cut short, the lock on disk still knows their old hashes.
+    moved, failures = write_all(pins.rewrites)
+    locks, failures = ([], failures) if failures else write_all(rewrites)
+    new, git = (
+        [lock.path for lock in locks],
+        discovery.tree.repos.git(discovery.scopes[0].project.root),
+    )
+    if not discovery.hook and new and git and git.ignores(new):
+        command = options.commands.stage(discovery.tree, new)
+        found.notes.append(f"git ignores the lock; commit it with `{command}`")
+    return Approval(planned, found, pins, [*(pin.path for pin in moved), *new], failures)

@@ -1,0 +1,38 @@
+"""The protocol of the formats whose policy is one JSON document."""
+
+from abc import abstractmethod
+
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.fix import Style
+from sharness_lint.core.source import Source
+from sharness_lint.formats.v0.policy_file import PolicyFile
+
+Examined = tuple[Entry | None, list[Fault]]  # there is an entry if the document is valid
+
+
+class DocumentEntry(Entry):
+    __slots__ = ()
+
+    @classmethod
+    @abstractmethod
+    def examine(cls, file: PolicyFile, path: str, advice: frozenset[str]) -> Examined:
+        """Check a file. `advice` holds the codes of the warnings to look for."""
+
+    @staticmethod
+    @abstractmethod
+    def claimed_id(file: PolicyFile) -> str | None:
+        """The id that a file states, even if it is refused."""
+
+    @staticmethod
+    def refusal_when_named(file: PolicyFile) -> Fault | None:
+        """The error for a file that was named to `check` or `hash`, if this format has one."""
+        return None
+
+    @staticmethod
+    def fixed(file: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
+        """What `--fix` writes, or None to leave the file as it is."""
+        return None
+
+    def source(self, data: bytes) -> Source:
+        return PolicyFile(data)

@@ -1,0 +1,41 @@
+"""Finding the git repository that a folder lies in."""
+
+from sharness_lint.core.paths import is_within
+from sharness_lint.project.git.command import Git, GitError
+from sharness_lint.project.paths import repository_root
+
+
+class Repositories:
+    """The repositories that one run has met."""
+
+    def __init__(self, only: Git | None = None) -> None:
+        """With `only`, git is asked about no other repository."""
+        self.failures: list[str] = []  # why git could not be used
+        self._only = only
+        self._tops: dict[str, str | None] = {}
+        self._gits: dict[str, Git | None] = {only.root: only} if only else {}
+
+    def top(self, folder: str) -> str | None:
+        """The root of a folder's repository."""
+        if folder not in self._tops:
+            only = self._only and self._only.root
+            self._tops[folder] = (
+                only if only and is_within(folder, only) else repository_root(folder)
+            )
+        return self._tops[folder]
+
+    def git(self, folder: str) -> Git | None:
+        """A folder's repository, if git can read it."""
+        top = self.top(folder)
+        if top and not (self._only or top in self._gits):
+            self._gits[top] = Git(top)
+        return self._gits.get(top or "")
+
+    def give_up(self, git: Git, error: GitError) -> None:
+        self._gits[git.root] = None
+        self.failures.append(str(error))
+
+    def release(self) -> None:
+        """End every git process. A worker that is forked afterwards starts its own."""
+        for git in filter(None, self._gits.values()):
+            git.close()
