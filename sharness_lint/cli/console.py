@@ -53,11 +53,11 @@ class _Progress:
         if fraction == 1 and self._shown:
             write(sys.stderr, "\r" + " " * len(self._shown) + "\r")
             self._shown = ""
-        elif fraction < 1 and time.monotonic() - self._started >= PROGRESS_DELAY:
-            # A hook runner lends a terminal, but replays its output only afterwards.
-            if sys.stderr.isatty() and not os.environ.get("PRE_COMMIT"):
-                self._shown = f"Checking files: {fraction:4.0%}"
-                write(sys.stderr, "\r" + self._shown)
+        is_due = fraction < 1 and time.monotonic() - self._started >= PROGRESS_DELAY
+        # A hook runner lends a terminal, but replays its output only afterwards.
+        if is_due and sys.stderr.isatty() and not os.environ.get("PRE_COMMIT"):
+            self._shown = f"Checking files: {fraction:4.0%}"
+            write(sys.stderr, "\r" + self._shown)
 
 
 show_progress = _Progress()

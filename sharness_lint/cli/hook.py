@@ -8,12 +8,12 @@ from sharness_lint.cli.arguments import Parser, options_from
 from sharness_lint.cli.check import fix_and_check, run_check
 from sharness_lint.cli.console import write
 from sharness_lint.cli.results import is_for_people, print_run
-from sharness_lint.core.errors import UsageError
+from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import shell_word, visible
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git.command import Git, GitError
+from sharness_lint.project.git.command import Git
 from sharness_lint.project.paths import absolute, repository_root
 from sharness_lint.project.trees.git import IndexTree
 from sharness_lint.project.trees.tree import Tree

@@ -12,7 +12,8 @@ from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.coverage import covers
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, rule_of
 from sharness_lint.guardrails.guard import Guard
-from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 
 
 class Limit(NamedTuple):

@@ -9,8 +9,9 @@ from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules
 from sharness_lint.formats.v0.reach import UDP, Grant
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT
-from sharness_lint.project.settings.model import RuleException, Settings
+from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
+from sharness_lint.project.settings.tables import RuleException
 
 OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT)
 _EXCUSABLE = {

@@ -12,7 +12,8 @@ from sharness_lint.formats.v0.reach import Grant, grant_at, reaching
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, excuses, has_expired, rule_of
-from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Site, Workspace
 
 ExceptionKey = tuple[str, int]  # the settings file, and the exception's number in it

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from sharness_lint.core.entry import Entry
+from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import is_within
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
-from sharness_lint.project.git.command import GitError
 from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project

@@ -1,13 +1,14 @@
 """Reading a lock.
 
 The TOML parser reads any lock, but takes over a second for 10,000 policies. So a table in our own
-layout is compared as text, for the benchmark row "10,000, clean", or matched by one pattern, for
-"One named file" and "each changed". Property tests hold both to the parser.
+layout is compared as text, or matched by one pattern, as the benchmark rows "One named file" and
+"each changed" need. Property tests hold both to the parser.
 """
 
 from collections.abc import Collection, Container, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 
 from sharness_lint.core.entry import Block, Entry, Key
 from sharness_lint.core.source import Source
@@ -47,6 +48,9 @@ class Lock:
         if len(data) > MAX_LOCK_BYTES:
             raise LockError(f"the lock is larger than {MAX_LOCK_BYTES >> 20} MiB")
         self.data = data
+        if as_expected := _as_expected(data, expected):
+            self.entries = as_expected
+            return
         blocks = _read(data, expected, only)
         self.entries = {key: block for key, block in blocks.items() if isinstance(block, Entry)}
         unused = blocks.keys() - self.entries.keys()
@@ -71,6 +75,23 @@ def _building_on(entry: Entry, shared: Block | None) -> Entry:
         entry = type(entry)(entry.id, entry.hash, values=entry.values)
         entry.shared = shared
     return entry
+
+
+def _as_expected(data: bytes, expected: Collection[Entry]) -> dict[Key, Entry] | None:
+    """The expected entries, if the lock is their tables and nothing else, as it mostly is.
+
+    This spares the benchmark row "10,000, clean" a twentieth of its time.
+    """
+    start = preamble().encode() + b"\n"
+    if not data.startswith(start):
+        return None
+    entries, at = {entry.key: entry for entry in sorted(expected, key=attrgetter("id"))}, len(start)
+    for entry in entries.values():
+        table = f"\n{entry.text}\n".encode()
+        if entry.shared or not data.startswith(table, at):
+            return None
+        at += len(table)
+    return entries if at == len(data) else None
 
 
 def _read(

@@ -225,12 +225,15 @@ class Discovery:
         """Add the files of one folder."""
         scope, settings = self._scope(site), site.settings
         all_excluded = settings.excludes_all_in(os.path.dirname(next(iter(files))))
+        # These two spare most files a call.
+        includes = bool(settings.include)
+        configs = (*_CONFIG_ENDINGS, *(b.config_path for s in site.layers for b in s.bundles))
         for path, kind in files.items():
             if kind == "folder":  # one that cannot be listed
                 scope.add(Target(path, site, kind, excluded=settings.excludes_folder(path)))
             elif kind != "submodule" and not (kind == "link" and self._is_editors_mark(path)):
-                included = settings.includes(path) and not path.endswith(_MARKERS)
-                config = is_config(site, path)
+                included = includes and settings.includes(path) and not path.endswith(_MARKERS)
+                config = path.endswith(configs) and is_config(site, path)
                 by_name = included or config or is_json(path)
                 excluded = all_excluded or (settings.excludes(path) if by_name else None)
                 is_linted, certain = linted is None or path in linted, included and not excluded

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from sharness_lint.core.errors import UsageError
+from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.text import quoted
-from sharness_lint.project.git.command import Git, GitError
+from sharness_lint.project.git.command import Git
 
 _URL = re.compile(r"(?s)([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/]*)@)?([^?#]*).*")
 

@@ -18,8 +18,9 @@ from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, rule_of
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Workspace
 
 

@@ -26,11 +26,11 @@ from sharness_lint.pins.marks import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.reads import reason, search_text
-from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.links import holds
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
+    from sharness_lint.project.settings.tables import Guardrail
 
 
 class Examiner:
@@ -99,7 +99,12 @@ class Examiner:
         found.refuse_document(None)
 
     def _check(
-        self, found: Inventory, target: Target, kind: Kind, file: PolicyFile, rails: list[Guardrail]
+        self,
+        found: Inventory,
+        target: Target,
+        kind: Kind,
+        file: PolicyFile,
+        rails: "list[Guardrail]",
     ) -> None:
         path, project = target.path, target.site.project
         selection = self._run.selection(target.site.settings, path, target.linted)
@@ -138,7 +143,7 @@ class Examiner:
         kind: Kind,
         file: PolicyFile,
         selection: Selection,
-        guardrails: list[Guardrail],
+        guardrails: "list[Guardrail]",
     ) -> Examined:
         """The entry of a valid policy, and the faults that no exception excuses."""
         format, advice = document_type(kind), selection.selected

@@ -15,7 +15,7 @@ from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.take import source_of
 from sharness_lint.guardrails import rules
 from sharness_lint.lock.store import approved_entries
-from sharness_lint.project.settings.model import Guardrail
+from sharness_lint.project.settings.tables import Guardrail
 from sharness_lint.project.workspace import Project, Workspace
 
 if TYPE_CHECKING:

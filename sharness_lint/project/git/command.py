@@ -1,19 +1,17 @@
-"""Running git. `subprocess` is imported late: checking one named file never needs it."""
+"""Running git. Checking one named file never imports this."""
 
 import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from subprocess import DEVNULL, PIPE, Popen
+from typing import NamedTuple
 
-from sharness_lint.core.errors import UsageError
+from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import as_prefix, relative
 from sharness_lint.core.text import quoted
 from sharness_lint.project.paths import repository_root
-
-if TYPE_CHECKING:
-    from subprocess import Popen
 
 _CHUNK_BYTES = 1 << 20
 
@@ -23,10 +21,6 @@ _PATHSPEC_VARIABLES = tuple(
     f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")
 )
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
-
-
-class GitError(UsageError):
-    """Git is missing, or refused."""
 
 
 class Output(NamedTuple):
@@ -154,10 +148,8 @@ class Git:
 
     def _start(
         self, arguments: tuple[str, ...], *, quiet: bool = False, index: str | None = None
-    ) -> "Popen[bytes]":
+    ) -> Popen[bytes]:
         """Start git. `quiet` drops its standard error, where an unread pipe would fill up."""
-        from subprocess import DEVNULL, PIPE, Popen
-
         dropped: tuple[str, ...] = _PATHSPEC_VARIABLES
         if not os.path.samefile(self.root, repository_root(os.getcwd()) or os.curdir):
             dropped += _REPOSITORY_VARIABLES

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
+from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import relative
 from sharness_lint.project.git.attributes import (
     Conversions,
@@ -13,7 +14,7 @@ from sharness_lint.project.git.attributes import (
     conversions_at,
     is_read_by_name,
 )
-from sharness_lint.project.git.command import Git, GitError
+from sharness_lint.project.git.command import Git
 from sharness_lint.project.names import (
     CONFIG_NAMES,
     LOCK_NAME,

@@ -1,14 +1,19 @@
 """Finding the git repository that a folder lies in."""
 
+from typing import TYPE_CHECKING
+
+from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import is_within
-from sharness_lint.project.git.command import Git, GitError
 from sharness_lint.project.paths import repository_root
+
+if TYPE_CHECKING:
+    from sharness_lint.project.git.command import Git
 
 
 class Repositories:
     """The repositories that one run has met."""
 
-    def __init__(self, only: Git | None = None) -> None:
+    def __init__(self, only: "Git | None" = None) -> None:
         """With `only`, git is asked about no other repository."""
         self.failures: list[str] = []  # why git could not be used
         self._only = only
@@ -24,14 +29,16 @@ class Repositories:
             )
         return self._tops[folder]
 
-    def git(self, folder: str) -> Git | None:
+    def git(self, folder: str) -> "Git | None":
         """A folder's repository, if git can read it."""
         top = self.top(folder)
         if top and not (self._only or top in self._gits):
+            from sharness_lint.project.git.command import Git
+
             self._gits[top] = Git(top)
         return self._gits.get(top or "")
 
-    def give_up(self, git: Git, error: GitError) -> None:
+    def give_up(self, git: "Git", error: GitError) -> None:
         self._gits[git.root] = None
         self.failures.append(str(error))
 

@@ -10,7 +10,8 @@ from sharness_lint.core.fix import STYLES
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import keys_here, quoted, suggestion
 from sharness_lint.project.names import OWN_FILE
-from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
 
@@ -86,7 +87,7 @@ _EXCEPTION_KEYS: dict[str, Shape] = {
 _BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
 
 
-def settings_from(path: str, table: object) -> Settings:
+def settings_from(path: str, text: str, table: object) -> Settings:
     """Raises BadSettingError."""
     if not isinstance(table, dict):
         raise BadSettingError((), "tool.sharness-lint must be a table")
@@ -104,7 +105,7 @@ def settings_from(path: str, table: object) -> Settings:
             raise BadSettingError(("bundles", index), "this config is named twice; keep one")
     for name, read in (("guardrails", _guardrail), ("exceptions", _exception)):
         values[name] = tuple(read(path, *numbered) for numbered in enumerate(table.get(name, ())))
-    return Settings(path, **values)
+    return Settings(path=path, text=text, **values)
 
 
 def _exception(path: str, index: int, table: dict[str, Any]) -> RuleException:

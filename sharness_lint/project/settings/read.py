@@ -62,7 +62,7 @@ def _parse(path: str, data: bytes) -> Settings | None:
         if (table := tools.get("sharness-lint")) is None:
             return None
     try:
-        return settings_from(path, table)._replace(text=text)
+        return settings_from(path, text, table)
     except BadSettingError as error:
         from sharness_lint.project.settings.positions import SettingsText
 

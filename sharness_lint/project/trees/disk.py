@@ -1,27 +1,17 @@
 """The files on disk. In a repository, git says which of them count."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from sharness_lint.core.errors import UsageError
+from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.paths import as_prefix, is_within, upward
-from sharness_lint.project.git.command import Git, GitError
-from sharness_lint.project.git.listings import (
-    NEVER_COMPARED,
-    ORDINARY,
-    SKIPS_WORKTREE,
-    UNTRACKED,
-    Record,
-    index_lines,
-    index_record,
-)
 from sharness_lint.project.git.repositories import Repositories
 from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk, kinds_in
 from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
 
 if TYPE_CHECKING:
+    from sharness_lint.project.git.command import Git
     from sharness_lint.project.git.objects import GitObjects
 
 _NEVER_WALKED = frozenset((".git", ".hg", ".svn", "node_modules"))
@@ -35,13 +25,13 @@ class DiskTree(Tree):
         self.repos, self.downloads = Repositories(), Downloads()
         self._listings: dict[str, Listing] = {}
         self._git_listings: dict[str, Listing] = {}
-        self._untracked: set[str] = set()
-        self._unwatched: set[str] = set()  # git takes these for unchanged, without a look
-        self._kinds: dict[str, FileKind] = {}  # of everything in the folders that were scanned
+        self.untracked: set[str] = set()
+        self.unwatched: set[str] = set()  # git takes these for unchanged, without a look
+        self.kinds: dict[str, FileKind] = {}  # of everything in the folders that were scanned
         self._scanned: set[str] = set()
         # A sparse checkout leaves files off the disk, and they still count.
-        self._sparse: dict[str, tuple[GitObjects, Record]] = {}
-        self._sparse_folders: set[str] = set()
+        self.stored: dict[str, GitObjects] = {}
+        self.stored_folders: set[str] = set()
 
     def files(self, folder: str) -> Listing:
         if folder not in self._listings:
@@ -60,30 +50,26 @@ class DiskTree(Tree):
                     pending.append(path)
                 else:
                     yield path, kind
-        for path, (_, record) in self._sparse.items():
-            if is_within(path, folder):
-                yield path, record.kind
+        yield from ((path, self.kinds[path]) for path in self.stored if is_within(path, folder))
 
     def kind(self, path: str) -> FileKind | None:
-        if found := self._kinds.get(path):
+        if found := self.kinds.get(path):
             return found
         if os.path.dirname(path) not in self._scanned and (found := kind_on_disk(path)):
             return found
-        if path in self._sparse:
-            return self._sparse[path][1].kind
-        return "folder" if path in self._sparse_folders else None
+        return "folder" if path in self.stored_folders else None
 
     def link_text(self, link: str) -> str:
-        if link not in self._sparse:
+        if link not in self.stored:
             return os.readlink(link)
-        return self._sparse[link][0].link_text(link)
+        return self.stored[link].link_text(link)
 
     def chunks(self, path: str) -> Iterator[bytes]:
-        if self._kinds.get(path) == "file":
+        if self.kinds.get(path) == "file" and path not in self.stored:
             return file_chunks(path, known_regular=True)
-        real = self._sparse and self.resolve(path)
-        if real and real in self._sparse:
-            return self._sparse[real][0].chunks(real)
+        real = self.stored and self.resolve(path)
+        if real and real in self.stored:
+            return self.stored[real].chunks(real)
         return file_chunks(real or path)
 
     def standing(self, path: str) -> Standing:
@@ -94,20 +80,20 @@ class DiskTree(Tree):
             return "ignored" if ".git" in path.split(os.sep) else "untracked"
         if path not in listed:
             return "ignored"
-        return "untracked" if path in self._untracked else "tracked"
+        return "untracked" if path in self.untracked else "tracked"
 
     def is_on_disk(self, path: str) -> bool:
-        return not self._sparse or self.resolve(path) not in self._sparse
+        return not self.stored or self.resolve(path) not in self.stored
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
         git = self.repos.git(folder) or self.require_git(folder, "comparing with a commit")
         changed = set(git.changes(commit, only=only))
         if not only:
             self._from_git(git.root)
-            changed |= self._untracked | self._unwatched
+            changed |= self.untracked | self.unwatched
         return changed
 
-    def require_git(self, folder: str, option: str) -> Git:
+    def require_git(self, folder: str, option: str) -> "Git":
         """The repository of a folder, for an option that cannot do without."""
         if top := self.repos.top(folder):
             self.files(top)  # shows whether git works here
@@ -120,61 +106,29 @@ class DiskTree(Tree):
         """What git lists below a folder, or None if there is no git to ask."""
         git = self.repos.git(folder)
         if git and folder not in self._git_listings:
+            from sharness_lint.project.trees.checkout import list_checkout
+
             try:
-                self._git_listings[folder] = self._ask_git(git, folder)
+                self._git_listings[folder] = list_checkout(self, git, folder)
             except GitError as error:
                 self.repos.give_up(git, error)
         return self._git_listings.get(folder)
 
-    def _ask_git(self, git: Git, folder: str) -> Listing:
-        options = ("-z", "-v", "--stage", "--others", "--exclude-standard")
-        output = git.run("ls-files", *options, "--", git.pathspec(folder))
-        lines = output.fields()
-        unusual = [line for line in lines if not line.startswith(ORDINARY)]
-        untracked = git.paths([line[2:] for line in unusual if line[0] == UNTRACKED])
-        paths = git.paths([line.partition("\t")[2] for line in lines if line[0] != UNTRACKED])
-        paths += untracked
-        self._untracked.update(untracked)
+    def kinds_of(self, paths: Sequence[str], top: str) -> dict[str, FileKind]:
+        """The kinds of those of a repository's files that are on disk."""
         for parent in sorted({path.rpartition(os.sep)[0] for path in paths}):
-            self._scan(os.path.dirname(parent + os.sep), git.root)
-
-        # The disk decides: git lists a file until its deletion is staged.
-        listed: dict[str, FileKind] = {
+            self._scan(os.path.dirname(parent + os.sep), top)
+        return {
             path: kind
             for path in paths
-            if (kind := self._kinds.get(path) or self._respelled(path)) and kind != "folder"
+            if (kind := self.kinds.get(path) or self._respelled(path)) and kind != "folder"
         }
-        if records := index_lines(git, [line for line in unusual if line[0] != UNTRACKED]):
-            from sharness_lint.project.git.objects import GitObjects
-
-            self.downloads.append(stored := GitObjects(git, listed, {}))
-            for path, line in records.items():
-                listed |= self._unusual(stored, git.root, path, index_record(line))
-        closed = git.paths(re.findall(r"could not open directory '(.*)/'", output.complaints))
-        listed |= {path: "folder" for path in closed if is_within(path, folder)}
-        # Git lists a repository inside its own with a final slash.
-        listed |= {path[:-1]: "submodule" for path in untracked if path.endswith(os.sep)}
-        listed.pop(folder, None)  # a link to a folder is listed as itself
-        return listed
-
-    def _unusual(self, stored: "GitObjects", top: str, path: str, record: Record) -> Listing:
-        if record.tag in NEVER_COMPARED and path in self._kinds:
-            self._unwatched.add(path)
-        if record.kind == "submodule" and self._kinds.get(path) in ("folder", None):
-            self._kinds[path] = "submodule"
-        elif record.tag in SKIPS_WORKTREE and path not in self._kinds:
-            self._sparse[path] = stored, record
-            stored.blobs[path] = record.blob
-            self._sparse_folders.update(upward(os.path.dirname(path), top))
-        else:
-            return {}
-        return {path: record.kind}
 
     def _respelled(self, path: str) -> FileKind | None:
         """The kind of a file that the disk lists in another case or form than git, as macOS can."""
         if os.path.dirname(path) in self._scanned and (kind := kind_on_disk(path)):
-            self._kinds[path] = kind
-        return self._kinds.get(path)
+            self.kinds[path] = kind
+        return self.kinds.get(path)
 
     def _scan(self, folder: str, top: str) -> None:
         """Learn the kinds in a folder, unless it is gone or has become a link."""
@@ -182,10 +136,10 @@ class DiskTree(Tree):
             return
         if folder != top:
             self._scan(os.path.dirname(folder), top)
-            if (self._kinds.get(folder) or self._respelled(folder)) != "folder":
+            if (self.kinds.get(folder) or self._respelled(folder)) != "folder":
                 return
         try:
-            self._kinds |= kinds_in(folder)
+            self.kinds |= kinds_in(folder)
         except OSError:
             return  # git reports it too
         self._scanned.add(folder)
@@ -203,7 +157,7 @@ class DiskTree(Tree):
                 continue
             if current != folder and any(as_prefix(current) + m in kinds for m in _FOREIGN_MARKS):
                 continue
-            self._kinds |= kinds
+            self.kinds |= kinds
             self._scanned.add(current)
             for path, kind in kinds.items():
                 if kind != "folder":

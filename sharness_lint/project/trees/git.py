@@ -8,7 +8,8 @@ from functools import cached_property
 from sharness_lint.core.paths import as_prefix, is_within, upward
 from sharness_lint.project.git.attributes import smudged
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.git.listings import (
+from sharness_lint.project.git.objects import GitObjects
+from sharness_lint.project.git.records import (
     NEVER_COMPARED,
     ORDINARY,
     SKIPS_WORKTREE,
@@ -16,7 +17,6 @@ from sharness_lint.project.git.listings import (
     index_record,
     tree_records,
 )
-from sharness_lint.project.git.objects import GitObjects
 from sharness_lint.project.git.repositories import Repositories
 from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk
 from sharness_lint.project.trees.disk import DiskTree

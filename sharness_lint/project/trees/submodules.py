@@ -4,10 +4,10 @@ import errno
 from collections.abc import Iterator
 from functools import cached_property
 
-from sharness_lint.core.errors import OutOfReachError
+from sharness_lint.core.errors import GitError, OutOfReachError
 from sharness_lint.core.paths import is_within, relative, upward
-from sharness_lint.project.git.command import Git, GitError
-from sharness_lint.project.git.listings import index_lines, index_record, tree_records
+from sharness_lint.project.git.command import Git
+from sharness_lint.project.git.records import index_lines, index_record, tree_records
 from sharness_lint.project.paths import repository_root
 from sharness_lint.project.reads import FileKind
 from sharness_lint.project.trees.git import RevisionTree

@@ -1,0 +1,53 @@
+"""The settings that are tables of their own. A run without settings never imports this."""
+
+import os
+from datetime import date
+from typing import NamedTuple
+
+from sharness_lint.project.settings.patterns import matcher
+
+
+class BundleSetting(NamedTuple):
+    """One of `[[bundles]]`. The paths are as written, and count from `folder`."""
+
+    folder: str
+    config: str
+    policies: tuple[str, ...] | None = None  # replaces the config's own list
+
+    @property
+    def config_path(self) -> str:
+        return os.path.abspath(os.path.join(self.folder, self.config))
+
+
+class Guardrail(NamedTuple):
+    """One of `[[guardrails]]`."""
+
+    settings: str  # the file that states it, from whose folder its paths count
+    number: int
+    policies: tuple[str, ...] | None = None
+    ceiling: str | None = None
+    forbidden: tuple[tuple[str, str | int], ...] = ()  # an access and a path, or "port" and one
+    reason: str = ""
+
+    @property
+    def ceiling_path(self) -> str:
+        return os.path.abspath(os.path.join(os.path.dirname(self.settings), self.ceiling or ""))
+
+    def matches(self, path: str) -> bool:
+        return self.policies is None or matcher(self.policies, self.settings)(path)
+
+
+class RuleException(NamedTuple):
+    """One of `[[exceptions]]`."""
+
+    settings: str
+    number: int
+    policy: str
+    rule: str
+    reason: str
+    grant: str | None = None
+    expires: date | None = None
+    path: str | None = None  # a pattern that the policy's file has to match
+
+    def covers(self, path: str) -> bool:
+        return self.path is None or matcher((self.path,), self.settings)(path)
