@@ -1,4 +1,4 @@
-"""The table of formats. Code outside this package uses them through `Entry` and `DocumentEntry`."""
+"""The table of formats: which kinds there are, and which class implements each."""
 
 from collections.abc import Callable
 from functools import cache

@@ -1,1 +1,1 @@
-"""Turning the files of a tree into entries and findings. Every verb starts here."""
+"""Turning the files of a tree into entries and findings."""
