@@ -62,6 +62,17 @@ class Team(Folder):
         review = self.json("review", "--base", "main", *arguments, **options)
         return sorted((p["id"], p["status"], p["verdict"]) for p in review["policies"])
 
+    def land(self):
+        """Main takes the branch's commits."""
+        self.git("branch", "--force", "main")
+
+    def is_risky(self):
+        """Whether the proposed change, which has no errors, fails the gate on risk."""
+        self.propose()
+        result = self.lint("review", "--base", "main", "--fail-on", "risky")
+        assert "Verdict:" in result.out, result
+        return result.status == 1
+
     def gates(self):
         self.propose()
         commands = ("lock", "--check"), ("review", "--fail-on", "wider")

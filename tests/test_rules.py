@@ -23,6 +23,10 @@ def codes_from(example, rule, path):
         repo.write("job.json", example)
         result = repo.lint("job.json", "--extend-select", rule.code)
     assert result.status in (0, 1), result
+    if rule.severity == "risk":
+        named = {other.code for other in RULES if f" {other.name}: " in result.out}
+        assert result.status == bool(named), result
+        return named
     return set(re.findall(r":\d+:\d+: ([A-Z]{3}\d{3}) ", result.out))
 
 

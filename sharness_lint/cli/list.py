@@ -79,20 +79,26 @@ def _json(answer: Answer) -> str:
             "hash": entry.hash,
             "locked": is_locked,
             "because": because,
+            **({"ceiling": True} if is_ceiling else {}),
         }
-        for entry, is_locked, because in answer.policies
+        for entry, is_locked, because, is_ceiling in answer.policies
     ]
     return dump({"version": 1, "policies": policies, "unjudged": len(answer.unjudged)})
 
 
 def _text(answer: Answer) -> str:
     rows = [
-        (_cell(e.id), e.kind, _cell(relative(e.path)), short_hash(e.hash).removeprefix("sha256:"))
-        for e, _, _ in answer.policies
+        (
+            _cell(entry.id),
+            "ceiling" if is_ceiling else entry.kind,
+            _cell(relative(entry.path)),
+            short_hash(entry.hash).removeprefix("sha256:"),
+        )
+        for entry, _, _, is_ceiling in answer.policies
     ]
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
     lines = []
-    for row, (_, is_locked, because) in zip(rows, answer.policies, strict=True):
+    for row, (_, is_locked, because, _) in zip(rows, answer.policies, strict=True):
         cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
         lines.append("  ".join((*cells, "locked" if is_locked else "not locked")))
         lines += [f"    {visible(text)}" for text in because]

@@ -5,13 +5,11 @@ import sys
 from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import paint_for, write
 from sharness_lint.cli.results import is_for_people, print_findings, print_notes
-from sharness_lint.core.change import gains_first
+from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.text import counted, visible
-from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.engine.lock.plan import Update
 from sharness_lint.engine.lock.write import Approval
 from sharness_lint.engine.pins.stale import PinUpdate
-from sharness_lint.engine.review.unguarded import with_exclusions
 from sharness_lint.report import Context, concise, review_text
 from sharness_lint.report.colour import Paint
 from sharness_lint.report.concise import file_name
@@ -19,7 +17,7 @@ from sharness_lint.report.concise import file_name
 
 def print_approval(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
     """Returns the exit status."""
-    (inventories, updates, obstacles), found, pins, written, failures = approval
+    (_, updates, obstacles), found, pins, written, failures, reviews = approval
     stream = sys.stdout if is_for_people(parsed.format) else sys.stderr
     paint = paint_for(stream, parsed.color)
     if obstacles.errors:
@@ -28,7 +26,7 @@ def print_approval(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
         return 1
     for update in updates:
         if update.project.lock_path in written:
-            write(stream, _account(update, inventories[update.project.root], paint))
+            write(stream, _account(update, reviews[update.project.lock_path], paint))
         elif by_hand and not update.needed and update.chosen != set():
             subject = "is up to date" if update.chosen is None else "already approves that"
             write(stream, f"{file_name(update.project.lock_path)} {subject}.\n")
@@ -51,9 +49,8 @@ def _pin_account(pins: PinUpdate, written: list[str], paint: Paint) -> str:
     return f"{text}{places}{stale} stale: {step}.\n"
 
 
-def _account(update: Update, found: Inventory, paint: Paint) -> str:
+def _account(update: Update, reviews: list[PolicyReview], paint: Paint) -> str:
     """What the author has approved. Of a first lock, only the risky grants."""
-    reviews = gains_first(with_exclusions(update.reviews(), found))
     policies = counted(len(update.entries), "policy", "policies")
     closing = f"Wrote {file_name(update.project.lock_path)} with {policies}."
     if update.old is None:

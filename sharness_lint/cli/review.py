@@ -74,7 +74,7 @@ def _two_files(parsed: Parsed) -> Review | None:
         return None
     if old.kind != new.kind:
         raise UsageError(f"a {old.kind} and a {new.kind} cannot be compared")
-    if old.hash == new.hash and old.values == new.values:
+    if not new.differs_from(old):
         return Review(Inventory(), [])
     return Review(Inventory(), [Difference(new.key, old, new).review()])
 

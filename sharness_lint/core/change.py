@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from sharness_lint.core.grant import Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer
 
@@ -27,10 +28,11 @@ class Change(NamedTuple):
     old: Any = None  # the value that went or was replaced
     new: Any = None  # the value that came
     pointer: Pointer = ()  # where the new value stands in its file
-    risks: tuple[Risk, ...] = ()  # the advice that this gain triggers
+    risks: tuple[Risk, ...] = ()  # why this gain is not routine
     is_routine: bool = False  # a gain that was weighed, and found ordinary
     is_remark: bool = False  # it only explains why the hash differs, where nothing else does
     rule_id: str = ""  # of the qed rule that changed
+    grant: Grant | None = None  # what is gained
 
     @property
     def is_risky(self) -> bool:
@@ -39,6 +41,11 @@ class Change(NamedTuple):
     @property
     def rules(self) -> list[str]:
         return [risk.rule.name for risk in self.risks]
+
+    def with_risks(self, risks: Iterable[Risk]) -> "Change":
+        """This gain, once it has been weighed. With no risk it is routine."""
+        found = tuple(risks)
+        return self._replace(risks=found, is_routine=not found)
 
 
 class Comparison(NamedTuple):
@@ -56,6 +63,12 @@ class PolicyReview(NamedTuple):
     path: str = ""  # empty if only a lock knows of it
     old_hash: str = ""
     new_hash: str = ""
+    old_path: str = ""  # empty if it is new, or if only a lock knew of it
+    is_ceiling: bool = False
+
+    @property
+    def noun(self) -> str:
+        return "ceiling" if self.is_ceiling else self.kind
 
     @property
     def has_risky_gain(self) -> bool:
@@ -69,6 +82,13 @@ class PolicyReview(NamedTuple):
 
 def remark(text: str) -> Change:
     return Change("equal", "other", text, is_remark=True)
+
+
+def as_ceiling(review: PolicyReview) -> PolicyReview:
+    """A new ceiling only limits other policies, so none of its entries is a risk."""
+    is_new = review.status == "added"
+    changes = [change.with_risks(()) for change in review.changes] if is_new else review.changes
+    return review._replace(changes=changes, is_ceiling=True)
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:

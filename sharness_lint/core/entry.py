@@ -121,10 +121,14 @@ class Entry(Block):
         """Whether the two say the same, in their own tables and in those that they build on."""
         if self is other:
             return True
-        if self.hash != other.hash or not self.reads_as(other):
+        if self.hash != other.hash or self.id != other.id or not self.reads_as(other):
             return False
         ours, theirs = self.shared, other.shared
         return ours is theirs or bool(ours and theirs and ours.reads_as(theirs))
+
+    def differs_from(self, other: "Entry") -> bool:
+        """Whether there is anything to compare. The tables that they build on do not count."""
+        return self.id != other.id or self.hash != other.hash or not self.reads_as(other)
 
     @abstractmethod
     def compare(self, old: "Entry") -> Comparison:
@@ -174,7 +178,10 @@ def described(review: PolicyReview, old: Entry | None, new: Entry | None) -> Pol
     """The review with the hashes of its two sides, and a path if it has none."""
     path = review.path or (new.path if new else old.path if old else "")
     return review._replace(
-        path=path, old_hash=old.hash if old else "", new_hash=new.hash if new else ""
+        path=path,
+        old_path=old.path if old else "",
+        old_hash=old.hash if old else "",
+        new_hash=new.hash if new else "",
     )
 
 

@@ -14,13 +14,14 @@ class Rule(NamedTuple):
 
     code: str
     name: str
-    severity: Literal["error", "warning"]
+    severity: Literal["error", "warning", "risk"]  # a risk is only ever a reason in a review
     reason: str
     bad: str
     good: str
     fix: Safety | None = None
     default: bool = True
     ignorable: bool = False  # an error that the settings may ignore
+    table: tuple[tuple[str, ...], ...] = ()  # shown after the reason; the first row is the header
 
 
 def error(code: str, name: str, reason: str, **details: Any) -> Rule:
@@ -29,6 +30,10 @@ def error(code: str, name: str, reason: str, **details: Any) -> Rule:
 
 def warning(code: str, name: str, reason: str, **details: Any) -> Rule:
     return Rule(code, name, "warning", reason, **details)
+
+
+def risk(code: str, name: str, reason: str, **details: Any) -> Rule:
+    return Rule(code, name, "risk", reason, **details)
 
 
 def rules_in(module: Mapping[str, object]) -> tuple[Rule, ...]:

@@ -8,6 +8,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.engine.inventory.model import Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.review.uncommitted import ceiling_paths
 from sharness_lint.formats.v0.reach import has_blind_link, reaching
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
@@ -20,13 +21,12 @@ class Listed(NamedTuple):
     entry: Entry
     is_locked: bool
     because: list[str]  # the entries that answer the filters
+    is_ceiling: bool
 
 
 class Answer(NamedTuple):
     policies: list[Listed]
-    unjudged: list[
-        str
-    ]  # the paths of those that are broken or excluded, or that no filter can read
+    unjudged: list[str]  # the paths of the broken, the excluded, and those that no filter can read
     notes: list[str]
 
 
@@ -35,7 +35,7 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
     whole = total(inventories)
     valid = {entry.path for entry in whole.entries}
     unread = [path for path in (*whole.policies(), *whole.excluded) if path not in valid]
-    answer = Answer([], unread, whole.notes)
+    answer, ceilings = Answer([], unread, whole.notes), ceiling_paths(discovery, whole.entries)
     for project in (scope.project for scope in discovery.scopes):
         entries = inventories[project.root].entries
         locked: dict[Key, Entry] = {}
@@ -48,7 +48,7 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
             because = _reasons(entry, filters)
             if because is not None:
                 is_locked = entry.key in locked and entry.same_as(locked[entry.key])
-                answer.policies.append(Listed(entry, is_locked, because))
+                answer.policies.append(Listed(entry, is_locked, because, entry.path in ceilings))
             elif not (grants := entry.grants()) or has_blind_link(grants):
                 answer.unjudged.append(entry.path)
     answer.policies.sort(key=lambda listed: (listed.entry.id, listed.entry.path))

@@ -10,7 +10,7 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted, suggestion
 from sharness_lint.formats.qed import rules as qed_rules
-from sharness_lint.formats.v0 import advice_rules
+from sharness_lint.formats.v0 import advice_rules, risk_rules
 from sharness_lint.formats.v0 import rules as v0_rules
 from sharness_lint.guardrails import rules as guardrail_rules
 from sharness_lint.lock import rules as lock_rules
@@ -21,6 +21,7 @@ RULES = (
     *advice_rules.RULES,
     *lock_rules.RULES,
     *guardrail_rules.RULES,
+    *risk_rules.RULES,
     *qed_rules.RULES,
 )
 

@@ -5,13 +5,13 @@ import posixpath
 from collections.abc import Iterator
 
 from sharness_lint.core.entry import Table
+from sharness_lint.core.grant import Grant
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0.compare import GRANTED_BY, limit_of
 from sharness_lint.formats.v0.coverage import Coverage, covers
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.reach import Grant
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, PORTS
 from sharness_lint.project.reads import reason
 from sharness_lint.project.settings.tables import Guardrail

@@ -10,9 +10,10 @@ from sharness_lint.core.entry import Table
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.coverage import covers
-from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, rule_of
+from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, makes_routine, rule_of
 from sharness_lint.guardrails.guard import Guard
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.guardrails.routine import is_listed
+from sharness_lint.project.settings.model import PathOrPort, Settings
 from sharness_lint.project.settings.tables import Guardrail, RuleException
 
 
@@ -77,17 +78,37 @@ def escapes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
             yield Change("wider", "guardrail", f"moved out from under a guardrail: {limit.spell()}")
 
 
-def exception_changes(old: Sequence[RuleException], new: Sequence[RuleException]) -> list[Change]:
-    added = (e for e in new if not any(_excuses_all_of(other, e) for other in old))
-    dropped = (e for e in old if not any(_excuses_all_of(other, e) for other in new))
-    return [_told(e, "+", "wider") for e in added] + [_told(e, "-", "narrower") for e in dropped]
+def routine_changes(old: Sequence[PathOrPort], new: Sequence[PathOrPort]) -> Iterator[Change]:
+    def told(
+        own: Sequence[PathOrPort], others: Sequence[PathOrPort], sign: str, effect: Verdict
+    ) -> Iterator[Change]:
+        for access, place in sorted(set(own).difference(others), key=own.index):
+            text = f"{sign} routine {access} {word(str(place))}"
+            yield Change("equal" if is_listed(others, access, place) else effect, "routine", text)
+
+    yield from told(new, old, "+", "wider")
+    yield from told(old, new, "-", "narrower")
+
+
+def exception_changes(old: Settings, new: Settings) -> Iterator[Change]:
+    for exception in _only_in(new, old):
+        yield _told(exception, "+", "wider")
+    for exception in _only_in(old, new):
+        yield _told(exception, "-", "narrower")
+
+
+def _only_in(settings: Settings, other: Settings) -> Iterator[RuleException]:
+    for own in settings.exceptions:
+        if not any(_excuses_all_of(rival, own) for rival in other.exceptions_for(own.policy)):
+            yield own
 
 
 def _told(exception: RuleException, sign: str, effect: Verdict) -> Change:
     until = f" until {exception.expires}" if exception.expires else ""
     subject = ", ".join(filter(None, (exception.rule, exception.grant, exception.path)))
     text = f"{sign} exception for {word(exception.policy)} ({subject}){until}: {exception.reason}"
-    return Change(effect if rule_of(exception) in OF_GUARDRAILS else "equal", "exception", text)
+    is_telling = rule_of(exception) in OF_GUARDRAILS or makes_routine(exception)
+    return Change(effect if is_telling else "equal", "exception", text)
 
 
 def _takes_in(one: Guardrail, other: Guardrail) -> bool:
@@ -102,7 +123,7 @@ def _takes_in(one: Guardrail, other: Guardrail) -> bool:
 def _excuses_all_of(one: RuleException, other: RuleException) -> bool:
     return (
         (one.policy, rule_of(one)) == (other.policy, rule_of(other))
-        and (one.grant is None or grant_of(one) == grant_of(other))
+        and (grant_of(one) == grant_of(other) or (one.grant is None and not makes_routine(other)))
         and one.path == other.path
         and (one.expires or date.max) >= (other.expires or date.max)
     )

@@ -4,10 +4,10 @@ import re
 from datetime import date
 
 from sharness_lint.core.errors import UsageError
+from sharness_lint.core.grant import UDP, Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules
-from sharness_lint.formats.v0.reach import UDP, Grant
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
@@ -61,6 +61,11 @@ def excuses(exception: RuleException, rule: Rule, grant: Grant | None) -> bool:
     if rule_of(exception) is not rule:
         return False
     return exception.grant is None or bool(grant and grant_of(exception) == grant.text)
+
+
+def makes_routine(exception: RuleException) -> bool:
+    """Whether it is to a warning and names a grant, which review then takes for routine."""
+    return exception.grant is not None and rule_of(exception) in advice_rules.RULES
 
 
 def has_expired(exception: RuleException) -> bool:

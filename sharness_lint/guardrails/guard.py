@@ -1,14 +1,15 @@
 """Applying a run's guardrails and exceptions to each policy."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
+from sharness_lint.core.grant import Grant
 from sharness_lint.core.paths import relative
-from sharness_lint.formats.v0.reach import Grant, grant_at, reaching
+from sharness_lint.formats.v0.reach import grant_at, reaching
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, excuses, has_expired, rule_of
@@ -46,6 +47,18 @@ class Guard:
                 self._ceilings[guardrail] = error
         found = self._ceilings.get(guardrail)
         return found if isinstance(found, Ceiling) else None
+
+    def ceilings_over(self, paths: Collection[str], site: Callable[[str], Site]) -> set[str]:
+        """The paths of the ceilings that some other policy lies under."""
+        found = set()
+        for settings in list(self._workspace.all_settings().values()):
+            for guardrail in settings.guardrails:
+                if (ceiling := self.ceiling(guardrail)) and any(
+                    path != ceiling.path and guardrail in site(path).guardrails(path)
+                    for path in paths
+                ):
+                    found.add(ceiling.path)
+        return found
 
     def unusable_ceilings(self, settings: Settings) -> Iterator[Fault]:
         for guardrail in settings.guardrails:

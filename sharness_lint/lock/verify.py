@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Block, Difference, Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
@@ -32,12 +33,10 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Fault]]:
             yield entry, Fault(rules.DUPLICATE_ID, message, help, entry.id_pointer)
 
 
-def policy_fault(difference: Difference, steps: str) -> Fault | None:
-    """The fault that belongs at the policy, if it is the policy that moved."""
+def policy_fault(difference: Difference, summary: PolicyReview, steps: str) -> Fault:
+    """The fault that belongs at the policy, when it is the policy that moved."""
     (kind, name), old, new = difference
-    if not new or (old and new.same_policy(old)):
-        return None
-    summary = difference.review()
+    assert new
     if old and old.is_outdated and old.hash == new.hash:
         rule = rules.POLICY_NOT_LOCKED
         message = "was locked without its settings; `sharness-lint lock` now records them"

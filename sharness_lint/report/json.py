@@ -33,6 +33,7 @@ def _review(review: PolicyReview) -> dict[str, object]:
     return {
         "id": review.id,
         **({"kind": review.kind} if review.kind != "policy" else {}),
+        **({"ceiling": True} if review.is_ceiling else {}),
         **({"project": review.project} if review.project else {}),
         "path": relative(review.path) if review.path else None,
         "status": review.status,

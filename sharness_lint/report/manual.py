@@ -17,6 +17,9 @@ def explanation(rule: Rule) -> str:
     """Markdown that also reads well in a terminal."""
     reason = textwrap.fill(rule.reason, 90, break_on_hyphens=False)
     bad, good = (textwrap.indent(text.rstrip("\n"), "    ") for text in (rule.bad, rule.good))
+    if rule.table:
+        header, *rows = (f"| {' | '.join(row)} |" for row in rule.table)
+        reason = "\n".join([reason, "", header, "|---" * len(rule.table[0]) + "|", *rows])
     return (
         f"## {rule.code} {rule.name}\n\n{_standing(rule).capitalize()}.\n\n{reason}\n\n"
         f"Bad:\n\n{bad}\n\nGood:\n\n{good}\n"
@@ -38,7 +41,7 @@ def page(rules: Sequence[Rule]) -> str:
 
 def _standing(rule: Rule) -> str:
     traits = [
-        rule.severity,
+        "risk in review" if rule.severity == "risk" else rule.severity,
         "" if rule.default else "off by default",
         "can be ignored" if rule.ignorable else "",
         rule.fix and f"repaired by {_FIXES[rule.fix]}",

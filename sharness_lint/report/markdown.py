@@ -114,7 +114,7 @@ def _items(group: list[PolicyReview], spacious: bool) -> Iterator[tuple[str, int
 
 
 def _name(review: PolicyReview) -> str:
-    kind = "" if review.kind == "policy" else f"{review.kind} "
+    kind = "" if review.noun == "policy" else f"{review.noun} "
     where = place(review) if review.kind != SETTINGS else ""
     digests = hashes(review).replace("->", "\N{RIGHTWARDS ARROW}")
     parts = [

@@ -42,7 +42,7 @@ def listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
 
 
 def _heading(review: PolicyReview, paint: Paint) -> str:
-    name = paint(BOLD, visible(f"{review.kind} {word(review.id)}"))
+    name = paint(BOLD, visible(f"{review.noun} {word(review.id)}"))
     verdict = paint(_STYLES[review.verdict], review.verdict)
     where = "" if review.kind == SETTINGS else place(review)
     details = ", ".join(filter(None, (where and word(where), hashes(review))))

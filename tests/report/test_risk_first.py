@@ -13,12 +13,15 @@ COMMON = [f"/srv/shared/{number}" for number in range(40)]
 @pytest.mark.parametrize(
     ("old", "new", "rules"),
     [
-        ({}, {"ports": [443]}, {}),
+        ({}, {"ports": [443]}, {'+ UDP and DNS (the network was "none")': ["first-network"]}),
         ({"ports": [22]}, {"ports": [22, 443]}, {}),
-        ({}, {"ports": [22]}, {"+ port 22": ["admin-port"]}),
+        ({"ports": [80]}, {"ports": [80, 22]}, {"+ port 22": ["admin-port"]}),
         ({}, {"read": ["/etc"]}, {"+ read /etc": ["covers-secret"]}),
         ({"read": ["/etc"]}, {"read": ["/etc/ssl"]}, {}),
-        ({}, {"write": ["/tmp"]}, {}),
+        ({}, {"write": ["/tmp"]}, {"+ write /tmp": ["shared-tmp-write"]}),
+        ({}, {"write": ["/tmp/job"]}, {}),
+        ({"process": {"max_pids": 1}}, {"process": {"max_pids": 9}}, {}),
+        ({"process": {"max_pids": 1}}, {}, {"processes 1 -> no cap": ["cap-removed"]}),
         ({}, {"read": ["/proc/1/root"]}, {"+ read /proc/1/root": ["root-grant", "covers-secret"]}),
         (
             {"read": ["/a/b"]},
@@ -66,7 +69,7 @@ def test_a_cap_is_not_listed_as_a_gain(team):
 @pytest.mark.parametrize(
     ("files", "status"),
     [
-        ({"a.json": grants("a", ports=[443], write=["/srv/index"]), "b.json": grants("b")}, 0),
+        ({"a.json": grants("a", write=["/srv/index"]), "b.json": grants("b", ports=[443])}, 0),
         (
             {
                 "a.json": grants("a", write=["/srv/.git/hooks"]),

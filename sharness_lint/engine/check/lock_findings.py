@@ -1,9 +1,10 @@
 """Reporting each difference between a lock and its policies, at the file that is to blame."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
+from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Difference, Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within, relative
@@ -32,7 +33,9 @@ class StaleLock:
         found: Inventory,
         earlier: EarlierLocks | None,
         commands: Commands,
+        weigh: Callable[[PolicyReview], PolicyReview],
     ) -> None:
+        self._weigh = weigh
         self._discovery = discovery
         self._tree = discovery.tree
         self._scope = scope
@@ -71,10 +74,12 @@ class StaleLock:
             part = Tally()
             for difference in batch:
                 assert difference.new
-                entry = difference.new
-                steps = None if difference.key in drift else self._steps(difference)
-                fault = verify.policy_fault(difference, steps) if steps else _drift(difference)
-                part.add(entry.path, [fault] if fault else [], source_of(self._tree, entry), _DRIFT)
+                entry, review = difference.new, self._weigh(difference.review())
+                if difference.key in drift:
+                    fault = _drift(difference)._replace(changes=review.changes)
+                else:
+                    fault = verify.policy_fault(difference, review, self._steps(difference))
+                part.add(entry.path, [fault], source_of(self._tree, entry), _DRIFT)
             return part
 
         self._tree.repos.release()
@@ -153,5 +158,4 @@ def _drift(difference: Difference) -> Fault:
     message = f"{kind} {quoted(name)} {state}, as it did before this commit"
     help = "this commit did not cause it; CI fails until its owner settles it"
     pointer = new.id_pointer if new else difference.key
-    changes = difference.review().changes if new else ()
-    return Fault(rules.EARLIER_DRIFT, message, help, pointer, changes=changes)
+    return Fault(rules.EARLIER_DRIFT, message, help, pointer)

@@ -103,11 +103,14 @@ def _report_differences(
 
     from sharness_lint.engine.check.drift import drifted
     from sharness_lint.engine.check.lock_findings import StaleLock
+    from sharness_lint.engine.review.uncommitted import Uncommitted
 
     is_commit = discovery.hook == "commit"
     drift = drifted(discovery, inventories, differences, options) if is_commit else set()
+    weigh = Uncommitted(discovery, total(inventories)).weighed
     for root, found in differences.items():
-        stale = StaleLock(discovery, scopes[root], inventories[root], earlier, options.commands)
+        own = inventories[root]
+        stale = StaleLock(discovery, scopes[root], own, earlier, options.commands, weigh)
         stale.report(locks[root], found, {d.key for d in found if (root, d.key) in drift})
     return drift
 

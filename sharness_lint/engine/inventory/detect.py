@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.core.entry import Key
+from sharness_lint.engine.inventory.model import TEMPLATE
+from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import Kind, kind_of, kind_of_whole, may_be_policy, opens_object
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
@@ -64,6 +66,14 @@ def recognise(tree: Tree, target: Target, read: type[PolicyFile] = PolicyFile) -
         if is_json(target.path) and is_lfs_pointer(data):
             return LFS, None, ()
     return "other", None, chain((data,), chunks)
+
+
+def claimed_keys(tree: Tree, target: Target) -> list[Key]:
+    """The kind and id of each policy in a file, valid or not. Raises OSError."""
+    kind, file, _ = recognise(tree, target)
+    if not file or kind == TEMPLATE:
+        return []
+    return [(kind, document_type(kind).claimed_id(file) or "")]
 
 
 def is_quotable(tree: Tree, target: Target) -> bool:

@@ -10,10 +10,9 @@ from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import quoted
-from sharness_lint.engine.inventory.detect import recognise
-from sharness_lint.engine.inventory.model import TEMPLATE, Inventory
+from sharness_lint.engine.inventory.detect import claimed_keys
+from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.engine.rules import Selectors
-from sharness_lint.formats import document_type
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, rule_of
 from sharness_lint.guardrails.guard import Guard
@@ -39,9 +38,7 @@ class Namesakes:
                 if target.is_excluded() and not target.site.guardrails(target.path):
                     continue
                 with suppress(OSError):
-                    kind, file, _ = recognise(discovery.tree, target)
-                    if file and kind != TEMPLATE:
-                        counts[kind, document_type(kind).claimed_id(file) or ""] += 1
+                    counts.update(claimed_keys(discovery.tree, target))
             self._counts[folder] = counts
         return self._counts[folder][entry.key] > 1
 

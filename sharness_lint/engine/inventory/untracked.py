@@ -6,9 +6,7 @@ from contextlib import suppress
 
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted
-from sharness_lint.engine.inventory.detect import recognise
-from sharness_lint.engine.inventory.model import TEMPLATE
-from sharness_lint.formats import document_type
+from sharness_lint.engine.inventory.detect import claimed_keys
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import CONFIG_NAMES, is_json
 from sharness_lint.project.trees.disk import DiskTree
@@ -29,9 +27,7 @@ def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str,
             yield "bundle", None, path
             continue
         with suppress(OSError):
-            found, file, _ = recognise(disk, Target(path, site))
-            if file and found != TEMPLATE:
-                yield found, document_type(found).claimed_id(file) or "", path
+            yield from ((*key, path) for key in claimed_keys(disk, Target(path, site)))
 
 
 def explain_skips(workspace: Workspace, folder: str) -> Iterator[str]:

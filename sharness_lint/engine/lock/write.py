@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.tally import Tally
 from sharness_lint.engine.inventory.model import Inventory, total
 from sharness_lint.engine.lock.plan import Plan, plan
@@ -9,6 +10,7 @@ from sharness_lint.engine.lock.selection import Request
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.known_hashes import hashes_after
 from sharness_lint.engine.pins.stale import PinUpdate, repin
+from sharness_lint.engine.review.uncommitted import Uncommitted
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.writes import write_all
 
@@ -19,6 +21,7 @@ class Approval(NamedTuple):
     pins: PinUpdate
     written: list[str]
     failures: list[str]
+    reviews: dict[str, list[PolicyReview]]  # of what was approved, by the path of its lock
 
 
 def approve(
@@ -31,13 +34,10 @@ def approve(
 ) -> Approval:
     """Approve what was asked for. If the plan has obstacles, nothing is written."""
     planned = plan(discovery, request, options)
-    found, updates, pins = (
-        total(planned.inventories),
-        planned.updates,
-        PinUpdate([], {}, Tally(), []),
-    )
+    found, updates = total(planned.inventories), planned.updates
+    pins = PinUpdate([], {}, Tally(), [])
     if planned.obstacles.errors:
-        return Approval(planned, found, pins, [], [])
+        return Approval(planned, found, pins, [], [], {})
     rewrites = [update.rewrite() for update in updates if update.needed]
     if update_pins or any(update.differences and update.old for update in updates):
         hashes = hashes_after(discovery, updates, base, with_staged=update_pins)
@@ -45,11 +45,15 @@ def approve(
     # Pins first: if the run is cut short, the lock on disk still knows their old hashes.
     moved, failures = write_all(pins.rewrites)
     locks, failures = ([], failures) if failures else write_all(rewrites)
-    new, git = (
-        [lock.path for lock in locks],
-        discovery.tree.repos.git(discovery.scopes[0].project.root),
-    )
+    new = [lock.path for lock in locks]
+    git = discovery.tree.repos.git(discovery.scopes[0].project.root)
     if not discovery.hook and new and git and git.ignores(new):
         command = options.commands.stage(discovery.tree, new)
         found.notes.append(f"git ignores the lock; commit it with `{command}`")
-    return Approval(planned, found, pins, [*(pin.path for pin in moved), *new], failures)
+    finish = Uncommitted(discovery, found).finished
+    reviews = {
+        u.project.lock_path: finish(u.reviews(), planned.inventories[u.project.root])
+        for u in updates
+        if u.project.lock_path in new
+    }
+    return Approval(planned, found, pins, [*(pin.path for pin in moved), *new], failures, reviews)

@@ -81,6 +81,4 @@ def _changes(old: Entry, new: Entry) -> list[Change]:
     if old.kind != new.kind:
         text = f"a {old.kind} has become a {new.kind}"
         return [Change("mixed", "kind", text, old.kind, new.kind)]
-    if new.same_as(old) or (old.hash == new.hash and old.values == new.values):
-        return []
-    return new.compare(old).changes
+    return new.compare(old).changes if new.differs_from(old) else []

@@ -23,12 +23,13 @@ from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.baselines import Baselines, locked_entries
 from sharness_lint.engine.review.pairing import Pairing, Placed
 from sharness_lint.engine.review.paths import disturbed_routes, entry_at
+from sharness_lint.engine.review.routine import Routine
 from sharness_lint.engine.review.settings import review_settings
+from sharness_lint.engine.review.uncommitted import Uncommitted
 from sharness_lint.engine.review.unguarded import (
     EXCLUDED,
     HiddenPolicies,
     unguarded,
-    with_exclusions,
 )
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history
@@ -67,7 +68,7 @@ def against_locks(discovery: Discovery, options: Options, named_lock: str | None
                 reviews.append(_placed(difference.review(), project.root, top))
     if not (named_lock or any(project.is_locked for project in projects)):
         found.notes.append(_NO_LOCK)
-    return Review(found, gains_first(with_exclusions(reviews, found)))
+    return Review(found, Uncommitted(discovery, found).finished(reviews, found))
 
 
 def against_revision(revision: str, head: str | None, options: Options) -> Review:
@@ -114,13 +115,16 @@ def _against_tree(
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append(_NO_LOCK)
     guardrails = None
-    if any(s.guardrails or s.exceptions for w in (old, new) for s in w.all_settings().values()):
+    layers = (settings for side in (old, new) for settings in side.all_settings().values())
+    if any(layer.guardrails or layer.exceptions or layer.routine for layer in layers):
         from sharness_lint.engine.review.guardrails import GuardrailReview
 
         guardrails = GuardrailReview(base, head)
     reviewer = _Reviewer(base, head, latest, changed, guardrails)
-    reviews = [*reviewer.reviews(), *review_settings(base, head, guardrails)]
-    return Review(head.found, gains_first(reviews))
+    reviews = list(reviewer.reviews())
+    if guardrails:
+        reviews = list(map(Routine(old).reweighed, guardrails.with_ceilings(reviews)))
+    return Review(head.found, gains_first([*reviews, *review_settings(base, head, guardrails)]))
 
 
 def _placed(review: PolicyReview, root: str, top: str) -> PolicyReview:
@@ -227,7 +231,8 @@ class _Reviewer:
         if before == after:
             text = f"it gave {word(relative(old.entry.path))}, now {word(relative(new.entry.path))}"
         changes = [c for c in self._compare([old], new.entry).changes if not c.is_remark]
-        changes.insert(0, Change("equal", "id", text, before, after, new.entry.id_pointer))
+        if not any(change.field == "id" for change in changes):
+            changes.insert(0, Change("equal", "id", text, before, after, new.entry.id_pointer))
         return self._told(
             PolicyReview(*new.entry.key, status, *comparison(changes), path=route), old, new
         )

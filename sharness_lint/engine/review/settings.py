@@ -9,7 +9,6 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.trees.tree import Tree
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -24,7 +23,7 @@ class _Line(NamedTuple):
 def review_settings(
     base: Snapshot, head: Snapshot, guardrails: "GuardrailReview | None"
 ) -> Iterator[PolicyReview]:
-    for old, new in _pairs(base.workspace.all_settings(), head.workspace.all_settings(), head.tree):
+    for old, new in _pairs(base, head):
         before, after = old or Settings(), new or Settings()
         changes = list(_coverage_changes(before, after))
         changes += guardrails.of_settings(before, after) if guardrails else ()
@@ -34,14 +33,15 @@ def review_settings(
             yield PolicyReview(SETTINGS, relative(path), status, *comparison(changes), path=path)
 
 
-def _pairs(
-    before: dict[str, Settings], after: dict[str, Settings], tree: Tree
-) -> Iterator[tuple[Settings | None, Settings | None]]:
+def _pairs(base: Snapshot, head: Snapshot) -> Iterator[tuple[Settings | None, Settings | None]]:
     """The settings of each folder. A file that moved along with its whole folder is still one."""
+    before, after = base.workspace.all_settings(), head.workspace.all_settings()
     arrived = {folder: new for folder, new in sorted(after.items()) if folder not in before}
     for folder, old in sorted(before.items()):
-        moved = (other for other, new in arrived.items() if new.text == old.text)
-        home = folder if folder in after or tree.kind(folder) else next(moved, folder)
+        moved = (
+            to for to, new in arrived.items() if new.text == old.text and not base.tree.kind(to)
+        )
+        home = folder if folder in after or head.tree.kind(folder) else next(moved, folder)
         arrived.pop(home, None)
         yield old, after.get(home)
     yield from ((None, new) for new in arrived.values())

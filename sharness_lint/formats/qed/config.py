@@ -7,10 +7,12 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.schema import (
     INVALID,
+    MOST_DAYS_FROM_NOW,
     STRINGS,
     Reader,
     anything,
     boolean,
+    duration,
     integer,
     list_of,
     map_of,
@@ -63,7 +65,7 @@ _EVIDENCE = section(
 _ADMIN = section(
     self_governed=boolean,
     approvers=STRINGS,
-    timeout=string,
+    timeout=duration(string, MOST_DAYS_FROM_NOW),
     operations=list_of(one_of(_OPERATIONS)),
 )
 

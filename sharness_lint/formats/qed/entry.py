@@ -16,7 +16,7 @@ from sharness_lint.core.entry import (
     table_problem,
 )
 from sharness_lint.core.source import Source
-from sharness_lint.core.text import literal, quoted
+from sharness_lint.core.text import literal, quoted, word
 from sharness_lint.formats.qed import dotted
 from sharness_lint.formats.qed.compare import Side, compare_rules, list_rules
 from sharness_lint.formats.qed.compare_settings import Pointers, compare_settings, list_settings
@@ -165,7 +165,12 @@ class BundleEntry(Entry):
         return all(ours.get(k) == theirs.get(k) for k in ("hash", "builtin", "mode", "settings"))
 
     def compare(self, old: Entry) -> Comparison:
-        return comparison([*self._setting_changes(old), *compare_rules(_side(old), _side(self))])
+        changes = [*self._setting_changes(old), *compare_rules(_side(old), _side(self))]
+        if old.id != self.id:
+            why = "qed refuses its existing store (InstanceMismatch), and its hook can fail open"
+            text = f"instance_id {word(old.id)} -> {word(self.id)}: {why}"
+            changes.insert(0, Change("mixed", "id", text, old.id, self.id, self.id_pointer))
+        return comparison(changes)
 
     def _setting_changes(self, old: Entry) -> list[Change]:
         if self.is_outdated:

@@ -13,7 +13,7 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import keys_here, nearest_word, quoted
 from sharness_lint.formats.qed.numbers import as_float, as_integer
-from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, MODES, VERDICTS
+from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, MODES, SECONDS, VERDICTS
 from sharness_lint.formats.qed.yaml_file import Place, step
 
 Reader = Callable[[Any, Place, Rule], Any]
@@ -22,6 +22,8 @@ INVALID: Final = object()
 REQUIRED: Final = object()
 _LEFT_OUT: Final = object()
 
+_MOST_DAYS = 999_999_999  # of Python's timedelta
+MOST_DAYS_FROM_NOW = 2_900_000  # dates end with the year 9999
 _TRUTHS = {
     **dict.fromkeys(("1", "t", "y", "on", "yes", "true"), True),
     **dict.fromkeys(("0", "f", "n", "no", "off", "false"), False),
@@ -123,6 +125,20 @@ def matching(pattern: str, wanted: str) -> Reader:
     return read
 
 
+def duration(reader: Reader, most_days: int) -> Reader:
+    """qed loads a duration of any length, and overflows only when an approval is asked for."""
+
+    def read(value: object, place: Place, rule: Rule) -> object:
+        text = reader(value, place, rule)
+        parts = text is not INVALID and re.fullmatch(r"(\d+(?:\.\d+)?)(ms|s|m|h|d)", text.strip())
+        if parts and float(parts[1]) * SECONDS[parts[2]] > most_days * SECONDS["d"]:
+            help = "shorten it; qed overflows when it asks for the approval"
+            return refuse(value, place, rule, f"at most {most_days}d", help)
+        return text
+
+    return read
+
+
 def nullable(reader: Reader) -> Reader:
     return lambda value, *where: None if value is None else reader(value, *where)
 
@@ -189,7 +205,7 @@ def record(fields: dict[str, tuple[Reader, object]]) -> Reader:
 
 SEVERITIES = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
 STRINGS = list_of(string)
-_DURATION = nullable(matching(r"\d+(?:ms|s|m|h|d)", "a duration such as 30s or 15m"))
+_SPELLED_DURATION = matching(r"\d+(?:ms|s|m|h|d)", "a duration such as 30s or 15m")
 _SEVERITY = one_of(SEVERITIES)
 _SCOPES: dict[str, Reader] = {
     "kinds": list_of(one_of(KINDS)),
@@ -203,7 +219,9 @@ _APPROVAL = record(
     {
         "approvers": (STRINGS, []),
         "escalate_to": (nullable(STRINGS), None),
-        **dict.fromkeys(("timeout", "window_max", "escalate_after"), (_DURATION, None)),
+        "timeout": (nullable(duration(_SPELLED_DURATION, _MOST_DAYS)), None),
+        "window_max": (nullable(duration(_SPELLED_DURATION, _MOST_DAYS)), None),
+        "escalate_after": (nullable(duration(_SPELLED_DURATION, MOST_DAYS_FROM_NOW)), None),
     }
 )
 _CONTROL = record({"framework": (string, REQUIRED), "control": (string, REQUIRED)})

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from sharness_lint.core.change import Verdict
 from sharness_lint.formats.qed.dotted import Path
+from sharness_lint.formats.qed.vocabulary import SECONDS
 
 Order = Callable[[Any, Any], Verdict]  # of two values that differ
 
 _LONGEST_TOKEN_SECONDS = 3600
-_DAY = 86_400
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": _DAY}
 
 
 def direction(gained: bool, lost: bool) -> Verdict:
@@ -58,7 +57,9 @@ def _higher(measure: Callable[[float], float] = lambda number: number) -> Order:
 def _longer(old: Any, new: Any) -> Verdict:
     def seconds(duration: object) -> float | None:
         parts = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,3})?)(ms|s|m|h|d)", str(duration))
-        return (float(parts[1]) * _SECONDS[parts[2]] or _DAY) if parts else None  # 0: the default
+        return (
+            (float(parts[1]) * SECONDS[parts[2]] or SECONDS["d"]) if parts else None
+        )  # 0: the default
 
     return _higher()(seconds(old), seconds(new))
 

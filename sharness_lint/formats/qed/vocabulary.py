@@ -5,6 +5,8 @@ MODES = ("shadow", "enforce")
 KINDS = ("mcp_tool", "http", "shell", "skill", "custom")
 ENVIRONMENTS = ("dev", "staging", "prod")
 
+SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}  # in each unit of a duration
+
 JOINERS = ("any", "all", "not")
 ORDERINGS = ("gt", "gte", "lt", "lte")
 EQUALITIES = ("equals", "not_equals", "in", "not_in")

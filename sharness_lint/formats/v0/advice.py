@@ -10,6 +10,7 @@ from sharness_lint.formats.v0 import advice_rules as rules
 from sharness_lint.formats.v0 import hazards
 from sharness_lint.formats.v0.coverage import Coverage, covers
 from sharness_lint.formats.v0.path_advice import advise_on_paths
+from sharness_lint.formats.v0.places import ADMIN_PORTS
 from sharness_lint.formats.v0.shape import path_problems
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS, PORTS, Policy
 
@@ -79,9 +80,9 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
     if files.get("write") and may_overlap(files):
         faults += (fault for fault, _ in overlaps(files))
     if policy["network"] != "none":
-        _ports(faults, policy["network"][PORTS[1]])
+        faults += port_faults(policy["network"][PORTS[1]])
     if "process" in policy:
-        _caps(faults, policy["process"])
+        faults += cap_faults(policy["process"])
     if hidden := first_hidden(policy["id"]):
         message = f"the id holds the invisible character {code_point(hidden)}"
         faults.append(Fault(rules.MISLEADING_ID, message, "remove it", ("id",)))
@@ -121,18 +122,22 @@ def overlaps(files: dict[str, list[str]]) -> Iterator[tuple[Fault, tuple[str, st
             yield Fault(under, message, help, ("files", "read", index)), ("write", entry)
 
 
-def _ports(faults: list[Fault], ports: list[int]) -> None:
+def port_faults(ports: list[int]) -> list[Fault]:
+    faults = []
     if not ports:
         message = "an empty port list leaves UDP open"
         faults.append(Fault(rules.EMPTY_PORT_LIST, message, 'write "network": "none"', PORTS))
     for index, port in enumerate(ports):
-        if port in hazards.ADMIN_PORTS:
-            message = f"port {port} reaches {hazards.ADMIN_PORTS[port]} on any host"
+        if port in ADMIN_PORTS:
+            message = f"port {port} reaches {ADMIN_PORTS[port]} on any host"
             help = "remove it, or put a narrow proxy on another port"
             faults.append(Fault(rules.ADMIN_PORT, message, help, (*PORTS, index)))
 
+    return faults
 
-def _caps(faults: list[Fault], process: dict[str, int]) -> None:
+
+def cap_faults(process: dict[str, int]) -> list[Fault]:
+    faults = []
     if process.get("max_memory_mb") == 0:
         message, help = "a memory cap of 0 means no cap", "write the limit, in MiB"
         faults.append(Fault(rules.ZERO_MEMORY_CAP, message, help, ("process", "max_memory_mb")))
@@ -141,12 +146,14 @@ def _caps(faults: list[Fault], process: dict[str, int]) -> None:
             message, help = f'"{cap}" is more than a host can apply', "write a real limit"
             faults.append(Fault(rules.UNUSABLE_CAP, message, help, ("process", cap)))
 
+    return faults
+
 
 def _redundant(files: dict[str, list[str]]) -> Iterator[Fault]:
     for access, paths in files.items():
         coverage, seen = Coverage(paths), set()
         for index, path in enumerate(paths):
-            entry = coverage.covering(path) or path
+            entry = path if hazards.is_often_linked(path) else coverage.covering(path) or path
             if entry != path or path in seen:
                 why = "is listed twice" if entry == path else f"is covered by {quoted(entry)}"
                 pointer = ("files", access, index)

@@ -1,6 +1,7 @@
 """PBP3xx: warnings about what a valid policy grants."""
 
 from sharness_lint.core.rule import rules_in, warning
+from sharness_lint.formats.v0 import places
 from sharness_lint.formats.v0.rules import MINIMAL, example
 
 
@@ -34,8 +35,8 @@ ROOT_GRANT = warning(
 SYSTEM_WRITE = warning(
     "PBP303",
     "system-write",
-    "Writing to /etc, /usr, /bin, /sbin, /lib, /lib64, /boot, /proc, /sys or /dev can alter the "
-    "host. /dev/null, zero, full, tty, pts and shm are exempt.",
+    f"Writing at or below these can alter the host: {', '.join(places.SYSTEM)}. "
+    f"These are exempt: {', '.join(places.NOT_SYSTEM)}.",
     bad=_files('"write": ["/dev"]'),
     good=_files('"write": ["/dev/null"]'),
 )
@@ -49,8 +50,8 @@ HOME_GRANT = warning(
 SECRET_PATH = warning(
     "PBP305",
     "secret-path",
-    "Credentials are kept in .ssh, .aws, .gnupg, .kube, .docker, .netrc, /etc/shadow and "
-    "/etc/ssl/private. Write and exec both include read.",
+    f"Credentials are kept in {', '.join((*places.SECRET_NAMES, *places.SECRET_PATHS))}. "
+    "Write and exec both include read.",
     bad=_files('"read": ["/etc/ssl/private"]'),
     good=_files('"read": ["/etc/ssl/certs"]'),
 )
@@ -103,9 +104,9 @@ MISLEADING_PATH = warning(
 ADMIN_PORT = warning(
     "PBP312",
     "admin-port",
-    "A port is opened to every host. SSH (22), Telnet (23), Docker (2375, 2376), etcd (2379), "
-    "Remote Desktop (3389), VNC (5900), the Kubernetes API (6443) and the kubelet (10250) give "
-    "control of the machines that answer.",
+    "A port is opened to every host. These give control of the machines that answer: "
+    + ", ".join(f"{port} ({service})" for port, service in places.ADMIN_PORTS.items())
+    + ".",
     bad=_ports("2375"),
     good=_ports("443"),
 )
@@ -146,7 +147,8 @@ REDUNDANT_ENTRY = warning(
     "PBP317",
     "redundant-entry",
     "An entry that is repeated, or lies below another of the same list, grants nothing more. "
-    "Removing it changes the hash, so `--fix` leaves it.",
+    "A place that is often a link, such as /etc/resolv.conf, does: a folder does not grant a "
+    "link's target. Removing an entry changes the hash, so `--fix` leaves it.",
     bad=_files('"read": ["/usr", "/usr/share"]'),
     good=_files('"read": ["/usr"]'),
     default=False,

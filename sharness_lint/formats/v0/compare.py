@@ -6,46 +6,58 @@ from typing import Any
 
 from sharness_lint.core.change import Change, Comparison, Verdict, comparison, remark
 from sharness_lint.core.entry import Table
-from sharness_lint.core.source import Pointer
+from sharness_lint.core.grant import CAP_NAMES, Grant, is_uncapped, spell_cap
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0.coverage import Coverage
-from sharness_lint.formats.v0.risk import with_risks
+from sharness_lint.formats.v0.risk import weighed
 from sharness_lint.formats.v0.values import CAPS, PATH_LISTS, PORTS
 
 # Write and exec each include read.
 GRANTED_BY = {"read": PATH_LISTS, "write": ("write",), "exec": ("exec",)}
-CAP_NAMES = {"max_memory_mb": "memory", "max_pids": "processes"}
 
 
 def compare_grants(old: Table, new: Table) -> Comparison:
-    changes = [*_paths(old, new), *_network(old["network"], new["network"]), *_caps(old, new)]
+    changes = [*_paths(old, new), *_network(old["network"], new), *_caps(old, new)]
     if not changes and old["hash"] != new["hash"]:
         changes.append(remark("notes or order changed, same access"))
-    return comparison(with_risks(changes, new))
+    return comparison(weighed(changes, new))
 
 
 def list_grants(grants: Table, effect: Verdict) -> Comparison:
     """All that a policy grants, as gained when it is added or as lost when it is removed."""
-    ports = grants["network"]
-    items: list[tuple[str, str, Any, Pointer]] = [
-        (access, f"{access} {word(path)}", path, ("files", access, index))
+    listed = [
+        Grant(access, path, ("files", access, index))
         for access in PATH_LISTS
         for path, index in _first_places(grants[access]).items()
     ]
-    if ports != "none":
-        items += [("network", f"port {p}", p, (*PORTS, i)) for p, i in _first_places(ports).items()]
-        items.append(("network", "UDP and DNS", ports, PORTS))
+    if (ports := grants["network"]) != "none":
+        listed += [Grant("port", port, (*PORTS, i)) for port, i in _first_places(ports).items()]
+        listed.append(Grant("udp", None, PORTS))
     if effect != "wider":
-        return Comparison(
-            effect, [Change(effect, field, f"- {text}", old) for field, text, old, _ in items]
-        )
-    gains = [Change(effect, field, f"+ {text}", None, new, at) for field, text, new, at in items]
-    for cap in (cap for cap in CAPS if cap in grants):
-        # A cap grants nothing. It is a gain only where it looks like a limit and is none.
-        text = f"{CAP_NAMES[cap]}: {spell_cap(grants, cap)}"
-        gains.append(Change(effect, cap, text, None, grants[cap], ("process", cap)))
-    changes = [c for c in with_risks(gains, grants) if c.risks or c.field not in CAPS]
+        lost = [Change(effect, _field(g), f"- {g.text}", _value(g, grants)) for g in listed]
+        return Comparison(effect, lost)
+    listed += [Grant(cap, grants[cap], ("process", cap)) for cap in CAPS if cap in grants]
+    gains = [
+        _gain(grant, grant.text if grant.field in CAPS else f"+ {grant.text}", grants)
+        for grant in listed
+    ]
+    # A cap grants nothing. It is a gain only where it looks like a limit and is none.
+    changes = [c for c in weighed(gains, grants) if c.risks or c.field not in CAPS]
     return Comparison(effect, comparison(changes).changes)
+
+
+def _gain(grant: Grant, text: str, grants: Table, old: object = None) -> Change:
+    return Change(
+        "wider", _field(grant), text, old, _value(grant, grants), grant.pointer, grant=grant
+    )
+
+
+def _field(grant: Grant) -> str:
+    return "network" if grant.field in ("port", "udp") else grant.field
+
+
+def _value(grant: Grant, grants: Table) -> object:
+    return grants["network"] if grant.field == "udp" else grant.value
 
 
 def _first_places(items: list[Any]) -> dict[Any, int]:
@@ -61,13 +73,13 @@ def _paths(old: Table, new: Table) -> Iterator[Change]:
         if old[access] == new[access]:
             continue
         for index, path, entry in _only_in(new, old, access):
-            text = f"+ {access} {word(path)}"
-            if entry == path:
-                text += " (already granted by another list)"
-            elif entry:
-                text += f" (under {word(entry)}, unless it is a symlink)"
-            effect: Verdict = "equal" if entry else "wider"
-            yield Change(effect, access, text, None, path, ("files", access, index))
+            text, pointer = f"+ {access} {word(path)}", ("files", access, index)
+            if not entry:
+                yield _gain(Grant(access, path, pointer), text, new)
+            else:
+                under = f"under {word(entry)}, unless it is a symlink"
+                aside = "already granted by another list" if entry == path else under
+                yield Change("equal", access, f"{text} ({aside})", None, path, pointer)
         for _, path, entry in _only_in(old, new, access):
             aside = f" (still granted by {word(entry)})" if entry else ""
             yield Change(
@@ -84,17 +96,19 @@ def _only_in(grants: Table, other: Table, access: str) -> Iterator[tuple[int, st
                 yield index, path, coverage.covering(path)
 
 
-def _network(old: Any, new: Any) -> Iterator[Change]:
-    if old == new:
+def _network(old: Any, grants: Table) -> Iterator[Change]:
+    if old == (new := grants["network"]):
         return
     before, after = ({} if ports == "none" else _first_places(ports) for ports in (old, new))
     for port in sorted(after.keys() - before):
-        yield Change("wider", "network", f"+ port {port}", None, port, (*PORTS, after[port]))
+        yield _gain(Grant("port", port, (*PORTS, after[port])), f"+ port {port}", grants)
     for port in sorted(before.keys() - after):
         yield Change("narrower", "network", f"- port {port}", port)
     # Any port list, even an empty one, leaves UDP open.
     if old == "none" != new:
-        yield Change("wider", "network", '+ UDP and DNS (the network was "none")', old, new, PORTS)
+        yield _gain(
+            Grant("udp", None, PORTS), '+ UDP and DNS (the network was "none")', grants, old
+        )
     elif new == "none" != old:
         text = '- UDP and DNS (the network is now "none")'
         yield Change("narrower", "network", text, old, new, ("network",))
@@ -102,23 +116,15 @@ def _network(old: Any, new: Any) -> Iterator[Change]:
 
 def _caps(old: Table, new: Table) -> Iterator[Change]:
     for cap in CAPS:
-        before, after = limit_of(old, cap), limit_of(new, cap)
-        if before != after:
-            effect: Verdict = "wider" if after > before else "narrower"
-            text = f"{CAP_NAMES[cap]} {spell_cap(old, cap)} -> {spell_cap(new, cap)}"
-            yield Change(effect, cap, text, old.get(cap), new.get(cap), _cap_pointer(new, cap))
-
-
-def _cap_pointer(grants: Table, cap: str) -> Pointer:
-    return ("process", cap) if cap in grants else ()
+        was, now = old.get(cap), new.get(cap)
+        if was != now and (before := limit_of(old, cap)) != (after := limit_of(new, cap)):
+            text = f"{CAP_NAMES[cap]} {spell_cap(cap, was)} -> {spell_cap(cap, now)}"
+            pointer = () if now is None else ("process", cap)
+            if after > before:
+                yield _gain(Grant(cap, now, pointer), text, new, was)
+            else:
+                yield Change("narrower", cap, text, was, now, pointer)
 
 
 def limit_of(grants: Table, cap: str) -> float:
-    """The cap as a number. 0 is no cap on memory, but the tightest cap on processes."""
-    limit: float = grants.get(cap, inf)
-    return inf if limit == 0 and cap == "max_memory_mb" else limit
-
-
-def spell_cap(grants: Table, cap: str) -> str:
-    limit = limit_of(grants, cap)
-    return "no cap" if limit == inf else f"{limit} MiB" if cap == "max_memory_mb" else str(limit)
+    return inf if is_uncapped(cap, grants.get(cap)) else grants[cap]

@@ -8,26 +8,23 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import code_point, first_hidden, quoted
 from sharness_lint.formats.v0 import advice_rules as rules
-from sharness_lint.formats.v0 import hazards
+from sharness_lint.formats.v0 import hazards, places
 from sharness_lint.formats.v0.coverage import seen_from_root
 
-_SYSTEM = frozenset(("etc", "usr", "bin", "sbin", "lib", "lib64", "boot", "proc", "sys", "dev"))
-_HARMLESS_DEVICES = frozenset(("null", "zero", "full", "tty", "pts", "shm"))
-_SECRET_PREFIXES = tuple(path + "/" for path in hazards.SECRET_PATHS)
 _NARROW = "grant only the folders or files that the process needs"
 _REMEMBERED = 1024  # paths
 
 
 # A quick test for a path that `_any_entry` has no word on, unless a character of it is hidden.
-_SECRET_TOPS = "|".join(path.rpartition("/")[0] for path in hazards.SECRET_PATHS)
+_SECRET_TOPS = "|".join(path.rpartition("/")[0] for path in places.SECRET_PATHS)
 _PLAIN = r"[^.*${~ ]*"
 _is_ordinary = re.compile(
-    rf"(?!/proc|(?:/|/root|/home(?:/[^/]+)?|{_SECRET_TOPS})$|{'|'.join(hazards.SECRET_PATHS)})"
-    rf"{_PLAIN}(?:(?:(?!{'|'.join(hazards.SECRET_NAMES)})\.|(?<!/) (?!/|$)){_PLAIN})*"
+    rf"(?!/proc|(?:/|/root|/home(?:/[^/]+)?|{_SECRET_TOPS})$|{'|'.join(places.SECRET_PATHS)})"
+    rf"{_PLAIN}(?:(?:(?!{'|'.join(places.SECRET_NAMES)})\.|(?<!/) (?!/|$)){_PLAIN})*"
 ).fullmatch
 # A quicker one, for a path that no rule has a word on in any list.
-_KNOWN_TOPS = "|".join(sorted(_SYSTEM | {"root", "home", "var", "run", "tmp"}))
-_is_plainest = re.compile(rf"/(?!{_KNOWN_TOPS})[0-9A-Za-z_/-]+").fullmatch
+_KNOWN_TOPS = "|".join([*places.SYSTEM, "/root", "/home", "/var", "/run", "/tmp"])
+_is_plainest = re.compile(rf"(?!{_KNOWN_TOPS})/[0-9A-Za-z_/-]+").fullmatch
 
 Problem = tuple[Rule, str, str]
 
@@ -72,9 +69,7 @@ def _any_entry(path: str) -> tuple[Problem, ...]:
         problems.append((rules.PROC_GRANT, '"/proc" exposes other processes', _NARROW))
     elif path in ("/root", "/home") or (path.startswith("/home/") and path.count("/") == 2):
         problems.append((rules.HOME_GRANT, f"{quoted(path)} takes in a whole home", _NARROW))
-    if (path + "/").startswith(_SECRET_PREFIXES) or (
-        "/." in path and any(name in hazards.SECRET_NAMES for name in path.split("/"))
-    ):
+    if hazards.is_secret(path):
         help = "hand the process one narrow credential of its own"
         problems.append((rules.SECRET_PATH, f"{quoted(path)} holds credentials", help))
     if secrets := hazards.secrets_below(path):
@@ -98,8 +93,7 @@ def _oddity(path: str) -> str | None:
 
 def _write_entry(path: str) -> tuple[Problem, ...]:
     problems, path = _any_entry(path), seen_from_root(path)
-    _, top, below, *_ = (path + "/").split("/", 3)
-    if path == "/" or (top in _SYSTEM and not (top == "dev" and below in _HARMLESS_DEVICES)):
+    if hazards.is_system(path):
         message = f"writing to {quoted(path)} can alter the host"
         problems += ((rules.SYSTEM_WRITE, message, "write to a folder of the process's own"),)
     if owners := hazards.controlled_through(path):

@@ -2,32 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
 
 from sharness_lint.core.entry import Table
+from sharness_lint.core.grant import Grant
 from sharness_lint.core.source import Pointer
-from sharness_lint.core.text import word
-from sharness_lint.formats.v0.compare import CAP_NAMES, GRANTED_BY, spell_cap
+from sharness_lint.formats.v0.compare import GRANTED_BY
 from sharness_lint.formats.v0.coverage import covers, known_link, seen_from_root
+from sharness_lint.formats.v0.spellings import all_spellings, usual_spelling
 from sharness_lint.formats.v0.values import PATH_LISTS, PORTS
-
-UDP = "UDP and DNS"
-
-
-class Grant(NamedTuple):
-    """One thing that a policy allows."""
-
-    field: str  # read, write, exec, port, udp, or the key of a cap
-    value: Any  # a path, a port or a cap; None for UDP, and for no cap
-    pointer: Pointer = ()
-
-    @property
-    def text(self) -> str:
-        """As findings and exceptions spell it."""
-        if self.field in CAP_NAMES:
-            cap = {} if self.value is None else {self.field: self.value}
-            return f"{CAP_NAMES[self.field]}: {spell_cap(cap, self.field)}"
-        return UDP if self.field == "udp" else f"{self.field} {word(str(self.value))}"
 
 
 def reaching(grants: Table, access: str, place: str | int) -> Iterator[Grant]:
@@ -44,7 +26,9 @@ def reaching(grants: Table, access: str, place: str | int) -> Iterator[Grant]:
 
 @lru_cache(maxsize=256)  # most policies list the same few system folders
 def _overlaps(entry: str, place: str) -> bool:
-    return any(covers(p, place) or covers(place, p) for p in {entry, seen_from_root(entry)})
+    spellings = {entry, usual_spelling(entry)}
+    is_below = covers(place, entry) or covers(usual_spelling(place), usual_spelling(entry))
+    return is_below or any(covers(own, p) for own in spellings for p in all_spellings(place))
 
 
 def has_blind_link(grants: Table) -> bool:

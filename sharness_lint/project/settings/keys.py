@@ -10,7 +10,7 @@ from sharness_lint.core.fix import STYLES
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import keys_here, quoted, suggestion
 from sharness_lint.project.names import OWN_FILE
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import PathOrPort, Settings
 from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
@@ -42,6 +42,7 @@ def _tables(name: str) -> Shape:
 _WORDS: Shape = ("a list of strings", _is_words)
 _FLAG: Shape = ("true or false", lambda value: isinstance(value, bool))
 _PATH: Shape = ("the path of a file", _is_path)
+_PLACE_TABLE: Shape = ("a table with read, write, exec or ports", lambda v: isinstance(v, dict))
 _KEYS: dict[str, Shape] = {
     "include": _WORDS,
     "exclude": _WORDS,
@@ -55,6 +56,7 @@ _KEYS: dict[str, Shape] = {
     "style": ("one of " + ", ".join(STYLES), lambda value: value in STYLES),
     "strict": _FLAG,
     "lock": _FLAG,
+    "routine": _PLACE_TABLE,
     "qed-builtin": ('"installed", "none" or a folder', _is_path),
     **{name: _tables(name) for name in ("bundles", "guardrails", "exceptions")},
 }
@@ -76,10 +78,10 @@ _GUARDRAIL_KEYS: dict[str, Shape] = {
         lambda value: _is_words(value) and any(p.strip() and p[0] not in "!#" for p in value),
     ),
     "ceiling": _PATH,
-    "forbid": ("a table with read, write, exec or ports", lambda value: isinstance(value, dict)),
+    "forbid": _PLACE_TABLE,
     "reason": _TEXT,
 }
-_FORBID_KEYS = {"read": _PLACES, "write": _PLACES, "exec": _PLACES, "ports": _PORTS}
+_PLACE_KEYS = {"read": _PLACES, "write": _PLACES, "exec": _PLACES, "ports": _PORTS}
 _EXCEPTION_KEYS: dict[str, Shape] = {
     **dict.fromkeys(("policy", "rule", "grant", "reason", "path"), _TEXT),
     "expires": ("a date such as 2027-06-30, without quotes", lambda value: type(value) is date),
@@ -95,6 +97,11 @@ def settings_from(path: str, text: str, table: object) -> Settings:
         message = f"in {OWN_FILE} the keys stand at the top, with no [tool] header"
         raise BadSettingError(("tool",), message)
     values, folder = _read(table, (), _KEYS), os.path.dirname(path)
+    values["routine"] = _places(table.get("routine", {}), ("routine",))
+    for _, place in values["routine"]:
+        if "*" in str(place):
+            message = f"{quoted(str(place))} has a *; a routine path covers all below it already"
+            raise BadSettingError(("routine",), message)
     values["bundles"] = tuple(
         BundleSetting(folder, **_read(item, ("bundles", index), _BUNDLE_KEYS, ["config"]))
         for index, item in enumerate(table.get("bundles", ()))
@@ -119,11 +126,15 @@ def _guardrail(path: str, index: int, table: dict[str, Any]) -> Guardrail:
     at = "guardrails", index
     values = _read(table, at, _GUARDRAIL_KEYS)
     values.pop("forbid", None)
-    lists = _read(table.get("forbid", {}), (*at, "forbid"), _FORBID_KEYS).items()
-    forbidden = tuple((key.removesuffix("s"), place) for key, places in lists for place in places)
+    forbidden = _places(table.get("forbid", {}), (*at, "forbid"))
     if not (forbidden or "ceiling" in values):
         raise BadSettingError(at, 'a guardrail needs a "ceiling", or something in "forbid"')
     return Guardrail(path, index, forbidden=forbidden, **values)
+
+
+def _places(table: dict[str, Any], at: Pointer) -> tuple[PathOrPort, ...]:
+    lists = _read(table, at, _PLACE_KEYS).items()
+    return tuple((key.removesuffix("s"), place) for key, places in lists for place in places)
 
 
 def _read(
@@ -133,7 +144,7 @@ def _read(
     for key, value in table.items():
         if key not in keys:
             help = suggestion(key, keys) + keys_here(keys)
-            if at and key in _KEYS:
+            if at[:1] != ("routine",) and at and key in _KEYS:
                 help = f"a key of the settings stands above the first [[{at[0]}]]"
             raise BadSettingError((*at, key), f"unknown key {quoted(key)}; {help}")
         wanted, accepts = keys[key]

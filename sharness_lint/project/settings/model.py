@@ -1,5 +1,6 @@
 """The settings of a folder, as values."""
 
+from functools import cached_property
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 Words = tuple[str, ...]
+PathOrPort = tuple[str, str | int]  # an access and a path, or "port" and a number
 
 
 class Settings(SimpleNamespace):
@@ -29,10 +31,18 @@ class Settings(SimpleNamespace):
     bundles: "tuple[BundleSetting, ...]" = ()
     guardrails: "tuple[Guardrail, ...]" = ()
     exceptions: "tuple[RuleException, ...]" = ()
+    routine: tuple[PathOrPort, ...] = ()
     text: str = ""  # of the file
 
     def exceptions_for(self, name: str) -> "list[RuleException]":
-        return [exception for exception in self.exceptions if exception.policy == name]
+        return self._exceptions_by_id.get(name, [])
+
+    @cached_property
+    def _exceptions_by_id(self) -> "dict[str, list[RuleException]]":
+        by_id: dict[str, list[RuleException]] = {}
+        for exception in self.exceptions:
+            by_id.setdefault(exception.policy, []).append(exception)
+        return by_id
 
     def includes(self, path: str) -> bool:
         return bool(self.include) and self._matches(self.include, path)

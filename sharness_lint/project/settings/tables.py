@@ -4,6 +4,7 @@ import os
 from datetime import date
 from typing import NamedTuple
 
+from sharness_lint.project.settings.model import PathOrPort
 from sharness_lint.project.settings.patterns import matcher
 
 
@@ -26,7 +27,7 @@ class Guardrail(NamedTuple):
     number: int
     policies: tuple[str, ...] | None = None
     ceiling: str | None = None
-    forbidden: tuple[tuple[str, str | int], ...] = ()  # an access and a path, or "port" and one
+    forbidden: tuple[PathOrPort, ...] = ()
     reason: str = ""
 
     @property

@@ -25,6 +25,10 @@ def warnings(**members):
         ("write", "/dev/shm/job", []),
         ("write", "/dev/nullable", ["system-write"]),
         ("write", "/tmp", []),
+        ("write", "/dev/stdout", []),
+        ("write", "/dev/stderr", []),
+        ("write", "/usr/src/app/out", []),
+        ("write", "/usr/src/apple", ["system-write"]),
         *[("write", path, ["host-state-write"]) for path in HOST_STATE.split()],
         *[("write", path, ["runs-later"]) for path in RUN_LATER.split()],
         *[("write", path, []) for path in ORDINARY.split()],
@@ -120,3 +124,10 @@ def test_per_file_ignores_do_not_depend_on_the_working_directory(folder):
         folder.lint("-", "--stdin-filename", "p/a.json", stdin=RISKY.encode()),
     ]
     assert all(run.out.endswith("1 warning (1 suppressed).\n") for run in runs), runs
+
+
+def test_a_place_that_is_often_a_link_is_never_redundant(folder):
+    read = ["/etc", "/etc/resolv.conf", "/etc/acme", "/var", "/var/run/a", "/etc/resolv.conf"]
+    folder.write("a.json", policy("a", read=read))
+    found = folder.findings("--select", "redundant-entry")
+    assert [f["pointer"] for f in found] == ["/files/read/2", "/files/read/5"]

@@ -23,7 +23,7 @@ from support import ROOT
 
 from sharness_lint import canonical_bytes, policy_hash
 from sharness_lint.formats.detect import kind_of, may_be_policy
-from sharness_lint.formats.v0 import advice, advice_rules, hazards, path_advice, shape
+from sharness_lint.formats.v0 import advice, advice_rules, path_advice, places, shape
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
@@ -122,7 +122,7 @@ def test_any_bytes_as_a_config(data):
     invariants.bundle(data)
 
 
-_KNOWN_TEXT = "".join(Path(module.__file__).read_text() for module in (path_advice, hazards))
+_KNOWN_TEXT = "".join(Path(module.__file__).read_text() for module in (path_advice, places))
 _KNOWN_PATHS = sorted(set(re.findall(r"(?:/[\w-][\w.-]*)+", _KNOWN_TEXT)))
 _KNOWN_NAMES = sorted({*re.findall(r"\.?\w[\w.-]*", _KNOWN_TEXT), "proc/1/root", "é\u200b"})
 _ALL_ADVICE = frozenset(rule.code for rule in advice_rules.RULES)

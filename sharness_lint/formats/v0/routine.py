@@ -1,0 +1,108 @@
+"""Whether a path is a routine place. What the table does not know to be ordinary is not."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from sharness_lint.core.text import quoted
+from sharness_lint.formats.v0 import hazards, places
+from sharness_lint.formats.v0.coverage import covers, known_link
+from sharness_lint.formats.v0.spellings import usual_spelling
+
+# In lower case, since macOS takes /ETC for /etc.
+_ZONES = {path.lower(): zone for zone in places.ZONES for path in zone.paths}
+_DEEPEST = max(path.count("/") for path in _ZONES)
+_PLACEHOLDER = re.compile(r"[{}<>$*%?]|^~|__[A-Z][A-Z_]*__|@[A-Z_]+@")
+_WORD = re.compile(r"[A-Z]?[a-z][a-z\d]*|[A-Z\d]+(?![a-z])")
+_QUALIFIER = re.compile(r"prod|production|staging|dev|test|old|new|bak|backup|file|store|v?\d+")
+_CERTIFICATE_WORDS = {"ca", "cacert", "cert", "certs", "chain", "fullchain", "bundle"}
+_CREDENTIAL_WORDS, _RUN_NAMES = set(places.CREDENTIAL_WORDS), set(places.RUN_NAMES)
+
+
+def doubt(access: str, path: str) -> str | None:
+    """Why an access to a path is not known to be routine, or None if it is."""
+    path = usual_spelling(path)
+    if path == "/":
+        return "it is the whole file system"
+    names = path.split("/")[1:]
+    zone, depth = _zone_of(names)
+    is_whole = depth == len(names)
+    if zone is places.HOST:
+        return "the host owns it"
+    if zone is places.HOMES and is_whole:
+        return "it is a whole home"
+    if access not in zone.routine:
+        return "software is installed there" if zone is places.SOFTWARE else "the host owns it"
+    if zone is places.SHARED and is_whole and access == "write":
+        return "it is the whole of a shared tree"
+    if zone is places.PUBLIC and path.endswith(".pem") and "key" not in names[-1].lower():
+        names = names[:-1]
+    # A * of the table has told us nothing about the name that it stood for.
+    unknown = depth - 1 if zone is places.HOMES or (zone is places.SITE and depth == 1) else depth
+    return _doubt_of_names(access, names, unknown)
+
+
+def is_declared(access: str, path: str, declared: Iterable[str]) -> bool:
+    """Whether a site's own routine entries cover a path. A secret or a hook below one is not."""
+    path = usual_spelling(path)
+    above = [entry for entry in map(usual_spelling, declared) if covers(entry, path)]
+    if not above or path in above:
+        return bool(above)
+    nearest = max(above, key=len)
+    is_hazard = hazards.is_secret(path) and not hazards.is_secret(nearest)
+    if access == "write" and hazards.controlled_through(path):
+        # Only an entry inside the service's own state speaks for it.
+        is_hazard |= hazards.controlled_through(nearest + "/x") != hazards.controlled_through(path)
+    known = nearest.rstrip("/").count("/")
+    return not (
+        is_hazard or known_link(path) or _doubt_of_names(access, path.split("/")[1:], known)
+    )
+
+
+def _zone_of(names: list[str]) -> tuple[places.Zone, int]:
+    """The nearest zone at or above a path, and how many names its entry has."""
+    start = [name.lower() for name in names[:_DEEPEST]]
+    for depth in range(len(start), 0, -1):
+        for parts in (start, [start[0], "*", *start[2:]]):
+            if zone := _ZONES.get("/" + "/".join(parts[:depth])):
+                return zone, depth
+    return places.SITE, 1
+
+
+def _doubt_of_names(access: str, names: list[str], start: int) -> str | None:
+    for index in range(start, len(names)):
+        is_program = access != "write" and index > 0 and names[index - 1] in ("bin", "sbin")
+        if trait := _trait(access == "write", names[index], is_program):
+            return f"{quoted(names[index])} {trait}"
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _trait(is_written: bool, name: str, is_program: bool) -> str | None:
+    lower = name.lower()
+    if _PLACEHOLDER.search(name):
+        return "looks like a template's placeholder"
+    if name.startswith(".") and (is_written or lower not in places.HIDDEN_SOFTWARE):
+        return "is hidden, as settings and credentials often are"
+    if lower in places.OTHER_ROOTS:
+        return "may hold another system's configuration"
+    if _is_like_credential(name) and not (is_program and "." not in name):  # such as /usr/bin/ssh
+        return "is named like a credential"
+    stem, _, ending = lower.rpartition(".")
+    if is_written and (lower in _RUN_NAMES or (stem and ending in places.RUN_ENDINGS)):
+        return "is something that another program runs or obeys"
+    return None
+
+
+def _is_like_credential(name: str) -> bool:
+    stem, *endings = name.split(".")
+    words = [word.lower() for word in _WORD.findall(stem)]
+    endings = [ending.lower() for ending in endings]
+    if endings == ["pem"] and _CERTIFICATE_WORDS.intersection(words):
+        endings = []
+    telling = [word for word in words if not _QUALIFIER.fullmatch(word)]
+    return (
+        not _CREDENTIAL_WORDS.isdisjoint((*words, *endings, "".join(words)))
+        or any(ending in places.CREDENTIAL_ENDINGS for ending in endings)
+        or any(word in places.CREDENTIAL_LAST_WORDS for word in (*telling[-1:], *endings))
+    )
