@@ -3,13 +3,13 @@ description: Verify policies.lock, annotate faults, and summarise what a change 
 
 inputs:
   base:
-    description: The commit or branch to review against. Empty skips the review.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+    description: The commit or branch to review against. By default, the event's own base.
+    default: ""
   fail-on-wider:
     description: Fail when the verdict is wider or mixed (true or false).
     default: "false"
   fail-on-risky:
-    description: Fail on a risky gain, an unguarded policy, or a wider bundle or setting (true or false).
+    description: Fail on a gain that is not known to be routine (true or false).
     default: "false"
   working-directory:
     description: A folder of the project to check.
@@ -27,9 +27,10 @@ runs:
         ADDITIONAL: ${{ inputs.additional-dependencies }}
       run: |
         read -ra additional <<< "$ADDITIONAL"
+        if [ "$RUNNER_OS" = Windows ]; then python=python bin=Scripts; else python=python3 bin=bin; fi
         # -I: a venv.py in the change under review must not be imported.
-        python3 -I -m venv "$RUNNER_TEMP/sharness-lint"
-        "$RUNNER_TEMP/sharness-lint/bin/pip" install --quiet -- "$GITHUB_ACTION_PATH" "${additional[@]}"
+        "$python" -I -m venv "$RUNNER_TEMP/sharness-lint"
+        "$RUNNER_TEMP/sharness-lint/$bin/pip" install --quiet -- "$GITHUB_ACTION_PATH" "${additional[@]}"
 
     - name: Verify the lock and review the change
       shell: bash
@@ -39,47 +40,12 @@ runs:
         FAIL_ON_RISKY: ${{ inputs.fail-on-risky }}
         FOLDER: ${{ inputs.working-directory }}
       run: |
-        lint="$RUNNER_TEMP/sharness-lint/bin/sharness-lint"
-        cd -- "$FOLDER"
-        review=(review --format markdown)
         case "$FAIL_ON_WIDER $FAIL_ON_RISKY" in
-          "true true" | "true false") review+=(--fail-on wider) ;;
-          "false true") review+=(--fail-on risky) ;;
-          "false false") ;;
+          "true true" | "true false") gate=wider ;;
+          "false true") gate=risky ;;
+          "false false") gate= ;;
           *) echo "::error::fail-on-wider and fail-on-risky must be true or false"; exit 2 ;;
         esac
-
-        # In a container job the checkout belongs to another user, and git would refuse it.
-        root=$(pwd -P)
-        while [ "$root" != / ] && [ ! -e "$root/.git" ]; do root=$(dirname -- "$root"); done
-        config=$(mktemp "$RUNNER_TEMP/gitconfig.XXXXXX")
-        git -C / config --file "$config" include.path "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}"
-        git -C / config --file "$config" safe.directory "$root"
-        export GIT_CONFIG_GLOBAL=$config
-
-        if [ -z "$BASE" ]; then
-          echo "There is no base to review against; only the lock is verified."
-          exec "$lint" lock --check --format github
-        fi
-
-        # A pull request is checked out as GitHub's merge of it, whose first parent can be newer
-        # than base.sha. The author's own merge commit is never taken for that one.
-        head=$(git rev-parse HEAD)
-        read -ra parents <<< "$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | xargs)"
-        if [ "${#parents[@]}" = 2 ] && [[ $BASE =~ ^[0-9a-f]{40,64}$ ]]; then
-          case "${GITHUB_EVENT_NAME:-pull_request}:${GITHUB_SHA:-$head}" in
-            "pull_request:$head" | "pull_request_review:$head" | "pull_request_target:${parents[0]}")
-              BASE=${parents[0]} ;;
-          esac
-        fi
-        if ! git rev-parse --verify --quiet --end-of-options "$BASE^{commit}" > /dev/null; then
-          fetch=(fetch --quiet --no-tags)
-          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then fetch+=(--depth 1); fi
-          if git "${fetch[@]}" -- origin "${BASE#origin/}"; then BASE=$(git rev-parse FETCH_HEAD); fi
-        fi
-
-        # The review is written even when the lock is stale.
-        status=0
-        "$lint" lock --check --format github "--base=$BASE" || status=$?
-        "$lint" "${review[@]}" "--base=$BASE" >> "$GITHUB_STEP_SUMMARY" || status=$?
-        exit "$status"
+        if [ "$RUNNER_OS" = Windows ]; then bin=Scripts; else bin=bin; fi
+        cd -- "$FOLDER"
+        "$RUNNER_TEMP/sharness-lint/$bin/sharness-lint" ci ${BASE:+"--base=$BASE"} ${gate:+"--fail-on=$gate"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sharness_lint.core.text import visible
-from sharness_lint.pins.marks import MARKS
+from sharness_lint.pins.keywords import MARKS
 
 
 class Plugin:

@@ -15,7 +15,8 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes o
 
 def environment(**extra):
     """Ours, less whatever would tie a child to the surrounding repository, hook or terminal."""
-    outside = ("GIT_", "PRE_COMMIT", "GITHUB_", "NO_COLOR", "FORCE_COLOR", "PYTHONDONTWRITE")
+    outside = ("GIT_", "PRE_COMMIT", "GITHUB_", "GITLAB_", "CI_", "SHARNESS_LINT_")
+    outside += ("NO_COLOR", "FORCE_COLOR", "PYTHONDONTWRITE")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
     return {
         **kept,

@@ -24,7 +24,7 @@ def codes_from(example, rule, path):
         result = repo.lint("job.json", "--extend-select", rule.code)
     assert result.status in (0, 1), result
     if rule.severity == "risk":
-        named = {other.code for other in RULES if f" {other.name}: " in result.out}
+        named = {other.code for other in RULES if re.search(rf"[ \[]{other.name}[:\]]", result.out)}
         assert result.status == bool(named), result
         return named
     return set(re.findall(r":\d+:\d+: ([A-Z]{3}\d{3}) ", result.out))

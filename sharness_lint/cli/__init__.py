@@ -17,6 +17,7 @@ COMMANDS = {
     "init": "set a repository up: the hook and the settings",
     "lock": "write policies.lock, or verify it with --check",
     "review": "say what a change grants",
+    "ci": "verify the lock and review the change, in a CI job",
     "hash": "print a policy's hash",
     "list": "list the policies, or those that can reach a path or a port",
     "log": "tell a policy's story from the lock's history",

@@ -45,8 +45,7 @@ def main(arguments: Sequence[str]) -> int:
             where = "git's index" if parsed.staged else "the project"
             raise UsageError(f"{operand}: not in {where}; to approve a removal, give --id")
         root = discovery.add_project(path)
-        is_whole = path in (root, discovery.workspace.site(root).project.lock_path)
-        projects.append(root) if is_whole else paths.append(path)
+        projects.append(root) if path == root else paths.append(path)
     if parsed.id or not parsed.operands:
         root = discovery.add_project(os.getcwd())
         projects += [] if parsed.id else [root]

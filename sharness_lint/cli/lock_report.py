@@ -40,6 +40,9 @@ def print_approval(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
 def _pin_account(pins: PinUpdate, written: list[str], paint: Paint) -> str:
     moved = [(path, pins) for path, pins in pins.counts.items() if path in written]
     text = "".join(f"Moved {counted(pins, 'pin')} in {file_name(path)}.\n" for path, pins in moved)
+    if pins.records:
+        hashes = counted(sum(pins.records.values()), "old hash", "old hashes")
+        text += f"Left {hashes} alone in records, such as {file_name(min(pins.records))}.\n"
     if not pins.stale.errors:
         return text
     stale = counted(pins.stale.errors, "pin is", "pins are")

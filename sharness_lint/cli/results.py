@@ -52,6 +52,8 @@ def print_run(
     """
     found, everywhere = run.found, run.found.tally.findings()
     findings = [f for f in everywhere if batch is None or f.path in batch]
+    if quiet and is_for_people(parsed.format):  # the errors are what stays on the screen
+        findings.sort(key=lambda finding: finding.rule.severity == "error")
     print_findings(findings, parsed, stream, parsed.format)
     print_notes(found.notes)
     hidden = found.tally.errors + found.tally.warnings - len(everywhere)
@@ -70,12 +72,18 @@ def print_run(
     has_news = any(number for number, _ in news)
     if parsed.format == "concise":  # it has no help lines, but the lock's steps are not guessable
         steps = dict.fromkeys(f.help for f in findings if f.rule in MENDED_BY_LOCK)
-        write(stream, "".join(f"help: {visible(step)}\n" for step in steps))
+        write(
+            stream,
+            "".join(f"help: {visible(step)}\n" for step in steps if "`" in step or not quiet),
+        )
     if is_for_people(parsed.format):
         if not quiet or findings or has_news:
             write(stream, _summary(run, findings, news))
     elif has_news or not (quiet or found.policies()):
         write(sys.stderr, _summary(run, findings, news))
+    if run.remedy:
+        line = f"To approve this commit's changes, run `{visible(run.remedy)}`\n"
+        write(stream if is_for_people(parsed.format) else sys.stderr, line)
     return int(run.failed)
 
 

@@ -9,7 +9,7 @@ from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.cli.named_policy import examine
 from sharness_lint.cli.operands import disk_with
 from sharness_lint.cli.results import print_findings, print_notes
-from sharness_lint.core.change import GAINS, overall
+from sharness_lint.core.change import failing_gains
 from sharness_lint.core.entry import Difference
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory
@@ -63,9 +63,7 @@ def main(arguments: Sequence[str]) -> int:
     else:
         paint = paint_for(sys.stdout, parsed.color)
         write(sys.stdout, review_text.render(reviews, paint, excluded))
-    if parsed.fail_on == "risky":
-        return int(any(review.is_risky for review in reviews))
-    return int(bool(parsed.fail_on) and overall(review.verdict for review in reviews) in GAINS)
+    return int(any(failing_gains(review, parsed.fail_on) for review in reviews))
 
 
 def _two_files(parsed: Parsed) -> Review | None:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from sharness_lint.core.grant import Grant
 from sharness_lint.core.rule import Rule
-from sharness_lint.core.source import Pointer
+from sharness_lint.core.source import Pointer, Span
 
 Verdict = Literal["mixed", "wider", "narrower", "equal"]
 
@@ -65,6 +65,7 @@ class PolicyReview(NamedTuple):
     new_hash: str = ""
     old_path: str = ""  # empty if it is new, or if only a lock knew of it
     is_ceiling: bool = False
+    span: Span | None = None  # where it stands, in a file that is no policy
 
     @property
     def noun(self) -> str:
@@ -78,6 +79,16 @@ class PolicyReview(NamedTuple):
     def is_risky(self) -> bool:
         """Whether `--fail-on risky` fails on it."""
         return any(change.is_risky for change in self.changes)
+
+
+def failing_gains(review: PolicyReview, fail_on: str | None) -> list[Change]:
+    """The changes that a gate on `risky` or `wider` fails on."""
+    if fail_on == "risky":
+        return [change for change in review.changes if change.is_risky]
+    if not fail_on or review.verdict not in GAINS:
+        return []
+    gains = [change for change in review.changes if change.effect in GAINS]
+    return gains or [Change(review.verdict, "other", review.status)]  # new, and granting nothing
 
 
 def remark(text: str) -> Change:

@@ -1,8 +1,11 @@
 """Offsets into Python source for the nodes of its syntax tree."""
 
 import ast
+import warnings
 
-from sharness_lint.core.source import ANY_LINE_END, Lines, Source, Span
+from sharness_lint.core.source import ANY_LINE_END, Lines, Source, Span, first_offset
+
+_MAX_BYTES = 1 << 20  # a syntax tree takes hundreds of times the memory of its text
 
 
 class PythonSource(Source):
@@ -23,3 +26,17 @@ class PythonSource(Source):
             self._encoded[line] = None if text.isascii() else text.encode(errors="replace")
         encoded = self._encoded[line]
         return start + (len(encoded[:column].decode(errors="ignore")) if encoded else column)
+
+
+def parse_python(text: str) -> tuple[ast.Module, PythonSource] | None:
+    """None if it is too large, or if this Python cannot parse it."""
+    if len(text) > _MAX_BYTES:
+        return None
+    # One stand-in for each byte that is not UTF-8 keeps every offset.
+    readable = text.encode(errors="replace").decode()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about the user's code, and not ours to give
+            return ast.parse(readable[first_offset(readable) :]), PythonSource(readable)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None

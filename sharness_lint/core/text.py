@@ -134,3 +134,8 @@ def shell_word(text: str) -> str:
     data = text.encode(errors="surrogateescape")
     spelled = "".join(chr(b) if chr(b).isalnum() and b < 0x80 else f"\\{b:03o}" for b in data)
     return f"\"$(printf '{spelled}')\""
+
+
+def is_python(path: str, text: str) -> bool:
+    shebang = text[:200].partition("\n")[0] if text.startswith("#!") else ""
+    return path.endswith((".py", ".pyw")) or "python" in shebang

@@ -1,7 +1,9 @@
 """`hash`: the entry of one file, or the one that the lock has for an id."""
 
 import os
+from contextlib import suppress
 
+from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted, suggestion, word
@@ -15,7 +17,7 @@ from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
-from sharness_lint.project.workspace import Workspace
+from sharness_lint.project.workspace import Project, Site, Workspace, ambiguous_id
 
 
 def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -> Inventory:
@@ -32,32 +34,50 @@ def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -
 
 
 def locked_entry(name: str, options: Options) -> Inventory:
-    """The entry that the lock here has for an id, or the findings or note that say why not."""
-    tree, found = DiskTree(), Inventory()
-    project, settings, _ = Workspace(tree).site(os.getcwd())
+    """The entry that the lock has for an id, or the findings or note that say why not.
+
+    As for `lock --id`, it is this project's or, failing that, that of the one inside that has it.
+    """
+    workspace, found = Workspace(tree := DiskTree()), Inventory()
+    site = workspace.site(os.getcwd())
     try:
-        entries = load_lock(tree, project, only={name}).entries
+        found.entries = _locked_as(name, tree, site.project)
+        if not found.entries and (inner := _inner_site_with(name, workspace, site.project.root)):
+            site, found.entries = inner, _locked_as(name, tree, inner.project)
     except LockError as error:
-        if project.has_lock:
-            report_unusable(found.tally, tree, project, error, Commands())
-        else:
-            report_missing(found.tally, tree, project, "the project has no lock", Commands())
+        report_unusable(found.tally, tree, site.project, error, Commands())
         return found
-    found.entries = [entry for entry in entries.values() if entry.id == name]
-    where = relative(project.lock_path)
+    where = relative(site.project.lock_path)
     if len(found.entries) > 1:
-        raise UsageError(
-            f"{where} has both a policy and a bundle called {quoted(name)}; rename one"
-        )
-    if not found.entries:
-        nearest = suggestion(name, [known for _, known in load_lock(tree, project).entries])
+        raise UsageError(f"{where} has two kinds of entry called {quoted(name)}; rename one")
+    if not site.project.has_lock:
+        report_missing(found.tally, tree, site.project, "the project has no lock", Commands())
+    elif not found.entries:
+        nearest = suggestion(name, [known for _, known in load_lock(tree, site.project).entries])
         step = "`sharness-lint lock` adds new policies"
         found.notes.append(f"{where} has no entry for {quoted(name)}; {nearest}{step}")
     elif caveat := found.entries[0].hash_caveat:
         found.notes.append(f"{word(name)}: {caveat}")
     elif found.entries[0].kind not in DOCUMENT_KINDS:
-        found.notes += _untested_qed(options.qed_builtin or settings.qed_builtin)
+        found.notes += _untested_qed(options.qed_builtin or site.settings.qed_builtin)
     return found
+
+
+def _locked_as(name: str, tree: Tree, project: Project) -> list[Entry]:
+    entries = load_lock(tree, project, only={name}).entries if project.has_lock else {}
+    return [entry for entry in entries.values() if entry.id == name]
+
+
+def _inner_site_with(name: str, workspace: Workspace, root: str) -> Site | None:
+    discovery, roots = Discovery(workspace), []
+    discovery.add_folder(root)
+    for project in (scope.project for scope in discovery.scopes):
+        with suppress(LockError):
+            if project.is_locked and _locked_as(name, workspace.tree, project):
+                roots.append(project.root)
+    if len(roots) > 1:
+        raise ambiguous_id(name, roots)
+    return workspace.site(roots[0]) if roots else None
 
 
 def _untested_qed(pack: str) -> list[str]:

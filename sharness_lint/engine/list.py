@@ -9,7 +9,7 @@ from sharness_lint.engine.inventory.model import Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.uncommitted import ceiling_paths
-from sharness_lint.formats.v0.reach import has_blind_link, reaching
+from sharness_lint.formats.v0.reach import Reach, has_blind_link
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
@@ -36,6 +36,7 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
     valid = {entry.path for entry in whole.entries}
     unread = [path for path in (*whole.policies(), *whole.excluded) if path not in valid]
     answer, ceilings = Answer([], unread, whole.notes), ceiling_paths(discovery, whole.entries)
+    reaches = [Reach([wanted]) for wanted in filters]
     for project in (scope.project for scope in discovery.scopes):
         entries = inventories[project.root].entries
         locked: dict[Key, Entry] = {}
@@ -45,7 +46,7 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
         except LockError as error:
             answer.notes.append(f"{relative(project.lock_path)}: {error}")
         for entry in entries:
-            because = _reasons(entry, filters)
+            because = _reasons(entry, reaches)
             if because is not None:
                 is_locked = entry.key in locked and entry.same_as(locked[entry.key])
                 answer.policies.append(Listed(entry, is_locked, because, entry.path in ceilings))
@@ -56,11 +57,11 @@ def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> 
     return answer
 
 
-def _reasons(entry: Entry, filters: Sequence[Filter]) -> list[str] | None:
+def _reasons(entry: Entry, filters: Sequence[Reach]) -> list[str] | None:
     """The entries by which a policy meets every filter, or None if it fails one."""
     if not filters:
         return []
     if not (grants := entry.grants()):
         return None
-    found = [[grant.text for grant in reaching(grants, *wanted)] for wanted in filters]
+    found = [[grant.text for grant, _ in reach.by(grants)] for reach in filters]
     return list(dict.fromkeys(text for texts in found for text in texts)) if all(found) else None

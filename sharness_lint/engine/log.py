@@ -55,7 +55,7 @@ class LockHistory:
         self._by_blob: dict[tuple[Key, str], Entry | None] = {}
         self._current: dict[str, dict[Key, Entry]] = {}
         self._unread: set[str] = set()
-        self.is_shallow = self._history.is_shallow
+        self.is_shallow = git.is_shallow()
 
     def log(self, question: str) -> PolicyLog | None:
         subjects = dict.fromkeys(self._by_id(question)) or dict.fromkeys(self._by_hash(question))

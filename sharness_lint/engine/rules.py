@@ -98,6 +98,21 @@ class Selectors(dict[str, Selector]):
         return self[settings.path]
 
 
+def ignored_errors(settings: Settings) -> list[tuple[Rule, str | None]]:
+    """Each error that the settings ignore, with the pattern of its files, or None for all files."""
+    errors = [rule for rule in RULES if rule.ignorable]
+    everywhere = _resolve(Choice(settings.select, settings.extend_select, settings.ignore)).ignored
+    return [
+        *((rule, None) for rule in errors if rule.code in everywhere),
+        *(
+            (r, glob)
+            for glob, names in settings.per_file_ignores
+            for r in errors
+            if _best(names, r)
+        ),
+    ]
+
+
 def _optional_rules() -> list[Rule]:
     return [rule for rule in RULES if rule.severity == "warning" or rule.ignorable]
 

@@ -1,7 +1,6 @@
 """Holding a policy under a ceiling."""
 
 import os
-import posixpath
 from collections.abc import Iterator
 
 from sharness_lint.core.entry import Table
@@ -30,14 +29,14 @@ class Ceiling:
         top = tree.repos.top(folder) or workspace.site(folder).project.root
         if not tree.kind(real):
             raise UnusableCeilingError("does not exist, or is not being committed")
-        if not is_within(real, top) or tree.repos.top(os.path.dirname(real)) != tree.repos.top(
-            folder
-        ):
-            raise UnusableCeilingError(
-                "lies outside the repository, where it can change unreviewed"
-            )
+        is_same_repository = tree.repos.top(os.path.dirname(real)) == tree.repos.top(folder)
+        if not (is_within(real, top) and is_same_repository):
+            why = "lies outside the repository, where it can change unreviewed"
+            raise UnusableCeilingError(why)
         if workspace.site_below(top, os.path.dirname(real)).settings.excludes(real):
             raise UnusableCeilingError("is excluded, so it can change unreviewed")
+        if tree.kind(real) == "folder":
+            raise UnusableCeilingError("is a folder")
         if tree.standing(real) == "ignored" != tree.standing(guardrail.settings):
             raise UnusableCeilingError("is ignored by git, so it can change unreviewed")
         try:
@@ -69,22 +68,15 @@ class Ceiling:
                 yield Grant(cap, grants.get(cap), ("process", cap) if cap in grants else ())
 
     def nearest_fit(self, grant: Grant) -> str:
-        """What to write in place of a grant that exceeds the ceiling."""
-        if grant.field in PATH_LISTS:
-            nearest = self._nearest_path(grant.field, grant.value)
-        elif grant.field in CAPS:
+        """What to write in place of a grant that exceeds the ceiling: always a part of it."""
+        nearest = None
+        if grant.field in CAPS:
             nearest = f'"{grant.field}": {self.grants[grant.field]}'
-        elif grant.field == "port" and self._ports:
-            nearest = f"port {min(sorted(self._ports), key=lambda own: abs(own - grant.value))}"
-        else:
+        elif grant.field in PATH_LISTS:
+            if below := [e for e in self._entries[grant.field] if covers(grant.value, e)]:
+                nearest = f"{grant.field} {word(min(below, key=len))}"
+            elif self._coverage["read"].covering(grant.value):
+                nearest = f"read {word(grant.value)}"
+        elif not self._ports:
             nearest = '"network": "none"'
         return f"the nearest that fits is {nearest}" if nearest else "the ceiling has no such grant"
-
-    def _nearest_path(self, access: str, path: str) -> str | None:
-        entries = self._entries[access]
-        if below := [entry for entry in entries if covers(path, entry)]:
-            return f"{access} {word(min(below, key=len))}"
-        if self._coverage["read"].covering(path):
-            return f"read {word(path)}"
-        closest = max(entries, key=lambda e: len(posixpath.commonpath([e, path])), default=None)
-        return closest and f"{access} {word(closest)}"

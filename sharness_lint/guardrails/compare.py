@@ -9,7 +9,7 @@ from sharness_lint.core.change import GAINS, Change, Verdict
 from sharness_lint.core.entry import Table
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0.compare import compare_grants
-from sharness_lint.formats.v0.coverage import covers
+from sharness_lint.formats.v0.reach import bans_all_of
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, makes_routine, rule_of
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.guardrails.routine import is_listed
@@ -38,7 +38,7 @@ class Limit(NamedTuple):
             (access, place), (other_access, other_place) = self.forbidden, other.forbidden
             if isinstance(place, int) or isinstance(other_place, int):
                 return place == other_place
-            return access in ("read", other_access) and covers(place, other_place)
+            return access in ("read", other_access) and bans_all_of(place, other_place)
         if self.ceiling and other.ceiling:
             return compare_grants(other.ceiling, self.ceiling).verdict not in GAINS
         return (

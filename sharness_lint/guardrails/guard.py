@@ -1,15 +1,15 @@
 """Applying a run's guardrails and exceptions to each policy."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.grant import Grant
 from sharness_lint.core.paths import relative
-from sharness_lint.formats.v0.reach import grant_at, reaching
+from sharness_lint.formats.v0.reach import Reach, grant_at
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, excuses, has_expired, rule_of
@@ -38,6 +38,7 @@ class Guard:
         self._workspace = workspace
         self._has_namesake = has_namesake
         self._ceilings: dict[Guardrail, Ceiling | UnusableCeilingError] = {}
+        self._forbidden = cache(lambda guardrail: Reach(guardrail.forbidden))
 
     def ceiling(self, guardrail: Guardrail) -> Ceiling | None:
         if guardrail.ceiling and guardrail not in self._ceilings:
@@ -78,10 +79,20 @@ class Guard:
         return frozenset(rule.code for rule in own if rule)
 
     def judge(
-        self, site: Site, entry: Entry, guardrails: Sequence[Guardrail], advice: Iterable[Fault]
+        self,
+        site: Site,
+        entry: Entry,
+        guardrails: Sequence[Guardrail],
+        advice: Iterable[Fault],
+        linked: Container[Guardrail] = (),
     ) -> Judged:
-        """The policy's breaches and its advice, less what an exception excuses."""
-        breaches = [breach for rail in guardrails for breach in self._breaches(rail, entry)]
+        """The policy's breaches and its advice, less what an exception excuses.
+
+        `linked` has the guardrails under which a link leads to the policy.
+        """
+        # A ceiling describes the limit, to which `forbid` adds. A link offers it as a policy.
+        holding = (r for r in guardrails if r in linked or not self.is_ceiling(r, entry.path))
+        breaches = [breach for rail in holding for breach in self._breaches(rail, entry)]
         breaches += [Breach(f, grant_at(entry.grants() or {}, f.pointer), None) for f in advice]
         named = (e for layer in site.layers for e in layer.exceptions_for(entry.id))
         own = [exception for exception in named if exception.covers(entry.path)]
@@ -96,6 +107,22 @@ class Guard:
                 message = "; ".join((fault.message, *filter(None, flaws[:1])))
                 faults.append(fault._replace(message=message))
         return Judged(faults, used, len(breaches) - len(faults))
+
+    def unnamed_breaches(
+        self, site: Site, entry: Entry, guardrails: Sequence[Guardrail]
+    ) -> Iterator[Breach]:
+        """The breaches that no exception names by their grant."""
+        named = (e for layer in site.layers for e in layer.exceptions_for(entry.id))
+        own = [e for e in named if e.grant and e.covers(entry.path) and not has_expired(e)]
+        for guardrail in (rail for rail in guardrails if not self.is_ceiling(rail, entry.path)):
+            for breach in self._breaches(guardrail, entry):
+                fault, grant, settings = breach
+                if not any(e.settings == settings and excuses(e, fault.rule, grant) for e in own):
+                    yield breach
+
+    def is_ceiling(self, guardrail: Guardrail, path: str) -> bool:
+        ceiling = self.ceiling(guardrail)
+        return ceiling is not None and ceiling.path == path
 
     def _flaw(self, exception: RuleException, site: Site, entry: Entry) -> str | None:
         """Why an exception that fits does not hold."""
@@ -124,19 +151,13 @@ class Guard:
             fault = Fault(rule, message, f"write a Policy v0 file, {excepted}", entry.id_pointer)
             yield Breach(fault, None, guardrail.settings)
             return
-        if ceiling and ceiling.path == entry.path:
-            return  # it describes the limit, to which `forbid` adds
         for grant in ceiling.exceeded_by(grants) if ceiling else ():
             assert ceiling
             message = f"{grant.text} is above the ceiling {relative(ceiling.path)}{because}"
             fitting = partial(_fitting_help, ceiling, grant, excepted)
             fault = Fault(rules.ABOVE_CEILING, message, fitting, grant.pointer)
             yield Breach(fault, grant, guardrail.settings)
-        reached: dict[Grant, Grant] = {}
-        for access, place in guardrail.forbidden:
-            for grant in reaching(grants, access, place):
-                reached.setdefault(grant, Grant(access, place, grant.pointer))
-        for grant, banned in reached.items():
+        for grant, banned in self._forbidden(guardrail).by(grants) if guardrail.forbidden else ():
             how = "is forbidden" if grant == banned else f"reaches the forbidden {banned.text}"
             message, help = f"{grant.text} {how}{because}", f"narrow or remove it, {excepted}"
             fault = Fault(rules.FORBIDDEN_GRANT, message, help, grant.pointer)

@@ -49,4 +49,12 @@ UNUSED_EXCEPTION = warning(
     good=_session(_FORBID + _EXCEPTION, "/srv"),
 )
 
+UNUSED_GUARDRAIL = warning(
+    "PBP505",
+    "unused-guardrail",
+    "A pattern of a guardrail matches no policy. It may be misspelt, or the folder has moved.",
+    bad=_session(_FORBID + '\\npolicies = ["jobs.json"]', "/srv/out"),
+    good=_session(_FORBID + '\\npolicies = ["job.json"]', "/srv/out"),
+)
+
 RULES = rules_in(globals())

@@ -1,20 +1,23 @@
 """The locks of earlier commits."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from sharness_lint.core.entry import Entry
+from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import is_within
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import LockError
+from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
+from sharness_lint.project.git.command import Git
 from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
 _COMMITS_READ = 20
+_COMMITS_SEARCHED = 200
 ANY_LOCK = f":(glob)**/{LOCK_NAME}"
 
 
@@ -48,5 +51,26 @@ def changed_locks(
 def locking_commits(tree: Tree, folder: str, base: str) -> list[str]:
     """A base, and the latest commits since then that changed a lock."""
     git, limit = tree.repos.git(folder), f"--max-count={_COMMITS_READ}"
-    since = git.run("rev-list", limit, f"{base}..HEAD", "--", ANY_LOCK).line() if git else ""
+    since = (
+        git.run("rev-list", limit, f"{base}..{tree.commit}", "--", ANY_LOCK).line() if git else ""
+    )
     return [base, *since.split()]
+
+
+def once_locked(git: Git, tip: str, wanted: set[str]) -> Iterator[tuple[str, Key, str]]:
+    """The root, id and hash of each entry in the locks' history that had one of some digits."""
+    from sharness_lint.project.git.history import FileHistory
+
+    history = FileHistory(git, ANY_LOCK, tip, _COMMITS_SEARCHED)
+    versions = (
+        (p, blob) for c in history.commits for p, blobs in c.files.items() for blob in blobs
+    )
+    for path, blob in dict.fromkeys(versions):
+        data = history.read(blob, MAX_LOCK_BYTES) if blob and wanted else b""
+        digits = map(bytes.decode, re.findall(rb'hash = "(?:sha256:)?([0-9a-f]{64})"', data))
+        if found := wanted.intersection(digits):
+            with suppress(LockError):
+                for key, digest in Lock(data).hashes().items():
+                    if digest.removeprefix("sha256:") in found:
+                        yield os.path.dirname(path), key, digest
+                wanted = wanted - found

@@ -9,7 +9,7 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import quoted, short_hash
 from sharness_lint.lock import rules
-from sharness_lint.pins.text import Pin, digits_of
+from sharness_lint.pins.text import DIGITS, Pin, digits_of
 
 _EXCUSE = "if it is not ours, excuse this file in `per-file-ignores`"
 
@@ -80,6 +80,10 @@ class Judge:
             message = f"no locked policy has the id {quoted(pin.value)}"
             help = f"correct it; {_EXCUSE}"
             return Judgement(Fault(rules.UNKNOWN_POLICY_ID, message, help, span=pin.span))
+        if len(pin.digits) != DIGITS:
+            message = f"the pin {_short(pin)} has {len(pin.digits)} digits, and a hash has {DIGITS}"
+            help = f"write {owner.hashes[0]}" if owner else "paste the whole hash again"
+            return Judgement(_stale(pin, message, f"{help}; {_EXCUSE}"))
         if owner:
             return self._against_owner(pin, owner)
         forms = (pin.digits, "sha256:" + pin.digits)

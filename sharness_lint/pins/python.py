@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from sharness_lint.core.python_source import PythonSource
-from sharness_lint.pins.marks import FLAG, VARIABLE_PREFIX
-from sharness_lint.pins.text import HASH, Pin, text_pins
+from sharness_lint.pins.command import is_another_program
+from sharness_lint.pins.keywords import FLAG, VARIABLE_PREFIX
+from sharness_lint.pins.text import DAMAGED_HASH, DIGITS, HASH, Pin, text_pins
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPARING_CALLS = ("compare_digest", "assertEqual", "assertNotEqual")
@@ -92,14 +93,19 @@ class _Finder:
 
     def _inside(self, node: ast.expr, text: str) -> Iterator[Pin]:
         for pin in text_pins(text):
-            yield self._hash(node, pin.value, earlier=text.count(pin.value, 0, pin.span[0]))
+            is_cut_off = text.startswith("\0", pin.span[1])  # by a computed part of an f-string
+            is_damaged = len(pin.digits) != DIGITS
+            if not ((is_cut_off and is_damaged) or is_another_program(text, pin.span[0])):
+                yield self._hash(node, pin.value, earlier=text.count(pin.value, 0, pin.span[0]))
 
     def _beside(self, items: Sequence[ast.expr]) -> Iterator[Pin]:
         for flag, value in pairwise(map(self._names.resolve, items)):
             if (_text(flag) or "").rstrip(" =\"'").endswith(FLAG) and (
-                found := re.match(rf" *({HASH})", _text(value) or "")
+                found := re.match(rf" *({HASH}|{DAMAGED_HASH})", _text(value) or "")
             ):
-                yield self._hash(value, found[1])
+                flag_at = self._source.extent(flag)[0]
+                if not is_another_program(self._source.text(), flag_at):
+                    yield self._hash(value, found[1])
 
     def _comparison(self, node: ast.Compare) -> Iterator[Pin]:
         operands = pairwise([node.left, *node.comparators])
@@ -119,7 +125,7 @@ class _Finder:
             text = _text(other)
             if text and variable == _ID_VARIABLE:
                 yield Pin(self._source.extent(other), text, "id")
-            elif text and variable == _HASH_VARIABLE and re.fullmatch(HASH, text):
+            elif text and variable == _HASH_VARIABLE and re.fullmatch(DAMAGED_HASH, text):
                 yield self._hash(other, text)
 
     def _variable(self, node: ast.expr) -> str | None:

@@ -5,11 +5,15 @@ from collections.abc import Container
 from typing import Literal, NamedTuple
 
 from sharness_lint.core.source import Span
-from sharness_lint.pins.marks import FLAG
+from sharness_lint.pins.keywords import FLAG
 
 DIGITS = 64
 HASH = r"(?:sha256:)?[0-9a-fA-F]{64}(?![0-9A-Za-z])"
 
+# A digit or some were lost or added in pasting. The launcher would refuse it.
+DAMAGED_HASH = (
+    r"(?:sha256:)?[0-9a-fA-F]{48,80}(?![0-9A-Za-z\u2026]|\.\.)|sha256:[0-9a-fA-F]{8,47}(?!\S)"
+)
 # What shells, Dockerfiles, JSON, YAML and property lists put between a flag and its value.
 _FILLER = (
     r"""[\s="',\\`^+(-]|(?<=\\)n|[frbu]{1,2}(?=["'])"""
@@ -18,7 +22,9 @@ _FILLER = (
 _GAP = f"(?:{_FILLER}){{1,400}}"
 _PATH = r"""(?<=")[^"\n]{1,4096}(?=")|(?<=')[^'\n]{1,4096}(?=')"""
 _PATH += r"|(?:\{\{.{0,200}?\}\}|[^\s,;<]){1,4096}"
-_FLAGS = re.compile(f"{FLAG}{_GAP}(?P<hash>{HASH})|--policy(?![\\w-]){_GAP}(?P<path>{_PATH})")
+_FLAGS = re.compile(
+    f"{FLAG}{_GAP}(?P<hash>{HASH}|{DAMAGED_HASH})|--policy(?![\\w-]){_GAP}(?P<path>{_PATH})"
+)
 # Besides filler, what can stand between two flags of one command: other flags, and variables.
 _BETWEEN = re.compile(rf"--\w[\w-]*(?:[= ][\w./:]+)?|\$\{{?\w+\}}?|{_FILLER}")
 _LONGEST_COMMAND = 2000
@@ -41,7 +47,7 @@ class Pin(NamedTuple):
 
 
 def digits_of(digest: str) -> str:
-    return digest[-DIGITS:].lower()
+    return digest.removeprefix("sha256:").lower()
 
 
 def text_pins(text: str) -> list[Pin]:
@@ -82,8 +88,9 @@ def value_pins(text: str, wanted: Container[str]) -> list[Pin]:
     return pins
 
 
-def holds_value(data: bytes, wanted: Container[str]) -> bool:
-    """Whether the bytes hold one of some hashes. Most hold none at all, which is quick to see."""
-    return b"0" * DIGITS in data.translate(_ONLY_DIGITS) and bool(
-        value_pins(data.decode("latin-1"), wanted)
-    )
+def hashes_in(data: bytes) -> set[str]:
+    """The digits of all that may be a hash. Most files have none, which is quick to see."""
+    if b"0" * DIGITS not in data.translate(_ONLY_DIGITS):
+        return set()
+    runs = re.findall(_DIGIT_RUN, data.decode("latin-1").lower())
+    return {digits for run in runs for digits in (run[:DIGITS], run[-DIGITS:])}

@@ -3,11 +3,19 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, upward
-from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
+from sharness_lint.project.names import (
+    CONFIG_NAMES,
+    DRAFT_ENDING,
+    LOCK_NAME,
+    MARKER_NAMES,
+    YAML_ENDINGS,
+    is_draft,
+    is_json,
+)
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
 from sharness_lint.project.settings.model import Settings
@@ -16,6 +24,9 @@ from sharness_lint.project.trees.links import files_through, holds
 from sharness_lint.project.trees.quoting import may_quote
 from sharness_lint.project.trees.tree import Listing
 from sharness_lint.project.workspace import Site, Workspace
+
+if TYPE_CHECKING:
+    from sharness_lint.project.settings.tables import Guardrail
 
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
 _SYSTEM = ("/dev/", "/proc/")
@@ -101,6 +112,11 @@ class Discovery:
         """The settings that bear on any file of the run."""
         return [layer for scope in self.scopes for layer in scope.layers.values()]
 
+    def linked_guardrails(self, path: str) -> "list[Guardrail]":
+        """Those that hold for a file because a link under them leads to it."""
+        routes = self.aliases.get(path, ())
+        return [rail for route, site in routes for rail in site.guardrails(route)]
+
     def narrowed(self, scopes: Iterable[Scope]) -> "Discovery":
         """The same run with only some of its scopes."""
         part = Discovery(self.workspace)
@@ -113,6 +129,8 @@ class Discovery:
 
         A link that leads out of its project to no other one is kept, so that it can be reported.
         """
+        if not name:
+            raise UsageError("an argument is empty; is a shell variable not set?")
         path = absolute(name)
         if path.startswith(_SYSTEM) and not self.tree.is_on_disk(path):
             return path  # a pipe
@@ -134,7 +152,7 @@ class Discovery:
 
     def add_argument(self, argument: str) -> None:
         path = self.locate(argument)
-        if not (argument and self.tree.kind(path)):
+        if not self.tree.kind(path):
             raise UsageError(f"{argument}: no such file or folder")
         if self.is_folder(path):
             self.named_folders.append(path)
@@ -231,6 +249,8 @@ class Discovery:
         for path, kind in files.items():
             if kind == "folder":  # one that cannot be listed
                 scope.add(Target(path, site, kind, excluded=settings.excludes_folder(path)))
+            elif path.endswith(DRAFT_ENDING) and is_draft(path):
+                continue
             elif kind != "submodule" and not (kind == "link" and self._is_editors_mark(path)):
                 included = includes and settings.includes(path) and not path.endswith(_MARKERS)
                 config = path.endswith(configs) and is_config(site, path)

@@ -1,5 +1,6 @@
 """The files that are known by their names, or by their first bytes."""
 
+import os
 import re
 
 LOCK_NAME = "policies.lock"
@@ -9,8 +10,14 @@ CONFIG_NAMES = ("qed.yaml", "qed.yml")
 YAML_ENDINGS = (".yaml", ".yml")
 
 LOCK_HEADER = b"# Written by `sharness-lint lock`"
+DRAFT_START, DRAFT_ENDING = ".sharness-lint-", ".tmp"
 _LFS_VERSION = b"version https://git-lfs.github.com/spec/"
 _LARGEST_POLICY = 1 << 20
+
+
+def is_draft(path: str) -> bool:
+    """Whether a file is one that a killed write left behind."""
+    return path.endswith(DRAFT_ENDING) and os.path.basename(path).startswith(DRAFT_START)
 
 
 def is_json(path: str) -> bool:

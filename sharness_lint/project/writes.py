@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within, relative
+from sharness_lint.project.names import DRAFT_ENDING, DRAFT_START
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import RealPaths
 from sharness_lint.project.reads import reason
@@ -59,8 +60,7 @@ class _Draft:
         self.rewrite = rewrite
         self._target = real.of_file(rewrite.path)
         self._is_inside = is_within(self._target, real.of_folder(rewrite.root))
-        # The suffix keeps a leftover from ever being taken for a policy.
-        name = f".sharness-lint-{os.urandom(8).hex()}.tmp"
+        name = DRAFT_START + os.urandom(8).hex() + DRAFT_ENDING
         self._path = os.path.join(os.path.dirname(self._target), name)
 
     def write(self) -> None:

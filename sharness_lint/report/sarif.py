@@ -17,8 +17,14 @@ _SCHEMA = (
 )
 
 
+_MOST_RESULTS = 25_000  # GitHub refuses a run with more
+
+
 def render(findings: Sequence[Finding], context: Context) -> str:
-    rules = sorted({finding.rule for finding in findings})
+    results = list(fingerprinted(findings, context))
+    if (left_out := len(results) - _MOST_RESULTS) > 0:
+        results = sorted(results, key=lambda result: _rank(result[0]))[:_MOST_RESULTS]
+    rules = sorted({finding.rule for finding, _, _ in results})
     run = {
         "tool": {
             "driver": {
@@ -28,9 +34,17 @@ def render(findings: Sequence[Finding], context: Context) -> str:
             }
         },
         "columnKind": "unicodeCodePoints",
-        "results": [_result(*item, rules) for item in fingerprinted(findings, context)],
+        "results": [_result(*item, rules) for item in results],
     }
+    if left_out > 0:
+        note = {"level": "warning", "message": _message(f"{left_out:,} more results are left out.")}
+        run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [note]}]
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _rank(finding: Finding) -> tuple[bool, bool]:
+    """Risky gains are cut last, and errors before them."""
+    return not any(change.is_risky for change in finding.changes), finding.rule.severity != "error"
 
 
 def _message(text: str) -> dict[str, str]:

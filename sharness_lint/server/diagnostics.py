@@ -1,6 +1,5 @@
 """Findings as diagnostics, with a mark at each entry that gains access."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -9,6 +8,7 @@ from sharness_lint.core.finding import Finding
 from sharness_lint.core.source import Lines, Span
 from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import escape_hidden
+from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.lock import rules
 from sharness_lint.server.analysis import Analysis, is_marker
 from sharness_lint.server.documents import encoded
@@ -71,7 +71,6 @@ def _gains(
             if (span := source.find(change.pointer, at_key=False)) != (0, 0):
                 yield path, span, change
         elif change.rule_id:
-            stated = re.compile(rf"""rule_id["']?: *["']?({re.escape(change.rule_id)})(?![\w-])""")
             for file in sorted(analysis.files):
-                if found := stated.search(positions_in(file).text):
-                    yield file, found.span(1), change
+                if stated := find_rule(positions_in(file).text, change.rule_id):
+                    yield file, stated, change

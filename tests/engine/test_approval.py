@@ -57,7 +57,7 @@ def test_only_what_is_named_is_approved(teams, named):
     assert unapproved(teams) == ["broken.json", "data/d.json"]
 
 
-@pytest.mark.parametrize(("cwd", "named"), [(".", ""), ("search", ""), (".", "."), (".", LOCK)])
+@pytest.mark.parametrize(("cwd", "named"), [(".", ""), ("search", ""), (".", ".")])
 def test_the_projects_own_folder_means_everything(teams, cwd, named):
     assert teams.lint("lock", *named.split(), cwd=cwd).status == 0
     assert unapproved(teams) == []
@@ -212,7 +212,7 @@ def test_after_a_conflict_the_advice_leaves_other_drift_unapproved(team):
     team.run("git", "merge", "other")
     team.policy("a.json", "a", write=["/srv/both"])
     team.git("add", "-A")
-    assert "lock --staged --id a`" in team.hook().out
+    assert "lock --staged --id a" in team.hook().out
     assert team.lint("lock", "b.json").status == 1
     assert team.lint("lock", "--staged", "--id", "a").status == 0
     assert team.found("lock", "--check") == [("b.json", "policy-changed")]

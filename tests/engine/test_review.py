@@ -167,7 +167,7 @@ def test_markdown_fits_a_comment_and_says_what_it_left_out():
 
     text = markdown.render([review(number) for number in range(1000)])
     assert len(text) < 65_536
-    assert "and 34 more, of which 34 may widen access" in text
+    assert "and 39 more" in text
     assert f"Not shown: {1000 - text.count('- `a`')} more policies" in text
 
 
@@ -181,3 +181,11 @@ def test_markdown_puts_a_long_group_of_one_harmless_change_last(folder):
     folder.write("z.json", policy("z", read=["/srv", "/opt/own"]))
     text = folder.lint("review", "--format", "markdown").out
     assert text.index("/opt/own") < text.index("/opt/all")
+
+
+def test_a_new_order_of_exclusions_is_listed(team):
+    team.policy("a.json", "a")
+    team.settings('exclude = ["x", "y"]')
+    team.start()
+    team.write("sharness-lint.toml", 'exclude = ["y", "x"]')
+    assert "the order of the patterns changed" in team.lint("review", "--base", "main").out

@@ -106,7 +106,8 @@ def test_each_breach_has_the_reason_and_the_nearest_fit_and_cannot_be_locked(gua
     text = guarded.lint("--no-lock", "--ignore", "ALL").out
     assert text.count("PBP501") == 3 and text.count("PBP502") == 2
     assert text.count(": agents stay in /srv") == 5
-    assert all(f"fits is {grant};" in text for grant in ("read /etc/x", "write /srv", "port 443"))
+    assert all(f"fits is {grant};" in text for grant in ("read /etc/x", "write /srv"))
+    assert text.count("the ceiling has no such grant") == 1  # and no unrelated port
     before = guarded.read("policies.lock")
     for named in ([], [A], ["--id", "a"]):
         assert (guarded.lint("lock", *named).status, guarded.read("policies.lock")) == (1, before)

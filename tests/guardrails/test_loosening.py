@@ -93,8 +93,10 @@ def test_an_edited_exception(team, old, new, expected):
     assert verdict(team, guardrail() + exception(**old), guardrail() + exception(**new)) == expected
 
 
-def test_an_exception_to_advice_loosens_nothing(team):
-    assert verdict(team, "", exception(rule="admin-port", grant="port 22")) == "equal"
+def test_an_exception_to_advice_loosens_nothing_unless_it_makes_a_grant_routine(team):
+    assert verdict(team, "", exception(rule="admin-port", grant="port 22")) == "wider"
+    team.replace("sharness-lint.toml", 'grant = "port 22"', "")
+    assert team.json("review", "--base", "main")["verdict"] == "equal"
 
 
 @pytest.mark.parametrize(

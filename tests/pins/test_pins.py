@@ -41,8 +41,7 @@ def test_spellings_of_a_pin(text):
         f"FROM image@{OLD}",
         f"--expect-hash $HASH image@{OLD}",
         f"--expect-hash-file {OLD}",
-        f"--expect-hash {OLD[:-1]}",
-        f"--expect-hash {OLD}0",
+        f"--expect-hash {OLD[:20]}...",
     ],
 )
 def test_what_is_not_a_pin(text):

@@ -102,7 +102,7 @@ def test_one_process_reads_a_revision_however_much_it_complains(repo, monkeypatc
     real = repo.run("sh", "-c", "command -v git").out.strip()
     noisy = repo.write(
         "../bin/git",
-        f'#!/bin/sh\necho "$1" >> "$0.log"\nhead -c 300000 /dev/zero >&2\nexec {real} "$@"\n',
+        f'#!/bin/sh\necho "$*" >> "$0.log"\nhead -c 300000 /dev/zero >&2\nexec {real} "$@"\n',
     )
     noisy.chmod(stat.S_IRWXU)
     monkeypatch.setenv("PATH", f"{noisy.parent}{os.pathsep}{os.environ['PATH']}")

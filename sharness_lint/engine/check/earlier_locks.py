@@ -3,15 +3,21 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from sharness_lint.core.entry import Entry
+from sharness_lint.core.entry import Entry, Key
 from sharness_lint.lock.read import Lock
 from sharness_lint.project.discovery import Discovery
 
 
 class EarlierLocks:
     def __init__(
-        self, discovery: Discovery, entries: Mapping[str, Sequence[Entry]], base: str | None
+        self,
+        discovery: Discovery,
+        entries: Mapping[str, Sequence[Entry]],
+        base: str | None,
+        *,
+        is_moving_pins: bool = False,
     ) -> None:
+        self._is_moving_pins = is_moving_pins
         self._discovery = discovery
         self._entries = entries  # of each project that meets a lock, by its root
         self.base = base
@@ -25,12 +31,34 @@ class EarlierLocks:
         top = self._discovery.scopes[0].project.root
         unused = {scope.project.root for scope in self._discovery.scopes} - self._entries.keys()
         found = []
-        for revision in ("HEAD", *(locking_commits(tree, top, self.base) if self.base else ())):
+        for revision in (
+            tree.commit,
+            *(locking_commits(tree, top, self.base) if self.base else ()),
+        ):
             for root, lock in changed_locks(tree, top, revision, self._entries).items():
                 site = workspace.site_below(top, root)
                 is_gone = root not in unused and not site.settings.excludes_folder(root)
                 if root in self._entries or is_gone:
                     found.append((root, lock))
+        return found
+
+    @cached_property
+    def hashes(self) -> list[tuple[str, Key, str]]:
+        """Each root, id and hash of those locks, and any older hash that this change pins."""
+        found = [(root, *item) for root, lock in self.locks for item in lock.hashes().items()]
+        tree, scope = self._discovery.tree, self._discovery.scopes[0]
+        top, base, changed = scope.project.root, self.base or "HEAD", scope.changed
+        if (
+            (self.base or self._is_moving_pins)
+            and (git := tree.repos.git(top))
+            and git.commit(base)
+        ):
+            changed = tree.changed_since(base, top)
+        entries = [entry for own in self._entries.values() for entry in own] if changed else []
+        if others := changed.difference(entry.path for entry in entries):
+            from sharness_lint.engine.pins.added_hashes import retired_and_added
+
+            found += retired_and_added(tree, top, base, others, (entry.hash for entry in entries))
         return found
 
     def approved(self, root: str, entry: Entry) -> bool:

@@ -11,6 +11,7 @@ from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.tally import SHOWN_PER_FILE, Selection, Tally
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
+from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.engine.inventory.take import source_of
 from sharness_lint.engine.inventory.untracked import untracked_policies
@@ -21,7 +22,6 @@ from sharness_lint.project.discovery import Discovery, Scope
 from sharness_lint.project.parallel import map_batches, process_count
 
 _SUMMARISED_TEXT = 1 << 16  # the grants of a longer leftover entry are not listed in its finding
-_IDS_IN_A_COMMAND = 50
 _DRIFT = Selection(frozenset([rules.EARLIER_DRIFT.code]))
 
 
@@ -33,6 +33,7 @@ class StaleLock:
         found: Inventory,
         earlier: EarlierLocks | None,
         commands: Commands,
+        remedy: Remedy,
         weigh: Callable[[PolicyReview], PolicyReview],
     ) -> None:
         self._weigh = weigh
@@ -43,13 +44,21 @@ class StaleLock:
         self._found = found
         self._earlier = earlier
         self._commands = commands
-        self._is_hook = discovery.hook is not None
-        self._then_stage = self._commands.then_stage(self._tree, scope.project)
-        self._shared_steps: dict[Key, str] = {}  # where one command approves several
+        self._remedy = remedy
 
     def report(self, lock: Lock, differences: Sequence[Difference], drift: Collection[Key]) -> None:
         tally, in_lock = self._found.tally, []
-        self._plan_steps([d for d in differences if d.key not in drift], alone=not drift)
+        inside = [s for s in self._discovery.scopes if is_within(s.project.root, self._root)]
+        is_everything = (
+            self._scope.whole and len(inside) == 1 and not (drift or self._found.refused)
+        )
+        # An untracked policy seems to be gone, and wants `git add`, not an approval.
+        own = (
+            d.key
+            for d in differences
+            if d.key not in drift and (d.new or not self._left_out(d.key))
+        )
+        self._remedy.plan(self._root, own, is_everything=is_everything)
         leftovers: list[Difference] = []
         at_policies: list[Difference] = []
         for difference in differences:
@@ -86,35 +95,14 @@ class StaleLock:
         for part in map_batches(work, at_policies, process_count(len(at_policies))):
             tally.merge(part)
 
-    def _plan_steps(self, differences: Sequence[Difference], alone: bool) -> None:
-        """Work out advice that approves what this run is about, and nobody else's change."""
-        lock, root = self._commands.lock, self._root
-        inside = [s for s in self._discovery.scopes if is_within(s.project.root, root)]
-        is_everything = alone and self._scope.whole and len(inside) == 1 and not self._found.refused
-        if is_everything and (
-            len(differences) > _IDS_IN_A_COMMAND if self._is_hook else len(differences) == 1
-        ):
-            self._shared_steps = dict.fromkeys((d.key for d in differences), self._run(lock(root)))
-        elif self._is_hook:
-            for start in range(0, len(differences), _IDS_IN_A_COMMAND):
-                keys = [d.key for d in differences[start : start + _IDS_IN_A_COMMAND]]
-                command = lock(root, [name for _, name in keys])
-                self._shared_steps |= dict.fromkeys(keys, self._run(command))
-
     def _steps(self, difference: Difference) -> str:
-        if shared := self._shared_steps.get(difference.key):
-            return shared
-        entry, commands = difference.new, self._commands
-        if not entry:
-            return self._run(commands.lock(self._root, [difference.key[1]]))
-        target = self._scope.targets.get(entry.path)
+        key, old, entry = difference
+        target = entry and self._scope.targets.get(entry.path)
         is_reached = not self._scope.whole or (target and target.named)
-        if is_reached and not difference.old and self._tree.standing(entry.path) == "ignored":
-            return f"first run `{commands.stage(self._tree, [entry.path])}`, since git ignores it"
-        return self._run(commands.lock(self._root, paths=[entry.path]))
-
-    def _run(self, command: str) -> str:
-        return f"run `{command}`{self._then_stage}"
+        if entry and is_reached and not old and self._tree.standing(entry.path) == "ignored":
+            command = self._commands.stage(self._tree, [entry.path])
+            return f"first run `{command}`, since git ignores it"
+        return self._remedy.to_approve(self._scope.project, key, entry.path if entry else None)
 
     def _edited(self, difference: Difference, entry: Entry) -> Fault:
         """The fault when the policy is still the one that was committed as approved."""
@@ -129,7 +117,7 @@ class StaleLock:
     def _leftover(self, difference: Difference) -> Fault:
         (kind, name), old, _ = difference
         locked, steps = f"{kind} {quoted(name)} is locked", self._steps(difference)
-        if path := self._untracked.get((kind, name)) or self._untracked.get((kind, None)):
+        if path := self._left_out(difference.key):
             state = "ignored by git" if self._tree.standing(path) == "ignored" else "untracked"
             message = f"{locked}, but {relative(path)} is {state}"
             help = f"run `{self._commands.stage(self._tree, [path])}`"
@@ -138,6 +126,9 @@ class StaleLock:
             help = f"if it was meant to go, {steps}"
             return Fault(rules.LEFTOVER_ENTRY, f"{locked}, but no file holds it", help, old.key)
         return verify.entry_fault(difference, steps, self._found.excluded_as(difference.key))
+
+    def _left_out(self, key: Key) -> str | None:
+        return self._untracked.get(key) or self._untracked.get((key[0], None))
 
     @cached_property
     def _untracked(self) -> dict[tuple[str, str | None], str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sharness_lint.core.entry import Difference, Key, diff
 from sharness_lint.core.finding import Fault
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
+from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventories, Inventory, Needs, total
 from sharness_lint.engine.inventory.take import take_for_locks, take_inventory
 from sharness_lint.engine.options import Options
@@ -20,6 +21,7 @@ class Checked(NamedTuple):
     found: Inventory  # of all the projects together
     met_lock: bool
     failed: bool
+    remedy: str = ""  # in a hook, the one command that settles the lock and the pins
 
 
 def check(
@@ -35,13 +37,35 @@ def check(
 
     For a buffer that `is_unsaved`, git is not asked whether it was the lock that changed.
     """
-    tree, is_any_whole = discovery.tree, any(scope.whole for scope in discovery.scopes)
     scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
     locking = [s.project.root for s in scopes if s.project.has_lock or s.deleted_locks]
     needs = Needs(advice=True, guardrails=True, pins=True, excluded=require_lock)
     inventories = take_for_locks(discovery, options, needs, locking)
+    return verify_locks(
+        discovery,
+        inventories,
+        options,
+        require_lock=require_lock,
+        base=base,
+        memory=memory,
+        is_unsaved=is_unsaved,
+    )
+
+
+def verify_locks(
+    discovery: Discovery,
+    inventories: Inventories,
+    options: Options,
+    *,
+    require_lock: bool,
+    base: str | None,
+    memory: LockMemory | None = None,
+    is_unsaved: bool = False,
+) -> Checked:
+    """The rest of `check`, once the inventory is taken."""
+    tree, is_any_whole = discovery.tree, any(scope.whole for scope in discovery.scopes)
     locks: dict[str, Lock] = {}
-    for scope in scopes:
+    for scope in (scope for scope in discovery.scopes if scope.project.lock_setting is not False):
         project, found = scope.project, inventories[scope.project.root]
         if not project.has_lock:
             _report_absent_lock(discovery, scope, found, options.commands, require_lock)
@@ -55,19 +79,18 @@ def check(
 
     earlier = EarlierLocks(discovery, {root: inventories[root].entries for root in locks}, base)
     asked = None if is_unsaved else earlier
-    drift = _report_differences(discovery, inventories, locks, asked, options)
+    remedy = Remedy(discovery, inventories, options.commands, base)
+    drift = _report_differences(discovery, inventories, locks, asked, options, remedy)
     whole = total(inventories)
-    if (
-        locks
-        and is_any_whole
-        and (earlier.locks or whole.tally.errors or whole.paths(MENTIONS_PINS))
-    ):
+    may_have_pins = whole.tally.errors or whole.paths(MENTIONS_PINS)
+    if locks and is_any_whole and (may_have_pins or earlier.hashes):
         from sharness_lint.engine.pins.known_hashes import check_pins
 
-        check_pins(whole, discovery, inventories, locks, earlier, drift, options)
+        check_pins(whole, discovery, inventories, locks, earlier, drift, options, remedy)
     if not require_lock:
         whole.excluded.clear()  # only some were met
-    return Checked(whole, bool(locks), bool(whole.tally.errors or has_strict_warnings))
+    failed = bool(whole.tally.errors or has_strict_warnings)
+    return Checked(whole, bool(locks), failed, remedy.command())
 
 
 def lint(discovery: Discovery, options: Options) -> Checked:
@@ -90,6 +113,7 @@ def _report_differences(
     locks: dict[str, Lock],
     earlier: EarlierLocks | None,
     options: Options,
+    remedy: Remedy,
 ) -> set[tuple[str, Key]]:
     """Report where each lock differs from its policies. Returns the drift among that."""
     scopes = {scope.project.root: scope for scope in discovery.scopes}
@@ -110,7 +134,7 @@ def _report_differences(
     weigh = Uncommitted(discovery, total(inventories)).weighed
     for root, found in differences.items():
         own = inventories[root]
-        stale = StaleLock(discovery, scopes[root], own, earlier, options.commands, weigh)
+        stale = StaleLock(discovery, scopes[root], own, earlier, options.commands, remedy, weigh)
         stale.report(locks[root], found, {d.key for d in found if (root, d.key) in drift})
     return drift
 

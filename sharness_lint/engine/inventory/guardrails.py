@@ -2,22 +2,24 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.paths import is_within
+from sharness_lint.core.paths import as_prefix, is_within
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import claimed_keys
-from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.model import UNREAD, Inventory
 from sharness_lint.engine.rules import Selectors
+from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, rule_of
-from sharness_lint.guardrails.guard import Guard
+from sharness_lint.guardrails.guard import Guard, Judged
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.patterns import matcher
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Workspace
@@ -67,10 +69,15 @@ class Guardrails:
 
     def of(self, target: Target) -> list[Guardrail]:
         """Those that hold for a file, under its own path or that of a link to it."""
-        found = target.site.guardrails(target.path)
-        for route, site in self._discovery.aliases.get(target.path, ()):
-            found += [guardrail for guardrail in site.guardrails(route) if guardrail not in found]
-        return found
+        own = target.site.guardrails(target.path)
+        linked = self._discovery.linked_guardrails(target.path)
+        return list(dict.fromkeys([*own, *linked])) if linked else own
+
+    def judge(
+        self, target: Target, entry: Entry, guardrails: Sequence[Guardrail], advice: list[Fault]
+    ) -> Judged:
+        linked = self._discovery.linked_guardrails(target.path)
+        return self.guard.judge(target.site, entry, guardrails, advice, linked)
 
     def report_ceilings(self, inventories: Mapping[str, Inventory]) -> None:
         for scope, layer in self._layers.values():
@@ -79,7 +86,7 @@ class Guardrails:
                 inventories[scope.project.root].tally.add(layer.path, faults, source)
 
     def report_unused(self, inventories: Mapping[str, Inventory]) -> None:
-        """Warn of exceptions that excuse nothing, where the run has seen all that they could."""
+        """Warn of exceptions and patterns that do nothing, if the run saw all their folder."""
         used = set().union(*(found.used_exceptions for found in inventories.values()))
         unknown = {name for found in inventories.values() for _, name in found.refused}
         for scope, layer in self._layers.values():
@@ -87,14 +94,36 @@ class Guardrails:
             is_seen = any(is_within(folder, whole) for whole in self._discovery.folders)
             # A hook warns only of what the commit touches.
             is_untouched = self._discovery.hook and layer.path not in scope.changed
-            if not is_seen or None in unknown or is_untouched:
+            if not is_seen or is_untouched:
                 continue
             unused = (e for e in layer.exceptions if (layer.path, e.number) not in used)
-            idle = [exception for exception in unused if exception.policy not in unknown]
+            idle = [e for e in unused if unknown.isdisjoint((None, e.policy))]
             selection = self._selectors.of(layer).selection(layer.path)
             source = SettingsText(layer.path, layer.text)
             faults = [_unused(exception, layer) for exception in idle]
+            faults += self._unused_patterns(layer, inventories)
             inventories[scope.project.root].tally.add(layer.path, faults, source, selection)
+
+    def _unused_patterns(
+        self, layer: Settings, inventories: Mapping[str, Inventory]
+    ) -> Iterator[Fault]:
+        paths = [route for routes in self._discovery.aliases.values() for route, _ in routes]
+        for found in inventories.values():
+            paths += [*found.paths(*DOCUMENT_KINDS, UNREAD), *found.excluded]
+        folder = as_prefix(os.path.dirname(layer.path))
+        for guardrail in layer.guardrails:
+            for index, pattern in enumerate(guardrail.policies or ()):
+                matching = filter(matcher((pattern,), layer.path), paths)
+                if not pattern.startswith("!") and not any(
+                    path.startswith(folder) and guardrail.matches(path) and not layer.excludes(path)
+                    for path in matching
+                ):
+                    message = (
+                        f"the pattern {quoted(pattern)} matches no policy, so it guards nothing"
+                    )
+                    help = "correct it; patterns count from the folder of this file"
+                    pointer = "guardrails", guardrail.number, "policies", index
+                    yield Fault(rules.UNUSED_GUARDRAIL, message, help, pointer)
 
 
 def _unused(exception: RuleException, settings: Settings) -> Fault:

@@ -22,7 +22,7 @@ from sharness_lint.formats.document import Examined
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.verify import LFS_POINTER, LINKED_OUT
-from sharness_lint.pins.marks import has_mark
+from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.project.reads import reason, search_text
@@ -158,7 +158,7 @@ class Examiner:
         if entry and (excepted := guard.advice_to_excuse(target.site, entry.id) - advice):
             faults = format.examine(file, target.path, advice | excepted)[1]
         if entry:
-            faults, used, excused = guard.judge(target.site, entry, guardrails, faults)
+            faults, used, excused = self._guardrails.judge(target, entry, guardrails, faults)
             found.used_exceptions |= used
             found.tally.suppressed += excused
         return entry, faults

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
 from sharness_lint.engine.inventory.model import Inventories, total
 from sharness_lint.engine.inventory.take import take_inventory
@@ -50,6 +51,11 @@ class Snapshot:
             scope.targets = {path: t for path, t in scope.targets.items() if path in paths}
         self.tree.downloads.fetch(paths)
         self.adopt(take_inventory(self.discovery, options))
+
+    def entry_of(self, review: PolicyReview) -> Entry | None:
+        """The policy that a review is of, if this side has it."""
+        entry = self.by_path.get(review.path)
+        return entry if entry and entry.key == (review.kind, review.id) else None
 
     def project_of(self, entry: Entry) -> Project:
         return self.projects[self._roots[entry.path]]

@@ -85,11 +85,25 @@ def plan(discovery: Discovery, request: Request, options: Options) -> Plan:
         except LockError as error:
             if chosen is None or chosen:
                 store.report_unusable(obstacles, tree, project, error, options.commands)
+    for update in updates if not obstacles.errors else ():
+        _refuse_blind_write(tree, update)
     if not obstacles.errors and any(layer.guardrails for layer in discovery.layers()):
         from sharness_lint.engine.lock.ceilings import report_unapproved_ceilings
 
         report_unapproved_ceilings(obstacles, discovery.workspace, updates)
     return Plan(inventories, _against_commit(tree, updates), obstacles)
+
+
+def _refuse_blind_write(tree: Tree, update: Update) -> None:
+    path = update.project.lock_path
+    if tree.unmerged and any(not difference.new for difference in update.differences):
+        problem = (
+            f"{relative(min(tree.unmerged))} is unmerged, and may hold a policy that seems gone"
+        )
+        raise UsageError(f"{problem}; resolve it and `git add` it first")
+    if update.needed and update.old is not None and not DiskTree().kind(path):
+        step = "bring it back with `git sparse-checkout add` or `git restore`"
+        raise UsageError(f"git has {relative(path)}, but it is not on disk; {step}")
 
 
 def _update(

@@ -2,21 +2,26 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Key
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.paths import as_prefix, is_within, relative
 from sharness_lint.core.tally import Tally
-from sharness_lint.core.text import quoted, suggestion
-from sharness_lint.engine.inventory.model import Inventories, Needs
+from sharness_lint.core.text import quoted, shell_word, suggestion
+from sharness_lint.engine.inventory.detect import claimed_keys
+from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Needs
 from sharness_lint.engine.inventory.take import source_of, take_inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.formats import DOCUMENT_KINDS, KINDS
 from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.lock.verify import duplicates
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import Discovery, Target, is_config
+from sharness_lint.project.names import is_json
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import ambiguous_id
 
@@ -39,28 +44,69 @@ class Chosen(NamedTuple):
 
 def choose(discovery: Discovery, found: Inventories, request: Request, options: Options) -> Chosen:
     """The ids to approve in the projects that are not meant whole. `found` has all of each."""
-    chosen, paths = Chosen({root: set() for root in found}, Tally()), list(request.paths)
+    chosen = Chosen({root: set() for root in found}, Tally())
+    paths = _policy_paths(discovery, found, request)
     for root, key in _by_id(discovery, found, request.ids):
         chosen.keys[root].add(key)
-        paths += [entry.path for entry in found[root].entries if entry.key == key]
-        paths += [path for path, claimed in found[root].broken.items() if claimed == key]
-    named = Discovery(discovery.workspace)
-    for path in paths:
-        named.add_argument(path)
-    named.aliases = discovery.aliases
-    own = take_inventory(named, options, Needs(guardrails=True, named_levels=True)) if paths else {}
+        holders = _holders(found[root], key)
+        if not holders and found[root].may_be_refused(key):  # it may be broken, and not gone
+            chosen.obstacles.merge(found[root].tally)
+        paths += holders
+    needs = Needs(guardrails=True, named_levels=True)
+    own = take_inventory(_named(discovery, paths), options, needs) if paths else {}
     for root in (root for root in own if root in found and not request.covers(root)):
         chosen.obstacles.merge(own[root].tally)
         known = {entry.path for entry in found[root].entries}
         for entry in (entry for entry in own[root].entries if entry.path not in known):
             raise UsageError(f"{relative(entry.path)}: git ignores it, so the lock cannot cover it")
         chosen.keys[root].update(entry.key for entry in own[root].entries)
-    if paths and not any(inv.entries or inv.tally.errors for inv in own.values()):
-        raise UsageError(f"{relative(paths[0])}: there is no policy here that a lock covers")
+    has_any = (
+        request.projects or request.ids or any(i.entries or i.tally.errors for i in own.values())
+    )
+    if not has_any:
+        where = relative(request.paths[0])
+        raise UsageError(f"{where}: there is no policy here that a lock covers")
     for root, keys in chosen.keys.items():
         for entry, fault in duplicates([e for e in found[root].entries if e.key in keys]):
             chosen.obstacles.add(entry.path, [fault], source_of(discovery.tree, entry))
     return chosen
+
+
+def _policy_paths(discovery: Discovery, found: Inventories, request: Request) -> list[str]:
+    """The named folders and policies. A list of changed files has others, which approve nothing."""
+    tree, paths = discovery.tree, []
+    ours = {path for own in found.values() for path in own.paths(*KINDS, RULE_FILE)}
+    for path in request.paths:
+        target = Target(
+            path, discovery.workspace.site(os.path.dirname(path)), by_name=is_json(path)
+        )
+        with suppress(OSError):  # then the inventory says why it cannot be read
+            is_known = discovery.is_folder(path) or not ours.isdisjoint((path, tree.resolve(path)))
+            if not (is_known or is_config(target.site, path) or claimed_keys(tree, target)):
+                for own in islice(found.values(), 1):
+                    own.notes.append(f"{relative(path)} is no policy, so it approves nothing")
+                continue
+        paths.append(path)
+    return paths
+
+
+def _named(discovery: Discovery, paths: Sequence[str]) -> Discovery:
+    named = Discovery(discovery.workspace)
+    folders = [path for path in paths if discovery.is_folder(path)]
+    for folder in folders:
+        named.add_argument(folder)
+    inside = tuple(map(as_prefix, folders))
+    for scope in named.scopes:  # a link in a folder does not name what it leads to
+        scope.targets = {p: target for p, target in scope.targets.items() if p.startswith(inside)}
+    for path in set(paths).difference(folders):
+        named.add_argument(path)
+    named.aliases = discovery.aliases
+    return named
+
+
+def _holders(found: Inventory, key: Key) -> list[str]:
+    paths = [entry.path for entry in found.entries if entry.key == key]
+    return paths + [path for path, claimed in found.broken.items() if claimed == key]
 
 
 def _by_id(
@@ -82,7 +128,10 @@ def _by_id(
             keys.update(key for lock in locks for key in lock.entries)
         for key in keys:
             holders.setdefault(key[1], {}).setdefault(root, set()).add(key)
-    for name in ids:
+    for given in ids:
+        kind, _, name = given.partition(":")
+        if given in holders or kind not in KINDS:
+            kind, name = "", given
         roots = holders.get(name, {})
         if not roots:
             step = suggestion(name, holders) or "`sharness-lint list` shows the ids"
@@ -90,4 +139,18 @@ def _by_id(
         if here not in roots and len(roots) > 1:
             raise ambiguous_id(name, roots)
         root = here if here in roots else next(iter(roots))
-        yield from ((root, key) for key in roots[root])
+        meant = sorted(key for key in roots[root] if kind in ("", key[0]))
+        if not meant:
+            raise UsageError(f"no {kind} has the id {quoted(name)}")
+        _refuse_namesakes(found[root], meant)
+        yield from ((root, key) for key in meant)
+
+
+def _refuse_namesakes(found: Inventory, keys: Sequence[Key]) -> None:
+    """Several kinds may share an id, unless one file has merely changed its kind."""
+    places = {key: _holders(found, key) for key in keys}
+    is_one_file = sum(map(bool, places.values())) == 1 and all(k in DOCUMENT_KINDS for k, _ in keys)
+    if len(keys) > 1 and not is_one_file:
+        told = (f"a {k} in {relative(p[0]) if p else 'the lock'}" for (k, _), p in places.items())
+        step = f"name the file, or give --id {shell_word(':'.join(keys[0]))}"
+        raise UsageError(f"{quoted(keys[0][1])} is {' and '.join(told)}; {step}")

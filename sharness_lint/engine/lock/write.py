@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
-from sharness_lint.core.tally import Tally
+from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.model import Inventory, total
 from sharness_lint.engine.lock.plan import Plan, plan
 from sharness_lint.engine.lock.selection import Request
@@ -12,6 +12,7 @@ from sharness_lint.engine.pins.known_hashes import hashes_after
 from sharness_lint.engine.pins.stale import PinUpdate, repin
 from sharness_lint.engine.review.uncommitted import Uncommitted
 from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.turns import turn_to_write
 from sharness_lint.project.writes import write_all
 
 
@@ -33,15 +34,23 @@ def approve(
     base: str | None = None,
 ) -> Approval:
     """Approve what was asked for. If the plan has obstacles, nothing is written."""
-    planned = plan(discovery, request, options)
+    roots = (scope.project.root for scope in discovery.scopes)
+    with turn_to_write(discovery.tree.repos.top(root) or root for root in roots):
+        return _carry_out(discovery, plan(discovery, request, options), options, update_pins, base)
+
+
+def _carry_out(
+    discovery: Discovery, planned: Plan, options: Options, update_pins: bool, base: str | None
+) -> Approval:
     found, updates = total(planned.inventories), planned.updates
-    pins = PinUpdate([], {}, Tally(), [])
+    pins = PinUpdate()
     if planned.obstacles.errors:
         return Approval(planned, found, pins, [], [], {})
     rewrites = [update.rewrite() for update in updates if update.needed]
     if update_pins or any(update.differences and update.old for update in updates):
-        hashes = hashes_after(discovery, updates, base, with_staged=update_pins)
-        pins = repin(discovery, found, hashes, options, base, move=update_pins)
+        hashes = hashes_after(discovery, updates, base, is_moving=update_pins)
+        remedy = Remedy(discovery, planned.inventories, options.commands, base)
+        pins = repin(discovery, found, hashes, options, remedy, move=update_pins)
     # Pins first: if the run is cut short, the lock on disk still knows their old hashes.
     moved, failures = write_all(pins.rewrites)
     locks, failures = ([], failures) if failures else write_all(rewrites)

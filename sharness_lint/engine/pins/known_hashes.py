@@ -2,14 +2,15 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
+from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.model import Inventories, Inventory
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.pins.stale import how_to_move, stale_files
+from sharness_lint.engine.pins.stale import stale_files
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
@@ -30,6 +31,7 @@ def check_pins(
     earlier: EarlierLocks,
     drift: Container[tuple[str, Key]],
     options: Options,
+    remedy: Remedy,
 ) -> None:
     """Report each pin that the locks lack, or that the next `lock` would strand."""
     projects = []
@@ -44,44 +46,43 @@ def check_pins(
         }
         approved = {key: digest for key, digest in locked.items() if current[key] == digest}
         projects.append(ProjectHashes(root, approved, current, list(locked.items())))
-    selectors = Selectors(options.rules)
-    for file in stale_files(
-        discovery, found, _with_earlier(projects, earlier.locks), also_accepted
-    ):
-        advise = partial(how_to_move, discovery, file, options, earlier.base)
-        file.report(found.tally, selectors, advise)
+    selectors, projects = Selectors(options.rules), _with_earlier(projects, earlier.hashes)
+    for file in stale_files(discovery, found, projects, also_accepted):
+        file.report(found.tally, selectors, remedy)
 
 
 def hashes_after(
-    discovery: Discovery, updates: "Sequence[Update]", base: str | None, *, with_staged: bool
+    discovery: Discovery, updates: "Sequence[Update]", base: str | None, *, is_moving: bool
 ) -> list[ProjectHashes]:
     """The projects as they will be once the locks are written."""
     expected = {update.project.root: update.entries for update in updates}
-    earlier = list(EarlierLocks(discovery, expected, base).locks)
-    earlier += [(update.project.root, lock) for update in updates for lock in update.earlier]
-    if with_staged and updates and (git := discovery.tree.repos.git(updates[0].project.root)):
+    locks = [(update.project.root, lock) for update in updates for lock in update.earlier]
+    if is_moving and updates and (git := discovery.tree.repos.git(updates[0].project.root)):
         index = IndexTree(git)
         for update in (update for update in updates if index.kind(update.project.lock_path)):
             with suppress(LockError):
-                staged = load_lock(index, update.project, update.entries)
-                earlier.append((update.project.root, staged))
+                locks.append(
+                    (update.project.root, load_lock(index, update.project, update.entries))
+                )
+    earlier = EarlierLocks(discovery, expected, base, is_moving_pins=is_moving).hashes
+    earlier += [(root, *item) for root, lock in locks for item in lock.hashes().items()]
     hashes = {root: _hashes(entries) for root, entries in expected.items()}
     return _with_earlier([ProjectHashes(root, own, own) for root, own in hashes.items()], earlier)
 
 
-def _hashes(entries: Iterable[Entry]) -> dict[Key, str]:
-    return {entry.key: entry.hash for entry in entries}
-
-
 def _with_earlier(
-    projects: list[ProjectHashes], earlier: list[tuple[str, Lock]]
+    projects: list[ProjectHashes], earlier: list[tuple[str, Key, str]]
 ) -> list[ProjectHashes]:
     by_root = {project.root: project for project in projects}
-    for root, lock in earlier:
+    for root, items in groupby(earlier, key=lambda item: item[0]):
         # The policies of a lock that is gone may live on in another project.
         project = by_root.get(root) or ProjectHashes(root, {}, _unique_hashes(projects))
-        by_root[root] = project._replace(earlier=[*project.earlier, *lock.hashes().items()])
+        by_root[root] = project._replace(earlier=[*project.earlier, *(item[1:] for item in items)])
     return list(by_root.values())
+
+
+def _hashes(entries: Iterable[Entry]) -> dict[Key, str]:
+    return {entry.key: entry.hash for entry in entries}
 
 
 def _unique_hashes(projects: list[ProjectHashes]) -> dict[Key, str]:

@@ -1,15 +1,13 @@
 """Holding a run's pins against its locks, and moving those that can follow."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sharness_lint.core.entry import Key
-from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
-from sharness_lint.core.text import short_hash
+from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.detect import recognise
 from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventory
 from sharness_lint.engine.options import Options
@@ -19,8 +17,9 @@ from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
 from sharness_lint.pins.move import is_movable, moved
+from sharness_lint.pins.records import genre_of
 from sharness_lint.pins.search import MAX_TEXT_BYTES, TOO_LARGE, find_pins
-from sharness_lint.pins.text import Pin, holds_value
+from sharness_lint.pins.text import Pin, hashes_in
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import LOCK_HEADER
 from sharness_lint.project.parallel import map_batches, process_count
@@ -34,23 +33,32 @@ class StaleFile(NamedTuple):
     data: bytes
     text: str  # the bytes, without loss; empty if there are too many
     stale: dict[Pin, Judgement]
+    records: int = 0  # the retired hashes in it that only tell of the past
 
-    def report(
-        self,
-        tally: Tally,
-        selectors: Selectors,
-        advise: Callable[[Judgement], Fault] = lambda judged: judged.fault,
-    ) -> None:
-        path, faults = self.target.path, list(map(advise, self.stale.values()))
+    def is_excused(self, selectors: Selectors) -> bool:
+        selection = selectors.of(self.target.site.settings).selection(self.target.path)
+        return rules.STALE_PIN.code in selection.ignored
+
+    def report(self, tally: Tally, selectors: Selectors, remedy: Remedy | None = None) -> None:
+        """With a `remedy`, each pin that can be moved says how."""
+        path, faults = self.target.path, []
+        for fault, _, _, policy in self.stale.values():
+            has_remedy = remedy and not self.is_excused(selectors)
+            steps = remedy.to_move_pin(path, *policy) if remedy and policy and has_remedy else ""
+            faults.append(
+                fault._replace(help=f"to move it, {steps}; {fault.help}") if steps else fault
+            )
         selection = selectors.of(self.target.site.settings).selection(path)
         tally.add(path, faults if self.text else [TOO_LARGE], Source(self.text), selection)
 
 
-class PinUpdate(NamedTuple):
-    rewrites: list[Rewrite]
-    counts: dict[str, int]  # of the pins to move, by file
-    stale: Tally
-    commands: list[str]  # that would move the pins which were only listed
+class PinUpdate:
+    def __init__(self) -> None:
+        self.rewrites: list[Rewrite] = []
+        self.counts: dict[str, int] = {}  # of the pins to move, by file
+        self.records: dict[str, int] = {}  # of the old hashes that are left alone, by file
+        self.stale = Tally()
+        self.commands: list[str] = []  # that would move the pins which were only listed
 
 
 def stale_files(
@@ -80,8 +88,10 @@ def stale_files(
         data, root = tree.read(target.path, MAX_TEXT_BYTES), target.site.project.root
         if data.startswith(LOCK_HEADER):
             continue  # a saved copy of a lock is a record, and has to stay true
+        if len(data) > MAX_TEXT_BYTES and genre_of(target.path, root, "") == "record":
+            continue
         text = "" if len(data) > MAX_TEXT_BYTES else data.decode(errors="surrogateescape")
-        pins, is_partial = find_pins(target.path, text, judge.retired)
+        pins, is_partial, records = find_pins(target.path, root, text, judge.retired)
         if is_partial:
             why = "this Python cannot parse it, so it was searched for pins as plain text only"
             found.notes.append(f"{relative(target.path)}: {why}")
@@ -92,8 +102,8 @@ def stale_files(
                 pin if root in ours else pin._replace(kind="value"), root, owner
             ):
                 stale[pin] = judged
-        if stale or not text:
-            yield StaleFile(target, data, text, stale)
+        if stale or records or not text:
+            yield StaleFile(target, data, text, stale, records)
 
 
 def repin(
@@ -101,16 +111,18 @@ def repin(
     found: Inventory,
     projects: Sequence[ProjectHashes],
     options: Options,
-    base: str | None,
+    remedy: Remedy,
     *,
     move: bool,
 ) -> PinUpdate:
     """What new locks mean for the pins: which are stale, and the rewrites that would move them."""
-    result, selectors = PinUpdate([], {}, Tally(), []), Selectors(options.rules)
+    result, selectors = PinUpdate(), Selectors(options.rules)
     for file in stale_files(discovery, found, projects, {}):
         path, site, left = file.target.path, file.target.site, file
-        if rules.STALE_PIN.code in selectors.of(site.settings).selection(path).ignored:
+        if file.is_excused(selectors):
             continue
+        if move and file.records:
+            result.records[path] = file.records
         moves = {
             pin: judged.successor
             for pin, judged in file.stale.items()
@@ -124,32 +136,9 @@ def repin(
         if not move:  # only those that this very lock strands
             left = file._replace(stale={p: j for p, j in file.stale.items() if j.is_retired})
             movable = (judged.policy for judged in file.stale.values() if judged.policy)
-            result.commands.extend(moving_command(options, base, policy) for policy in movable)
+            result.commands.extend(remedy.moving_command(*policy) for policy in movable)
         left.report(result.stale, selectors)
     return result
-
-
-def how_to_move(
-    discovery: Discovery, file: StaleFile, options: Options, base: str | None, judged: Judgement
-) -> Fault:
-    """The fault, with the command that moves its pin if there is one."""
-    fault, policy = judged.fault, judged.policy
-    if not policy:
-        return fault
-
-    def help() -> str:
-        steps = f"to move it, run `{moving_command(options, base, policy)}`"
-        if discovery.hook:
-            steps += f", then `{options.commands.stage(discovery.tree, [file.target.path])}`"
-        return f"{steps}; {fault.help}"
-
-    return fault._replace(help=help)
-
-
-def moving_command(options: Options, base: str | None, policy: tuple[str, Key]) -> str:
-    root, (_, name) = policy
-    since = f" --base {short_hash(base)}" if base else ""
-    return options.commands.lock(root, [name], more=f" --update-pins{since}")
 
 
 def _rest_of_repository(
@@ -175,7 +164,7 @@ def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> 
     def holds(target: Target) -> bool:
         with suppress(OSError):  # the inventory has counted it as not searched
             _, _, content = recognise(tree, target)
-            return search_text(content, lambda data: holds_value(data, retired))
+            return search_text(content, lambda data: any(d in retired for d in hashes_in(data)))
         return False
 
     def work(batch: Sequence[Target]) -> list[str]:

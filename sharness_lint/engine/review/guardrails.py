@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from sharness_lint.core.change import Change, PolicyReview, as_ceiling
+from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, as_ceiling, comparison
 from sharness_lint.core.entry import Difference, Entry
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.engine.review.paths import routes_through
+from sharness_lint.engine.review.routine import Routine
 from sharness_lint.guardrails.compare import (
     Limit,
     escapes,
@@ -17,12 +18,17 @@ from sharness_lint.guardrails.compare import (
     routine_changes,
 )
 from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import Guardrail
 
 
 class GuardrailReview:
     def __init__(self, base: Snapshot, head: Snapshot) -> None:
         self._base, self._head = base, head
         self._guards = {side: guard_of(side.workspace) for side in (base, head)}
+        self._ceilings = {
+            side: guard.ceilings_over(side.by_path, side.site) & side.by_path.keys()
+            for side, guard in self._guards.items()
+        }
 
     def of_settings(self, old: Settings, new: Settings) -> Iterator[Change]:
         before = limits(self._guards[self._base], old.guardrails)
@@ -35,30 +41,72 @@ class GuardrailReview:
     def of_policy(self, olds: Sequence[Entry], new: Entry) -> list[Change]:
         """The guardrails that a policy has left. A loosened one is told at its settings."""
         changes: list[Change] = []
-        for old in (old for old in olds if old.path and new.kind in DOCUMENT_KINDS):
-            held_by = old.path != new.path and self._base.site(old.path).guardrails(old.path)
+        for old in (old for old in olds if old.path):
+            held_by = self._base.discovery.linked_guardrails(old.path)
+            if old.path != new.path or new.path in self._ceilings[self._head]:
+                held_by += self._base.site(old.path).guardrails(old.path)
             if held_by:
-                changes += escapes(limits(self._guards[self._base], held_by), self._limits(new))
+                before = self._limits(self._base, old.path, held_by)
+                changes += escapes(before, self._limits(self._head, new.path))
         return list(dict.fromkeys(changes))
 
-    def with_ceilings(self, reviews: list[PolicyReview]) -> list[PolicyReview]:
-        """The reviews with each ceiling shown as one, and any policy that has ceased to be one."""
-        before, after = (ceilings_in_use(side) for side in (self._base, self._head))
-        marked = [as_ceiling(review) if review.path in after else review for review in reviews]
-        homes = {entry.key for path, entry in self._head.by_path.items() if path in after}
-        freed = {
-            self._base.by_path[path].key for path in before & self._base.by_path.keys()
-        } - homes
-        for entry in (entry for entry in self._head.found.entries if entry.key in freed):
-            lead = Change("equal", "guardrail", "it was a ceiling, and is now an ordinary policy")
-            grants = Difference(entry.key, None, entry).review()
-            marked = [review for review in marked if review.path != entry.path]
-            marked.append(grants._replace(status="changed", changes=[lead, *grants.changes]))
-        return marked
+    def finished(self, reviews: list[PolicyReview]) -> list[PolicyReview]:
+        """The reviews with ceilings marked, and gains weighed by the base's settings."""
+        ceilings, routine = self._ceilings[self._head], Routine(self._base.workspace)
+        offered = list(self._offered_ceilings())
+        replaced = {review.path for review in offered}
+        marked = (
+            as_ceiling(review) if review.path in ceilings else review
+            for review in reviews
+            if review.path not in replaced
+        )
+        return [*offered, *(self._with_breaches(routine.reweighed(review)) for review in marked)]
 
-    def _limits(self, entry: Entry) -> list[Limit]:
-        return limits(self._guards[self._head], self._head.site(entry.path).guardrails(entry.path))
+    def _with_breaches(self, review: PolicyReview) -> PolicyReview:
+        """A gain that breaks the base's guardrails is risky, unless an exception names it."""
+        entry = self._head.by_path.get(review.path)
+        if not (entry and review.verdict in GAINS):
+            return review
+        site = self._base.site(entry.path)
+        rails = [*site.guardrails(entry.path), *self._base.discovery.linked_guardrails(entry.path)]
+        risks: dict[str | None, Risk] = {
+            grant.text if grant else None: Risk(fault.rule, fault.message)
+            for fault, grant, _ in self._guards[self._base].unnamed_breaches(site, entry, rails)
+        }
+
+        def weighed(change: Change) -> Change:
+            risk = risks.get(change.grant and change.grant.text) or risks.get(None)
+            is_gain = change.effect in GAINS
+            return change.with_risks([*change.risks, risk]) if risk and is_gain else change
+
+        return review._replace(changes=comparison(map(weighed, review.changes)).changes)
+
+    def _offered_ceilings(self) -> Iterator[PolicyReview]:
+        """The ceilings that the change offers as policies. Their grants were never reviewed so."""
+        base, head = self._base, self._head
+        before, after = (
+            {side.by_path[p].key: p for p in self._ceilings[side]} for side in (base, head)
+        )
+        for entry in (e for e in head.found.entries if e.key in before and e.key not in after):
+            if base.site(before[entry.key]).project.root == head.project_of(entry).root:
+                yield _offered(entry, entry.path, "it was a ceiling, and is now an ordinary policy")
+        links = head.links() if after else []
+        for link in (link for link in links if base.tree.resolve(link) != head.tree.resolve(link)):
+            for route, entry in routes_through(head, link, links):
+                if entry.path in self._ceilings[head]:
+                    yield _offered(entry, route, "it is a new link to a ceiling")
+
+    def _limits(
+        self, side: Snapshot, path: str, rails: list[Guardrail] | None = None
+    ) -> list[Limit]:
+        """Those that hold a policy. A guardrail does not hold its own ceiling."""
+        guard = self._guards[side]
+        if rails is None:
+            rails = [*side.site(path).guardrails(path), *side.discovery.linked_guardrails(path)]
+        return limits(guard, (rail for rail in rails if not guard.is_ceiling(rail, path)))
 
 
-def ceilings_in_use(side: Snapshot) -> set[str]:
-    return guard_of(side.workspace).ceilings_over(side.by_path, side.site)
+def _offered(entry: Entry, path: str, why: str) -> PolicyReview:
+    grants = Difference(entry.key, None, entry).review()
+    changes = [Change("wider", "guardrail", why), *grants.changes]
+    return grants._replace(status="changed", changes=changes, path=path)

@@ -8,6 +8,7 @@ from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, Ve
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.rules import ignored_errors
 from sharness_lint.project.settings.model import Settings
 
 if TYPE_CHECKING:
@@ -26,10 +27,12 @@ def review_settings(
     for old, new in _pairs(base, head):
         before, after = old or Settings(), new or Settings()
         changes = list(_coverage_changes(before, after))
+        # A folder without settings of its own has those above it.
+        path = after.path or before.path
+        changes += _pin_changes(old or base.site(path).settings, new or head.site(path).settings)
         changes += guardrails.of_settings(before, after) if guardrails else ()
         if changes:
             status: Status = "changed" if old and new else "added" if new else "removed"
-            path = after.path or before.path
             yield PolicyReview(SETTINGS, relative(path), status, *comparison(changes), path=path)
 
 
@@ -52,8 +55,20 @@ def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:
     for sign, lines, others in (("+", after, before), ("-", before, after)):
         for field, text, effect in (line for line in lines if line not in others):
             yield Change(effect, field, f"{sign} {text}")
-    if before != after and set(before) == set(after):
+    if list(before) != list(after) and set(before) == set(after):
         yield Change("equal", "exclude", "the order of the patterns changed")
+
+
+def _pin_changes(old: Settings, new: Settings) -> Iterator[Change]:
+    """Ignoring an error switches a check on pins off."""
+    before, after = ignored_errors(old), ignored_errors(new)
+    effects: tuple[Verdict, Verdict] = "wider", "narrower"
+    for effect, sign, own, others in zip(
+        effects, "+-", (after, before), (before, after), strict=True
+    ):
+        for rule, pattern in (item for item in own if item not in others):
+            where = f" in {word(pattern)}" if pattern else ""
+            yield Change(effect, "ignore", f"{sign} ignore {rule.name}{where}")
 
 
 def _lines(settings: Settings) -> dict[_Line, None]:

@@ -1,5 +1,9 @@
 """qed's closed sets of words. Apart from the schema, so that review needs no YAML library."""
 
+import re
+
+from sharness_lint.core.source import Span
+
 VERDICTS = ("ALLOW", "REQUIRE_APPROVAL", "BLOCK")
 MODES = ("shadow", "enforce")
 KINDS = ("mcp_tool", "http", "shell", "skill", "custom")
@@ -21,3 +25,9 @@ _SOFTEST_FIRST = {"verdict": VERDICTS, "mode": MODES}
 def is_softer(field: str, value: str, than: str) -> bool:
     order = _SOFTEST_FIRST[field]
     return order.index(value) < order.index(than)
+
+
+def find_rule(text: str, rule_id: str) -> Span | None:
+    """Where a rule file states an id."""
+    found = re.search(rf"""rule_id["']?: *["']?({re.escape(rule_id)})(?![\w-])""", text)
+    return found.span(1) if found else None

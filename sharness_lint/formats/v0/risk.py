@@ -79,7 +79,7 @@ def _of_cap(cap: str, value: int | None) -> list[Risk]:
 
 
 def _declare(key: str) -> str:
-    return f"if it is one for you, add it to `routine.{key}` in the settings"
+    return f"if it is one for you, add it to routine.{key} in the settings"
 
 
 def _overlapping(grants: Table) -> dict[tuple[str, str], dict[str, Risk]]:

@@ -10,6 +10,16 @@ def _reviewed(old: str, new: str) -> str:
     return "\n".join(f"$ {step}" for step in (*steps, "sharness-lint review --fail-on risky"))
 
 
+def _gated(new: str) -> str:
+    steps = [
+        f"echo '{example()}' > job.json",
+        "sharness-lint lock",
+        "git add -A && git commit -qm a",
+    ]
+    steps += [f"echo '{new}' > job.json", "sharness-lint lock"]
+    return "\n".join(f"$ {s}" for s in (*steps, "sharness-lint ci --base HEAD --fail-on wider"))
+
+
 def _ports(*ports: int) -> str:
     return example(network=f'{{"connect_tcp_ports": {list(ports)}}}')
 
@@ -33,6 +43,14 @@ _PLACES = (
     ),
 )
 
+GAINS_ACCESS = risk(
+    "PBP600",
+    "gains-access",
+    "`ci` marks a gain that fails its gate with this, where no other rule says why: any gain under "
+    "`--fail-on wider`, or one in a bundle, a launch or the settings.",
+    bad=_gated(example(files='"read": ["/srv/job"]')),
+    good=_gated(example()),
+)
 UNKNOWN_PLACE = risk(
     "PBP601",
     "unknown-place",

@@ -20,6 +20,18 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 _PATHSPEC_VARIABLES = tuple(
     f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")
 )
+# A user's own choices for these would change what git prints, or make it fail.
+_CONFIG = (
+    "core.warnAmbiguousRefs=true",
+    "diff.autoRefreshIndex=true",
+    "diff.orderFile=/dev/null",
+    "diff.relative=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.follow=false",
+    "log.showSignature=false",
+    "mailmap.file=/dev/null",
+    "color.ui=never",
+)
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
 
 
@@ -105,7 +117,7 @@ class Git:
     def commit(self, revision: str) -> str | None:
         """The id of the commit that a revision names, if git has it."""
         arguments = ("rev-parse", "--verify", "--end-of-options", revision + "^{commit}")
-        output = self.run("-c", "core.warnAmbiguousRefs=true", *arguments, statuses=(0, 1, 128))
+        output = self.run(*arguments, statuses=(0, 1, 128))
         # Git would prefer a tag, which anyone may have pushed under a branch's name.
         if output.status == 0 and "is ambiguous" in output.complaints:
             step = "spell it from refs/heads/, refs/remotes/ or refs/tags/"
@@ -156,7 +168,7 @@ class Git:
         variables = {name: value for name, value in os.environ.items() if name not in dropped}
         try:
             return Popen(
-                ("git", *arguments),
+                ("git", *(word for line in _CONFIG for word in ("-c", line)), *arguments),
                 cwd=self.root,
                 env={**variables, "LC_ALL": "C", **({"GIT_INDEX_FILE": index} if index else {})},
                 stdin=PIPE,

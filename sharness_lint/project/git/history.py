@@ -21,9 +21,9 @@ class Commit(NamedTuple):
 class FileHistory:
     """Newest first. A merge is compared with its first parent."""
 
-    def __init__(self, git: Git, pathspec: str) -> None:
-        self.is_shallow = git.is_shallow()
-        self.commits = _log(git, pathspec) if git.commit("HEAD") else []
+    def __init__(self, git: Git, pathspec: str, tip: str = "HEAD", limit: int = -1) -> None:
+        commit = git.commit(tip)
+        self.commits = _log(git, pathspec, commit, limit) if commit else []
         blobs = {b: b for c in self.commits for pair in c.files.values() for b in pair if b}
         self._stored = GitObjects(git, {}, blobs)
         self._stored.fetch(blobs)
@@ -32,11 +32,11 @@ class FileHistory:
         return take(self._stored.raw(blob), limit)
 
 
-def _log(git: Git, pathspec: str) -> list[Commit]:
+def _log(git: Git, pathspec: str, tip: str, limit: int) -> list[Commit]:
     walk = ("--full-history", "--date-order", "--diff-merges=first-parent", "--root")
-    shape = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-show-signature")
+    shape = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color")
     line = f"--format={_START}%H %aI %P%x02%aN"
-    output = git.run("-c", "log.follow=false", "log", *walk, *shape, line, "HEAD", "--", pathspec)
+    output = git.run("log", *walk, *shape, line, f"--max-count={limit}", tip, "--", pathspec)
     commits: list[Commit] = []
     fields = iter(os.fsdecode(output.data).split("\0"))
     for field in fields:

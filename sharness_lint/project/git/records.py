@@ -9,6 +9,7 @@ _KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mo
 
 # The tags of `git ls-files -v`.
 UNTRACKED = "?"
+UNMERGED = "M"
 ORDINARY = "H 100"  # with the start of a mode: a regular file that git keeps an eye on
 SKIPS_WORKTREE = ("S", "s")  # left off the disk by a sparse checkout
 NEVER_COMPARED = (*SKIPS_WORKTREE, "h")  # with "assume unchanged": git does not look at the disk

@@ -1,5 +1,6 @@
 """Finding the git repository that a folder lies in."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.errors import GitError
@@ -13,8 +14,11 @@ if TYPE_CHECKING:
 class Repositories:
     """The repositories that one run has met."""
 
-    def __init__(self, only: "Git | None" = None) -> None:
-        """With `only`, git is asked about no other repository."""
+    def __init__(
+        self, only: "Git | None" = None, on_meeting: Callable[[str], None] | None = None
+    ) -> None:
+        """With `only`, git is asked about no other repository. `on_meeting` gets each root."""
+        self._on_meeting = on_meeting
         self.failures: list[str] = []  # why git could not be used
         self._only = only
         self._tops: dict[str, str | None] = {}
@@ -24,9 +28,11 @@ class Repositories:
         """The root of a folder's repository."""
         if folder not in self._tops:
             only = self._only and self._only.root
-            self._tops[folder] = (
-                only if only and is_within(folder, only) else repository_root(folder)
-            )
+            top = only if only and is_within(folder, only) else repository_root(folder)
+            is_new = top not in self._tops
+            self._tops |= {folder: top, top: top} if top else {folder: None}
+            if top and is_new and self._on_meeting:
+                self._on_meeting(top)
         return self._tops[folder]
 
     def git(self, folder: str) -> "Git | None":

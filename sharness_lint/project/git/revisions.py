@@ -55,3 +55,9 @@ def _fetch(git: Git, revision: str) -> str:
     branch = revision.removeprefix("origin/")
     destination = revision if branch == revision else f"refs/remotes/{revision}"
     return f"{fetch} {quote(f'+{branch}:{destination}')}"
+
+
+def empty_base(git: Git) -> Base:
+    """The base of a repository's first commits."""
+    tree = git.run("hash-object", "-t", "tree", "--stdin").line()
+    return Base(tree, tree, has_common_history=True)

@@ -11,6 +11,7 @@ from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import keys_here, quoted, suggestion
 from sharness_lint.project.names import OWN_FILE
 from sharness_lint.project.settings.model import PathOrPort, Settings
+from sharness_lint.project.settings.spelling import misspelling
 from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
@@ -89,6 +90,11 @@ _EXCEPTION_KEYS: dict[str, Shape] = {
 _BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
 
 
+# The keys that hold patterns or paths.
+_SPELLED = {"include", "exclude", "per-file-ignores", "policies", "path", "ceiling", "config"}
+_SPELLED |= {"read", "write", "exec"}
+
+
 def settings_from(path: str, text: str, table: object) -> Settings:
     """Raises BadSettingError."""
     if not isinstance(table, dict):
@@ -150,6 +156,11 @@ def _read(
         wanted, accepts = keys[key]
         if not accepts(value):
             raise BadSettingError((*at, key), f'"{key}" must be {wanted}')
+        if key in _SPELLED:
+            is_pattern = key not in ("ceiling", "config") and at[:1] != ("bundles",)
+            for text in [value] if isinstance(value, str) else value:
+                if problem := misspelling(text, is_pattern=is_pattern):
+                    raise BadSettingError((*at, key), problem)
     for key in required:
         if key not in table:
             raise BadSettingError(at, f'this [[{at[0]}]] has no "{key}"; add {keys[key][0]}')

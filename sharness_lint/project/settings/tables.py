@@ -30,6 +30,9 @@ class Guardrail(NamedTuple):
     forbidden: tuple[PathOrPort, ...] = ()
     reason: str = ""
 
+    def __hash__(self) -> int:
+        return hash((self.settings, self.number))  # `forbidden` can be long
+
     @property
     def ceiling_path(self) -> str:
         return os.path.abspath(os.path.join(os.path.dirname(self.settings), self.ceiling or ""))

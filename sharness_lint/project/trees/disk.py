@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.paths import as_prefix, is_within, upward
+from sharness_lint.project.git.checkout_kind import is_sparse
 from sharness_lint.project.git.repositories import Repositories
 from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk, kinds_in
 from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
@@ -22,7 +24,7 @@ class DiskTree(Tree):
     """It remembers what it has listed, so one serves for one run."""
 
     def __init__(self) -> None:
-        self.repos, self.downloads = Repositories(), Downloads()
+        self.repos, self.downloads = Repositories(on_meeting=self._complete), Downloads()
         self._listings: dict[str, Listing] = {}
         self._git_listings: dict[str, Listing] = {}
         self.untracked: set[str] = set()
@@ -102,6 +104,11 @@ class DiskTree(Tree):
         problem = next(iter(self.repos.failures), "this is not a git repository")
         raise UsageError(f"{option} needs git, but {problem}")
 
+    def _complete(self, top: str) -> None:
+        """Learn at once of files that only git has: settings or a lock may be among them."""
+        if is_sparse(top):
+            self._from_git(top)
+
     def _from_git(self, folder: str) -> Listing | None:
         """What git lists below a folder, or None if there is no git to ask."""
         git = self.repos.git(folder)
@@ -130,19 +137,17 @@ class DiskTree(Tree):
             self.kinds[path] = kind
         return self.kinds.get(path)
 
-    def _scan(self, folder: str, top: str) -> None:
-        """Learn the kinds in a folder, unless it is gone or has become a link."""
-        if folder in self._scanned:
-            return
-        if folder != top:
-            self._scan(os.path.dirname(folder), top)
-            if (self.kinds.get(folder) or self._respelled(folder)) != "folder":
+    def _scan(self, deepest: str, top: str) -> None:
+        """Learn the kinds in a folder and its parents, unless one is gone or has become a link."""
+        unknown = list(takewhile(lambda up: up not in self._scanned, upward(deepest, top)))
+        for folder in reversed(unknown):
+            if folder != top and (self.kinds.get(folder) or self._respelled(folder)) != "folder":
                 return
-        try:
-            self.kinds |= kinds_in(folder)
-        except OSError:
-            return  # git reports it too
-        self._scanned.add(folder)
+            try:
+                self.kinds |= kinds_in(folder)
+            except OSError:
+                return  # git reports it too
+            self._scanned.add(folder)
 
     def everything(self, folder: str) -> Listing:
         """The files below a folder, without asking git. Other people's folders are passed over."""

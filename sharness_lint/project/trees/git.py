@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from sharness_lint.core.paths import as_prefix, is_within, upward
 from sharness_lint.project.git.attributes import smudged
@@ -13,11 +14,13 @@ from sharness_lint.project.git.records import (
     NEVER_COMPARED,
     ORDINARY,
     SKIPS_WORKTREE,
+    UNMERGED,
     index_lines,
     index_record,
     tree_records,
 )
 from sharness_lint.project.git.repositories import Repositories
+from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
@@ -116,10 +119,14 @@ class IndexTree(GitTree):
                     self._blobs[path] = blob
                 elif tag in NEVER_COMPARED:
                     self._unwatched.add(path)
-        for path, status in git.changes().items():
+        changes = git.changes()
+        if not with_unstaged_edits:
+            conflicted = (path for path in changes if lines[path].startswith(UNMERGED))
+            self.unmerged = {path for path in conflicted if not path.endswith(LOCK_NAME)}
+        for path, status in changes.items():
             if status == "A" or (status == "D" and with_unstaged_edits):
                 self._kinds.pop(path, None)  # "A" is `git add -N`: listed, but not committed
-            elif status != "U" and not with_unstaged_edits:
+            elif path in self.unmerged or not (status == "U" or with_unstaged_edits):
                 self._blobs[path] = index_record(lines[path]).blob
             elif self._kinds.get(path) != "submodule" and (on_disk := kind_on_disk(path)):
                 self._kinds[path] = on_disk
@@ -127,6 +134,12 @@ class IndexTree(GitTree):
         if not with_unstaged_edits:
             self._on_disk_too = set(smudged(git, self._kinds.keys() - self._blobs.keys()))
             self._blobs.update({path: index_record(lines[path]).blob for path in self._on_disk_too})
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        """The index holds several sides of an unmerged file, and none may pass for the file."""
+        if self.unmerged and self.resolve(path) in self.unmerged:
+            return chain([b"<" * 7 + b" unmerged\n"], super().chunks(path))
+        return super().chunks(path)
 
     def is_left_out(self, path: str) -> bool:
         return not self.kind(path) and os.path.lexists(path)

@@ -34,6 +34,8 @@ class Tree(ABC):
 
     repos: Repositories
     downloads: Downloads
+    unmerged: Collection[str] = ()
+    commit = "HEAD"  # the one that it is, or builds on
 
     @abstractmethod
     def files(self, folder: str) -> Listing:

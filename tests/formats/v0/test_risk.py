@@ -47,8 +47,8 @@ def test_an_ordinary_grant_is_routine(grant):
 
 
 def test_with_no_named_rule_the_reason_says_how_to_declare_it():
-    assert "`routine.write`" in gain("write /var/lib/acme").risks[0].reason
-    assert "`routine.ports`" in gain("port 5432").risks[0].reason
+    assert "routine.write" in gain("write /var/lib/acme").risks[0].reason
+    assert "routine.ports" in gain("port 5432").risks[0].reason
     assert gain("port 22").rules == ["admin-port"]
 
 

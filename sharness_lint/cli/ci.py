@@ -1,0 +1,106 @@
+"""`sharness-lint ci`"""
+
+import os
+import sys
+from collections.abc import Container, Sequence
+from contextlib import nullcontext
+
+from sharness_lint.cli.arguments import Parsed, Parser, options_from
+from sharness_lint.cli.console import paint_for, write
+from sharness_lint.cli.results import print_run
+from sharness_lint.core.change import failing_gains
+from sharness_lint.core.finding import Finding
+from sharness_lint.core.text import counted
+from sharness_lint.engine.ci.events import read_event, service_of
+from sharness_lint.engine.ci.run import Outcome, run_job
+from sharness_lint.project.git.trust import trusting_checkout
+from sharness_lint.project.paths import repository_paths
+from sharness_lint.report import Context, markdown, render_findings, review_text
+
+_SUMMARY_BYTES = 1 << 20  # GitHub drops a longer one
+_ANNOTATIONS = 50  # of each severity. GitHub shows ten, and lists fifty for a job
+_REPORTED_GAINS = 1000
+
+
+def _parse(arguments: Sequence[str]) -> Parsed:
+    about = (
+        "Verify the lock and the pins, and review the change. On GitHub and GitLab the base and\n"
+        "the head come from the event, and git fetches what a shallow clone lacks."
+    )
+    parser = Parser("ci", "", about)
+    parser.add_argument("--base", metavar="REV", help="compare with this revision")
+    help = "status 1 on any gain, or only on a risky one"
+    parser.add_argument("--fail-on", choices=("wider", "risky"), help=help)
+    parser.add_argument("--code-quality", metavar="FILE", help="write GitLab's report here")
+    parser.add_flag("--strict", "warnings fail the run")
+    parsed = parser.parse(arguments)
+    if parsed.operands:
+        parser.error("it takes no names; run it in the project's folder")
+    parsed.format = "full"
+    return parsed
+
+
+def main(arguments: Sequence[str]) -> int:
+    parsed, service = _parse(arguments), service_of(os.environ)
+    marks = _REPORTED_GAINS if parsed.code_quality else _ANNOTATIONS
+    with trusting_checkout() if service else nullcontext():
+        event = read_event(os.environ)
+        outcome = run_job(event, parsed.base, parsed.fail_on, options_from(parsed), marks)
+    found, paint = outcome.checked.found, paint_for(sys.stdout, parsed.color)
+    print_run(outcome.checked, parsed, sys.stdout)
+    if outcome.reviews is not None:
+        write(sys.stdout, "\n" + review_text.render(outcome.reviews, paint, len(found.excluded)))
+    findings, failures = (
+        [*outcome.gains, *found.tally.findings()],
+        _failures(outcome, parsed.fail_on),
+    )
+    context = Context(paint, repository_path=repository_paths())
+    if service == "github":
+        write(sys.stdout, render_findings("github", _annotated(findings, outcome.changed), context))
+        _write_summary(outcome, failures)
+    elif outcome.gains:
+        write(sys.stdout, "\n" + render_findings("concise", outcome.gains[:_ANNOTATIONS], context))
+    if parsed.code_quality:
+        with open(parsed.code_quality, "w", encoding="utf-8") as report:
+            report.write(render_findings("gitlab", findings, context))
+    passed = "Passed." if outcome.has_base else "Passed. There is no base, so nothing was reviewed."
+    write(sys.stdout, "\n" + "".join(f"{line}\n" for line in failures or [passed]))
+    return int(bool(failures))
+
+
+def _failures(outcome: Outcome, fail_on: str | None) -> list[str]:
+    """Why the job fails, and what to do."""
+    lines, tally = [], outcome.checked.found.tally
+    if outcome.checked.failed:
+        count = (
+            counted(tally.errors, "error") if tally.errors else counted(tally.warnings, "warning")
+        )
+        unreviewed = outcome.has_base and outcome.reviews is None
+        lines.append(
+            f"Failed: {count}{', so the change could not be reviewed' if unreviewed else ''}. "
+            "Follow the help under each; `sharness-lint lock --check` shows them on your machine."
+        )
+    if gains := sum(len(failing_gains(review, fail_on)) for review in outcome.reviews or ()):
+        count = counted(gains, "risky gain" if fail_on == "risky" else "gain")
+        lines.append(
+            f"Failed: {count}, under --fail-on {fail_on}. "
+            "Narrow the change, or have whoever approves widenings let it through."
+        )
+    return lines
+
+
+def _annotated(findings: Sequence[Finding], changed: Container[str]) -> list[Finding]:
+    ordered = sorted(findings, key=lambda finding: finding.path not in changed)
+    errors, warnings = ([f for f in ordered if f.rule.severity == s] for s in ("error", "warning"))
+    return errors[:_ANNOTATIONS] + warnings[:_ANNOTATIONS]
+
+
+def _write_summary(outcome: Outcome, failures: list[str]) -> None:
+    if not (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    text = "".join(f"**{line}**\n\n" for line in failures)
+    with open(path, "ab") as summary:
+        if outcome.reviews is not None:
+            room = _SUMMARY_BYTES - summary.tell() - len(text)
+            text += markdown.render(outcome.reviews, len(outcome.checked.found.excluded), room)
+        summary.write(text.encode(errors="backslashreplace"))

@@ -1,0 +1,81 @@
+"""The commands that mend a stale lock or pin. A hook gathers them into one, to print at the end."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from sharness_lint.core.entry import Key
+from sharness_lint.core.text import short_hash
+from sharness_lint.engine.inventory.model import Inventories
+from sharness_lint.formats import KINDS
+from sharness_lint.lock.commands import Commands
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.workspace import Project
+
+AT_THE_END = "run the command at the end"
+_IDS_IN_A_COMMAND = 50
+
+
+class Remedy:
+    def __init__(
+        self, discovery: Discovery, found: Inventories, commands: Commands, base: str | None
+    ) -> None:
+        self._discovery, self._found, self._commands = discovery, found, commands
+        self._moving = " --update-pins" + (f" --base {short_hash(base)}" if base else "")
+        self._keys: dict[str, dict[Key, None]] = {}  # what to approve, by project root
+        self._whole: set[str] = set()  # the projects in which that is all that differs
+        self._then_stage: dict[str, str] = {}
+        self._pinned: dict[str, None] = {}  # the files whose pins can be moved
+
+    def plan(self, root: str, keys: Iterable[Key], *, is_everything: bool) -> None:
+        """Note what this run wants approved. `is_everything`: the project has no other change."""
+        self._keys.setdefault(root, {}).update(dict.fromkeys(keys))
+        self._whole |= {root} if is_everything else set()
+
+    def to_approve(self, project: Project, key: Key, path: str | None) -> str:
+        if self._discovery.hook:
+            return AT_THE_END
+        root, lock = project.root, self._commands.lock
+        if root in self._whole and len(self._keys[root]) == 1:
+            command = lock(root)
+        else:
+            command = lock(root, paths=[path]) if path else lock(root, [self._spelled(root, key)])
+        if root not in self._then_stage:  # it asks git
+            self._then_stage[root] = self._commands.then_stage(self._discovery.tree, project)
+        return f"run `{command}`{self._then_stage[root]}"
+
+    def to_move_pin(self, path: str, root: str, key: Key) -> str:
+        if not self._discovery.hook:
+            return f"run `{self.moving_command(root, key)}`"
+        self._pinned[path] = None
+        self.plan(root, [key], is_everything=False)
+        return AT_THE_END
+
+    def moving_command(self, root: str, key: Key) -> str:
+        return self._commands.lock(root, [self._spelled(root, key)], more=self._moving)
+
+    def command(self) -> str:
+        """For a hook: one command that approves this commit's changes, and nobody else's."""
+        if not (self._discovery.hook and any(self._keys.values())):
+            return ""
+        steps, more = [], self._moving if self._pinned else ""
+        for root, keys in self._keys.items():
+            is_too_long = root in self._whole and len(keys) > _IDS_IN_A_COMMAND
+            ids = [] if is_too_long else [self._spelled(root, key) for key in keys]
+            steps += [self._commands.lock(root, ids, more=more)] if keys else []
+        locks = [Project(root).lock_path for root, keys in self._keys.items() if keys]
+        steps.append(self._commands.stage(self._discovery.tree, [*locks, *self._pinned]))
+        return " && ".join(steps)
+
+    def _spelled(self, root: str, key: Key) -> str:
+        """The id as `--id` takes it: with its kind, where another kind has it too."""
+        is_shared = any(
+            (kind, key[1]) in self._known.get(root, ())
+            or (kind, key[1]) in self._keys.get(root, ())
+            for kind in KINDS
+            if kind != key[0]
+        )
+        return ":".join(key) if is_shared else key[1]
+
+    @cached_property
+    def _known(self) -> dict[str, set[Key]]:
+        return {root: {entry.key for entry in own.entries} for root, own in self._found.items()}

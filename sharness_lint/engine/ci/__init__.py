@@ -1,0 +1,1 @@
+"""`ci`: finding the change that a job is about, then verifying the lock and reviewing it."""

@@ -1,0 +1,72 @@
+"""From an event and `--base` to the commits to compare."""
+
+from typing import NamedTuple
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.text import word
+from sharness_lint.engine.ci.events import Event
+from sharness_lint.project.git.command import Git
+from sharness_lint.project.git.fetch import complete_history, deepen, fetched
+from sharness_lint.project.git.revisions import Base, commit_of, empty_base, find_base, parents
+
+_NO_FETCH = "check out the whole history (on GitHub, `fetch-depth: 0`)"
+
+
+class Commits(NamedTuple):
+    base: Base
+    head: str | None  # None: the checkout is the change
+    is_first_push: bool = False
+
+
+def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commits:
+    if event is None:
+        return _against_named(git, named_base or "", None)
+    checkout, merged = git.commit("HEAD"), parents(git)
+    # The service's own merge. Its first parent can be newer than the event's base.
+    is_merged = event.is_request and len(merged) == 2 and merged[1] == event.head
+    tip = (
+        checkout
+        if is_merged
+        else git.commit(event.head) or fetched(git, event.head, event.head_ref)
+    )
+    if not (tip and (is_merged or git.commit(event.head))):
+        raise UsageError(f"cannot fetch the head {event.head}; {_NO_FETCH}")
+    tip = tip if is_merged else commit_of(git, event.head, "head")  # its ref may have moved on
+    head = None if tip == checkout else tip
+    # A fork's branch can have the base's name, so the event says what that name means.
+    if named_base not in (None, event.base, *event.names_of_base):
+        commits = _against_named(git, named_base or "", head)
+    elif event.base is None:
+        return Commits(empty_base(git), head, is_first_push=True)
+    else:
+        base = _remote_commit(git, merged[0] if is_merged else event.base)
+        commits = Commits(_base(git, base, tip, is_exact=is_merged or event.is_exact), head)
+    if event.is_request and commits.base.start in (tip, event.head):
+        raise UsageError(
+            "the base and the head are one commit, so this is not the request's change"
+        )
+    return commits
+
+
+def _against_named(git: Git, name: str, head: str | None) -> Commits:
+    base = git.commit(name) or (name and fetched(git, name.removeprefix("origin/")))
+    return Commits(_base(git, base or commit_of(git, name, "base"), head, is_exact=False), head)
+
+
+def _remote_commit(git: Git, name: str) -> str:
+    """A branch is always `origin`'s: the local one of that name may be the change."""
+    if name.startswith("refs/heads/"):
+        found = fetched(git, name) or git.commit(name.replace("heads", "remotes/origin", 1))
+    else:
+        found = git.commit(name) or fetched(git, name)
+    if not found:
+        raise UsageError(f"cannot fetch the base {word(name)}; {_NO_FETCH}")
+    return found
+
+
+def _base(git: Git, base: str, head: str | None, *, is_exact: bool) -> Base:
+    tip = head or commit_of(git, "HEAD", "head")
+    deepen(git, base, tip)
+    if is_exact or not complete_history(git, base, tip):
+        return Base(base, base, has_common_history=is_exact)
+    return find_base(git, base, head)

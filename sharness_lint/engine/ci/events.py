@@ -1,0 +1,110 @@
+"""What a hosted service says a job is about."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from sharness_lint.core.errors import UsageError
+from sharness_lint.project.trees.disk import DiskTree
+
+Service = Literal["github", "gitlab"]
+_MAX_EVENT_BYTES = 32 << 20
+
+
+class Event(NamedTuple):
+    head: str  # a commit
+    base: str | None  # a commit, or refs/heads/NAME. None: the repository's very first push
+    is_request: bool = False  # a pull or merge request
+    is_exact: bool = False  # the base is the very state that the head replaces
+    names_of_base: tuple[str, ...] = ()  # what `--base` may call it
+    head_ref: str = ""  # for a server that does not hand out commits by id
+
+
+def service_of(variables: Mapping[str, str]) -> Service | None:
+    if variables.get("GITHUB_ACTIONS"):
+        return "github"
+    return "gitlab" if variables.get("GITLAB_CI") else None
+
+
+def read_event(variables: Mapping[str, str]) -> Event | None:
+    """None outside a hosted service, and for a job that is about no change, such as a nightly."""
+    service = service_of(variables)
+    return (_of_github if service == "github" else _of_gitlab)(variables) if service else None
+
+
+def _of_github(variables: Mapping[str, str]) -> Event | None:
+    name = variables.get("GITHUB_EVENT_NAME", "")
+    if not (name.startswith("pull_request") or name in ("merge_group", "push")):
+        return None
+    try:
+        event = json.loads(
+            DiskTree().read(variables.get("GITHUB_EVENT_PATH", ""), _MAX_EVENT_BYTES)
+        )
+    except (OSError, ValueError) as error:
+        raise _unknown("GITHUB_EVENT_PATH names no readable event") from error
+
+    def text(*keys: str) -> str:
+        value = event
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return "" if value is None else str(value)
+
+    if name == "push":
+        branch, default = (
+            text("ref").removeprefix("refs/heads/"),
+            text("repository", "default_branch"),
+        )
+        return _push(text("before"), text("after"), branch, default)
+    if name == "merge_group":
+        base, head = (_commit(text(name, f"{side}_sha")) for side in ("base", "head"))
+        names = _names(text(name, "base_ref").removeprefix("refs/heads/"))
+        return Event(head, base, is_request=True, is_exact=True, names_of_base=names)
+    base, head = (_commit(text("pull_request", side, "sha")) for side in ("base", "head"))
+    names, number = _names(text("pull_request", "base", "ref")), text("pull_request", "number")
+    return Event(head, base, True, names_of_base=names, head_ref=f"refs/pull/{number}/head")
+
+
+def _of_gitlab(variables: Mapping[str, str]) -> Event | None:
+    def text(name: str) -> str:
+        return variables.get(f"CI_{name}", "")
+
+    head = text("COMMIT_SHA") or "HEAD"
+    # The first is set in merged-results pipelines and merge trains, where the second is too old.
+    start = text("MERGE_REQUEST_TARGET_BRANCH_SHA") or text("MERGE_REQUEST_DIFF_BASE_SHA")
+    if start or text("PIPELINE_SOURCE") == "merge_request_event":
+        names = _names(text("MERGE_REQUEST_TARGET_BRANCH_NAME"))
+        return Event(head, _commit(start), is_request=True, is_exact=True, names_of_base=names)
+    if text("PIPELINE_SOURCE") == "external_pull_request_event":
+        return Event(
+            head, _commit(text("EXTERNAL_PULL_REQUEST_TARGET_BRANCH_SHA")), is_request=True
+        )
+    if text("PIPELINE_SOURCE") == "push":
+        return _push(text("COMMIT_BEFORE_SHA"), head, text("COMMIT_BRANCH"), text("DEFAULT_BRANCH"))
+    return None
+
+
+def _push(before: str, after: str, branch: str, default_branch: str) -> Event:
+    head = after if after == "HEAD" else _commit(after)
+    if not re.fullmatch("0+", before):
+        # Not a merge base: a forced push back to an older commit changes what is deployed too.
+        return Event(head, _commit(before), is_exact=True)
+    if not default_branch:
+        raise _unknown("the event names no default branch")
+    base = None if branch == default_branch else f"refs/heads/{default_branch}"
+    return Event(head, base, names_of_base=(before,))
+
+
+def _names(branch: str) -> tuple[str, ...]:
+    starts = ("", "origin/", "refs/heads/", "refs/remotes/origin/")
+    return tuple(start + branch for start in starts if branch)
+
+
+def _commit(text: str) -> str:
+    if not (re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text) and text.strip("0")):
+        raise _unknown("the event lacks its base or its head")
+    return text
+
+
+def _unknown(why: str) -> UsageError:
+    return UsageError(f"cannot tell what the change is: {why}")

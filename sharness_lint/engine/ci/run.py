@@ -1,0 +1,64 @@
+"""`ci`: `lock --check --base` and `review --base`, from one inventory of each side."""
+
+import os
+from collections.abc import Container, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.finding import Finding
+from sharness_lint.engine.check.run import Checked, check, verify_locks
+from sharness_lint.engine.ci.commits import find_commits
+from sharness_lint.engine.ci.events import Event
+from sharness_lint.engine.ci.marks import marked_gains
+from sharness_lint.engine.inventory.model import Needs
+from sharness_lint.engine.inventory.take import take_for_locks
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.review.run import review_sides
+from sharness_lint.engine.review.sides import open_sides
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.workspace import Workspace
+
+_NEEDS = Needs(advice=True, guardrails=True, pins=True, excluded=True)
+_NO_HISTORY = (
+    "git could not fetch where the change left its base, so what the base has changed since then "
+    "is listed too, in reverse"
+)
+
+
+class Outcome(NamedTuple):
+    checked: Checked
+    has_base: bool = False
+    reviews: list[PolicyReview] | None = None  # None: no base, or a policy has errors
+    gains: Sequence[Finding] = ()  # some of those that fail the gate, each at its place
+    changed: Container[str] = ()
+
+
+def run_job(
+    event: Event | None, named_base: str | None, fail_on: str | None, options: Options, marks: int
+) -> Outcome:
+    """`marks` is how many of the failing gains are to get a line and a column."""
+    disk = DiskTree()
+    if event is None and named_base is None:
+        if fail_on:
+            raise UsageError("--fail-on needs a base, and this job has none; give --base REV")
+        discovery = Discovery(Workspace(disk))
+        discovery.add_project(os.getcwd())
+        return Outcome(check(discovery, options, require_lock=True))
+    git = disk.require_git(os.getcwd(), "ci")
+    base, head, is_first_push = find_commits(git, event, named_base)
+    sides = open_sides(disk, git, base, head)
+    discovery = sides.head.discovery
+    inventories = take_for_locks(discovery, options, _NEEDS)
+    found, reviews = review_sides(sides, inventories, options)
+    since = None if is_first_push else base.start
+    checked = verify_locks(discovery, inventories, options, require_lock=True, base=since)
+    checked.found.notes += found.notes
+    if reviews and not base.has_common_history and git.is_shallow():
+        checked.found.notes.append(_NO_HISTORY)
+    if found.tally.errors:
+        return Outcome(checked, True, None, (), sides.changed)
+    gains = list(islice(marked_gains(sides, reviews, fail_on), marks))
+    return Outcome(checked, True, reviews, gains, sides.changed)

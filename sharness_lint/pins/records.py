@@ -1,0 +1,26 @@
+"""Files that tell of the past. A hash in one is a record: it is never stale, and never moved."""
+
+import os
+import re
+from typing import Literal
+
+Genre = Literal["record", "prose", "code"]
+
+_PROSE_ENDING = r"\.(?:md|markdown|mdx|rst|txt|adoc|asciidoc|org|tex)"
+_RECORD = re.compile(
+    r"\.(?:log(?:\.[\d-]+)?|jsonl|ndjson|csv|tsv)$"
+    rf"|/(?:change-?log|changes|history|news|release[-_]?notes)(?:(?:[-_.][^/]*)?{_PROSE_ENDING})?$"
+)
+_IN_RECORD_FOLDER = re.compile(r"/(?:logs?|runs|records|changelog\.d)/.*\.(?:json|txt|md|out|err)$")
+_PROSE = re.compile(rf"(?<!/cmakelists){_PROSE_ENDING}$|/(?:readme|notes|todo)$")
+
+
+def genre_of(path: str, root: str, text: str) -> Genre:
+    """Goes by the path below the project's root. A script is code whatever it is called."""
+    name = path.removeprefix(root.rstrip(os.sep)).replace(os.sep, "/").lower()
+    if text.startswith("#!"):
+        return "code"
+    if _RECORD.search(name) or _IN_RECORD_FOLDER.search(name):
+        return "record"
+    is_one_value = name.endswith(".txt") and len(text[:4096].split()) == 1
+    return "prose" if _PROSE.search(name) and not is_one_value else "code"
