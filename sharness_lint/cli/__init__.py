@@ -18,6 +18,7 @@ COMMANDS = {
     "lock": "write policies.lock, or verify it with --check",
     "review": "say what a change grants",
     "ci": "verify the lock and review the change, in a CI job",
+    "verify": "say whether a lock approves the policies that are deployed",
     "hash": "print a policy's hash",
     "list": "list the policies, or those that can reach a path or a port",
     "log": "tell a policy's story from the lock's history",

@@ -59,7 +59,7 @@ def main(arguments: Sequence[str]) -> int:
         from sharness_lint.report.concise import file_name
 
         found = lint(discovery, options).found
-        write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted(found.policies())))
+        write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted({*found.policies()})))
         return 0
     if parsed.diff:
         return _preview(discovery, parsed, is_piped=bool(piped))

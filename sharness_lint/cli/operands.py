@@ -13,10 +13,10 @@ from sharness_lint.project.trees.tree import Tree
 _HANDED_OVER = r"/dev/stdin|/(?:dev|proc/self)/fd/\d+"  # as a shell spells <(...)
 
 
-def read_stdin() -> bytes:
+def read_stdin(limit: int = MAX_BYTES) -> bytes:
     if sys.stdin is None:
         raise UsageError("standard input is closed")
-    return sys.stdin.buffer.read(MAX_BYTES + 1)
+    return sys.stdin.buffer.read(limit + 1)
 
 
 def is_pipe(operand: str) -> bool:

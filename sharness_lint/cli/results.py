@@ -11,11 +11,12 @@ from sharness_lint.core.finding import Finding
 from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.check.run import Checked
-from sharness_lint.engine.inventory.model import TEMPLATE, UNSEARCHED
+from sharness_lint.engine.inventory.model import UNSEARCHED
 from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import repository_paths
 from sharness_lint.report import FORMATS, Context, render_findings
+from sharness_lint.report.concise import file_name
 
 Remark = tuple[int, str]  # a count for the summary, and what it counts
 
@@ -62,7 +63,7 @@ def print_run(
         (hidden, f"not shown, past {SHOWN_PER_FILE} a file"),
         (len(everywhere) - len(findings), "in other files, which `lock --check` lists too"),
         done,
-        (len(found.paths(TEMPLATE)), "skipped as a profile template"),
+        (len(found.unread), f"unread, such as {file_name(min(found.unread, default='.'))}"),
         (len(found.paths(UNSEARCHED)), "could not be searched for policies and pins"),
         (len(found.excluded), "left out by `exclude`"),
     ]

@@ -9,9 +9,11 @@ from sharness_lint.core.source import Pointer, Span
 
 Verdict = Literal["mixed", "wider", "narrower", "equal"]
 
-Status = Literal["added", "changed", "removed", "renamed", "replaced", "unguarded"]
+Status = Literal["added", "changed", "removed", "renamed", "replaced", "unguarded", "unread"]
 
 SETTINGS = "settings"  # the kind of a review that is of a settings file
+LAUNCH = "launch"  # of a place that starts something under a policy
+FILE = "file"  # of a file that holds a policy which we cannot read
 GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
 ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
 
@@ -66,6 +68,8 @@ class PolicyReview(NamedTuple):
     old_path: str = ""  # empty if it is new, or if only a lock knew of it
     is_ceiling: bool = False
     span: Span | None = None  # where it stands, in a file that is no policy
+    line: int = 0  # of that span
+    policy_path: str = ""  # for a launch: of the policy that it starts
 
     @property
     def noun(self) -> str:

@@ -64,7 +64,7 @@ class Block(ABC):
 class Entry(Block):
     """One policy as the lock records it. Each format implements this protocol in a subclass."""
 
-    __slots__ = ("canonical", "hash", "path", "shared")
+    __slots__ = ("canonical", "fragment", "hash", "path", "shared")
 
     noun: ClassVar[str]  # what messages call one
     id_pointer: ClassVar[Pointer]  # where its file states its id
@@ -78,10 +78,12 @@ class Entry(Block):
         text: str | None = None,
         values: Table | None = None,
         canonical: bytes = b"",
+        fragment: Pointer = (),
     ) -> None:
         super().__init__(id, text, values)
         self.hash = hash
         self.path = path  # empty for an entry that was read from a lock
+        self.fragment = fragment  # where it stands in a YAML file; empty if it is the whole file
         self.canonical = canonical  # the bytes that were hashed, if they are at hand
         self.shared: Block | None = None  # the table that `shared_key` names, if it is at hand
 
@@ -108,6 +110,10 @@ class Entry(Block):
     def grants(self) -> Table | None:
         """Its paths, ports and caps, as a v0 policy's table has them. None if they are unknown."""
         return None
+
+    def known_hashes(self) -> tuple[str, ...]:
+        """Each hash that a launch may know this policy by."""
+        return (self.hash,)
 
     def compact(self) -> None:
         """Keep only the text, which takes a fraction of the memory."""

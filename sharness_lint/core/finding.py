@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import Change
 from sharness_lint.core.fix import Fix, Safety
+from sharness_lint.core.grant import Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Lines, Pointer, Source, Span, spell_pointer
 from sharness_lint.core.text import did_you_mean
@@ -28,6 +29,7 @@ class Fault(NamedTuple):
     changes: Sequence[Change] = ()  # for a stale lock entry
     wanted: str = ""  # the word that belongs here, if it is certain
     guess: Callable[[], str] | None = None  # finds the word that was probably meant
+    grant: Grant | None = None  # the one that it is about
 
     def span_in(self, source: Source) -> Span:
         return self.span or source.find(self.pointer, self.at_key)
@@ -51,6 +53,8 @@ class Finding(NamedTuple):
     excerpt: tuple[str, str, str]  # the line before, at and after the fault
     changes: Sequence[Change]
     wanted: str  # the word that belongs here, or probably does, for an editor to offer
+    policy: str = ""  # the id of the policy that it is about, if that is known
+    grant: Grant | None = None
 
     def one_line(self) -> str:
         """The message with the first few changes, and every risky one."""
@@ -60,7 +64,7 @@ class Finding(NamedTuple):
         return self.message + (f" ({'; '.join(texts)})" if texts else "")
 
 
-def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
+def locate(path: str, source: Source, faults: list[Fault], policy: str = "") -> list[Finding]:
     if not source.quotable:
         faults = [_withheld(fault, source) for fault in faults]
     text = source.text()
@@ -88,6 +92,8 @@ def locate(path: str, source: Source, faults: list[Fault]) -> list[Finding]:
                 excerpt=_excerpt(source, line_start, span),
                 changes=fault.changes,
                 wanted=fault.wanted or guess,
+                policy=policy if source.quotable else "",
+                grant=fault.grant,
             )
         )
     return findings

@@ -33,6 +33,7 @@ class Tally:
         faults: Sequence[Fault],
         source: Source | None = None,
         selection: Selection = ERRORS_ONLY,
+        policy: str = "",
     ) -> None:
         found = [
             fault
@@ -49,7 +50,7 @@ class Tally:
         text = source or Source()
         if len(kept) > 1:
             kept.sort(key=lambda fault: (fault.rule.severity, fault.span_in(text)))
-        self._findings += locate(path, text, kept[:SHOWN_PER_FILE])
+        self._findings += locate(path, text, kept[:SHOWN_PER_FILE], policy)
 
     def merge(self, other: "Tally") -> None:
         self.errors += other.errors

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from sharness_lint.core.fix import Style
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.inventory.detect import is_quotable, read_in_batches, recognise
-from sharness_lint.engine.inventory.model import TEMPLATE
-from sharness_lint.formats import document_type
+from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.trees.tree import Tree
@@ -70,7 +69,7 @@ def _rewrite(
 ) -> Rewrite | None:
     with suppress(OSError):  # the inventory reports it
         kind, file, _ = recognise(tree, target, read)
-        if file and kind != TEMPLATE and not target.is_excluded():
+        if file and kind in DOCUMENT_KINDS and not target.is_excluded():
             new = document_type(kind).fixed(file, style or target.site.settings.style, unsafe)
             return Rewrite(target.path, file.data, new, target.site.project.root) if new else None
     return None

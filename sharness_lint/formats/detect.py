@@ -11,9 +11,12 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.shape import TOP_KEYS
 from sharness_lint.formats.v0.values import MAX_BYTES, PATH_LISTS, UNKNOWN
 
-Kind = str  # a format's kind, "template", or "other"
+Kind = str  # a format's kind, "other", or one of these, which hold a policy that we cannot read:
+TEMPLATE = "template"
+DOOR = "door"  # the policy of one of upstream's brokers
 
 _RECOGNISED_BY_KEYS = set(DOCUMENT_KINDS) - {"policy"}
+_ESCAPED_LETTER = re.compile(rb"\\(?:u00|x|U000000)(?:70|62)").search
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
 _PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
@@ -28,6 +31,11 @@ def may_be_policy(data: bytes) -> bool:
         or b"\0" in data[:4]
         or len(data) > MAX_BYTES
     )
+
+
+def mentions_policy(data: bytes) -> bool:
+    """The same for text of any syntax."""
+    return b"pbp" in data or (b"\\" in data and _ESCAPED_LETTER(data) is not None)
 
 
 def kind_of(document: PolicyFile) -> Kind:
@@ -64,7 +72,7 @@ def kind_of_whole(document: PolicyFile) -> Kind:
 def kind_of_value(value: Any) -> Kind:
     kind = claiming_kind(value) if isinstance(value, dict) else None
     is_template = kind == "policy" and "profile" in value and "template" in value
-    return "template" if is_template else kind or "other"
+    return TEMPLATE if is_template else kind or "other"
 
 
 def _is_malformed(document: PolicyFile, *tolerated: Rule) -> bool:

@@ -35,4 +35,8 @@ class DocumentEntry(Entry):
         return None
 
     def source(self, data: bytes) -> Source:
-        return PolicyFile(data)
+        if not self.fragment:
+            return PolicyFile(data)
+        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+        return policies_in_yaml(data.decode(errors="surrogateescape")).get(self.fragment, Source())

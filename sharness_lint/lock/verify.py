@@ -1,5 +1,6 @@
 """The faults of entries that cannot be locked, or that differ from the lock."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from sharness_lint.core.change import PolicyReview
@@ -30,6 +31,12 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Fault]]:
         if other is not entry:
             message = f"the id {quoted(entry.id)} is also in {relative(other.path)}"
             help = "give each policy its own id, or `exclude` the copy in the settings"
+            folders = sorted({os.path.dirname(relative(e.path)) or "." for e in (other, entry)})
+            if entry.fragment or other.fragment:
+                help = f"if one is rendered from the other, render it again; or {help}"
+            elif len(folders) == 2:
+                step = "give each folder a sharness-lint.toml with `lock = true`"
+                help += f"; to keep both, make {' and '.join(folders)} projects: {step}"
             yield entry, Fault(rules.DUPLICATE_ID, message, help, entry.id_pointer)
 
 

@@ -12,7 +12,6 @@ from sharness_lint.pins.keywords import MARKS, VARIABLE_PREFIX
 from sharness_lint.pins.records import genre_of
 from sharness_lint.pins.text import DIGITS, HASH, Pin, text_pins, value_pins
 
-MAX_TEXT_BYTES = 16 << 20
 TOO_LARGE = Fault(
     rules.STALE_PIN,
     "the file may hold a pin, but is too large to search (over 16 MiB)",
@@ -29,14 +28,17 @@ class Search(NamedTuple):
 
 def find_pins(path: str, root: str, text: str, retired: Container[str]) -> Search:
     """All the pins of a file. `retired` has the digits of the hashes to know by their value."""
-    genre, values = genre_of(path, root, text), value_pins(text, retired)
-    flagged = [] if genre == "record" else text_pins(text)
-    pins = [pin for pin in flagged if not is_another_program(text, pin.span[0])]
-    if genre != "code":
-        pins = [pin for pin in pins if len(pin.digits) > DIGITS - 4]  # prose shortens hashes
-        ends = {pin.span[1] for pin in pins}
-        return Search(pins, False, sum(value.span[1] not in ends for value in values))
-    is_partial = False
+    genre = genre_of(path, root, text)
+    if genre == "code":
+        return code_pins(path, text, retired)
+    # Prose often shortens a hash.
+    pins = [p for p in _flagged(text) if len(p.digits) > DIGITS - 4] if genre == "prose" else []
+    ends = {pin.span[1] for pin in pins}
+    return Search(pins, False, sum(pin.span[1] not in ends for pin in value_pins(text, retired)))
+
+
+def code_pins(path: str, text: str, known: Container[str]) -> Search:
+    pins, is_partial = _flagged(text), False
     if is_python(path, text) and any(mark in text for mark in MARKS):
         parsed = _python_pins(text)
         if is_partial := parsed is None:
@@ -45,9 +47,13 @@ def find_pins(path: str, root: str, text: str, retired: Container[str]) -> Searc
             pins = [pin for pin in pins if len(pin.digits) == DIGITS]
         pins += parsed or ()
     by_end: dict[int, Pin] = {}
-    for pin in (*pins, *values):
+    for pin in (*pins, *value_pins(text, known)):
         by_end.setdefault(pin.span[1], pin)
     return Search([by_end[end] for end in sorted(by_end)], is_partial, 0)
+
+
+def _flagged(text: str) -> list[Pin]:
+    return [pin for pin in text_pins(text) if not is_another_program(text, pin.span[0])]
 
 
 def _python_pins(text: str) -> list[Pin] | None:

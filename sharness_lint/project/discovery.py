@@ -188,6 +188,10 @@ class Discovery:
         if path.endswith(YAML_ENDINGS) and not is_config(site, path):
             self._add_bundles_above(path, site)
 
+    def add_walked(self, site: Site, files: Listing) -> None:
+        """Add files that the caller has come upon, all of one site."""
+        self._consider(site, files)
+
     def add_alone(self, path: str) -> None:
         """Add a file for its own entry, whatever the settings say of it."""
         site = self.workspace.site(os.path.dirname(path))

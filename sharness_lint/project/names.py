@@ -10,6 +10,19 @@ CONFIG_NAMES = ("qed.yaml", "qed.yml")
 YAML_ENDINGS = (".yaml", ".yml")
 
 LOCK_HEADER = b"# Written by `sharness-lint lock`"
+MAX_TEXT_BYTES = 16 << 20  # of a file that is searched for pins, launches or policies
+_TEMPLATE_ENDINGS = {
+    "tpl",
+    "tmpl",
+    "gotmpl",
+    "template",
+    "tftpl",
+    "j2",
+    "jinja",
+    "jinja2",
+    "erb",
+    "in",
+}
 DRAFT_START, DRAFT_ENDING = ".sharness-lint-", ".tmp"
 _LFS_VERSION = b"version https://git-lfs.github.com/spec/"
 _LARGEST_POLICY = 1 << 20
@@ -18,6 +31,10 @@ _LARGEST_POLICY = 1 << 20
 def is_draft(path: str) -> bool:
     """Whether a file is one that a killed write left behind."""
     return path.endswith(DRAFT_ENDING) and os.path.basename(path).startswith(DRAFT_START)
+
+
+def has_template_ending(path: str) -> bool:
+    return not _TEMPLATE_ENDINGS.isdisjoint(os.path.basename(path).lower().split(".")[1:])
 
 
 def is_json(path: str) -> bool:

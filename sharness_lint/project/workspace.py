@@ -165,6 +165,17 @@ class Workspace:
         return self._settings[folder]
 
 
+class BareWorkspace(Workspace):
+    """Deployed files have no say in how they are checked, so it reads no settings and no locks."""
+
+    def site(self, folder: str) -> Site:
+        *_, root = upward(folder)
+        return Site(Project(root))
+
+    def site_below(self, start: str, folder: str) -> Site:
+        return self.site(folder)
+
+
 def _check_not_required(own: Settings, layers: tuple[Settings, ...], folder: str) -> None:
     for layer in layers:
         if layer.lock and not layer.excludes_folder(folder):

@@ -49,7 +49,8 @@ def risky_gains(reviews: Sequence[PolicyReview]) -> dict[Rule, list[RiskyGain]]:
 
 def place(review: PolicyReview) -> str:
     """The policy's file or, if only a lock knows of it, its project."""
-    return relative(review.path) if review.path else review.project
+    line = f":{review.line}" if review.line else ""
+    return relative(review.path) + line if review.path else review.project
 
 
 def hashes(review: PolicyReview) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from sharness_lint.core.change import SETTINGS, Change, PolicyReview, overall
+from sharness_lint.core.change import LAUNCH, SETTINGS, Change, PolicyReview, overall
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.paths import relative
 from sharness_lint.report import Context
@@ -18,15 +18,18 @@ def render(findings: Sequence[Finding], context: Context) -> str:
     return dump({"version": 1, "findings": [_record(f, context.unsafe_fixes) for f in findings]})
 
 
-def render_review(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
+def render_review(reviews: Sequence[PolicyReview], excluded: int = 0, **more: object) -> str:
     document = {
         "version": 1,
         "verdict": overall(review.verdict for review in reviews),
-        "policies": [_review(review) for review in reviews if review.kind != SETTINGS],
+        "policies": [
+            _review(review) for review in reviews if review.kind not in (SETTINGS, LAUNCH)
+        ],
+        "launches": [_review(review) for review in reviews if review.kind == LAUNCH],
         "settings": [_review(review) for review in reviews if review.kind == SETTINGS],
         "excluded": excluded,
     }
-    return dump(document)
+    return dump(document | more)
 
 
 def _review(review: PolicyReview) -> dict[str, object]:
@@ -36,6 +39,7 @@ def _review(review: PolicyReview) -> dict[str, object]:
         **({"ceiling": True} if review.is_ceiling else {}),
         **({"project": review.project} if review.project else {}),
         "path": relative(review.path) if review.path else None,
+        **({"line": review.line} if review.line else {}),
         "status": review.status,
         "verdict": review.verdict,
         "risky": review.is_risky,
@@ -67,5 +71,7 @@ def _record(finding: Finding, unsafe_fixes: bool) -> dict[str, object]:
         "severity": finding.rule.severity,
         "message": finding.one_line(),
         "pointer": finding.pointer,
+        **({"policy": finding.policy} if finding.policy else {}),
+        **({"grant": finding.grant.text} if finding.grant else {}),
         "fixable": finding.fixable == "safe" or (finding.fixable == "unsafe" and unsafe_fixes),
     }

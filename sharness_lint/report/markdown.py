@@ -7,7 +7,16 @@ where a pipe would end the cell even there.
 import re
 from collections.abc import Iterator, Sequence
 
-from sharness_lint.core.change import GAINS, ORDER, SETTINGS, Change, PolicyReview, Verdict, overall
+from sharness_lint.core.change import (
+    FILE,
+    GAINS,
+    ORDER,
+    SETTINGS,
+    Change,
+    PolicyReview,
+    Verdict,
+    overall,
+)
 from sharness_lint.core.text import counted, fence_for, visible, word
 from sharness_lint.report.fitting import Item, fit, size
 from sharness_lint.report.grouping import alike, hashes, place, risky_gains, shared_changes, without
@@ -110,7 +119,7 @@ def _is_risky_as_a_whole(review: PolicyReview) -> bool:
 
 def _name(review: PolicyReview) -> str:
     kind = "" if review.noun == "policy" else f"{review.noun} "
-    where = place(review) if review.kind != SETTINGS else ""
+    where = place(review) if review.kind not in (SETTINGS, FILE) else ""
     digests = hashes(review).replace("->", "\N{RIGHTWARDS ARROW}")
     parts = [
         _code(word(review.id)),

@@ -3,13 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sharness_lint.core.change import ORDER, SETTINGS, Change, PolicyReview, overall
+from sharness_lint.core.change import FILE, LAUNCH, ORDER, SETTINGS, Change, PolicyReview, overall
 from sharness_lint.core.text import counted, visible, word
 from sharness_lint.report.colour import BOLD, DIM, GREEN, RED, YELLOW, Paint
 from sharness_lint.report.grouping import alike, hashes, place, risky_gains
 
 _SHOWN_IN_A_FINDING = 30
 _NAMED_FOR_A_GRANT = 3
+_NO_POLICIES = {
+    LAUNCH: ("launch", "launches"),
+    FILE: ("unread file", "unread files"),
+    SETTINGS: ("settings file", "settings files"),
+}
 _STYLES = {"wider": RED, "mixed": YELLOW, "narrower": GREEN, "equal": DIM}
 
 
@@ -44,7 +49,7 @@ def listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
 def _heading(review: PolicyReview, paint: Paint) -> str:
     name = paint(BOLD, visible(f"{review.noun} {word(review.id)}"))
     verdict = paint(_STYLES[review.verdict], review.verdict)
-    where = "" if review.kind == SETTINGS else place(review)
+    where = "" if review.kind in (SETTINGS, FILE) else place(review)
     details = ", ".join(filter(None, (where and word(where), hashes(review))))
     aside = paint(DIM, visible(f" ({details})")) if details else ""
     return f"{name}: {review.status}, {verdict}{aside}"
@@ -63,12 +68,13 @@ def risk_listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
 
 
 def census(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
-    counts = Counter(review.verdict for review in reviews if review.kind != SETTINGS)
+    counts = Counter(review.verdict for review in reviews if review.kind not in _NO_POLICIES)
     parts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in ORDER if counts[verdict])
     differing = counted(counts.total(), "policy differs", "policies differ")
     sentences = [f"{differing}: {parts}." if counts else "No policy changed."]
-    if settings := len(reviews) - counts.total():
-        sentences.append(f"{counted(settings, 'settings file')} changed.")
+    for kind, nouns in _NO_POLICIES.items():
+        if number := sum(review.kind == kind for review in reviews):
+            sentences.append(f"{counted(number, *nouns)} changed.")
     if risky := sum(review.is_risky for review in reviews):
         sentences.append(f"{counted(risky, 'is', 'are')} risky.")
     if excluded:

@@ -184,11 +184,11 @@ class Analysis:
             self._disk.repos.release()
         roles = {real_path(path): role for path, role in found.roles.items()}
         role = roles.get(self.key)
-        is_ours = role in (*KINDS, RULE_FILE)
+        is_ours = role in (*KINDS, RULE_FILE) or self.key in map(real_path, found.in_yaml)
         findings = found.tally.findings()
         if is_ours or any(real_path(finding.path) == self.key for finding in findings):
             self.findings, self.entries = findings, found.entries
-            self.files = {*roles, *(real_path(finding.path) for finding in findings)}
+            self.files = {self.key, *roles, *(real_path(finding.path) for finding in findings)}
             self.is_config = is_ours and is_config(site, path)
             self.is_rule_file = role == RULE_FILE
             self.is_policy = role == "policy" and not self.is_config

@@ -64,7 +64,9 @@ def _gains(
     analysis: Analysis, finding: Finding, positions_in: Callable[[str], Positions]
 ) -> Iterator[tuple[str, Span, Change]]:
     path = analysis.key_of(finding.path)
-    entry = next(entry for entry in analysis.entries if entry.path == finding.path)
+    entry = next(
+        e for e in analysis.entries if e.path == finding.path and finding.policy in ("", e.id)
+    )
     source = entry.source(encoded(positions_in(path).text))
     for change in [c for c in finding.changes if c.effect in GAINS][:SHOWN_PER_FILE]:
         if change.pointer:

@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+import yaml
 from gates import grants
 from support import environment, posix_only
 
@@ -111,10 +112,25 @@ class Edits:
         text = self.rng.choice([f'exclude = ["{name}"]'] * 3 + ["lock = false", "lock = true", ""])
         self.team.write(Path(self.rng.choice(self.files())).with_name("sharness-lint.toml"), text)
 
+    def launch(self):
+        self.team.write("run.sh", f"sharness-ai run --policy {self.rng.choice(self.files())} -- x")
+
+    def embed(self):
+        """A slot of a ConfigMap takes a policy of its own, or a copy of a file's."""
+        slots = yaml.safe_load(self.team.read("k8s.yaml"))["data"]
+        own = grants(self.rng.choice(["left", "right", *IDS]), ports=self.some_ports())
+        slots[self.rng.choice(list(slots))] = self.rng.choice(
+            [own, self.team.read(self.rng.choice(self.files()))]
+        )
+        self.team.write("k8s.yaml", yaml.safe_dump({"data": slots}))
+
 
 HARMLESS = [Edits.rename_in_place, Edits.narrow, Edits.reformat, Edits.delete]
 ANY = [*HARMLESS, Edits.move, Edits.add, Edits.grant, Edits.grant, Edits.new_id, Edits.swap]
 ANY += [Edits.link_file, Edits.link_folder, Edits.link_folder, Edits.nest, Edits.settle]
+
+
+ANY += [Edits.launch, Edits.launch, Edits.embed, Edits.embed]
 
 
 def ports(policy):
@@ -141,7 +157,14 @@ def granted(team, only_guarded=False):
     """The ports that each path gives, as the system would find them."""
     paths = [p for p in PATHS if (team / p).is_file()]
     paths = [p for p in paths if not only_guarded or is_guarded(team, real(team, p))]
-    return {path: set(ports(json.loads(team.read(path)))) for path in paths}
+    found = {path: set(ports(json.loads(team.read(path)))) for path in paths}
+    slots = yaml.safe_load(team.read("k8s.yaml"))["data"]
+    found |= {slot: set(ports(json.loads(text))) for slot, text in slots.items()}
+    return found | {"launch": found.get(launched(team), set())}
+
+
+def launched(team):
+    return team.read("run.sh").split()[3]
 
 
 @posix_only
@@ -156,12 +179,16 @@ def test_the_gates_agree_with_the_model(team, monkeypatch, seed):
     for path, name in zip(["a.json", "x/a.json", "y/a.json"], IDS, strict=False):
         team.write(path, grants(name, ports=edits.some_ports()))
     team.link("to", "x")
+    team.write("run.sh", "sharness-ai run --policy x/a.json -- x")
+    slots = {name: grants(name, ports=edits.some_ports()) for name in ("left", "right")}
+    team.write("k8s.yaml", yaml.safe_dump({"data": slots}))
     team.approve()
     for _ in range(15):
         before, is_harmless = granted(team, only_guarded=True), rng.random() < 0.25
         # Moving or deleting what a link leads to leaves it dangling, which is not harmless.
         links = [p for p in PATHS if (team / p).is_symlink()]
         is_harmless &= not links and before == granted(team) and "exclude" not in settings(team)
+        was_launchable = bool(before["launch"])
         for edit in rng.choices(
             HARMLESS if is_harmless else ANY, k=1 if is_harmless else rng.randint(1, 3)
         ):
@@ -170,11 +197,17 @@ def test_the_gates_agree_with_the_model(team, monkeypatch, seed):
                     IndexError, FileExistsError
                 ):  # no free name, or a looping link
                     edit(edits)
+        # So is taking a launcher's policy away, or narrowing one that has a copy.
+        is_harmless &= (
+            (team / launched(team)).is_file()
+            and was_launchable
+            and not any(f'"{name}\\"' in team.read("k8s.yaml") for name in IDS)
+        )
         team.git("add", "-A")
         main(["lock"])
         team.commit()
         after = granted(team)
-        gains = [path for path in before if after.get(path, set()) - before[path]]
+        gains = [path for path in before if before[path] and after.get(path, set()) - before[path]]
         locked = main(["lock", "--check", "--base", "HEAD~"])
         reviewed = main(["review", "--base", "HEAD~", "--fail-on", "wider"])
         story = team.git("show", "--", ".", ":!*.lock")

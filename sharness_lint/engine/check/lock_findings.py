@@ -88,7 +88,7 @@ class StaleLock:
                     fault = _drift(difference)._replace(changes=review.changes)
                 else:
                     fault = verify.policy_fault(difference, review, self._steps(difference))
-                part.add(entry.path, [fault], source_of(self._tree, entry), _DRIFT)
+                part.add(entry.path, [fault], source_of(self._tree, entry), _DRIFT, entry.id)
             return part
 
         self._tree.repos.release()
@@ -102,7 +102,8 @@ class StaleLock:
         if entry and is_reached and not old and self._tree.standing(entry.path) == "ignored":
             command = self._commands.stage(self._tree, [entry.path])
             return f"first run `{command}`, since git ignores it"
-        return self._remedy.to_approve(self._scope.project, key, entry.path if entry else None)
+        path = entry.path if entry and not entry.fragment else None  # YAML may hold others too
+        return self._remedy.to_approve(self._scope.project, key, path)
 
     def _edited(self, difference: Difference, entry: Entry) -> Fault:
         """The fault when the policy is still the one that was committed as approved."""

@@ -13,7 +13,7 @@ from sharness_lint.engine.inventory.take import source_of
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.formats.v0 import risk_rules
-from sharness_lint.pins.search import MAX_TEXT_BYTES
+from sharness_lint.project.names import MAX_TEXT_BYTES
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 

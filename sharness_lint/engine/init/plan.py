@@ -81,7 +81,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     to_come = [p.lock_path for p in nested if _lacks_own_lock(p, by_root[p.root])]
     return Plan(
         root=root,
-        policies=len(set(inventory.policies()) - {bundle.path for bundle in bundles}),
+        policies=len(inventory.policies()) - len(inventory.paths("bundle")),
         bundles=len(bundles),
         is_locked=all(project.has_lock or project.lock_setting is False for project in projects),
         lacks_own_lock=_lacks_own_lock(workspace.site(root).project, by_root[root]),

@@ -7,15 +7,30 @@ from itertools import chain
 from typing import TypeVar
 
 from sharness_lint.core.entry import Key
-from sharness_lint.engine.inventory.model import TEMPLATE
+from sharness_lint.core.paths import upward
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
-from sharness_lint.formats.detect import Kind, kind_of, kind_of_whole, may_be_policy, opens_object
+from sharness_lint.formats.detect import (
+    DOOR,
+    TEMPLATE,
+    Kind,
+    kind_of,
+    kind_of_whole,
+    may_be_policy,
+    mentions_policy,
+    opens_object,
+)
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN
 from sharness_lint.project.discovery import Target
-from sharness_lint.project.names import is_json, is_lfs_pointer
+from sharness_lint.project.names import (
+    MAX_TEXT_BYTES,
+    YAML_ENDINGS,
+    has_template_ending,
+    is_json,
+    is_lfs_pointer,
+)
 from sharness_lint.project.parallel import map_batches, process_count
-from sharness_lint.project.reads import take
+from sharness_lint.project.reads import search_text, take
 from sharness_lint.project.trees.quoting import may_quote
 from sharness_lint.project.trees.tree import Tree
 
@@ -54,12 +69,14 @@ def recognise(tree: Tree, target: Target, read: type[PolicyFile] = PolicyFile) -
         raise OSError(errno.EIO, "a partial clone lacks it, and its name says nothing")
     chunks = tree.chunks(target.path)
     data = next(chunks, b"")
-    if target.by_name or (opens_object(data) and _counts_by_content(tree, target.path)):
+    if target.by_name or (opens_object(data) and counts_by_content(tree, target)):
         data = take(chunks, MAX_BYTES, data)
         if target.certain or may_be_policy(data):
             file = read(data[: MAX_BYTES + 1])
             kind = kind_of(file) if target.by_name else kind_of_whole(file)
-            if target.certain and kind not in DOCUMENT_KINDS:
+            if file.decoded is UNKNOWN and target.by_name:
+                kind = _kind_of_broken(tree, target, kind, data)
+            elif target.certain and kind not in (*DOCUMENT_KINDS, DOOR):
                 kind = "policy"
             if kind != "other":
                 return kind, file, ()
@@ -68,12 +85,45 @@ def recognise(tree: Tree, target: Target, read: type[PolicyFile] = PolicyFile) -
     return "other", None, chain((data,), chunks)
 
 
+def _kind_of_broken(tree: Tree, target: Target, kind: Kind, data: bytes) -> Kind:
+    """What is no JSON may be a template, or YAML with policies in it."""
+    path, is_claimed = target.path, target.certain or kind != "other"
+    if path.endswith(YAML_ENDINGS) and (mentions_policy(data) or len(data) > MAX_BYTES):
+        return kind if opens_object(data) and kind != "other" else "other"
+    if is_claimed and (has_template_ending(path) or (b"{{" in data and _is_in_chart(tree, path))):
+        return TEMPLATE
+    return "policy" if target.certain and kind not in DOCUMENT_KINDS else kind
+
+
+def _is_in_chart(tree: Tree, path: str) -> bool:
+    folders = upward(folder := os.path.dirname(path), tree.repos.top(folder))
+    return any(tree.kind(os.path.join(up, "Chart.yaml")) for up in folders)
+
+
 def claimed_keys(tree: Tree, target: Target) -> list[Key]:
     """The kind and id of each policy in a file, valid or not. Raises OSError."""
-    kind, file, _ = recognise(tree, target)
-    if not file or kind == TEMPLATE:
-        return []
-    return [(kind, document_type(kind).claimed_id(file) or "")]
+    kind, file, content = recognise(tree, target)
+    files = [(kind, file)] if file and kind in DOCUMENT_KINDS else []
+    if not file and target.path.endswith(YAML_ENDINGS) and search_text(content, mentions_policy):
+        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+        parts = policies_in_yaml(read_text(tree, target.path)).values()
+        files = [(kind_of(part.file), part.file) for part in parts]
+    return [(own, document_type(own).claimed_id(part) or "") for own, part in files]
+
+
+def read_text(tree: Tree, path: str) -> str:
+    """The start of a file, with every byte kept. Raises OSError."""
+    return tree.read(path, MAX_TEXT_BYTES).decode(errors="surrogateescape")
+
+
+def counts_by_content(tree: Tree, target: Target) -> bool:
+    """Whether a file that is not called .json may hold a policy. An editor's backup does not."""
+    if target.certain:
+        return True
+    if tree.repos.git(os.path.dirname(target.path)):
+        return tree.standing(target.path) == "tracked" or not tree.is_on_disk(target.path)
+    return not target.path.endswith(_BACKUP_ENDINGS)
 
 
 def is_quotable(tree: Tree, target: Target) -> bool:
@@ -83,10 +133,3 @@ def is_quotable(tree: Tree, target: Target) -> bool:
         is_the_users_own = target.named and not tree.repos.top(os.path.dirname(target.path))
         return is_the_users_own or may_quote(tree, target.path, root)
     return target.named or not target.certain or may_quote(tree, target.path, root)
-
-
-def _counts_by_content(tree: Tree, path: str) -> bool:
-    """Whether a file that is not called .json may be a policy. An editor's backup is none."""
-    if tree.repos.git(os.path.dirname(path)):
-        return tree.standing(path) == "tracked"
-    return not path.endswith(_BACKUP_ENDINGS)

@@ -11,7 +11,7 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import as_prefix, is_within
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import claimed_keys
-from sharness_lint.engine.inventory.model import UNREAD, Inventory
+from sharness_lint.engine.inventory.model import PASSED_OVER, Inventory
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.guardrails import rules
@@ -109,7 +109,7 @@ class Guardrails:
     ) -> Iterator[Fault]:
         paths = [route for routes in self._discovery.aliases.values() for route, _ in routes]
         for found in inventories.values():
-            paths += [*found.paths(*DOCUMENT_KINDS, UNREAD), *found.excluded]
+            paths += [*found.paths(*DOCUMENT_KINDS, PASSED_OVER), *found.in_yaml, *found.excluded]
         folder = as_prefix(os.path.dirname(layer.path))
         for guardrail in layer.guardrails:
             for index, pattern in enumerate(guardrail.policies or ()):

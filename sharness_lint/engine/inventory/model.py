@@ -12,9 +12,8 @@ from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.trees.tree import Tree
 
 # A file's role is the kind of its format, whether or not it is valid, or else one of these:
-UNREAD = "unread policy"  # neither linted nor held against a lock
+PASSED_OVER = "passed over"  # neither linted nor held against a lock
 RULE_FILE = "rule file"
-TEMPLATE = "template"  # an upstream profile template, which grants nothing by itself
 MENTIONS_PINS = "mentions pins"
 UNSEARCHED = "unsearched"  # it could not be read, and its name says nothing
 # These give way to a role that a file has already. A config may be another bundle's rule file, and
@@ -54,6 +53,9 @@ class Inventory:
     def __init__(self) -> None:
         self.tally = Tally()
         self.entries: list[Entry] = []  # of the valid policies that the lock covers
+        self.copies: list[Entry] = []  # those in YAML that are the same as one of the entries
+        self.in_yaml: dict[str, int] = {}  # how many policies each YAML file holds, valid or not
+        self.unread: set[str] = set()  # the files with a policy that is not read as one
         self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
         self.broken: dict[str, Key] = {}  # the refused files whose ids are legible
         self.roles: dict[str, str] = {}  # by path, for the files that have one
@@ -65,8 +67,19 @@ class Inventory:
         return [path for path, role in self.roles.items() if role in roles]
 
     def policies(self) -> list[str]:
-        """The paths of all that was checked."""
-        return self.paths(*KINDS)
+        """The path of each policy that was checked."""
+        in_yaml = [path for path, count in self.in_yaml.items() for _ in range(count)]
+        return self.paths(*KINDS) + in_yaml
+
+    def fold_copies(self) -> None:
+        """A policy in YAML with the id and the hash of another one is that policy."""
+        entries = [*self.entries, *self.copies]
+        if embedded := sorted((e for e in entries if e.fragment), key=lambda e: e.path):
+            self.entries, self.copies = [entry for entry in entries if not entry.fragment], []
+            seen = {(entry.key, entry.hash) for entry in self.entries}
+            for entry in embedded:
+                (self.copies if (entry.key, entry.hash) in seen else self.entries).append(entry)
+                seen.add((entry.key, entry.hash))
 
     def refuse_document(self, name: str | None) -> None:
         """Note a broken JSON file. Not even its kind is sure."""
@@ -83,6 +96,9 @@ class Inventory:
     def merge(self, other: "Inventory") -> None:
         self.tally.merge(other.tally)
         self.entries += other.entries
+        self.copies += other.copies
+        self.in_yaml |= other.in_yaml
+        self.unread |= other.unread
         self.refused |= other.refused
         self.broken |= other.broken
         shared = other.roles.keys() & self.roles.keys()

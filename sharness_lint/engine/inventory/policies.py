@@ -7,29 +7,29 @@ from typing import TYPE_CHECKING
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import ERRORS_ONLY, Selection
-from sharness_lint.engine.inventory.detect import LFS, is_quotable, recognise
+from sharness_lint.engine.inventory.detect import LFS, counts_by_content, is_quotable, recognise
 from sharness_lint.engine.inventory.model import (
     MENTIONS_PINS,
-    TEMPLATE,
-    UNREAD,
+    PASSED_OVER,
     UNSEARCHED,
     Inventory,
     Run,
 )
-from sharness_lint.formats import document_type
-from sharness_lint.formats.detect import Kind
+from sharness_lint.formats import DOCUMENT_KINDS, document_type
+from sharness_lint.formats.detect import Kind, kind_of, mentions_policy
 from sharness_lint.formats.document import Examined
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.verify import LFS_POINTER, LINKED_OUT
 from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
-from sharness_lint.project.names import YAML_ENDINGS
+from sharness_lint.project.names import MAX_TEXT_BYTES, YAML_ENDINGS
 from sharness_lint.project.reads import reason, search_text
 from sharness_lint.project.trees.links import holds
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
+    from sharness_lint.formats.embedded.in_yaml import YamlPolicy
     from sharness_lint.project.settings.tables import Guardrail
 
 
@@ -49,30 +49,75 @@ class Examiner:
             if kind == LFS and (project.is_locked or guardrails) and target.locked:
                 self._report_pointer(found, target)
             elif not file:
-                self._search(found, target, content)
+                self._search(found, target, content, guardrails)
         except OSError as error:
             self._unreadable(found, target, error, is_wanted)
             return
         if not file:
             return
-        if kind == TEMPLATE:
+        if kind not in DOCUMENT_KINDS:
             if target.linted and not target.is_excluded():
-                found.roles[target.path] = TEMPLATE
+                found.unread.add(target.path)
         elif target.is_excluded():
-            if target.site.settings.excludes(target.path):  # and not only outside this run
-                found.excluded[target.path] = kind, document_type(kind).claimed_id(file)
-            if guardrails:  # nested settings cannot take it out from under them
-                _, faults = self._judge(found, target, kind, file, ERRORS_ONLY, guardrails)
-                self._report(found, target, file, faults, ERRORS_ONLY)
+            self._check_excluded(found, target, kind, file, guardrails)
         elif is_wanted or guardrails or (self._guardrails and target.site.is_guarded):
-            self._check(found, target, kind, file, guardrails)
+            is_valid = self._check(found, target, kind, file, guardrails)
+            found.roles[target.path] = kind if is_valid else "policy"
         else:
-            found.roles[target.path] = UNREAD
+            found.roles[target.path] = PASSED_OVER
 
-    def _search(self, found: Inventory, target: Target, content: Iterable[bytes]) -> None:
-        is_searched = self._run.needs.pins and self._run.locking and target.is_searched()
-        if is_searched and search_text(content, has_mark) and not target.is_excluded():
-            found.roles[target.path] = MENTIONS_PINS
+    def _search(
+        self, found: Inventory, target: Target, content: Iterable[bytes], rails: "list[Guardrail]"
+    ) -> None:
+        """Look for pins and for policies in a file that is no policy itself."""
+        needs, is_yaml = self._run.needs, target.path.endswith(YAML_ENDINGS)
+        wants_pins = needs.pins and self._run.locking and target.is_searched()
+        wants_shapes = needs.advice and target.linted and target.kind == "file"
+        if not (wants_pins or wants_shapes or is_yaml) or not search_text(content, _has_keyword):
+            return
+        data = self._tree.read(target.path, MAX_TEXT_BYTES)
+        is_too_large = len(data) > MAX_TEXT_BYTES
+        if wants_pins and not target.is_excluded():
+            chunks = self._tree.chunks(target.path) if is_too_large else [data]
+            if search_text(chunks, has_mark):
+                found.roles[target.path] = MENTIONS_PINS
+        if (
+            (is_yaml or wants_shapes)
+            and mentions_policy(data)
+            and counts_by_content(self._tree, target)
+        ):
+            self._check_contents(found, target, data.decode(errors="surrogateescape"), rails)
+
+    def _check_contents(
+        self, found: Inventory, target: Target, text: str, guardrails: "list[Guardrail]"
+    ) -> None:
+        from sharness_lint.engine.inventory.contents import contents_of
+
+        parts, rest = contents_of(target.path, target.site.project.root, text)
+        is_excluded = target.is_excluded()
+        for part in parts:
+            check = self._check_excluded if is_excluded else self._check
+            check(found, target, kind_of(part.file), part.file, guardrails, part)
+        if parts and not is_excluded:
+            found.in_yaml[target.path] = len(parts)
+        if (rest.literals or rest.is_unread) and target.linted and not is_excluded:
+            found.unread.add(target.path)
+
+    def _check_excluded(
+        self,
+        found: Inventory,
+        target: Target,
+        kind: Kind,
+        file: PolicyFile,
+        guardrails: "list[Guardrail]",
+        part: "YamlPolicy | None" = None,
+    ) -> None:
+        name = document_type(kind).claimed_id(file)
+        if target.site.settings.excludes(target.path):  # and not only outside this run
+            found.excluded[target.path] = kind, name
+        if guardrails:  # nested settings cannot take it out from under them
+            _, faults = self._judge(found, target, kind, file, ERRORS_ONLY, guardrails)
+            self._report(found, target, part or file, faults, ERRORS_ONLY, name)
 
     def _report_pointer(self, found: Inventory, target: Target) -> None:
         if target.site.project.root in self._run.locking and not target.excluded:
@@ -104,12 +149,14 @@ class Examiner:
         target: Target,
         kind: Kind,
         file: PolicyFile,
-        rails: "list[Guardrail]",
-    ) -> None:
+        guardrails: "list[Guardrail]",
+        part: "YamlPolicy | None" = None,
+    ) -> bool:
+        """Check a file, or a `part` of a YAML file, and say whether it is valid."""
         path, project = target.path, target.site.project
         selection = self._run.selection(target.site.settings, path, target.linted)
-        entry, faults = self._judge(found, target, kind, file, selection, rails)
-        found.roles[path] = kind if entry else "policy"
+        entry, faults = self._judge(found, target, kind, file, selection, guardrails)
+        is_valid, name = bool(entry), entry.id if entry else document_type(kind).claimed_id(file)
         if not path.isascii() and not _is_utf_8(relative(path)):
             help = "rename it; reports and other systems cannot spell this name"
             faults.append(Fault(rules.UNREADABLE_FILE, "the name is not UTF-8", help, span=(0, 0)))
@@ -118,23 +165,32 @@ class Examiner:
             found.tally.add(path, [LINKED_OUT])
             entry = None
         if faults:
-            self._report(found, target, file, faults, selection)
-        if not entry and target.named and path.endswith(YAML_ENDINGS):
+            self._report(found, target, part or file, faults, selection, name)
+        if not (entry or part) and target.named and path.endswith(YAML_ENDINGS):
             found.notes.append(f"{relative(path)}: read as JSON, since no qed.yaml lists it")
         if entry and target.locked:
+            entry.fragment = part.fragment if part else ()
             found.entries.append(entry)
             if self._compact:
                 entry.compact()
         elif target.locked:
-            found.refuse_document(name := document_type(kind).claimed_id(file))
+            found.refuse_document(name)
             if name:
                 found.broken[path] = kind, name
+        return is_valid
 
     def _report(
-        self, found: Inventory, at: Target, file: PolicyFile, faults: list[Fault], shown: Selection
+        self,
+        found: Inventory,
+        target: Target,
+        source: "PolicyFile | YamlPolicy",
+        faults: list[Fault],
+        shown: Selection,
+        name: str | None,
     ) -> None:
-        file.quotable = is_quotable(self._tree, at)
-        found.tally.add(at.path, faults, file, shown)
+        source.quotable = is_quotable(self._tree, target)
+        placed = faults if isinstance(source, PolicyFile) else list(map(source.placed, faults))
+        found.tally.add(target.path, placed, source, shown, name or "")
 
     def _judge(
         self,
@@ -162,6 +218,10 @@ class Examiner:
             found.used_exceptions |= used
             found.tally.suppressed += excused
         return entry, faults
+
+
+def _has_keyword(data: bytes) -> bool:
+    return has_mark(data) or mentions_policy(data)
 
 
 def _is_utf_8(name: str) -> bool:

@@ -1,7 +1,7 @@
 """A snapshot: one side of a change, as its files, its settings and its inventory."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
@@ -37,13 +37,24 @@ class Snapshot:
         inventories = take_inventory(self.discovery, options)
         for root, entry in known:
             inventories[root].entries.append(entry)
+        for found in inventories.values():
+            found.fold_copies()
         self.adopt(inventories)
 
     def adopt(self, inventories: Inventories) -> None:
         self.inventories = inventories
         self.found = total(inventories)
-        self.by_path = {entry.path: entry for entry in self.found.entries}
-        self._roots = {e.path: root for root, found in inventories.items() for e in found.entries}
+        self.by_path = {entry.path: entry for entry in self.found.entries if not entry.fragment}
+        self.in_yaml: dict[str, list[Entry]] = {}  # by path, with the copies
+        self._roots: dict[str, str] = {}
+        for root, found in inventories.items():
+            for entry in (*found.entries, *found.copies):
+                self._roots[entry.path] = root
+                if entry.fragment:
+                    self.in_yaml.setdefault(entry.path, []).append(entry)
+
+    def entries_in(self, path: str) -> list[Entry]:
+        return [self.by_path[path]] if path in self.by_path else self.in_yaml.get(path, [])
 
     def take_only(self, paths: set[str], options: Options) -> None:
         """Take the inventory of some files, and of the bundles."""
@@ -54,8 +65,8 @@ class Snapshot:
 
     def entry_of(self, review: PolicyReview) -> Entry | None:
         """The policy that a review is of, if this side has it."""
-        entry = self.by_path.get(review.path)
-        return entry if entry and entry.key == (review.kind, review.id) else None
+        entries = self.entries_in(review.path)
+        return next((entry for entry in entries if entry.key == (review.kind, review.id)), None)
 
     def project_of(self, entry: Entry) -> Project:
         return self.projects[self._roots[entry.path]]
@@ -65,6 +76,9 @@ class Snapshot:
         if target := self._targets.get(path):
             return target.site
         return self.workspace.site_below(self.top, os.path.dirname(path))
+
+    def files(self) -> Iterable[Target]:
+        return self._targets.values()
 
     def links(self) -> list[str]:
         return [link for scope in self.discovery.scopes for link in scope.links]
@@ -76,8 +90,8 @@ class Snapshot:
             for path, target in scope.targets.items():
                 if path in changed or path in scope.bundles or not other._has_settled(target):
                     unsettled[path] = target
-                elif (entry := other.by_path.get(path)) and not target.is_excluded():
-                    yield scope.project.root, entry
+                elif (entries := other.entries_in(path)) and not target.is_excluded():
+                    yield from ((scope.project.root, entry) for entry in entries)
             scope.targets = unsettled
 
     def _has_settled(self, target: Target) -> bool:

@@ -14,7 +14,7 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock import verify
 from sharness_lint.project.discovery import Discovery, Scope, Target
-from sharness_lint.project.names import YAML_ENDINGS
+from sharness_lint.project.names import MAX_TEXT_BYTES, YAML_ENDINGS
 from sharness_lint.project.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -43,8 +43,9 @@ def take_inventory(
     _add_bundles(found, discovery, run)
     _add_documents(found, discovery, run, guardrails)
     for root in locking:
+        found[root].fold_copies()
         for entry, fault in verify.duplicates(found[root].entries):
-            found[root].tally.add(entry.path, [fault], source_of(run.tree, entry))
+            found[root].tally.add(entry.path, [fault], source_of(run.tree, entry), policy=entry.id)
     if guardrails and run.needs.advice:
         guardrails.report_unused(found)
     return found
@@ -131,6 +132,6 @@ def _merge(found: Inventories, parts: Iterable[Inventories]) -> None:
 def source_of(tree: Tree, entry: Entry) -> Source:
     """An entry's file, read again: few turn out to need a position, so none is kept."""
     try:
-        return entry.source(tree.read(entry.path, MAX_BYTES))
+        return entry.source(tree.read(entry.path, MAX_TEXT_BYTES if entry.fragment else MAX_BYTES))
     except OSError:
         return Source()

@@ -46,6 +46,7 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
     """The ids to approve in the projects that are not meant whole. `found` has all of each."""
     chosen = Chosen({root: set() for root in found}, Tally())
     paths = _policy_paths(discovery, found, request)
+    whole = tuple(map(as_prefix, paths))  # a YAML file that only an id led to may hold others
     for root, key in _by_id(discovery, found, request.ids):
         chosen.keys[root].add(key)
         holders = _holders(found[root], key)
@@ -56,10 +57,14 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
     own = take_inventory(_named(discovery, paths), options, needs) if paths else {}
     for root in (root for root in own if root in found and not request.covers(root)):
         chosen.obstacles.merge(own[root].tally)
-        known = {entry.path for entry in found[root].entries}
+        known = {entry.path for entry in (*found[root].entries, *found[root].copies)}
         for entry in (entry for entry in own[root].entries if entry.path not in known):
-            raise UsageError(f"{relative(entry.path)}: git ignores it, so the lock cannot cover it")
-        chosen.keys[root].update(entry.key for entry in own[root].entries)
+            why = "does not track" if entry.fragment else "ignores"
+            raise UsageError(f"{relative(entry.path)}: git {why} it, so the lock cannot cover it")
+        named = (
+            e for e in own[root].entries if not e.fragment or as_prefix(e.path).startswith(whole)
+        )
+        chosen.keys[root].update(entry.key for entry in named)
     has_any = (
         request.projects or request.ids or any(i.entries or i.tally.errors for i in own.values())
     )

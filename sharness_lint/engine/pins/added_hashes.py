@@ -8,9 +8,8 @@ from contextlib import suppress
 
 from sharness_lint.core.entry import Key
 from sharness_lint.lock.history import once_locked
-from sharness_lint.pins.search import MAX_TEXT_BYTES
 from sharness_lint.pins.text import digits_of, hashes_in
-from sharness_lint.project.names import LOCK_NAME
+from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.trees.tree import Tree
 

@@ -18,10 +18,10 @@ from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
 from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.records import genre_of
-from sharness_lint.pins.search import MAX_TEXT_BYTES, TOO_LARGE, find_pins
+from sharness_lint.pins.search import TOO_LARGE, find_pins
 from sharness_lint.pins.text import Pin, hashes_in
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.names import LOCK_HEADER
+from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.reads import search_text
 from sharness_lint.project.trees.tree import Tree
@@ -95,6 +95,11 @@ def stale_files(
         if is_partial:
             why = "this Python cannot parse it, so it was searched for pins as plain text only"
             found.notes.append(f"{relative(target.path)}: {why}")
+        if target.path in found.in_yaml:  # moving a hash in a policy's notes would change it
+            from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+            spans = [part.span for part in policies_in_yaml(text).values()]
+            pins = [pin for pin in pins if not any(a <= pin.span[0] < b for a, b in spans)]
         stale = {}
         for pin in pins if root in ours else (p for p in pins if p.digits in judge.retired):
             owner = owners.find(pin.policy, root) if pin.policy else None

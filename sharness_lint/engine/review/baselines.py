@@ -71,13 +71,13 @@ class Baselines:
                 if not any(map(earlier.same_as, seen)):
                     seen.append(earlier)
                     aside = " (against the base's lock)" if earlier is not old else ""
-                    for change in _changes(earlier, new):
+                    for change in changes_between(earlier, new):
                         changes.setdefault(change.text, change._replace(text=change.text + aside))
         telling = [c for c in changes.values() if not c.is_remark]
         return comparison(telling or changes.values())
 
 
-def _changes(old: Entry, new: Entry) -> list[Change]:
+def changes_between(old: Entry, new: Entry) -> list[Change]:
     if old.kind != new.kind:
         text = f"a {old.kind} has become a {new.kind}"
         return [Change("mixed", "kind", text, old.kind, new.kind)]

@@ -26,9 +26,13 @@ class GuardrailReview:
         self._base, self._head = base, head
         self._guards = {side: guard_of(side.workspace) for side in (base, head)}
         self._ceilings = {
-            side: guard.ceilings_over(side.by_path, side.site) & side.by_path.keys()
+            side: guard.ceilings_over([*side.by_path, *side.in_yaml], side.site)
+            & side.by_path.keys()
             for side, guard in self._guards.items()
         }
+
+    def ceilings(self, side: Snapshot) -> set[str]:
+        return self._ceilings[side]
 
     def of_settings(self, old: Settings, new: Settings) -> Iterator[Change]:
         before = limits(self._guards[self._base], old.guardrails)
@@ -64,7 +68,7 @@ class GuardrailReview:
 
     def _with_breaches(self, review: PolicyReview) -> PolicyReview:
         """A gain that breaks the base's guardrails is risky, unless an exception names it."""
-        entry = self._head.by_path.get(review.path)
+        entry = self._head.entry_of(review)
         if not (entry and review.verdict in GAINS):
             return review
         site = self._base.site(entry.path)

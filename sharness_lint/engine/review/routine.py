@@ -8,6 +8,7 @@ from sharness_lint.core.change import PolicyReview, comparison
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.detect import claimed_keys
 from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.names import is_json
 from sharness_lint.project.workspace import Site, Workspace
 
 
@@ -31,11 +32,14 @@ class Routine:
             return review
         from sharness_lint.guardrails.routine import reweighed
 
+        path = review.policy_path or review.path
         try:
-            places = {p: self._site(self._base, p) for p in (review.path, review.old_path) if p}
+            places = {own: self._site(self._base, own) for own in (path, review.old_path) if own}
         except UsageError:  # settings that cannot be read declare nothing
             return review
-        was_there = partial(_has_policy, self._base, places[review.path], review)
+        was_there = partial(
+            _has_policy, self._base, Target(path, places[path], by_name=is_json(path)), review.id
+        )
         changes = (reweighed(change, review.id, places, was_there) for change in review.changes)
         return review._replace(changes=comparison(changes).changes)
 
@@ -45,8 +49,8 @@ class Routine:
         return base.site_below(base.tree.repos.top(folder) or folder, folder)
 
 
-def _has_policy(base: Workspace, site: Site, review: PolicyReview) -> bool:
+def _has_policy(base: Workspace, target: Target, name: str) -> bool:
     with suppress(OSError):
-        keys = claimed_keys(base.tree, Target(review.path, site))
-        return bool(base.tree.kind(review.path)) and (review.kind, review.id) in keys
+        is_there = base.tree.kind(target.path)
+        return bool(is_there) and any(own == name for _, own in claimed_keys(base.tree, target))
     return False

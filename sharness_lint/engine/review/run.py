@@ -15,7 +15,9 @@ from sharness_lint.engine.review.baselines import locked_entries
 from sharness_lint.engine.review.policies import PolicyReviewer, in_project
 from sharness_lint.engine.review.settings import review_settings
 from sharness_lint.engine.review.sides import Sides, open_sides
+from sharness_lint.engine.review.texts import changed_texts, untouched_launchers
 from sharness_lint.engine.review.uncommitted import Uncommitted
+from sharness_lint.formats.detect import mentions_policy
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history
 from sharness_lint.project.trees.disk import DiskTree
@@ -78,6 +80,17 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
 
         guardrails = GuardrailReview(base, head)
     reviews = list(PolicyReviewer(sides, guardrails).reviews())
+    olds, news = changed_texts(sides)
+    if any(mentions_policy(file.data.replace(b"\0", b"")) for file in (*olds, *news)):
+        from sharness_lint.engine.review.embedded import with_embedded
+
+        reviews = with_embedded(reviews, sides, olds, news)
+    ceilings = guardrails.ceilings if guardrails else lambda _: set()
+    if (untouched := untouched_launchers(sides, ceilings(head))) or olds or news:
+        from sharness_lint.engine.review.launches import LaunchReviewer
+
+        launches = LaunchReviewer(sides, ceilings, reviews)
+        reviews += launches.reviews([*olds, *untouched], [*news, *untouched])
     if guardrails:
         reviews = guardrails.finished(reviews)
     return Review(head.found, gains_first([*reviews, *review_settings(base, head, guardrails)]))

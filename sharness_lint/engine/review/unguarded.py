@@ -62,7 +62,7 @@ class HiddenPolicies:
             if tree.kind(place) == "link" and not _is_in_repository(tree, real, root):
                 return f"{word(relative(step))} is now a link to what the repository does not hold"
         real = tree.resolve(route)
-        if not (real and tree.kind(real) == "file"):
+        if not (real and tree.kind(real) == "file") or real in self._head.in_yaml:
             return None
         if real in self._head.found.excluded:
             return EXCLUDED if real == route else f"it leads to the excluded {word(relative(real))}"
@@ -95,7 +95,7 @@ class HiddenPolicies:
     @cached_property
     def _hiding_places(self) -> dict[str, str]:
         found: dict[str, str] = {}
-        for path in sorted(self._changed - self._head.by_path.keys()):
+        for path in sorted(self._changed - self._head.by_path.keys() - self._head.in_yaml.keys()):
             if self._head.tree.kind(path) == "file" and os.path.basename(path) != LOCK_NAME:
                 keyed, quoted = _names_beside_pbp(self._head.tree, path)
                 if quoted and self._base.tree.kind(path) == "file":

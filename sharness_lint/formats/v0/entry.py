@@ -119,7 +119,8 @@ class PolicyEntry(DocumentEntry):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Workers hand over thousands, and the default way takes twice as long.
-        return type(self), (self.id, self.hash, self.path, self._text, self._values, self.canonical)
+        where, content = (self.id, self.hash, self.path), (self._text, self._values, self.canonical)
+        return type(self), (*where, *content, self.fragment)
 
     def compare(self, old: Entry) -> Comparison:
         from sharness_lint.formats.v0.compare import compare_grants

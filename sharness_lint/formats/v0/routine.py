@@ -12,7 +12,7 @@ from sharness_lint.formats.v0.spellings import usual_spelling
 # In lower case, since macOS takes /ETC for /etc.
 _ZONES = {path.lower(): zone for zone in places.ZONES for path in zone.paths}
 _DEEPEST = max(path.count("/") for path in _ZONES)
-_PLACEHOLDER = re.compile(r"[{}<>$*%?]|^~|__[A-Z][A-Z_]*__|@[A-Z_]+@")
+PLACEHOLDER = re.compile(r"[{}<>$*%?]|^~|__[A-Z][A-Z_]*__|@[A-Z_]+@")
 _WORD = re.compile(r"[A-Z]?[a-z][a-z\d]*|[A-Z\d]+(?![a-z])")
 _QUALIFIER = re.compile(r"prod|production|staging|dev|test|old|new|bak|backup|file|store|v?\d+")
 _CERTIFICATE_WORDS = {"ca", "cacert", "cert", "certs", "chain", "fullchain", "bundle"}
@@ -80,7 +80,7 @@ def _doubt_of_names(access: str, names: list[str], start: int) -> str | None:
 @lru_cache(maxsize=1024)
 def _trait(is_written: bool, name: str, is_program: bool) -> str | None:
     lower = name.lower()
-    if _PLACEHOLDER.search(name):
+    if PLACEHOLDER.search(name):
         return "looks like a template's placeholder"
     if name.startswith(".") and (is_written or lower not in places.HIDDEN_SOFTWARE):
         return "is hidden, as settings and credentials often are"

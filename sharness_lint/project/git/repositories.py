@@ -52,3 +52,10 @@ class Repositories:
         """End every git process. A worker that is forked afterwards starts its own."""
         for git in filter(None, self._gits.values()):
             git.close()
+
+
+class NoRepositories(Repositories):
+    """For files that are taken as they are, whatever repository they lie in."""
+
+    def top(self, folder: str) -> str | None:
+        return None

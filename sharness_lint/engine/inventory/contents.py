@@ -1,0 +1,34 @@
+"""What a file that is no policy holds of policies. Imported only when one mentions a policy."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from sharness_lint.formats.embedded.literals import PolicyLiteral, policy_literals
+from sharness_lint.formats.embedded.shapes import blanked, has_shape, may_hold_policy
+from sharness_lint.pins.records import genre_of
+from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES, YAML_ENDINGS
+
+if TYPE_CHECKING:
+    from sharness_lint.formats.embedded.in_yaml import YamlPolicy
+
+
+class Rest(NamedTuple):
+    """What is not read as a policy, and so is never locked."""
+
+    literals: Sequence[PolicyLiteral] = ()  # review can compare these
+    is_unread: bool = False  # something else in it is shaped like a policy
+
+
+def contents_of(path: str, root: str, text: str) -> "tuple[list[YamlPolicy], Rest]":
+    if genre_of(path, root, text) != "code" or text.startswith(LOCK_HEADER.decode()):
+        return [], Rest()
+    parts = []
+    if path.endswith(YAML_ENDINGS) and len(text) <= MAX_TEXT_BYTES and may_hold_policy(text):
+        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+        parts = list(policies_in_yaml(text).values())
+    rest = blanked(text, (part.span for part in parts))
+    if not has_shape(rest):
+        return parts, Rest()
+    literals = policy_literals(path, rest)
+    return parts, Rest(literals, has_shape(blanked(rest, (literal.span for literal in literals))))

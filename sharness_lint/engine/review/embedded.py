@@ -1,0 +1,140 @@
+"""Reviewing the policies that stand inside other files."""
+
+import re
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from sharness_lint.core.change import FILE, Change, PolicyReview, comparison
+from sharness_lint.core.entry import Difference, Entry, Key, described
+from sharness_lint.core.paths import relative
+from sharness_lint.core.source import Lines, Pointer, Span
+from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.contents import contents_of
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.baselines import changes_between
+from sharness_lint.engine.review.matching import matched
+from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.engine.review.unguarded import unguarded
+from sharness_lint.formats.detect import DOOR, TEMPLATE, kind_of_whole, mentions_policy
+from sharness_lint.formats.v0.policy_file import PolicyFile
+
+_UNREAD = (
+    "it holds something shaped like a policy, which cannot be read; commit what it generates and "
+    "`exclude` this file, or check what is deployed with `sharness-lint verify`"
+)
+
+
+class _Standing(NamedTuple):
+    """A policy at one place in a file."""
+
+    entry: Entry
+    place: Pointer
+    span: Span | None = None  # of a literal. None: it is in YAML, and so locked
+    line: int = 0
+
+
+def with_embedded(
+    reviews: list[PolicyReview], sides: Sides, olds: Sequence[TextFile], news: Sequence[TextFile]
+) -> list[PolicyReview]:
+    """A new id in the place of an old one is told once, and not as a removal and an addition."""
+    found = list(_embedded_reviews(sides, olds, news))
+    added = {(r.path, r.new_hash): r for r in reviews if r.status == "added"}
+    removed = {(r.path, r.old_hash): r for r in reviews if r.status == "removed"}
+    repeated: set[int] = set()
+    for index, own in enumerate(found):
+        both = added.get((own.path, own.new_hash)), removed.get((own.old_path, own.old_hash))
+        if all(both):
+            found[index] = own._replace(status="renamed")
+            repeated.update(map(id, both))
+    return [review for review in reviews if id(review) not in repeated] + found
+
+
+def _embedded_reviews(
+    sides: Sides, olds: Sequence[TextFile], news: Sequence[TextFile]
+) -> Iterator[PolicyReview]:
+    before, after = _Contents(sides.base, olds), _Contents(sides.head, news)
+    present = {text.path: text for text in news}
+    moved = {text.data for text in before.unread if text.path not in present}
+    # A generator may have been changed so that it no longer shows its shape.
+    unread = [*after.unread, *(present[t.path] for t in before.unread if t.path in present)]
+    for path in dict.fromkeys(text.path for text in unread if text.data not in moved):
+        change = Change("wider", "coverage", _UNREAD)
+        yield PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path)
+    traits: list[Callable[[_Standing], Hashable]] = [
+        lambda s: (s.entry.path, s.place, s.entry.key),
+        lambda s: (
+            (s.entry.path, s.place)
+            if s.place and not any(type(step) is int for step in s.place)
+            else None
+        ),
+        lambda s: (s.entry.path, s.entry.key),
+        lambda s: s.entry.path,
+        lambda s: s.entry.key,
+        lambda s: s.place or None,
+    ]
+    approved = {(entry.key, entry.hash) for entry in sides.head.found.entries}
+    for old, new in matched(before.standings, after.standings, traits):
+        file = present.get(old.entry.path) if old and not new else None
+        if (
+            old
+            and file
+            and file not in after.unread
+            and _is_still_filled(old, file, after.standings)
+        ):
+            why = "its key is still there, but holds nothing that can be read as a policy"
+            yield unguarded(*old.entry.key, old.entry.path, why)
+        elif review := _review(old, new, approved):
+            yield review._replace(span=new.span, line=new.line) if new else review
+
+
+def _is_still_filled(old: _Standing, file: TextFile, now: Sequence[_Standing]) -> bool:
+    """Whether the key that held a policy has a value, which may be the policy in base64."""
+    key = old.place[-1] if len(old.place) > 1 else None
+    filled = rf"""(?m)^[ \t-]*["']?{re.escape(str(key))}["']?:[ \t]*(?!\{{\}}|null|~)[^\s#]"""
+    read = sum(own.entry.path == file.path and own.place[-1:] == (key,) for own in now)
+    return isinstance(key, str) and len(re.findall(filled, file.text)) > read
+
+
+def _review(
+    old: _Standing | None, new: _Standing | None, approved: Container[tuple[Key, str]]
+) -> PolicyReview | None:
+    """What the review of the locked policies, which goes by their ids, leaves unsaid."""
+    if old and new and old.entry.key != new.entry.key:
+        changes = [
+            change for change in changes_between(old.entry, new.entry) if not change.is_remark
+        ]
+        text = f"it held {word(old.entry.id)}, and now holds {word(new.entry.id)}"
+        compared = comparison([Change("equal", "id", text, old.entry.id, new.entry.id), *changes])
+        return described(PolicyReview(*new.entry.key, "replaced", *compared), old.entry, new.entry)
+    if new and new.span and (old or (new.entry.key, new.entry.hash) not in approved):
+        is_same = old and not new.entry.differs_from(old.entry)
+        return (
+            None
+            if is_same
+            else Difference(new.entry.key, old.entry if old else None, new.entry).review()
+        )
+    if old and old.span and not new:
+        return Difference(old.entry.key, old.entry, None).review()
+    return None
+
+
+class _Contents:
+    def __init__(self, side: Snapshot, texts: Sequence[TextFile]) -> None:
+        self.standings: list[_Standing] = []
+        self.unread: list[TextFile] = []
+        for file in (file for file in texts if not file.is_excluded):
+            self.standings += [_Standing(e, e.fragment) for e in side.in_yaml.get(file.path, ())]
+            if file.path not in side.found.excluded and file.path not in side.found.broken:
+                self._read(file)
+
+    def _read(self, file: TextFile) -> None:
+        text = file.text
+        if mentions_policy(text.encode(errors="replace")):
+            _, rest = contents_of(file.path, file.root, text)
+            lines = Lines(text)
+            self.standings += [
+                _Standing(e, (), span, lines.line_at(span[0])[0]) for span, e in rest.literals
+            ]
+            if rest.is_unread or kind_of_whole(PolicyFile(file.data)) in (TEMPLATE, DOOR):
+                self.unread.append(file)

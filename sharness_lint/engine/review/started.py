@@ -1,0 +1,125 @@
+"""Which policy a launch starts, on one side of a change."""
+
+import os
+from collections import defaultdict
+from collections.abc import Container, Hashable
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.paths import common_ending
+from sharness_lint.core.text import short_hash
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.paths import entry_at
+from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.formats import DOCUMENT_KINDS, document_type
+from sharness_lint.formats.detect import kind_of
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.pins.launches import Launch, Program
+from sharness_lint.pins.text import digits_of
+from sharness_lint.project.trees.links import holds
+
+_EXACT = 1000  # the closeness of a path that counts from the launcher's folder or the project's
+
+
+class Started(NamedTuple):
+    path: str  # of the file with the launch
+    line: int
+    launch: Launch
+    entry: Entry | None = None  # None: it cannot be told
+    flaw: str = ""  # why no review vouches for that policy
+    closeness: int = 0  # how many names of the policy's path the launch spells
+
+    @property
+    def name(self) -> str:
+        written = self.launch.locked_id or self.launch.policy or short_hash(self.launch.digits)
+        return self.entry.id if self.entry else " ".join(written.split())[:200] or "no config"
+
+    @property
+    def identity(self) -> Hashable:
+        return self.entry.key if self.entry else self.launch[2:6]
+
+
+class Policies:
+    def __init__(self, side: Snapshot, ceilings: Container[str]) -> None:
+        self._side, self._ceilings = side, ceilings
+        self._read: dict[str, Entry | None] = {}
+
+    @cached_property
+    def by_digits(self) -> dict[str, Entry]:
+        entries = self._side.found.entries
+        return {digits_of(digest): entry for entry in entries for digest in entry.known_hashes()}
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Entry]]:
+        found = defaultdict(list)
+        for entry in self._side.found.entries:
+            found[entry.id].append(entry)
+        return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._side.tree.files(self._side.top):
+            found[os.path.basename(path)].append(path)
+        return found
+
+    def started(self, file: TextFile, line: int, launch: Launch) -> Started | None:
+        """None if it turns out to be another program's flag."""
+        closeness, named = max(
+            (self._named(file.path, name, launch.program) for name in launch.files()[:8]),
+            key=lambda found: bool(found[1]),
+            default=(0, []),
+        )
+        pinned = [self.by_digits[launch.digits]] if launch.digits in self.by_digits else []
+        locked = self._by_id.get(launch.locked_id, [])
+        pinned += [e for e in locked if self._side.project_of(e).root == file.root] or locked
+        if not (named or launch.is_certain):
+            return None
+        agreed = [entry for entry in named if any(entry.hash == own.hash for own in pinned)]
+        entries = agreed or (named if len({entry.hash for entry in named}) == 1 else pinned)
+        if not entries or len({entry.hash for entry in entries}) > 1:
+            return Started(file.path, line, launch, None, "cannot be found in the repository")
+        return Started(file.path, line, launch, entries[0], self._flaw(entries[0]), closeness)
+
+    def _flaw(self, entry: Entry) -> str:
+        site = self._side.site(entry.path)
+        if entry not in self._side.entries_in(entry.path):
+            return "is excluded" if site.settings.excludes(entry.path) else "is not locked"
+        if entry.path in self._ceilings:
+            return "is a ceiling"
+        return "" if self._side.project_of(entry).is_locked else "is not locked"
+
+    def _named(self, launcher: str, written: str, program: Program) -> tuple[int, list[Entry]]:
+        """The policies whose paths end most like a written one, and how many names they share."""
+        side, written = self._side, written.replace("\\", "/").replace("/", os.sep)
+        starts = dict.fromkeys(
+            [os.path.dirname(launcher), side.site(launcher).project.root, side.top]
+        )
+        exact = (os.path.normpath(os.path.join(start, written)) for start in starts)
+        name = os.path.basename(written)
+        found = [(_EXACT, e) for p in exact if not os.path.isabs(written) and (e := self._at(p))]
+        found += [
+            (common_ending(p, written), e)
+            for p in self._by_name.get(name, ())
+            if (e := self._at(p))
+        ]
+        found += [
+            (1, e) for entries in side.in_yaml.values() for e in entries if e.fragment[-1] == name
+        ]
+        found = [item for item in found if (item[1].kind in DOCUMENT_KINDS) != (program == "qed")]
+        best = max((closeness for closeness, _ in found), default=0)
+        return best, [entry for closeness, entry in found if closeness == best]
+
+    def _at(self, path: str) -> Entry | None:
+        """The policy at a path, even one that the inventory leaves out."""
+        if path not in self._read:
+            tree, self._read[path] = self._side.tree, entry_at(self._side, path)
+            if not self._read[path] and holds(tree, path, tree.repos.top(path) or self._side.top):
+                with suppress(OSError):
+                    file = PolicyFile(tree.read(path, MAX_BYTES))
+                    if (kind := kind_of(file)) in DOCUMENT_KINDS:
+                        self._read[path] = document_type(kind).examine(file, path, frozenset())[0]
+        return self._read[path]

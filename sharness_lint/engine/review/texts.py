@@ -1,0 +1,107 @@
+"""The files of a change that are no policies, as text on each side."""
+
+import codecs
+import os
+from collections.abc import Container, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from sharness_lint.core.paths import is_within
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.sides import Sides
+from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.pins.records import genre_of
+from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
+from sharness_lint.project.settings.model import Words
+from sharness_lint.project.trees.quoting import may_quote
+
+
+class TextFile(NamedTuple):
+    path: str
+    root: str  # of its project
+    data: bytes
+    is_excluded: bool  # by the base's settings, since a change must not hide its own files
+
+    @property
+    def text(self) -> str:
+        is_wide = self.data.startswith(
+            (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        )  # as Windows saves
+        return (
+            self.data.decode("utf-16", "replace")
+            if is_wide
+            else self.data.decode(errors="surrogateescape")
+        )
+
+
+def changed_texts(sides: Sides) -> tuple[list[TextFile], list[TextFile]]:
+    """The old and the new content of each tracked file that differs."""
+    olds, news = [], []
+    for path in sorted(sides.changed):
+        old, new = (text_of(sides, side, path) for side in (sides.base, sides.head))
+        if old != new:
+            olds += [old] if old else []
+            news += [new] if new else []
+    return olds, news
+
+
+def text_of(sides: Sides, side: Snapshot, path: str) -> TextFile | None:
+    """None for a policy, a lock, a binary file, prose, a record, and what the project lacks."""
+    tree, kind = side.tree, side.tree.kind(path)
+    if path in side.by_path or not is_within(path, side.top) or kind not in ("file", "link"):
+        return None
+    if path.endswith(os.sep + LOCK_NAME) or tree.standing(path) != "tracked":
+        return None
+    try:
+        data = (
+            tree.read(path, MAX_TEXT_BYTES)
+            if kind == "file" or may_quote(tree, path, side.top)
+            else b""
+        )
+    except OSError:
+        return None  # the inventory counts it
+    site = sides.base.site(path)
+    found = TextFile(path, site.project.root, data, site.settings.excludes(path))
+    is_binary = b"\0" in data[:8000] and not data.startswith((b"#!", b"\xff\xfe", b"\xfe\xff"))
+    return (
+        None
+        if is_binary or genre_of(path, found.root, data[:4096].decode("latin-1")) != "code"
+        else found
+    )
+
+
+def untouched_launchers(sides: Sides, ceilings: Container[str]) -> list[TextFile]:
+    """The files that the change leaves alone, but whose launches it may bear on. Mostly none."""
+    base, head, _, changed = sides
+    names = {os.fsencode(os.path.basename(path)) for path in _unsettling(sides, ceilings)}
+    found = []
+    for target in head.files() if names or _exclusions(base) != _exclusions(head) else ():
+        is_wanted = target.path not in changed and (names or target.is_excluded())
+        file = text_of(sides, head, target.path) if is_wanted else None
+        if (
+            file
+            and not file.is_excluded
+            and (target.is_excluded() or any(n in file.data for n in names))
+        ):
+            found.append(file)
+    return found
+
+
+def _unsettling(sides: Sides, ceilings: Container[str]) -> Iterator[str]:
+    """The changed policies whose own review does not tell what a launch of them now gets."""
+    base, head, _, changed = sides
+    names = cache(lambda side: set(map(os.path.basename, side.by_path)))
+    for path in changed:
+        old, new = base.by_path.get(path), head.by_path.get(path)
+        if new:
+            is_namesake = not old and os.path.basename(path) in names(base)
+            if is_namesake or path in ceilings or not head.project_of(new).is_locked:
+                yield path
+        elif path in head.found.excluded or (
+            old and (old.kind not in DOCUMENT_KINDS or os.path.basename(path) in names(head))
+        ):
+            yield path
+
+
+def _exclusions(side: Snapshot) -> dict[str, Words]:
+    return {folder: s.exclude for folder, s in side.workspace.all_settings().items()}

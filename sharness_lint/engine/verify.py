@@ -1,0 +1,91 @@
+"""`verify`: whether some deployed files hold only policies that a lock approves."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sharness_lint.core.change import FILE, Change, PolicyReview, gains_first
+from sharness_lint.core.entry import Difference, Entry, Key
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import is_within, relative
+from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory, Needs, total
+from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.options import Options
+from sharness_lint.formats.detect import kind_of, opens_object
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.lock.read import Lock
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.git.repositories import NoRepositories
+from sharness_lint.project.names import YAML_ENDINGS, is_json
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.reads import FileKind
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.workspace import BareWorkspace
+
+
+class Verified(NamedTuple):
+    found: Inventory
+    reviews: list[PolicyReview]  # of what the locks do not approve
+
+
+def verify(
+    names: Sequence[str], streams: Mapping[str, bytes], locks: Sequence[Lock], options: Options
+) -> Verified:
+    """`streams` has the content of those names that are standard input or pipes."""
+    disk = DiskTree()
+    disk.repos = NoRepositories()
+    unsaved = {_name_for(name, data): data for name, data in streams.items()}
+    discovery = Discovery(BareWorkspace(OverlayTree(disk, unsaved)))
+    named = [absolute(name) for name in names if name not in streams]
+    for path in (*unsaved, *named):
+        _add(discovery, path)
+    found = total(take_inventory(discovery, options, Needs(advice=True, guardrails=True), []))
+    approved: dict[Key, list[Entry]] = defaultdict(list)
+    for entry in (entry for lock in locks for entry in lock.entries.values()):
+        approved[entry.key].append(entry)
+    reviews = [
+        Difference(entry.key, next(iter(approved[entry.key]), None), entry).review()
+        for entry in found.entries
+        if not any(map(entry.same_as, approved[entry.key]))
+    ]
+    for path in sorted({*found.unread, *found.paths(UNSEARCHED)}):
+        change = Change("wider", "coverage", "it may hold a policy, and cannot be read as one")
+        reviews.append(PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path))
+    return Verified(found, gains_first(reviews))
+
+
+def _name_for(name: str, data: bytes) -> str:
+    """A stream has no ending to say what it is. A policy is JSON, and all else may be YAML."""
+    is_policy = opens_object(data) and kind_of(PolicyFile(data)) != "other"
+    return absolute(
+        f"{'stdin' if name == '-' else os.path.basename(name)}.{'json' if is_policy else 'yaml'}"
+    )
+
+
+def _add(discovery: Discovery, path: str) -> None:
+    tree, site = discovery.tree, discovery.workspace.site(path)
+    if not tree.kind(path):
+        raise UsageError(f"{relative(path)}: no such file or folder")
+    if not discovery.is_folder(path):
+        if path.endswith(YAML_ENDINGS):
+            discovery.add_walked(site, {path: "file"})
+        else:
+            discovery.add_alone(path)
+        return
+    # A launcher follows links, and does not care what git or a virtual environment is.
+    pending = [tree.resolve(path) or path]
+    files: dict[str, FileKind] = {}
+    for folder in pending:  # it grows
+        for file, kind in tree.walk(folder):
+            real = (tree.resolve(file) or file) if kind == "link" else file
+            if kind == "link" and discovery.is_folder(real):
+                pending += [] if any(is_within(real, seen) for seen in pending) else [real]
+            elif f"{os.sep}.git{os.sep}" not in file[len(folder) :]:
+                is_twice = (
+                    real != file and is_within(real, folder) and is_json(real) >= is_json(file)
+                )
+                files |= {} if is_twice and tree.kind(real) else {file: tree.kind(real) or kind}
+    if files:
+        discovery.add_walked(site, files)

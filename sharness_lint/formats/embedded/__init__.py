@@ -1,0 +1,1 @@
+"""Policies that stand inside other files: YAML, scripts and templates."""

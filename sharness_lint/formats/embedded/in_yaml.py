@@ -1,0 +1,183 @@
+"""The policies in a YAML file: strings that hold one as JSON, and mappings with a policy's keys."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.source import ANY_LINE_END, Pointer, Source, Span
+from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind
+from sharness_lint.formats.detect import kind_of
+from sharness_lint.formats.embedded.shapes import has_placeholder, may_hold_policy
+from sharness_lint.formats.embedded.yaml_nodes import Node, UnreadableError, compose
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.values import MAX_BYTES
+
+_MAX_ALIAS_DEPTH = 100
+_DOCUMENT_START = re.compile(r"(?m)^(?=---(?!\S))")
+_ACTION = re.compile(r"(?s)\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}")
+_LINE_OF_ACTIONS = re.compile(r"(?m)^[ \t\0]*\0[ \t]*\r?$")
+# The units of a scalar's spelling that each give one character which is no blank.
+_UNITS = {
+    '"': re.compile(r"\\(?:[nrt\s]|x20|u0020)|(\\(?:x..|u....|U.{8}|.)|[^ \t\r\n])"),
+    "'": re.compile(r"(''|[^ \t\r\n])"),
+    "": re.compile(r"([^ \t\r\n])"),
+}
+_AS_IN_JSON = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|true|false|null")
+
+
+class YamlPolicy(Source):
+    """Its text is that of the whole YAML file, and `file` is the policy as JSON."""
+
+    line_end = ANY_LINE_END
+
+    def __init__(self, text: str, node: Node, fragment: Pointer) -> None:
+        super().__init__(text)
+        self.fragment, self.span, self._node = fragment, (node.start, node.end), node
+        self._json: list[str] = []
+        self._size = 0
+        self._spans: dict[Span, Span] = {}  # from each value in the JSON to its place in the YAML
+        if node.kind == "mapping":
+            self._write(node)
+        self.file = PolicyFile(("".join(self._json) or node.text).encode(errors="surrogatepass"))
+
+    def find(self, pointer: Pointer, at_key: bool) -> Span:
+        return self._outer(self.file.find(pointer, at_key))
+
+    def placed(self, fault: Fault) -> Fault:
+        """A fault of `file`, at its place in the YAML. YAML is never fixed."""
+        return fault._replace(span=fault.span and self._outer(fault.span), fix=None)
+
+    def _outer(self, span: Span) -> Span:
+        if self._node.kind == "mapping":
+            return self._spans.get(span, (self.span[0], self.span[0]))
+        inner, outer = self._alignment
+        first, last = bisect_left(inner, span[0]), bisect_left(inner, span[1]) - 1
+        if not outer or last >= len(outer):
+            return self.span[0], self.span[0]
+        return outer[min(first, len(outer) - 1)][0], outer[min(max(first, last), len(outer) - 1)][1]
+
+    @cached_property
+    def _alignment(self) -> tuple[list[int], list[Span]]:
+        """YAML folds and indents a string's blanks, but keeps its other characters in order."""
+        node, (start, end) = self._node, self.span
+        opener = {"|": "\n", ">": "\n"}.get(node.style, node.style)
+        start = self.text().find(opener, start) + len(opener)
+        units = _UNITS.get(node.style, _UNITS[""]).finditer(self.text(), start, end)
+        inner = [found.start() for found in _UNITS[""].finditer(node.text)]
+        return inner, [unit.span() for unit in units if unit[1]]
+
+    def _write(self, node: Node, *, is_key: bool = False, depth: int = 0) -> None:
+        start = self._size
+        if self._size > MAX_BYTES or depth > _MAX_ALIAS_DEPTH:  # aliases can make it any size
+            raise UnreadableError
+        if node.kind == "scalar" or is_key:
+            # What YAML's versions read differently, such as 0443, stays a string and is refused.
+            is_bare = (
+                node.is_plain and not is_key and _AS_IN_JSON.fullmatch(node.text.lower() or "null")
+            )
+            self._add((node.text.lower() or "null") if is_bare else json.dumps(node.text))
+        else:
+            self._add("[" if node.kind == "list" else "{")
+            pairs = [(None, item) for item in node.items] if node.kind == "list" else node.members()
+            for index, (key, value) in enumerate(pairs):
+                self._add("," * bool(index))
+                if key:
+                    self._write(key, is_key=True)
+                    self._add(":")
+                self._write(value, depth=depth + 1)
+            self._add("]" if node.kind == "list" else "}")
+        self._spans[start, self._size] = node.start, node.end
+
+    def _add(self, text: str) -> None:
+        self._json.append(text)
+        self._size += len(text)
+
+
+@lru_cache(maxsize=2)  # each changed policy of a file asks for its place
+def policies_in_yaml(text: str) -> dict[Pointer, YamlPolicy]:
+    """By fragment. Only the documents that mention a policy's key are parsed."""
+    found: dict[Pointer, YamlPolicy] = {}
+    offset = 0
+    for document in _DOCUMENT_START.split(text):
+        if may_hold_policy(document):
+            with suppress(UnreadableError):
+                for policy in _in_document(text, document, offset):
+                    while policy.fragment in found:
+                        policy.fragment += ("again",)
+                    found[policy.fragment] = policy
+        offset += len(document)
+    return found
+
+
+def _in_document(text: str, document: str, offset: int) -> list[YamlPolicy]:
+    try:
+        top = compose(document, offset)
+    except UnreadableError:
+        top = compose(_without_actions(document), offset)
+    found, seen = [], set()
+    pending: list[tuple[Node, Pointer]] = [(top, _name_of_document(top))] if top else []
+    while pending:
+        node, fragment = pending.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if not _is_policy(node):
+            pending += reversed(list(_children(node, fragment)))
+        # What a template fills in cannot be known. Such a file is unread.
+        elif not has_placeholder(text[node.start : node.end]):
+            policy = YamlPolicy(text, node, fragment)
+            is_whole = not has_placeholder(policy.file.data.decode(errors="replace"))  # aliases too
+            found += [policy] if is_whole and kind_of(policy.file) in DOCUMENT_KINDS else []
+    return found
+
+
+def _without_actions(document: str) -> str:
+    """A template as YAML of the same length, so that a policy written out in it can be read."""
+    marked = _ACTION.sub(lambda found: re.sub(r"[^\r\n]", "\0", found[0]), document)
+    return _LINE_OF_ACTIONS.sub(lambda found: found[0].replace("\0", " "), marked).replace(
+        "\0", "x"
+    )
+
+
+def _is_policy(node: Node) -> bool:
+    if node.kind == "scalar":
+        return node.text.lstrip().startswith("{") and may_hold_policy(node.text)
+    members = (
+        {key.text: value.text for key, value in node.members()} if node.kind == "mapping" else {}
+    )
+    if (
+        "level" in members
+        and claiming_kind(members | {"level": _number(members["level"])}) == "level"
+    ):
+        return True
+    is_beside = all if members.get("pbp") != "1" else any  # in sports, pbp is play-by-play
+    return "pbp" in members and is_beside(key in members for key in ("files", "network"))
+
+
+def _number(text: str) -> int | None:
+    return int(text) if text in ("3", "4", "5") else None
+
+
+def _children(node: Node, fragment: Pointer) -> Iterator[tuple[Node, Pointer]]:
+    """An item of a list goes by its name if it has one, since that outlasts a new order."""
+    if node.kind == "mapping":
+        pairs = zip(node.items[::2], node.items[1::2], strict=True)
+        yield from ((value, (*fragment, key.text)) for key, value in pairs)
+    elif node.kind == "list":
+        for index, item in enumerate(node.items):
+            yield item, (*fragment, _member(item, "name").text or index)
+
+
+def _name_of_document(top: Node) -> Pointer:
+    metadata = _member(top, "metadata")
+    names = _member(top, "kind"), _member(metadata, "namespace"), _member(metadata, "name")
+    return ("/".join(name.text for name in names if name.text),)
+
+
+def _member(node: Node, name: str) -> Node:
+    pairs = node.members() if node.kind == "mapping" else ()
+    return next((value for key, value in pairs if key.text == name), Node("scalar", 0, 0))

@@ -1,0 +1,85 @@
+"""One YAML document as nodes with their places. Tags are not followed, so nothing is run."""
+
+from typing import Any, Literal
+
+import yaml
+
+from sharness_lint.core.source import BOM, Lines
+
+_MAX_DEPTH = 100
+_LINE_END = "\r\n|[\r\n\x85\u2028\u2029]"
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml is ten times as quick
+
+
+class UnreadableError(Exception):
+    """The document is no YAML, or too deep."""
+
+
+class Node:
+    __slots__ = ("end", "is_plain", "items", "kind", "start", "style", "text")
+
+    def __init__(self, kind: Literal["scalar", "list", "mapping"], start: int, end: int) -> None:
+        self.kind, self.start, self.end = kind, start, end
+        self.text = self.style = ""
+        self.is_plain = False  # a scalar whose type depends on its spelling
+        self.items: list[Node] = []  # in a mapping, each key and then its value
+
+    def members(self) -> "list[tuple[Node, Node]]":
+        """The pairs of a mapping, with those that `<<` merges in."""
+        found: list[tuple[Node, Node]] = []
+        seen, pending = {self}, [self]
+        for mapping in pending:  # it grows
+            taken = {key.text for key, _ in found}
+            for key, value in zip(mapping.items[::2], mapping.items[1::2], strict=True):
+                if key.text == "<<" and key.is_plain:
+                    merged = value.items if value.kind == "list" else [value]
+                    pending += [m for m in merged if m.kind == "mapping" and m not in seen]
+                    seen.update(merged)
+                elif key.text not in taken:
+                    found.append((key, value))
+        return found
+
+
+def compose(document: str, offset: int) -> Node | None:
+    """`offset` is where the document starts in its file. Raises UnreadableError."""
+    starts = Lines(document, _LINE_END).starts
+    top = Node("list", 0, 0)
+    anchors: dict[str | None, Node] = {}
+    stack: list[tuple[Node, str | None]] = [(top, None)]
+
+    def place(mark: Any) -> int:
+        return int(offset + starts[min(mark.line, len(starts) - 1)] + mark.column)
+
+    try:
+        for event in yaml.parse(document.removeprefix(BOM), _LOADER):
+            if isinstance(event, yaml.ScalarEvent):
+                node, anchor = (
+                    Node("scalar", place(event.start_mark), place(event.end_mark)),
+                    event.anchor,
+                )
+                node.text, node.style, node.is_plain = (
+                    event.value,
+                    event.style or "",
+                    event.implicit[0],
+                )
+            elif isinstance(event, yaml.CollectionStartEvent):
+                is_list = isinstance(event, yaml.SequenceStartEvent)
+                opened = Node("list" if is_list else "mapping", place(event.start_mark), 0)
+                stack.append((opened, event.anchor))
+                if len(stack) > _MAX_DEPTH:
+                    raise UnreadableError
+                continue
+            elif isinstance(event, yaml.CollectionEndEvent):
+                node, anchor = stack.pop()
+                node.end = place(event.end_mark)
+            elif isinstance(event, yaml.AliasEvent):
+                node, anchor = anchors[event.anchor], None
+            else:
+                continue
+            anchors[anchor] = node
+            stack[-1][0].items.append(node)
+    except (yaml.YAMLError, KeyError, ValueError) as error:
+        raise UnreadableError from error
+    if len(top.items) > 1:
+        raise UnreadableError
+    return top.items[0] if top.items else None

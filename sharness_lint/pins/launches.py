@@ -1,0 +1,136 @@
+"""The places in a file that start something under a policy, as far as its text shows."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import product
+from typing import Literal, NamedTuple
+
+from sharness_lint.core.source import Span
+from sharness_lint.pins.command import END_OF_OPTIONS, command_at, is_another_program
+from sharness_lint.pins.context import Nesting, Variables
+from sharness_lint.pins.search import code_pins
+from sharness_lint.pins.text import HASH, digits_of
+from sharness_lint.project.names import YAML_ENDINGS
+
+Program = Literal["launcher", "qed", "hash"]  # "hash": a pin that stands in no launcher's command
+# How a launch makes sure of its policy, weakest first.
+NO_PIN, COMPUTED, FROM_OUTSIDE, PINNED = range(4)
+
+KEYWORDS = (b"--policy", b"--expect-hash", b"--locked", b"--agent", b"--config", b"qed")
+
+_GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
+_ANCHOR = re.compile(
+    rf"--(?:policy|expect-hash|config|agent)(?![\w-])"
+    rf"|(?<![\w.-])qed{_GAP}(?:hook|serve|mcp|proxy|check|install)(?![\w./-])"
+)
+_QED = re.compile(rf"(?<![\w.-])qed{_GAP}(?P<verb>[a-z]+)(?![\w./-])")
+_OUR_FLAGS = re.compile(r"--(?:policy|expect-hash|agent)\b")
+_DECIDING = ("hook", "serve", "mcp", "proxy", "check", "install")
+_LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{_GAP}(?:run|contain)\b")
+_NO_LAUNCH = re.compile(r"sharness[-_]lint\W+(?:hash\W+--expect-hash|verify)")
+_LOCKED = re.compile(rf"""\bhash{_GAP}--locked{_GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'`),;|&]+)""")
+_COMPUTING = re.compile(
+    r"(?i)\$\(|`|sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
+)
+_FILE = re.compile(
+    r"""(?<=")[^"\n]+\.\w+(?=\\?")|(?<=')[^'\n]+\.\w+(?=')|[^\s"'`,;=<>()\[\]\\]+(?:\\[\w.-]+)*"""
+)
+_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|((?<!\S)#.*|^[ \t]*//.*)""", re.MULTILINE)
+
+
+class Launch(NamedTuple):
+    span: Span
+    program: Program
+    policy: str = ""  # what follows --policy, or qed's --config, with its variables filled in
+    pin: int = NO_PIN
+    digits: str = ""  # of its pinned hash
+    locked_id: str = ""  # in `hash --locked ID`
+    is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
+    other_rules: str = ""  # qed's own --policy, which replaces the config's rules
+    runs: str = ""  # the command that it confines
+    setting: tuple[str, ...] = ()  # the lines that it is nested under
+
+    def files(self) -> list[str]:
+        """The words of `policy` that may be the name of its file, the likeliest first."""
+        words = [word.strip("{}").split(":-")[-1] for word in _FILE.findall(self.policy)]
+        return sorted(words, key=lambda word: not word.lower().endswith((".json", *YAML_ENDINGS)))
+
+
+def without_comments(text: str) -> str:
+    """The text with blanks for its comments, so that every offset stays."""
+    return _COMMENT.sub(lambda found: " " * len(found[0]) if found[1] else found[0], text)
+
+
+def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
+    """`known` has the digits of the policies' hashes."""
+    text = without_comments(text)
+    variables, done = Variables(text), 0
+    launches: list[Launch] = []
+    for anchor in _ANCHOR.finditer(text):
+        if anchor.start() >= done:
+            start, done = command_at(text, anchor.start())
+            launches += _of_command(text, (start, done), anchor.span(), variables)
+    digits, ids = {launch.digits for launch in launches}, {own.locked_id for own in launches}
+    for pin in code_pins(path, text, known).pins:
+        if pin.digits in known and pin.digits not in digits:
+            launches.append(Launch(pin.span, "hash", pin=PINNED, digits=pin.digits))
+    for found in _LOCKED.finditer(text):
+        if (name := variables.filled(found[1])[0]) not in ids:
+            launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
+    nesting = Nesting(text)
+    return [own._replace(setting=nesting.above(own.span[0])) for own in sorted(launches)]
+
+
+def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> Iterator[Launch]:
+    """Each launch in a command. After a `--` that follows our flags comes another program."""
+    start, end = extent
+    cut = END_OF_OPTIONS.search(text, anchor[1], end)
+    options, rest = text[start : cut.start() if cut else end], text[cut.end() : end] if cut else ""
+    runs = " ".join(re.findall(r"""[^\s"',\]\\)]+""", re.sub(r"</?\w+>|(?m:^\s*- )", " ", rest)))
+    qed, config = _QED.search(options), _value(options, "--config")
+    # In a container, the image may be all that says qed.
+    is_qed = qed["verb"] in _DECIDING if qed else config and not _OUR_FLAGS.search(options)
+    if is_qed:
+        other_rules = _value(options, "--policy") or ""
+        for file in variables.filled(config or ""):
+            yield Launch(
+                anchor, "qed", file, is_certain=bool(qed), other_rules=other_rules, runs=runs
+            )
+    elif not ((qed and not _LAUNCHER.search(options)) or _NO_LAUNCH.search(options)):
+        yield from _of_launcher(options, Launch(anchor, "launcher", runs=runs), variables)
+    if cut and (inner := _ANCHOR.search(text, cut.end(), end)):
+        is_nested = _LAUNCHER.search(options) and not (_LAUNCHER.search(rest) or _QED.search(rest))
+        yield from () if is_nested else _of_command(text, (cut.end(), end), inner.span(), variables)
+
+
+def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
+    policy, pin = _value(options, "--policy"), _value(options, "--expect-hash")
+    is_named = bool(_LAUNCHER.search(options))
+    is_ours = pin and not is_another_program(options, options.index("--expect-hash"))
+    if policy is None and not (is_named or is_ours):
+        return
+    if policy is None and pin is None:  # `contain` makes its policy from its flags
+        policy = " ".join(options[options.find("contain") :].split())
+    is_certain = is_named or pin is not None
+    for file, value in product(variables.filled(policy or ""), variables.filled(pin or "")):
+        yield _pinned(launch._replace(policy=file, is_certain=is_certain), value)
+
+
+def _pinned(launch: Launch, value: str) -> Launch:
+    if locked := _LOCKED.search(value):
+        return launch._replace(pin=PINNED, locked_id=locked[1])
+    if found := re.search(HASH, re.sub(r"""["'\s]""", "", value)):
+        return launch._replace(pin=PINNED, digits=digits_of(found[0]))
+    if not re.search(r"\w", value):
+        return launch
+    is_computed = _COMPUTING.search(re.sub(r"\$\([A-Z_]+\)", "", value))  # Kubernetes has $(NAME)
+    return launch._replace(pin=COMPUTED if is_computed else FROM_OUTSIDE)
+
+
+def _value(options: str, flag: str) -> str | None:
+    """What stands between a flag and the next. Of a repeated flag the last one counts."""
+    values = re.findall(rf"(?s){flag}(?![\w-])((?:\$\([^()]*\)|.)*?)(?=(?<![\w-])--\w|\Z)", options)
+    if not values:
+        return None
+    plain = re.sub(r"</?\w+>|&quot;|\\\r?\n|(?m:^\s*- )", " ", values[-1])
+    return re.sub(r"""^["'](?=\s*[,\n])|^[\s=,]+|[\s,\]]+["']?\s*$""", "", plain).strip(" ,\r\n")
