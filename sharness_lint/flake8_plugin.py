@@ -30,7 +30,7 @@ class Plugin:
 
     def run(self) -> Iterator[tuple[int, int, str, type]]:
         is_json = self._filename.lower().endswith(".json")
-        if not (is_json or any(mark in self._text for mark in ("pbp", *MARKS))):
+        if not (is_json or any(mark in self._text for mark in ("pbp", "workspace", *MARKS))):
             return  # nearly every file, before anything more is imported or read
 
         from sharness_lint.engine.check.flake8 import check_json, check_python

@@ -67,9 +67,6 @@ def print_run(
         (len(found.paths(UNSEARCHED)), "could not be searched for policies and pins"),
         (len(found.excluded), "left out by `exclude`"),
     ]
-    levels = len(found.paths("level"))
-    if levels and not quiet:
-        news.append((levels, "of level 3 to 5, checked as text but not for shape or compiled"))
     has_news = any(number for number, _ in news)
     if parsed.format == "concise":  # it has no help lines, but the lock's steps are not guessable
         steps = dict.fromkeys(f.help for f in findings if f.rule in MENDED_BY_LOCK)

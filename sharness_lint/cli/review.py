@@ -15,6 +15,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.run import Review, against_locks, against_revision
+from sharness_lint.formats import are_comparable
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.paths import absolute
@@ -70,7 +71,7 @@ def _two_files(parsed: Parsed) -> Review | None:
     old, new = (examine(name, parsed, for_review=True) for name in parsed.operands)
     if not (old and new):
         return None
-    if old.kind != new.kind:
+    if not are_comparable(old, new):
         raise UsageError(f"a {old.kind} and a {new.kind} cannot be compared")
     if not new.differs_from(old):
         return Review(Inventory(), [])

@@ -11,6 +11,9 @@ from sharness_lint.core.text import literal, quoted
 
 Key = tuple[str, str]  # kind and id
 Table = dict[str, Any]
+# Beside an entry's own kind, the kinds of its other hashes:
+COMPILED = "compiled"  # that of the v0 policy which it compiles to
+CONTAINED = "contained"  # its own again, if `sharness-ai contain` can come to it
 Check = Callable[[Any], object]
 
 
@@ -111,9 +114,17 @@ class Entry(Block):
         """Its paths, ports and caps, as a v0 policy's table has them. None if they are unknown."""
         return None
 
-    def known_hashes(self) -> tuple[str, ...]:
-        """Each hash that a launch may know this policy by."""
-        return (self.hash,)
+    def estimate(self) -> Table | None:
+        """What it probably grants. This may raise an alarm, and never passes anything."""
+        return self.grants()
+
+    def place(self, pointer: Pointer) -> Pointer:
+        """Where its file states a part of `grants`."""
+        return pointer
+
+    def hashes(self) -> list[tuple[Key, str]]:
+        """Each hash that a pin may know it by. The kind in each key says which hash that is."""
+        return [(self.key, self.hash)]
 
     def compact(self) -> None:
         """Keep only the text, which takes a fraction of the memory."""
@@ -189,6 +200,10 @@ def described(review: PolicyReview, old: Entry | None, new: Entry | None) -> Pol
         old_hash=old.hash if old else "",
         new_hash=new.hash if new else "",
     )
+
+
+def hashes_of(entries: Iterable[Entry]) -> dict[Key, str]:
+    return {key: digest for entry in entries for key, digest in entry.hashes()}
 
 
 def are_same(one: Entry | None, other: Entry | None) -> bool:

@@ -61,7 +61,8 @@ def _reasons(entry: Entry, filters: Sequence[Reach]) -> list[str] | None:
     """The entries by which a policy meets every filter, or None if it fails one."""
     if not filters:
         return []
-    if not (grants := entry.grants()):
+    if not (grants := entry.estimate()):
         return None
-    found = [[grant.text for grant, _ in reach.by(grants)] for reach in filters]
+    aside = "" if entry.grants() else " (estimated)"
+    found = [[grant.text + aside for grant, _ in reach.by(grants)] for reach in filters]
     return list(dict.fromkeys(text for texts in found for text in texts)) if all(found) else None

@@ -9,6 +9,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted, suggestion
+from sharness_lint.formats.levels import rules as level_rules
 from sharness_lint.formats.qed import rules as qed_rules
 from sharness_lint.formats.v0 import advice_rules, risk_rules
 from sharness_lint.formats.v0 import rules as v0_rules
@@ -16,14 +17,8 @@ from sharness_lint.guardrails import rules as guardrail_rules
 from sharness_lint.lock import rules as lock_rules
 from sharness_lint.project.settings.model import Settings, Words
 
-RULES = (
-    *v0_rules.RULES,
-    *advice_rules.RULES,
-    *lock_rules.RULES,
-    *guardrail_rules.RULES,
-    *risk_rules.RULES,
-    *qed_rules.RULES,
-)
+_MODULES = (v0_rules, advice_rules, lock_rules, guardrail_rules, risk_rules, level_rules, qed_rules)
+RULES: tuple[Rule, ...] = tuple(sorted(rule for module in _MODULES for rule in module.RULES))
 
 
 class Choice(NamedTuple):
@@ -100,7 +95,7 @@ class Selectors(dict[str, Selector]):
 
 def ignored_errors(settings: Settings) -> list[tuple[Rule, str | None]]:
     """Each error that the settings ignore, with the pattern of its files, or None for all files."""
-    errors = [rule for rule in RULES if rule.ignorable]
+    errors = [rule for rule in RULES if rule.ignorable and rule.code.startswith("PBP4")]
     everywhere = _resolve(Choice(settings.select, settings.extend_select, settings.ignore)).ignored
     return [
         *((rule, None) for rule in errors if rule.code in everywhere),

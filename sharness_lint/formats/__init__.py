@@ -4,14 +4,23 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from sharness_lint.core.entry import Block, Table
+from sharness_lint.core.entry import Block, Entry, Table
 from sharness_lint.formats.document import DocumentEntry
+
+
+def _is_level_document(value: Table) -> bool:
+    """The launcher goes by `level` alone, so deleting `pbp` must not take one out of our sight."""
+    needed = {4: ("profile", "blanks"), 5: ("contain",)}
+    if "level" not in value or (level := value["level"]) not in (3, 4, 5):
+        return False
+    return "pbp" in value or all(key in value for key in needed.get(level, ("pbp",)))
+
 
 # By kind, in the lock's order: the format's folder; the class in its entry.py; and, if a policy is
 # one JSON object, the test by which the format claims one. Of two claims, the later row's wins.
 _FORMATS: dict[str, tuple[str, str, Callable[[Table], bool] | None]] = {
     "policy": ("v0", "PolicyEntry", lambda value: "pbp" in value),
-    "level": ("levels", "LevelEntry", lambda v: "pbp" in v and v.get("level") in (3, 4, 5)),
+    "level": ("levels", "LevelEntry", _is_level_document),
     "bundle": ("qed", "BundleEntry", None),
 }
 # Tables that entries build on. They follow the entries, and are not approved on their own.
@@ -20,6 +29,10 @@ _SHARED = {"pack": ("qed", "PackTable")}
 KINDS, SHARED_KINDS = tuple(_FORMATS), tuple(_SHARED)
 _CLAIMS = [(kind, claims) for kind, (_, _, claims) in reversed(_FORMATS.items()) if claims]
 DOCUMENT_KINDS = tuple(kind for kind, _ in _CLAIMS)
+
+
+def are_comparable(one: Entry, other: Entry) -> bool:
+    return one.kind == other.kind or {one.kind, other.kind} <= {*DOCUMENT_KINDS}
 
 
 def claiming_kind(value: Table) -> str | None:

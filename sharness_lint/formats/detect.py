@@ -17,6 +17,7 @@ DOOR = "door"  # the policy of one of upstream's brokers
 
 _RECOGNISED_BY_KEYS = set(DOCUMENT_KINDS) - {"policy"}
 _ESCAPED_LETTER = re.compile(rb"\\(?:u00|x|U000000)(?:70|62)").search
+_DOOR_KEYS = {"rows", "defaults", "hosts", "ports", "refuse_ip_literals", "max_connections"}
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
 _PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
@@ -26,8 +27,9 @@ def may_be_policy(data: bytes) -> bool:
     """A quick test that lets most other JSON go unparsed."""
     return (
         b"pbp" in data
-        or b"\\u0070" in data
-        or b"\\u0062" in data
+        or (b'"level"' in data and (b'"contain"' in data or b'"blanks"' in data))
+        or b"\\u006" in data
+        or b"\\u007" in data
         or b"\0" in data[:4]
         or len(data) > MAX_BYTES
     )
@@ -35,7 +37,8 @@ def may_be_policy(data: bytes) -> bool:
 
 def mentions_policy(data: bytes) -> bool:
     """The same for text of any syntax."""
-    return b"pbp" in data or (b"\\" in data and _ESCAPED_LETTER(data) is not None)
+    is_like_level = b"workspace" in data and b"level" in data
+    return b"pbp" in data or is_like_level or (b"\\" in data and _ESCAPED_LETTER(data) is not None)
 
 
 def kind_of(document: PolicyFile) -> Kind:
@@ -45,9 +48,7 @@ def kind_of(document: PolicyFile) -> Kind:
         return "policy" if _starts_like_policy(document) else "other"
     if document.scan.complete:
         kind = kind_of_value(document.scan.value)
-        if kind in _RECOGNISED_BY_KEYS or not _is_malformed(
-            document
-        ):  # either way, its faults are reported
+        if kind in _RECOGNISED_BY_KEYS or not _is_malformed(document):
             return kind
     has_key = isinstance(document.scan.value, dict) and "pbp" in document.scan.value
     return "policy" if has_key or _mentions_key(document.data) else "other"
@@ -71,8 +72,11 @@ def kind_of_whole(document: PolicyFile) -> Kind:
 
 def kind_of_value(value: Any) -> Kind:
     kind = claiming_kind(value) if isinstance(value, dict) else None
-    is_template = kind == "policy" and "profile" in value and "template" in value
-    return TEMPLATE if is_template else kind or "other"
+    if kind == "policy" and "profile" in value and "template" in value:
+        return TEMPLATE
+    if kind == "policy" and not ("files" in value or "network" in value or "level" in value):
+        return kind if _DOOR_KEYS.isdisjoint(value) else DOOR
+    return kind or "other"
 
 
 def _is_malformed(document: PolicyFile, *tolerated: Rule) -> bool:

@@ -25,11 +25,6 @@ class DocumentEntry(Entry):
         """The id that a file states, even if it is refused."""
 
     @staticmethod
-    def refusal_when_named(file: PolicyFile) -> Fault | None:
-        """The error for a file that was named to `check` or `hash`, if this format has one."""
-        return None
-
-    @staticmethod
     def fixed(file: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
         """What `--fix` writes, or None to leave the file as it is."""
         return None

@@ -9,7 +9,7 @@ from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.grant import Grant
 from sharness_lint.core.paths import relative
-from sharness_lint.formats.v0.reach import Reach, grant_at
+from sharness_lint.formats.v0.reach import Reach
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, excuses, has_expired, rule_of
@@ -93,7 +93,7 @@ class Guard:
         # A ceiling describes the limit, to which `forbid` adds. A link offers it as a policy.
         holding = (r for r in guardrails if r in linked or not self.is_ceiling(r, entry.path))
         breaches = [breach for rail in holding for breach in self._breaches(rail, entry)]
-        breaches += [Breach(f, grant_at(entry.grants() or {}, f.pointer), None) for f in advice]
+        breaches += [Breach(fault, fault.grant, None) for fault in advice]
         named = (e for layer in site.layers for e in layer.exceptions_for(entry.id))
         own = [exception for exception in named if exception.covers(entry.path)]
         faults, used = [], set()
@@ -147,20 +147,24 @@ class Guard:
         ceiling, grants = self.ceiling(guardrail), entry.grants()
         if not grants:
             rule = rules.ABOVE_CEILING if guardrail.ceiling else rules.FORBIDDEN_GRANT
-            message = f"a {entry.noun} cannot be held to its guardrail{because}"
-            fault = Fault(rule, message, f"write a Policy v0 file, {excepted}", entry.id_pointer)
+            message = f"its profile decides what it grants, so no guardrail can hold it{because}"
+            fault = Fault(rule, message, f"write it at level 3, {excepted}", entry.id_pointer)
             yield Breach(fault, None, guardrail.settings)
             return
         for grant in ceiling.exceeded_by(grants) if ceiling else ():
             assert ceiling
             message = f"{grant.text} is above the ceiling {relative(ceiling.path)}{because}"
             fitting = partial(_fitting_help, ceiling, grant, excepted)
-            fault = Fault(rules.ABOVE_CEILING, message, fitting, grant.pointer)
+            fault = Fault(
+                rules.ABOVE_CEILING, message, fitting, entry.place(grant.pointer), grant=grant
+            )
             yield Breach(fault, grant, guardrail.settings)
         for grant, banned in self._forbidden(guardrail).by(grants) if guardrail.forbidden else ():
             how = "is forbidden" if grant == banned else f"reaches the forbidden {banned.text}"
             message, help = f"{grant.text} {how}{because}", f"narrow or remove it, {excepted}"
-            fault = Fault(rules.FORBIDDEN_GRANT, message, help, grant.pointer)
+            fault = Fault(
+                rules.FORBIDDEN_GRANT, message, help, entry.place(grant.pointer), grant=grant
+            )
             yield Breach(fault, grant, guardrail.settings)
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
-from sharness_lint.core.entry import Block, Entry, Key
+from sharness_lint.core.entry import Block, Entry, Key, hashes_of
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0.entry import PolicyEntry
@@ -66,7 +66,7 @@ class Lock:
         return LockText(self.data.decode())
 
     def hashes(self) -> dict[Key, str]:
-        return {key: entry.hash for key, entry in self.entries.items()}
+        return hashes_of(self.entries.values())
 
 
 def _building_on(entry: Entry, shared: Block | None) -> Entry:

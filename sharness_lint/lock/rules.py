@@ -152,6 +152,28 @@ EARLIER_DRIFT = warning(
     good=_session(_WRITE, _LOCK, _COMMIT, "sharness-lint hook check"),
 )
 
+_LEVEL_5 = (
+    """echo '{"pbp": 1, "level": 5, "contain": {"agent": "a", "workspace": "/w"}}' > job.json"""
+)
+_RUN = "echo 'sharness-ai run --policy job.json -- x' > run.sh"
+_COMPARE_HASH = """echo 'assert os.environ["SHARNESS_AI_POLICY_HASH"] == "{}"' > app.py"""
+LEVEL_DOCUMENT = error(
+    "PBP214",
+    "level-document",
+    "`sharness-ai run` refuses a level document or a door policy, whatever hash it is given.",
+    bad=_session(_LEVEL_5, _LOCK, _RUN, _CHECK),
+    good=_session(_WRITE, _LOCK, _RUN, _CHECK),
+    ignorable=True,
+)
+UNVERIFIABLE_PIN = warning(
+    "PBP417",
+    "unverifiable-pin",
+    "SHARNESS_AI_POLICY_HASH holds the hash of the compiled policy. "
+    "For a level 4 or 5 document that depends on the launcher's profile, so we cannot know it.",
+    bad=_session(_LEVEL_5, _LOCK, _COMPARE_HASH.format("sha256:" + "0" * 64), _CHECK),
+    good=_session(_LEVEL_5, _LOCK, _COMPARE_ID.format("a"), _CHECK),
+)
+
 RULES = rules_in(globals())
 # Their help is a command, which even the concise format prints.
 MENDED_BY_LOCK = frozenset(RULES) - {
@@ -160,4 +182,6 @@ MENDED_BY_LOCK = frozenset(RULES) - {
     STALE_PIN,
     UNKNOWN_POLICY_ID,
     INVALID_SETTINGS,
+    LEVEL_DOCUMENT,
+    UNVERIFIABLE_PIN,
 }

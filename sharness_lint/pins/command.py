@@ -68,3 +68,10 @@ def is_another_program(text: str, at: int) -> bool:
     words = [word for word in words if not _NOT_A_PROGRAM.fullmatch(word)]
     program = " ".join(takewhile(lambda word: not word.startswith("-"), words))
     return bool(program) and program.isascii() and not _MAY_LAUNCH.search(program)
+
+
+def verb_at(text: str, at: int) -> str:
+    """Which of the launcher's commands stands before an offset, if one does."""
+    before = text[command_at(text, at)[0] : at]
+    verbs = re.findall(r"""(?<![\w./-])(run|contain|hash|serve)["',\s]""", before)
+    return str(verbs[-1]) if verbs else ""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sharness_lint.core.entry import Key
+from sharness_lint.core.entry import COMPILED, CONTAINED, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import quoted, short_hash
@@ -28,7 +28,7 @@ class NamedPolicy(NamedTuple):
 
     path: str
     key: Key
-    hashes: tuple[str, ...]  # its hash, and any other that may stand for it
+    hashes: tuple[str, ...]  # its hash, and any that may stand for it; none if `run` refuses it
 
 
 class Judgement(NamedTuple):
@@ -53,6 +53,8 @@ class Judge:
         self._holders: dict[str, list[str]] = defaultdict(list)  # the roots that approve a hash
         self._namers: dict[str, list[str]] = defaultdict(list)  # the roots that have an id
         self.retired: dict[str, list[_Retired]] = defaultdict(list)  # by the hash's digits
+        self._kinds: dict[str, set[str]] = defaultdict(set)  # which kinds of hash a hash is
+        self._has_estimates = False  # some level document has a compiled hash that we cannot know
         self._newcomers: set[tuple[Key, str]] = set()
         homes: dict[tuple[Key, str | None], str] = {
             item: k.root for k in projects for item in k.approved.items()
@@ -60,8 +62,10 @@ class Judge:
         for root, approved, current, earlier in projects:
             had = {key for key, _ in earlier}
             self._newcomers.update(item for item in approved.items() if item[0] not in had)
-            for digest in approved.values():
+            for (kind, name), digest in approved.items():
                 self._holders[digest].append(root)
+                self._kinds[digest].add(kind)
+                self._has_estimates |= kind == "level" and (COMPILED, name) not in approved
             for key in {*approved, *(key for key, _ in earlier if key in current)}:
                 self._namers[key[1]].append(root)
             kept = {*current.values()}
@@ -82,10 +86,16 @@ class Judge:
             return Judgement(Fault(rules.UNKNOWN_POLICY_ID, message, help, span=pin.span))
         if len(pin.digits) != DIGITS:
             message = f"the pin {_short(pin)} has {len(pin.digits)} digits, and a hash has {DIGITS}"
-            help = f"write {owner.hashes[0]}" if owner else "paste the whole hash again"
+            help = (
+                f"write {owner.hashes[0]}"
+                if owner and owner.hashes
+                else "paste the whole hash again"
+            )
             return Judgement(_stale(pin, message, f"{help}; {_EXCUSE}"))
         if owner:
-            return self._against_owner(pin, owner)
+            return self._against_owner(pin, owner) if owner.hashes else None
+        if misfit := self._misfit(pin):
+            return Judgement(misfit)
         forms = (pin.digits, "sha256:" + pin.digits)
         holders = [holder for form in forms for holder in self._holders.get(form, ())]
         if pin.kind == "hash" and self._is_near(self._holders.get(pin.value, ()), root):
@@ -101,8 +111,23 @@ class Judge:
         # Bare digits are another tool's business, unless this lock has such hashes too.
         if pin.kind == "value" or not (":" in pin.value or self._has_bare_hashes):
             return None
+        if pin.taker == "variable" and self._has_estimates:
+            message = f"the pin {_short(pin)} cannot be verified"
+            help = "it may be the compiled hash of a level 4 or 5 document; compare the id instead"
+            return Judgement(Fault(rules.UNVERIFIABLE_PIN, message, help, span=pin.span))
         message = f"no locked policy has the pinned hash {_short(pin)}"
         return Judgement(_stale(pin, message, f"correct it; {_EXCUSE}"))
+
+    def _misfit(self, pin: Pin) -> Fault | None:
+        """The fault of an approved hash that its place can never match."""
+        kinds = self._kinds.get(pin.value)
+        if kinds and pin.taker == "contain" and CONTAINED not in kinds:
+            message = f"`contain` cannot come to the hash {_short(pin)}"
+            return _stale(pin, message, "pin a level 5 document as `contain --save` writes it")
+        if kinds and pin.taker in ("run", "variable") and kinds <= {"level", CONTAINED}:
+            message = f"the pin {_short(pin)} is a level document's own hash"
+            return _stale(pin, message, "this place takes the hash of the compiled policy")
+        return None
 
     @staticmethod
     def _is_near(roots: Sequence[str], root: str) -> bool:
@@ -136,16 +161,16 @@ class Judge:
     @staticmethod
     def _old(pin: Pin, retired: list[_Retired]) -> Judgement:
         kind, name = retired[0].key
-        message = f"the pin {_short(pin)} is the old hash of {kind} {quoted(name)}"
+        which = "compiled hash" if kind == COMPILED else "hash"
+        kind = "level" if kind in (COMPILED, CONTAINED) else kind
+        message = f"the pin {_short(pin)} is the old {which} of {kind} {quoted(name)}"
         # Two projects can have had the same hash, and then nothing says which is meant.
         successor, *rivals = {old.successor for old in retired}
         if rivals or not successor:
             why = "several policies had that hash" if rivals else "that id is gone"
             return Judgement(_stale(pin, message, f"{why}, so correct it by hand; {_EXCUSE}"), True)
         fault = _stale(pin, message, f"its hash is now {successor}; {_EXCUSE}")
-        return Judgement(
-            fault, True, successor, (retired[0].home, retired[0].heir or retired[0].key)
-        )
+        return Judgement(fault, True, successor, (retired[0].home, retired[0].heir or (kind, name)))
 
 
 def _short(pin: Pin) -> str:

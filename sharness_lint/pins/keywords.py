@@ -8,4 +8,4 @@ _FLAG, _VARIABLE_PREFIX = (mark.encode() for mark in MARKS)
 
 
 def has_mark(data: bytes) -> bool:
-    return _FLAG in data or _VARIABLE_PREFIX in data
+    return _FLAG in data or _VARIABLE_PREFIX in data or b"--policy" in data

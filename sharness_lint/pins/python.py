@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from sharness_lint.core.python_source import PythonSource
-from sharness_lint.pins.command import is_another_program
+from sharness_lint.pins.command import is_another_program, verb_at
 from sharness_lint.pins.keywords import FLAG, VARIABLE_PREFIX
 from sharness_lint.pins.text import DAMAGED_HASH, DIGITS, HASH, Pin, text_pins
 
@@ -96,7 +96,8 @@ class _Finder:
             is_cut_off = text.startswith("\0", pin.span[1])  # by a computed part of an f-string
             is_damaged = len(pin.digits) != DIGITS
             if not ((is_cut_off and is_damaged) or is_another_program(text, pin.span[0])):
-                yield self._hash(node, pin.value, earlier=text.count(pin.value, 0, pin.span[0]))
+                earlier = text.count(pin.value, 0, pin.span[0])
+                yield self._hash(node, pin.value, verb_at(text, pin.span[0]), earlier)
 
     def _beside(self, items: Sequence[ast.expr]) -> Iterator[Pin]:
         for flag, value in pairwise(map(self._names.resolve, items)):
@@ -105,7 +106,7 @@ class _Finder:
             ):
                 flag_at = self._source.extent(flag)[0]
                 if not is_another_program(self._source.text(), flag_at):
-                    yield self._hash(value, found[1])
+                    yield self._hash(value, found[1], verb_at(self._source.text(), flag_at))
 
     def _comparison(self, node: ast.Compare) -> Iterator[Pin]:
         operands = pairwise([node.left, *node.comparators])
@@ -126,7 +127,7 @@ class _Finder:
             if text and variable == _ID_VARIABLE:
                 yield Pin(self._source.extent(other), text, "id")
             elif text and variable == _HASH_VARIABLE and re.fullmatch(DAMAGED_HASH, text):
-                yield self._hash(other, text)
+                yield self._hash(other, text, "variable")
 
     def _variable(self, node: ast.expr) -> str | None:
         """The name of the environment variable that the expression reads, if it looks to."""
@@ -146,12 +147,12 @@ class _Finder:
                     return _name(other)
         return None
 
-    def _hash(self, node: ast.expr, value: str, earlier: int = 0) -> Pin:
+    def _hash(self, node: ast.expr, value: str, taker: str, earlier: int = 0) -> Pin:
         """A pin at the hash itself, even if split over adjacent literals, or else at its node."""
         extent = self._source.extent(node)
         spelling = re.compile(r"""["'\s\\]*""".join(value))
         found = next(islice(spelling.finditer(self._source.text(), *extent), earlier, None), None)
-        return Pin(found.span() if found else extent, value)
+        return Pin(found.span() if found else extent, value, taker=taker)
 
 
 def _text(node: ast.expr) -> str | None:

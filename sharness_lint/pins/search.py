@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.text import is_python
 from sharness_lint.lock import rules
-from sharness_lint.pins.command import is_another_program
+from sharness_lint.pins.command import is_another_program, verb_at
 from sharness_lint.pins.keywords import MARKS, VARIABLE_PREFIX
 from sharness_lint.pins.records import genre_of
 from sharness_lint.pins.text import DIGITS, HASH, Pin, text_pins, value_pins
@@ -42,7 +42,10 @@ def code_pins(path: str, text: str, known: Container[str]) -> Search:
     if is_python(path, text) and any(mark in text for mark in MARKS):
         parsed = _python_pins(text)
         if is_partial := parsed is None:
-            parsed = [Pin(found.span(1), found[1]) for found in re.finditer(_NEAR_VARIABLE, text)]
+            parsed = [
+                Pin(found.span(1), found[1], taker="variable")
+                for found in re.finditer(_NEAR_VARIABLE, text)
+            ]
         else:  # what looks damaged as text may go on in the next literal
             pins = [pin for pin in pins if len(pin.digits) == DIGITS]
         pins += parsed or ()
@@ -53,7 +56,8 @@ def code_pins(path: str, text: str, known: Container[str]) -> Search:
 
 
 def _flagged(text: str) -> list[Pin]:
-    return [pin for pin in text_pins(text) if not is_another_program(text, pin.span[0])]
+    ours = (pin for pin in text_pins(text) if not is_another_program(text, pin.span[0]))
+    return [pin._replace(taker=verb_at(text, pin.span[0])) for pin in ours]
 
 
 def _python_pins(text: str) -> list[Pin] | None:

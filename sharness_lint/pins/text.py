@@ -38,8 +38,9 @@ class Pin(NamedTuple):
     span: Span
     value: str
     # A "hash" is one by its place, and a "value" only by being a hash that the lock once had.
-    kind: Literal["hash", "id", "value"] = "hash"
+    kind: Literal["hash", "id", "value", "file"] = "hash"
     policy: str | None = None  # the file that `--policy` names in the same command
+    taker: str = ""  # "variable", or the command that it is given to, which decides what hash fits
 
     @property
     def digits(self) -> str:

@@ -28,7 +28,6 @@ class Needs(NamedTuple):
     guardrails: bool = False
     pins: bool = False  # the files that may hold pins
     excluded: bool = False  # the policies among the excluded files
-    named_levels: bool = False  # accept a level document that the user named
 
 
 class Run:

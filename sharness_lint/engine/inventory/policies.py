@@ -203,9 +203,6 @@ class Examiner:
     ) -> Examined:
         """The entry of a valid policy, and the faults that no exception excuses."""
         format, advice = document_type(kind), selection.selected
-        is_refusable = target.named and not self._run.needs.named_levels
-        if is_refusable and (refusal := format.refusal_when_named(file)):
-            return None, [refusal]
         if not (self._guardrails and (guardrails or target.site.is_guarded)):
             return format.examine(file, target.path, advice)
         guard = self._guardrails.guard

@@ -13,6 +13,7 @@ from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.take import source_of
+from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.guardrails import rules
 from sharness_lint.lock.store import approved_entries
 from sharness_lint.project.settings.tables import Guardrail
@@ -49,7 +50,8 @@ def report_unapproved_ceilings(
 
 
 def _exceeds(entry: Entry, locked: Entry | None) -> bool:
-    return not locked or entry.compare(locked).verdict in GAINS
+    grants = entry.grants()
+    return not (locked and grants) or compare_grants(locked.values, grants).verdict in GAINS
 
 
 def _fault(entry: Entry, guardrail: Guardrail) -> Fault:

@@ -53,7 +53,7 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
         if not holders and found[root].may_be_refused(key):  # it may be broken, and not gone
             chosen.obstacles.merge(found[root].tally)
         paths += holders
-    needs = Needs(guardrails=True, named_levels=True)
+    needs = Needs(guardrails=True)
     own = take_inventory(_named(discovery, paths), options, needs) if paths else {}
     for root in (root for root in own if root in found and not request.covers(root)):
         chosen.obstacles.merge(own[root].tally)

@@ -1,11 +1,11 @@
 """The hashes that each project has and had, which its pins are held against."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from sharness_lint.core.entry import Entry, Key
+from sharness_lint.core.entry import Key, hashes_of
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
 from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.model import Inventories, Inventory
@@ -40,7 +40,7 @@ def check_pins(
         locked = lock.hashes()
         entries = inventories[root].entries
         # The pins of a policy that drifted earlier are not this commit's to move.
-        current = locked | _hashes(e for e in entries if (root, e.key) not in drift)
+        current = locked | hashes_of(e for e in entries if (root, e.key) not in drift)
         also_accepted |= {
             e.path: locked.get(e.key, e.hash) for e in entries if (root, e.key) in drift
         }
@@ -66,7 +66,7 @@ def hashes_after(
                 )
     earlier = EarlierLocks(discovery, expected, base, is_moving_pins=is_moving).hashes
     earlier += [(root, *item) for root, lock in locks for item in lock.hashes().items()]
-    hashes = {root: _hashes(entries) for root, entries in expected.items()}
+    hashes = {root: hashes_of(entries) for root, entries in expected.items()}
     return _with_earlier([ProjectHashes(root, own, own) for root, own in hashes.items()], earlier)
 
 
@@ -79,10 +79,6 @@ def _with_earlier(
         project = by_root.get(root) or ProjectHashes(root, {}, _unique_hashes(projects))
         by_root[root] = project._replace(earlier=[*project.earlier, *(item[1:] for item in items)])
     return list(by_root.values())
-
-
-def _hashes(entries: Iterable[Entry]) -> dict[Key, str]:
-    return {entry.key: entry.hash for entry in entries}
 
 
 def _unique_hashes(projects: list[ProjectHashes]) -> dict[Key, str]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from sharness_lint.core.paths import common_ending, is_within
+from sharness_lint.formats.detect import DOOR, kind_of
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
@@ -49,11 +50,17 @@ class PolicyPaths:
         if path not in self._read:
             self._read[path] = None
             with suppress(OSError):
-                is_ours = self._tree.kind(path) == "file" or holds(self._tree, path, self._folder)
-                if is_ours and (
-                    accepted := PolicyFile(self._tree.read(path, MAX_BYTES)).accepted()
-                ):
-                    entry = PolicyEntry.of(accepted)
-                    hashes = entry.hash, self._also_accepted.get(path, entry.hash)
-                    self._read[path] = NamedPolicy(path, entry.key, hashes)
+                if self._tree.kind(path) == "file" or holds(self._tree, path, self._folder):
+                    self._read[path] = self._named(
+                        path, PolicyFile(self._tree.read(path, MAX_BYTES))
+                    )
         return self._read[path]
+
+    def _named(self, path: str, file: PolicyFile) -> NamedPolicy | None:
+        if accepted := file.accepted():
+            entry = PolicyEntry.of(accepted)
+            return NamedPolicy(
+                path, entry.key, (entry.hash, self._also_accepted.get(path, entry.hash))
+            )
+        kind = kind_of(file)
+        return NamedPolicy(path, (kind, ""), ()) if kind in ("level", DOOR) else None

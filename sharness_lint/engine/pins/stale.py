@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
@@ -13,9 +14,12 @@ from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.policy_paths import PolicyPaths
 from sharness_lint.engine.rules import Selectors
+from sharness_lint.formats.detect import DOOR
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
+from sharness_lint.pins.command import verb_at
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
+from sharness_lint.pins.launches import find_launches
 from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.records import genre_of
 from sharness_lint.pins.search import TOO_LARGE, find_pins
@@ -107,8 +111,26 @@ def stale_files(
                 pin if root in ours else pin._replace(kind="value"), root, owner
             ):
                 stale[pin] = judged
+        if root in ours and "--policy" in text and genre_of(target.path, root, text) == "code":
+            stale |= _refused_launches(target.path, text, root, owners)
         if stale or records or not text:
             yield StaleFile(target, data, text, stale, records)
+
+
+def _refused_launches(path: str, text: str, root: str, owners: PolicyPaths) -> dict[Pin, Judgement]:
+    found = {}
+    for launch in find_launches(path, text, ()):
+        is_run = launch.program == "launcher" and verb_at(text, launch.span[0]) == "run"
+        names = launch.files()[:1] if is_run else []
+        for owner in (owner for name in names if (owner := owners.find(name, root))):
+            if not owner.hashes:
+                noun = "a door policy" if owner.key[0] == DOOR else "a level document"
+                message = f"`run` refuses {relative(owner.path)}, which is {noun}"
+                fault = Fault(
+                    rules.LEVEL_DOCUMENT, message, "give it a v0 policy", span=launch.span
+                )
+                found[Pin(launch.span, owner.path, "file")] = Judgement(fault)
+    return found
 
 
 def repin(

@@ -8,6 +8,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.pairing import Placed
+from sharness_lint.formats import are_comparable
 from sharness_lint.lock.rules import FOREIGN_LOCK
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
@@ -78,7 +79,7 @@ class Baselines:
 
 
 def changes_between(old: Entry, new: Entry) -> list[Change]:
-    if old.kind != new.kind:
+    if not are_comparable(old, new):
         text = f"a {old.kind} has become a {new.kind}"
         return [Change("mixed", "kind", text, old.kind, new.kind)]
     return new.compare(old).changes if new.differs_from(old) else []

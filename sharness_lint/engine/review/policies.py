@@ -12,6 +12,7 @@ from sharness_lint.engine.review.pairing import Pairing, Placed
 from sharness_lint.engine.review.paths import disturbed_routes, entry_at
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.unguarded import EXCLUDED, HiddenPolicies, unguarded
+from sharness_lint.formats import are_comparable
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -94,7 +95,7 @@ class PolicyReviewer:
         is_renamed = (
             now in self._added and old.entry in self._gone and self._baselines.approves(old)
         )
-        if now and is_renamed and now.kind == old.entry.kind:
+        if now and is_renamed and are_comparable(now, old.entry):
             del self._added[now], self._gone[old.entry]
             self._partners[now] = [old.entry]
             yield self._succession("renamed", route, old, now)
@@ -112,7 +113,9 @@ class PolicyReviewer:
         new = Placed(self._head.project_of(now).root, now)
         before, after = old.entry.id, new.entry.id
         text = f"{now.id_noun} {word(before)} -> {word(after)}"
-        if before == after:
+        if old.entry.kind != now.kind:
+            text = f"{old.entry.noun} {word(before)} -> {now.noun} {word(after)}"
+        elif before == after:
             text = f"it gave {word(relative(old.entry.path))}, now {word(relative(new.entry.path))}"
         changes = [c for c in self._compare([old], new.entry).changes if not c.is_remark]
         if not any(change.field == "id" for change in changes):

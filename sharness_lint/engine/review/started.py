@@ -50,7 +50,7 @@ class Policies:
     @cached_property
     def by_digits(self) -> dict[str, Entry]:
         entries = self._side.found.entries
-        return {digits_of(digest): entry for entry in entries for digest in entry.known_hashes()}
+        return {digits_of(digest): entry for entry in entries for _, digest in entry.hashes()}
 
     @cached_property
     def _by_id(self) -> dict[str, list[Entry]]:

@@ -14,7 +14,8 @@ _PBP = re.compile(
     rf"""\s*(?:{_QUOTE})?(?P<is_one>1(?![\w.]\w|\d))?"""
 )
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
-_SECOND_KEYS = ("files", "network", "contain", "blanks")
+_SECOND_KEYS = ("files", "network", "contain", "blanks", "rows", "hosts")
+_HIGH_LEVEL = re.compile(r"""\blevel\\*["']?\s*[:=]\s*[45]\b""")
 _LINE_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//).*")
 _PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<%")
 
@@ -29,6 +30,8 @@ _KEYS = {name: _key(name) for name in _SECOND_KEYS}
 def has_shape(text: str) -> bool:
     """Whether `pbp` is a key beside a policy's others. In sports, pbp is play-by-play."""
     text = _LINE_COMMENT.sub("", unescaped(text))
+    if _HIGH_LEVEL.search(text) and (_KEYS["contain"].search(text) or _KEYS["blanks"].search(text)):
+        return True  # these need no `pbp`
     marks = list(_PBP.finditer(text))
     places = {
         name: [found.start() for found in key.finditer(text)]

@@ -1,5 +1,7 @@
-"""A level document's name, hash and fields. Its shape is not checked, and it is not compiled."""
+"""A level document's name, and its fields as the lock holds them."""
 
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,10 +9,11 @@ from sharness_lint.core.entry import Table
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import literal
+from sharness_lint.formats.levels.shape import check_level
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.canonical import canonical, digest
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.values import MAX_INTEGER, UNKNOWN
+from sharness_lint.formats.v0.values import MAX_INTEGER
 
 MAX_DEPTH = 32
 _NAMED_BY: dict[int, list[tuple[str, ...]]] = {
@@ -21,19 +24,46 @@ _NAMED_BY: dict[int, list[tuple[str, ...]]] = {
 
 
 def read_document(file: PolicyFile) -> tuple[Table | None, list[Fault]]:
-    """The lock's values for a level document, or why it has none."""
-    value, name, faults = file.scan.value, name_of(file), list(file.scan.faults)
-    if not name and not faults:
-        keys = " or ".join(f'"{".".join(place)}"' for place in _NAMED_BY[value["level"]])
-        message = f"a level {value['level']} document is locked under its {keys}, and has none"
-        faults.append(Fault(rules.MISSING_KEY, message, "add one, as a string that is not empty"))
+    """The lock's values for a level document, unless it has errors; and its faults."""
+    value = file.value
+    faults = [*file.text_faults, *check_level(value)]
     if _is_too_deep(value):
         message = f"the document nests more than {MAX_DEPTH} levels deep"
         faults.append(Fault(rules.WRONG_TYPE, message, "flatten it"))
-    if faults:
+    if has_errors(faults):
         return None, faults
     fields = dict(_fields({key: item for key, item in value.items() if key != "level"}, ()))
-    return {"hash": digest(canonical(value)), "level": value["level"], "fields": fields}, []
+    return {"hash": digest(canonical(value)), "level": value["level"], "fields": fields}, faults
+
+
+def has_errors(faults: list[Fault]) -> bool:
+    return any(fault.rule.severity == "error" for fault in faults)
+
+
+def document_of(values: Table) -> Table | None:
+    """The document that a lock's fields spell, or None if it is not valid."""
+    document: Table = {"level": values["level"]}
+    try:
+        for name, value in values["fields"].items():
+            *route, last = re.findall(r'"(?:\\.|[^"\\])*"|[^.]+', name)
+            holder = document
+            for key in route:
+                holder = holder.setdefault(key, {})
+            holder[last] = json.loads(value["json"]) if isinstance(value, dict) else value
+    except (ValueError, TypeError, AttributeError, RecursionError):  # the lock was edited
+        return None
+    is_valid = document["level"] == values["level"] and not has_errors(check_level(document))
+    return document if is_valid else None
+
+
+def name_of(document: Table) -> str | None:
+    for place in _NAMED_BY[document["level"]]:
+        found: Any = document
+        for key in place:
+            found = found.get(key) if isinstance(found, dict) else None
+        if found and isinstance(found, str):
+            return found
+    return None
 
 
 def is_plain(value: object) -> bool:
@@ -42,24 +72,6 @@ def is_plain(value: object) -> bool:
         type(item) in (str, bool) or (type(item) is int and abs(item) <= MAX_INTEGER)
         for item in (value if type(value) is list else [value])
     )
-
-
-def name_of(file: PolicyFile) -> str | None:
-    document = file.scan.value
-    for place in _NAMED_BY[document["level"]]:
-        found = document
-        for key in place:
-            found = found.get(key) if isinstance(found, dict) else None
-        if found and found is not UNKNOWN and isinstance(found, str):
-            return found
-    return None
-
-
-def refusal(file: PolicyFile) -> Fault:
-    """The one finding for a level document that is offered as a policy."""
-    message = f"this is a level {file.scan.value['level']} document, not a Policy v0 file"
-    help = "`sharness-ai run` refuses it; a run over its folder checks its text and its lock entry"
-    return Fault(rules.LEVEL_DOCUMENT, message, help, ("level",))
 
 
 def _is_too_deep(value: object) -> bool:

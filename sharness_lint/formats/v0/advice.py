@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from sharness_lint.core.finding import Fault
+from sharness_lint.core.grant import Grant
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import code_point, first_hidden, quoted
 from sharness_lint.formats.v0 import advice_rules as rules
@@ -88,7 +89,24 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
         faults.append(Fault(rules.MISLEADING_ID, message, "remove it", ("id",)))
     if rules.REDUNDANT_ENTRY.code in selected:
         faults += _redundant(files)
-    return faults
+    return (
+        [fault._replace(grant=_grant_at(policy, fault.pointer)) for fault in faults]
+        if faults
+        else faults
+    )
+
+
+def _grant_at(policy: Policy, pointer: Pointer) -> Grant | None:
+    match pointer:
+        case ("files", str(access), int(index)):
+            return Grant(access, policy["files"][access][index], pointer)
+        case ("network", _, int(index)):
+            return Grant("port", policy["network"][PORTS[1]][index], pointer)
+        case ("network", _):
+            return Grant("udp", None, pointer)
+        case ("process", str(cap)):
+            return Grant(cap, policy["process"][cap], pointer)
+    return None
 
 
 def may_overlap(files: dict[str, list[str]]) -> bool:

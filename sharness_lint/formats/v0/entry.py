@@ -125,7 +125,11 @@ class PolicyEntry(DocumentEntry):
     def compare(self, old: Entry) -> Comparison:
         from sharness_lint.formats.v0.compare import compare_grants
 
-        return compare_grants(old.values, self.values)
+        if before := old.grants():
+            return compare_grants(before, self.values)
+        from sharness_lint.formats.levels.compare import crossing
+
+        return Comparison("mixed", [crossing()])
 
     def as_added(self) -> Comparison:
         from sharness_lint.formats.v0.compare import list_grants

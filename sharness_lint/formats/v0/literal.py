@@ -8,7 +8,12 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.python_source import PythonSource
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import quoted
+from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.detect import kind_of_value
+from sharness_lint.formats.levels.compiled import Compiled
+from sharness_lint.formats.levels.document import has_errors
+from sharness_lint.formats.levels.shape import check_level
+from sharness_lint.formats.qed.settings import name_of
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.advice import Limits, advise, advise_in_part
 from sharness_lint.formats.v0.numbers import read_number
@@ -31,6 +36,8 @@ def _is_policy(node: ast.Dict) -> bool:
     """Whether a dict has `pbp` and a second policy key. In sports, pbp is play-by-play."""
     pairs = zip(node.keys, node.values, strict=True)
     members = {key.value: value for key, value in pairs if isinstance(key, ast.Constant)}
+    if "level" in members and not members.keys().isdisjoint(("contain", "blanks")):
+        return True
     if "pbp" not in members:
         return False
     version = members["pbp"]
@@ -48,10 +55,14 @@ class _Literal:
         self._value = self._read(node, ())
 
     def check(self, advice: frozenset[str], limits: Limits | None) -> list[Fault]:
-        if kind_of_value(self._value) != "policy":
+        kind = kind_of_value(self._value)
+        if kind not in DOCUMENT_KINDS:
             return []
-        faults = self._faults + check_shape(self._value)
-        if faults or self._partial:
+        faults = self._faults + (check_shape if kind == "policy" else check_level)(self._value)
+        if kind != "policy":
+            if not (self._partial or has_errors(faults)):
+                faults += Compiled(self._value, name_of(self._value) or "").advice(advice)
+        elif faults or self._partial:
             faults += advise_in_part(self._value, advice, limits)
         else:
             faults = advise(self._value, advice)

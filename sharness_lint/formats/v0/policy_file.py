@@ -101,8 +101,11 @@ class PolicyFile(Source):
             help = "shorten the notes, or grant folders in place of long lists of files"
             return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
         of_shape = check_shape(self.value) if self._is_complete else []
-        of_text = [] if self._plain else self.scan.faults
-        return [*of_text, *map(self._with_path_fix, of_shape)]
+        return [*self.text_faults, *map(self._with_path_fix, of_shape)]
+
+    @property
+    def text_faults(self) -> list[Fault]:
+        return [] if self._plain else self.scan.faults
 
     @property
     def too_large(self) -> bool:

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from sharness_lint.core.entry import Table
 from sharness_lint.core.grant import Grant
-from sharness_lint.core.source import Pointer
 from sharness_lint.formats.v0.compare import GRANTED_BY
 from sharness_lint.formats.v0.coverage import known_link, seen_from_root
 from sharness_lint.formats.v0.spellings import all_spellings, usual_spelling
@@ -117,17 +116,3 @@ def bans_all_of(ban: str, other: str) -> bool:
 def has_blind_link(grants: Table) -> bool:
     """Whether an entry leads through a link that may end anywhere, such as /proc/self/cwd."""
     return any(known_link(seen_from_root(path)) for access in PATH_LISTS for path in grants[access])
-
-
-def grant_at(grants: Table, pointer: Pointer) -> Grant | None:
-    """The grant that a fault or a change points at."""
-    match pointer:
-        case ("files", str(access), int(index)):
-            return Grant(access, grants[access][index], pointer)
-        case ("network", _, int(index)):
-            return Grant("port", grants["network"][index], pointer)
-        case ("network", _):
-            return Grant("udp", None, pointer)
-        case ("process", str(cap)):
-            return Grant(cap, grants.get(cap), pointer)
-    return None

@@ -5,7 +5,7 @@ from sharness_lint.formats.v0 import places
 from sharness_lint.formats.v0.rules import example
 
 
-def _reviewed(old: str, new: str) -> str:
+def reviewed(old: str, new: str) -> str:
     steps = (f"echo '{old}' > job.json", "sharness-lint lock", f"echo '{new}' > job.json")
     return "\n".join(f"$ {step}" for step in (*steps, "sharness-lint review --fail-on risky"))
 
@@ -57,8 +57,8 @@ UNKNOWN_PLACE = risk(
     "A path is routine only if it is known to be ordinary. The nearest path below decides, and "
     "then every name in the rest of it. To declare your own, list them under `routine` in the "
     "settings.",
-    bad=_reviewed(example(), example(files='"read": ["/var/lib/job"]')),
-    good=_reviewed(example(), example(files='"read": ["/srv/job"]')),
+    bad=reviewed(example(), example(files='"read": ["/var/lib/job"]')),
+    good=reviewed(example(), example(files='"read": ["/srv/job"]')),
     table=_PLACES,
 )
 UNKNOWN_PORT = risk(
@@ -66,23 +66,23 @@ UNKNOWN_PORT = risk(
     "unknown-port",
     f"A port is opened to every host. Only {', '.join(map(str, places.ROUTINE_PORTS))} are "
     "routine. To declare your own, list them under `routine` in the settings.",
-    bad=_reviewed(_ports(443), _ports(443, 5432)),
-    good=_reviewed(_ports(443), _ports(443, 8443)),
+    bad=reviewed(_ports(443), _ports(443, 5432)),
+    good=reviewed(_ports(443), _ports(443, 8443)),
 )
 FIRST_NETWORK = risk(
     "PBP603",
     "first-network",
     "What the policy reads was approved while it had no way out. With any port, it has one.",
-    bad=_reviewed(example(), _ports(443)),
-    good=_reviewed(_ports(80), _ports(80, 443)),
+    bad=reviewed(example(), _ports(443)),
+    good=reviewed(_ports(80), _ports(80, 443)),
 )
 CAP_REMOVED = risk(
     "PBP604",
     "cap-removed",
     "Without its cap, the process can take all of the host's memory, or fork without end. A higher "
     "cap is routine.",
-    bad=_reviewed(example('"process": {"max_pids": 16}'), example()),
-    good=_reviewed(example('"process": {"max_pids": 16}'), example('"process": {"max_pids": 64}')),
+    bad=reviewed(example('"process": {"max_pids": 16}'), example()),
+    good=reviewed(example('"process": {"max_pids": 16}'), example('"process": {"max_pids": 64}')),
 )
 
 RULES = rules_in(globals())

@@ -211,13 +211,5 @@ NEW_PRIVILEGES = error(
     bad=example('"process": {"no_new_privs": false}'),
     good=example('"process": {"no_new_privs": true}'),
 )
-LEVEL_DOCUMENT = error(
-    "PBP214",
-    "level-document",
-    "A level 3 to 5 document is not a Policy v0 file, and `sharness-ai run` refuses it. Found in a "
-    "folder or a commit, it is held to the text rules and to the lock.",
-    bad=example('"level": 3'),
-    good=MINIMAL,
-)
 
 RULES = rules_in(globals())

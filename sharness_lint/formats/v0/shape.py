@@ -12,7 +12,14 @@ from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import code_point, keys_here, nearest_word, quoted
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.numbers import unsafe_integer
-from sharness_lint.formats.v0.values import CAPS, MAX_INTEGER, PATH_LISTS, UNKNOWN, OpenObject
+from sharness_lint.formats.v0.values import (
+    CAPS,
+    MAX_INTEGER,
+    PATH_LISTS,
+    PORTS,
+    UNKNOWN,
+    OpenObject,
+)
 
 MAX_ID_UNITS = 200
 TOP_KEYS = frozenset(("pbp", "id", "layer", "notes", "files", "network", "process"))
@@ -26,21 +33,21 @@ _CONTROL = "[\x00-\x1f\x7f]"
 describe = partial(text.describe, names={dict: "an object", list: "a list"})
 
 
-def check_shape(policy: object) -> list[Fault]:
+def check_shape(policy: object, top_keys: frozenset[str] = TOP_KEYS) -> list[Fault]:
     faults: list[Fault] = []
     if not isinstance(policy, dict):
         message = f"a policy is an object, not {describe(policy)}"
         return [Fault(rules.NOT_AN_OBJECT, message, "keep one policy, as {...}, in each file")]
-    _keys(faults, policy, (), TOP_KEYS, REQUIRED)
+    check_keys(faults, policy, (), top_keys, REQUIRED)
     version = policy.get("pbp", UNKNOWN)
     if version is not UNKNOWN and (type(version) is not int or version != 1):
         message = f'"pbp" must be the integer 1, not {describe(version)}'
         faults.append(Fault(rules.UNSUPPORTED_VERSION, message, 'write "pbp": 1', ("pbp",)))
     for label in ("id", "layer", "notes"):
         if type(policy.get(label, "")) is not str:
-            _wrong_type(faults, policy[label], (label,), "a string")
+            wrong_type(faults, policy[label], (label,), "a string")
     if type(name := policy.get("id")) is str:
-        _id(faults, name)
+        check_id(faults, name)
     _files(faults, policy.get("files", UNKNOWN))
     _network(faults, policy.get("network", UNKNOWN))
     _process(faults, policy.get("process", UNKNOWN))
@@ -53,7 +60,7 @@ def normalised(path: str) -> str | None:
     return None if ".." in parts else "/" + "/".join(parts)
 
 
-def _wrong_type(faults: list[Fault], value: object, pointer: Pointer, wanted: str) -> None:
+def wrong_type(faults: list[Fault], value: object, pointer: Pointer, wanted: str) -> None:
     if value is UNKNOWN:
         return
     subject = f'"{pointer[-1]}"' if isinstance(pointer[-1], str) else f'an item of "{pointer[-2]}"'
@@ -61,7 +68,7 @@ def _wrong_type(faults: list[Fault], value: object, pointer: Pointer, wanted: st
     faults.append(Fault(rules.WRONG_TYPE, message, f"write {wanted} here", pointer))
 
 
-def _keys(
+def check_keys(
     faults: list[Fault],
     members: dict[str, Any],
     pointer: Pointer,
@@ -80,7 +87,7 @@ def _keys(
             faults.append(Fault(rules.MISSING_KEY, message, help, pointer, wanted=key))
 
 
-def _id(faults: list[Fault], name: str) -> None:
+def check_id(faults: list[Fault], name: str) -> None:
     units = len(name) if name.isascii() else len(name.encode("utf-16-le", "surrogatepass")) // 2
     if not name:
         message, help = '"id" is empty', "give the policy a name"
@@ -96,19 +103,19 @@ def _id(faults: list[Fault], name: str) -> None:
 
 def _files(faults: list[Fault], files: object) -> None:
     if not isinstance(files, dict):
-        _wrong_type(faults, files, ("files",), "an object")
+        wrong_type(faults, files, ("files",), "an object")
         return
-    _keys(faults, files, ("files",), _FILES_KEYS, {})
+    check_keys(faults, files, ("files",), _FILES_KEYS, {})
     if _are_plainly_sound(files.values()):
         return
     for access in PATH_LISTS:
         paths = files.get(access, UNKNOWN)
         if type(paths) is not list:
-            _wrong_type(faults, paths, ("files", access), "a list of paths")
+            wrong_type(faults, paths, ("files", access), "a list of paths")
             continue
         for index, path in enumerate(paths):
             if type(path) is not str:
-                _wrong_type(faults, path, ("files", access, index), "a string")
+                wrong_type(faults, path, ("files", access, index), "a string")
             elif problems := path_problems(path):
                 faults += (Fault(*problem, ("files", access, index)) for problem in problems)
 
@@ -154,14 +161,18 @@ def _network(faults: list[Fault], network: object) -> None:
         help = 'write "none", or {"connect_tcp_ports": [443]}'
         faults.append(Fault(rules.INVALID_NETWORK, message, help, ("network",)))
         return
-    _keys(faults, network, ("network",), _NETWORK_KEYS, {"connect_tcp_ports": "[443]"})
-    ports, pointer = network.get("connect_tcp_ports", UNKNOWN), ("network", "connect_tcp_ports")
+    check_keys(faults, network, ("network",), _NETWORK_KEYS, {"connect_tcp_ports": "[443]"})
+    check_ports(faults, network.get("connect_tcp_ports", UNKNOWN))
+
+
+def check_ports(faults: list[Fault], ports: object) -> None:
+    pointer = PORTS
     if type(ports) is not list:
-        _wrong_type(faults, ports, pointer, "a list of ports")
+        wrong_type(faults, ports, pointer, "a list of ports")
         return
     for index, port in enumerate(ports):
         if type(port) is not int:
-            _wrong_type(faults, port, (*pointer, index), "an integer")
+            wrong_type(faults, port, (*pointer, index), "an integer")
         elif not 1 <= port <= 65535:
             message, help = f"{describe(port)} is not a port", "use a port from 1 to 65535"
             faults.append(Fault(rules.PORT_OUT_OF_RANGE, message, help, (*pointer, index)))
@@ -169,22 +180,23 @@ def _network(faults: list[Fault], network: object) -> None:
 
 def _process(faults: list[Fault], process: object) -> None:
     if not isinstance(process, dict):
-        _wrong_type(faults, process, ("process",), "an object")
+        wrong_type(faults, process, ("process",), "an object")
         return
-    _keys(faults, process, ("process",), _PROCESS_KEYS, {})
+    check_keys(faults, process, ("process",), _PROCESS_KEYS, {})
     flag = process.get("no_new_privs", True)
     if flag is not True and flag is not UNKNOWN:
         message = f'"no_new_privs" must be true, not {describe(flag)}'
         help = "write true, or leave the key out; the flag is always set"
         faults.append(Fault(rules.NEW_PRIVILEGES, message, help, ("process", "no_new_privs")))
     for name in CAPS:
-        cap = process.get(name, 0)
-        if type(cap) is not int:
-            _wrong_type(faults, cap, ("process", name), "an integer")
-        elif cap > MAX_INTEGER:
-            faults.append(unsafe_integer(("process", name)))
-        elif cap < 0:
-            help = "use a positive number, or leave the key out for no cap"
-            faults.append(
-                Fault(rules.NEGATIVE_CAP, f'"{name}" is negative', help, ("process", name))
-            )
+        check_cap(faults, process.get(name, 0), ("process", name))
+
+
+def check_cap(faults: list[Fault], cap: object, pointer: Pointer) -> None:
+    if type(cap) is not int:
+        wrong_type(faults, cap, pointer, "an integer")
+    elif cap > MAX_INTEGER:
+        faults.append(unsafe_integer(pointer))
+    elif cap < 0:
+        help = "use a positive number, or leave the key out"
+        faults.append(Fault(rules.NEGATIVE_CAP, f'"{pointer[-1]}" is negative', help, pointer))

@@ -1,0 +1,189 @@
+"""The order of level documents. For levels 4 and 5, it holds whatever the profile."""
+
+from collections.abc import Collection, Container, Iterator
+from typing import Any
+
+from sharness_lint.core.change import GAINS, Change, Risk, Verdict
+from sharness_lint.core.entry import Table
+from sharness_lint.core.grant import CAP_NAMES, Grant, spell_cap
+from sharness_lint.core.source import Pointer
+from sharness_lint.core.text import quoted, word
+from sharness_lint.formats.levels import rules
+from sharness_lint.formats.levels.compiled import Compiled
+from sharness_lint.formats.levels.profiles import PROFILES
+from sharness_lint.formats.v0 import advice_rules
+from sharness_lint.formats.v0.compare import compare_grants, list_grants
+from sharness_lint.formats.v0.risk import weighed
+from sharness_lint.formats.v0.values import CAPS
+
+_UNKNOWABLE = "the default belongs to the profile, which the hash does not cover"
+
+
+def compare_documents(old: Compiled, new: Compiled) -> list[Change]:
+    if old.is_exact != new.is_exact:
+        return [crossing(), *_estimated_risks(old.grants, new, ())]
+    if new.is_exact:
+        # UDP follows from the sites and the ports, which say more than the compiled ports do.
+        compiled = [
+            c for c in against_policy(old.grants, new) if c.field not in ("secrets", "other")
+        ]
+        kept = [c for c in compiled if c.field != "network" or (c.grant and c.grant.field == "udp")]
+        return [*kept, *_sites(old, new), *_secrets(old, new)]
+    changes = [*_blanks(old, new), *_sites(old, new), *_secrets(old, new), *_caps(old, new)]
+    if any(change.effect in GAINS for change in changes):
+        changes += _estimated_risks(old.grants, new, [c.grant.text for c in changes if c.grant])
+    return _if_unknown(changes, new)
+
+
+def against_policy(old: Table, new: Compiled) -> list[Change]:
+    """A level 3 document against the grants of a v0 policy."""
+    changes = [_placed(change, new) for change in compare_grants(old, new.grants).changes]
+    return [*changes, *(_new_secret(name, place) for name, place in (new.secrets or {}).items())]
+
+
+def crossing() -> Change:
+    why = "only one side depends on a profile, so the two cannot be ordered"
+    return Change("mixed", "level", "the level changed").with_risks(
+        [Risk(rules.OTHER_PROFILE, why)]
+    )
+
+
+def list_document(document: Compiled, effect: Verdict) -> list[Change]:
+    """All that a document grants, as gained when it is added or as lost when it is removed."""
+    listed = [_placed(change, document) for change in list_grants(document.grants, effect).changes]
+    sign = "+" if effect == "wider" else "-"
+    sites = (document.sites or {}).items()
+    listed += [
+        Change(effect, "sites", f"{sign} site {s}", pointer=at, is_routine=True) for s, at in sites
+    ]
+    if effect != "wider":
+        return listed + [
+            Change(effect, "secrets", f"- secret {word(n)}") for n in document.secrets or ()
+        ]
+    listed += [_new_secret(name, place) for name, place in (document.secrets or {}).items()]
+    for cap, (value, pointer) in document.caps.items():
+        listed += [_uncapped(cap, f"{CAP_NAMES[cap]}: no cap", pointer)] if value == 0 else []
+    return _if_unknown(listed, document)
+
+
+def _placed(change: Change, document: Compiled) -> Change:
+    aside = "" if document.is_exact else " (estimated)"
+    place = document.place(change.pointer) if change.pointer else ()
+    return change._replace(
+        text=change.text + aside, pointer=document.at if place is None else place
+    )
+
+
+def _estimated_risks(old: Table, new: Compiled, told: Container[str]) -> Iterator[Change]:
+    for change in compare_grants(old, new.grants).changes:
+        if (
+            change.risks
+            and change.grant
+            and change.grant.text not in told
+            and change.field not in CAPS
+        ):
+            yield _placed(change, new)
+
+
+def _if_unknown(changes: list[Change], new: Compiled) -> list[Change]:
+    if new.is_exact or new.profile in PROFILES or not any(c.effect in GAINS for c in changes):
+        return changes
+    risk = Risk(rules.OTHER_PROFILE, "nothing is known of what it grants")
+    return [
+        *changes,
+        Change("wider", "profile", f"unknown profile {word(new.profile)}").with_risks([risk]),
+    ]
+
+
+def _blanks(old: Compiled, new: Compiled) -> Iterator[Change]:
+    if old.profile != new.profile:
+        text = f"profile {word(old.profile)} -> {word(new.profile)}"
+        risk = Risk(rules.OTHER_PROFILE, "two profiles cannot be ordered from the documents")
+        yield Change("mixed", "profile", text, old.profile, new.profile, new.at).with_risks([risk])
+    if old.workspace != new.workspace:
+        why = "a profile may write to a folder in it, so even a subfolder is not narrower"
+        text, pointer = (
+            f"workspace {word(old.workspace)} -> {word(new.workspace)} ({why})",
+            (*new.at, "workspace"),
+        )
+        yield Change(
+            "mixed", "workspace", text, old.workspace, new.workspace, pointer, is_routine=True
+        )
+
+
+def _sites(old: Compiled, new: Compiled) -> Iterator[Change]:
+    """A raw port covers every site on it, and no site covers a raw port."""
+    yield from _stated_once("sites", old.sites, new.sites, new.at)
+    gains = [
+        Change("wider", "network", f"+ {text}", None, port, place, grant=Grant("port", port, place))
+        for text, port, place in _only_in(new, old)
+    ]
+    yield from weighed(gains, new.grants)
+    for text, port, _ in _only_in(old, new):
+        yield Change("narrower", "network", f"- {text}", port)
+
+
+def _only_in(own: Compiled, other: Compiled) -> Iterator[tuple[str, int, Pointer]]:
+    for port, place in own.raw_ports.items():
+        if port not in other.raw_ports:
+            yield f"port {port}", port, place
+    for site, place in (own.sites or {}).items():
+        if site not in (other.sites or ()) and site.port not in other.raw_ports:
+            yield f"site {site}", site.port, place
+
+
+def _secrets(old: Compiled, new: Compiled) -> Iterator[Change]:
+    yield from _stated_once("secrets", old.secrets, new.secrets, new.at)
+    before, after = old.secrets or {}, new.secrets or {}
+    yield from (_new_secret(name, place) for name, place in after.items() if name not in before)
+    yield from (
+        Change("narrower", "secrets", f"- secret {word(n)}", n) for n in before if n not in after
+    )
+
+
+def _new_secret(name: str, place: Pointer) -> Change:
+    risk = Risk(rules.NEW_SECRET, f"it asks for the secret {quoted(name)}")
+    return Change("wider", "secrets", f"+ secret {word(name)}", None, name, place).with_risks(
+        [risk]
+    )
+
+
+def _stated_once(
+    field: str, old: Collection[Any] | None, new: Collection[Any] | None, at: Pointer
+) -> Iterator[Change]:
+    """An empty list is the least there can be. Any other cannot be held against the profile's."""
+    if (old is None) != (new is None):
+        text = f"{field} now come from the profile" if new is None else f"{field} are now stated"
+        if old or new:
+            yield Change("mixed", field, f"{text} ({_UNKNOWABLE})", pointer=at, is_routine=True)
+        else:
+            yield Change(
+                "wider" if new is None else "narrower", field, text, pointer=at, is_routine=True
+            )
+
+
+def _caps(old: Compiled, new: Compiled) -> Iterator[Change]:
+    """Here 0 is no cap, for processes too."""
+    for cap in CAPS:
+        (was, _), (now, place) = (side.caps.get(cap, (None, side.at)) for side in (old, new))
+        if was == now:
+            continue
+        before, after = (
+            "the profile's" if v is None else spell_cap(cap, v or None) for v in (was, now)
+        )
+        text = f"{CAP_NAMES[cap]} {before} -> {after}"
+        if now == 0:
+            yield _uncapped(cap, text, place)
+        elif was == 0 or (was and now and now < was):
+            yield Change("narrower", cap, text, was, now, place)
+        elif was and now:
+            yield from weighed(
+                [Change("wider", cap, text, was, now, place, grant=Grant(cap, now))], new.grants
+            )
+        else:
+            yield Change("mixed", cap, f"{text} ({_UNKNOWABLE})", was, now, place, is_routine=True)
+
+
+def _uncapped(cap: str, text: str, place: Pointer) -> Change:
+    risk = Risk(advice_rules.ZERO_MEMORY_CAP, "at this level, a cap of 0 means no cap")
+    return Change("wider", cap, text, None, 0, place, grant=Grant(cap, None)).with_risks([risk])
