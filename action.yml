@@ -11,6 +11,9 @@ inputs:
   fail-on-risky:
     description: Fail on a gain that is not known to be routine (true or false).
     default: "false"
+  guardrails:
+    description: A settings file with central guardrails, from the workspace's root.
+    default: ""
   working-directory:
     description: A folder of the project to check.
     default: "."
@@ -39,6 +42,7 @@ runs:
         FAIL_ON_WIDER: ${{ inputs.fail-on-wider }}
         FAIL_ON_RISKY: ${{ inputs.fail-on-risky }}
         FOLDER: ${{ inputs.working-directory }}
+        GUARDRAILS: ${{ inputs.guardrails }}
       run: |
         case "$FAIL_ON_WIDER $FAIL_ON_RISKY" in
           "true true" | "true false") gate=wider ;;
@@ -47,5 +51,7 @@ runs:
           *) echo "::error::fail-on-wider and fail-on-risky must be true or false"; exit 2 ;;
         esac
         if [ "$RUNNER_OS" = Windows ]; then bin=Scripts; else bin=bin; fi
+        case "$GUARDRAILS" in "" | /* | ?:*) ;; *) GUARDRAILS=$PWD/$GUARDRAILS ;; esac
         cd -- "$FOLDER"
-        "$RUNNER_TEMP/sharness-lint/$bin/sharness-lint" ci ${BASE:+"--base=$BASE"} ${gate:+"--fail-on=$gate"}
+        "$RUNNER_TEMP/sharness-lint/$bin/sharness-lint" ci ${BASE:+"--base=$BASE"} \
+          ${gate:+"--fail-on=$gate"} ${GUARDRAILS:+"--guardrails=$GUARDRAILS"}

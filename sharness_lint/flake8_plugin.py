@@ -28,13 +28,22 @@ class Plugin:
             help="The policies.lock that pins are held against. (Default: the project's)",
         )
 
+        manager.add_option(
+            "--guardrails",
+            parse_from_config=True,
+            normalize_paths=True,
+            help="Central guardrails to add to the repository's.",
+        )
+
     def run(self) -> Iterator[tuple[int, int, str, type]]:
         is_json = self._filename.lower().endswith(".json")
         if not (is_json or any(mark in self._text for mark in ("pbp", "workspace", *MARKS))):
             return  # nearly every file, before anything more is imported or read
 
         from sharness_lint.engine.check.flake8 import check_json, check_python
+        from sharness_lint.project.workspace import use_central_guardrails
 
+        use_central_guardrails(self._options.guardrails)
         if is_json:
             # Flake8's lines have lost any BOM and invalid bytes, so they serve only for stdin.
             piped = "-" in self._options.filenames

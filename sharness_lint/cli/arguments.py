@@ -13,9 +13,13 @@ from sharness_lint.engine.options import Options
 from sharness_lint.engine.rules import Choice
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.paths import absolute, exists
+from sharness_lint.project.workspace import CENTRAL_VARIABLE, use_central_guardrails
 from sharness_lint.report import FORMATS
 
 Parsed = SimpleNamespace  # `operands`, and each option under its name
+
+
+_GUARDED = ("", "lock", "review", "ci", "verify", "hook", "server", "exceptions")
 
 
 class Parser:
@@ -32,6 +36,10 @@ class Parser:
         if command not in ("explain", "log", "init", "schema"):
             help = "where qed's built-in rules are: installed (default), a folder, or none"
             self.add_argument("--qed-builtin", metavar="PACK", help=help)
+
+        if command.partition(" ")[0] in _GUARDED:
+            help = f"central guardrails to add to the repository's (or set {CENTRAL_VARIABLE})"
+            self.add_argument("--guardrails", metavar="FILE", help=help)
 
     def add_argument(self, name: str, **details: Any) -> None:
         """Add an option, with the details that argparse takes."""
@@ -68,6 +76,9 @@ class Parser:
         else:
             parsed.operands = words
         parsed.operands += files
+        if "" in (vars(parsed).get("guardrails"), vars(parsed).get("qed_builtin")):
+            self.error("an option is empty; is a shell variable not set?")
+        use_central_guardrails(vars(parsed).get("guardrails"))
         return parsed
 
     def _is_option(self, word: str) -> bool:
@@ -98,6 +109,8 @@ def _selectors(text: str) -> list[str]:
 def _lock_flags(given: dict[str, Any]) -> str:
     """The options that a printed `lock` command has to repeat."""
     pack, flags = given.get("qed_builtin"), " --staged" if given.get("staged") else ""
+    if central := given.get("guardrails"):
+        flags += f" --guardrails {shell_word(absolute(central))}"
     if pack and pack not in ("installed", "none"):
         pack = absolute(pack)
     return f"{flags} --qed-builtin {shell_word(pack)}" if pack else flags

@@ -25,7 +25,7 @@ _NEVER_FREED: list[object] = []  # the process ends sooner than Python could fre
 
 def _parser() -> Parser:
     about = "Lint policy files and folders (default: .), and verify policies.lock if there is one."
-    commands = "".join(f"  {name:10}{job}\n" for name, job in COMMANDS.items())
+    commands = "".join(f"  {name:12}{job}\n" for name, job in COMMANDS.items())
     epilog = f"commands, each with its own --help:\n{commands}\n{_STATUSES}"
     parser = Parser("", "[PATH...]", about, epilog)
     parser.add_flag("--fix", "repair what is safe to repair, and rewrite in the chosen style")

@@ -1,71 +1,106 @@
 """`sharness-lint log`"""
 
-import os
 import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import complain, paint_for, write
+from sharness_lint.cli.filters import add_filters, day, socket_notes
 from sharness_lint.cli.results import print_notes
-from sharness_lint.core.text import quoted, short_hash, visible, word
-from sharness_lint.engine.log import LockHistory, PolicyLog
-from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.workspace import Workspace
+from sharness_lint.core.text import counted, quoted, short_hash, visible, word
+from sharness_lint.engine.list import workspace_at
+from sharness_lint.engine.log.run import Log, LogEntry, Question, log
 from sharness_lint.report.colour import BOLD, Paint
 from sharness_lint.report.json import change_record, dump
 from sharness_lint.report.review_text import every_change_line
+from sharness_lint.report.tables import as_csv
 
-_SHALLOW = "the history is shallow, so the story may start earlier; `git fetch --unshallow` gets it"
+_COLUMNS = ("landed", "id", "project", "status", "verdict", "hash", "commit", "date", "author")
+_COLUMNS_OF_MERGE = ("merge", "merged_by")
 
 
 def main(arguments: Sequence[str]) -> int:
-    about = "Tell a policy's story from the lock's history. A hash may be cut to 8 digits."
-    parser = Parser("log", "ID|HASH", about)
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    about = (
+        "Say who changed which policy, from the history of the locks: for one id,\n"
+        "for one hash (or 8 of its digits), or for the whole project."
+    )
+    parser = Parser("log", "[ID|HASH]", about)
+    add_filters(parser, "the changes that gained")
+    for name, which in (("--since", "first"), ("--until", "last")):
+        help = f"the {which} day, in UTC, on which a change reached this branch"
+        parser.add_argument(name, metavar="DATE", type=day, help=help)
+    parser.add_argument("--rev", metavar="REV", help="the history of this revision, not of HEAD")
+    parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
     parsed = parser.parse(arguments)
-    if len(parsed.operands) != 1:
-        parser.error("name one id or hash")
-    tree = DiskTree()
-    history = LockHistory(Workspace(tree), tree.require_git(os.getcwd(), "log"))
-    log = history.log(parsed.operands[0])
-    print_notes([*(log.notes if log else ()), *([_SHALLOW] if history.is_shallow else ())])
-    if not log:
-        complain(f"no lock in this history has had the id or hash {quoted(parsed.operands[0])}")
+    if len(parsed.operands) > 1:
+        parser.error("name at most one id or hash")
+    asked = parsed.operands[0] if parsed.operands else None
+    found = log(
+        workspace_at(parsed.rev), Question(asked, parsed.filters, parsed.since, parsed.until)
+    )
+    print_notes([*found.notes, *socket_notes(parsed.filters)])
+    if asked is not None and not found.subject:
+        complain(f"no lock in this history has had the id or hash {quoted(asked)}")
         return 1
     if parsed.format == "json":
-        write(sys.stdout, _json(log, history.is_shallow))
+        write(sys.stdout, _json(found))
+    elif parsed.format == "csv":
+        rows = (_record(e) | {"changes": [c.text for c in e.review.changes]} for e in found.entries)
+        write(sys.stdout, as_csv((*_COLUMNS, *_COLUMNS_OF_MERGE, "changes"), rows))
     else:
-        write(sys.stdout, _text(log, paint_for(sys.stdout, parsed.color)))
+        write(sys.stdout, _text(found, paint_for(sys.stdout, parsed.color)))
     return 0
 
 
-def _json(log: PolicyLog, is_shallow: bool) -> str:
+def _record(entry: LogEntry) -> dict[str, object]:
+    commit, landing, review = entry
+    is_merged = landing.id != commit.id
+    return {
+        "id": review.id,
+        **({"project": review.project} if review.project else {}),
+        "commit": commit.id,
+        "date": commit.date,
+        "author": commit.author,
+        "landed": landing.time.isoformat(),
+        "merge": landing.id if is_merged else None,
+        "merged_by": landing.author if is_merged else None,
+        "hash": review.new_hash or None,
+        "status": review.status,
+        "verdict": review.verdict,
+    }
+
+
+def _json(found: Log) -> str:
     entries = [
-        {
-            "commit": commit.id,
-            "date": commit.date,
-            "author": commit.author,
-            "hash": review.new_hash or None,
-            "status": review.status,
-            "verdict": review.verdict,
-            "changes": list(map(change_record, review.changes)),
-        }
-        for commit, review in log.entries
+        _record(entry) | {"changes": list(map(change_record, entry.review.changes))}
+        for entry in found.entries
     ]
-    facts = {"hash": log.asked_hash, "approved": log.is_approved, "shallow": is_shallow}
-    return dump({"version": 1, "id": log.id, **facts, "entries": entries})
+    name, digest = (found.subject.key[1], found.subject.hash) if found.subject else (None, None)
+    facts = {"id": name, "hash": digest, "approved": found.is_approved, "shallow": found.is_shallow}
+    return dump({"version": 1, **facts, "entries": entries})
 
 
-def _text(log: PolicyLog, paint: Paint) -> str:
-    state = "is still approved" if log.is_approved else "is no longer approved"
-    opening = f"Policy {word(log.id)} {state}."
-    if log.asked_hash:
-        opening = f"{log.asked_hash} is a hash of {word(log.id)}, and {state}."
+def _text(found: Log, paint: Paint) -> str:
+    subject, state = (
+        found.subject,
+        "is still approved" if found.is_approved else "is no longer approved",
+    )
+    if not subject:
+        opening = f"{counted(len(found.entries), 'change')}."
+    elif subject.hash:
+        opening = f"{subject.hash} is a hash of {word(subject.key[1])}, and {state}."
+    else:
+        opening = f"Policy {word(subject.key[1])} {state}."
     lines = [visible(opening)]
-    for commit, review in log.entries:
-        digest = f", {short_hash(review.new_hash)}" if review.new_hash else ""
-        mark = " (the hash you asked about)" if review.new_hash == log.asked_hash else ""
-        heading = f"{paint(BOLD, short_hash(commit.id))} {commit.date} {visible(commit.author)}"
-        lines += ["", f"{heading}: {review.status}, {review.verdict}{digest}{mark}"]
+    for commit, landing, review in found.entries:
+        what = "" if subject else visible(f"{word(review.id)} ")
+        what += f"{review.status}, {review.verdict}"
+        what += f", {short_hash(review.new_hash)}" if review.new_hash else ""
+        what += " (the hash you asked about)" if subject and review.new_hash == subject.hash else ""
+        who = f"{paint(BOLD, short_hash(commit.id))} {commit.date} {visible(commit.author)}"
+        lines += ["", f"{who}: {what}"]
+        if landing.id != commit.id:
+            merge = f"{short_hash(landing.id)} on {landing.time.date()}"
+            lines.append(f"  merged in {merge} by {visible(landing.author)}")
         lines += every_change_line(review.changes, paint)
     return "\n".join(lines) + "\n"

@@ -51,7 +51,9 @@ def print_run(
 
     One `batch` of a runner's files shows only its own findings, and still fails on all of them.
     """
-    found, everywhere = run.found, run.found.tally.findings()
+    found = run.found
+    found.tally.merge(found.reminders)
+    everywhere = found.tally.findings()
     findings = [f for f in everywhere if batch is None or f.path in batch]
     if quiet and is_for_people(parsed.format):  # the errors are what stays on the screen
         findings.sort(key=lambda finding: finding.rule.severity == "error")

@@ -110,6 +110,11 @@ class Entry(Block):
         """Why the program that enforces this policy would report another hash."""
         return None
 
+    @property
+    def mode(self) -> str | None:
+        """Whether it is enforced, for a format that can say otherwise."""
+        return None
+
     def grants(self) -> Table | None:
         """Its paths, ports and caps, as a v0 policy's table has them. None if they are unknown."""
         return None

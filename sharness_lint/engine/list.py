@@ -1,5 +1,7 @@
 """`list`: the policies of a tree, and which of them can reach a path or a port."""
 
+import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,12 +11,16 @@ from sharness_lint.engine.inventory.model import Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.uncommitted import ceiling_paths
+from sharness_lint.engine.rules import Choice
 from sharness_lint.formats.v0.reach import Reach, has_blind_link
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
-
-Filter = tuple[str, str | int]  # an access and a path, or "port" and a number
+from sharness_lint.project.git.revisions import commit_of
+from sharness_lint.project.settings.model import PathOrPort
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.git import RevisionTree
+from sharness_lint.project.workspace import Workspace
 
 
 class Listed(NamedTuple):
@@ -30,11 +36,20 @@ class Answer(NamedTuple):
     notes: list[str]
 
 
-def query(discovery: Discovery, filters: Sequence[Filter], options: Options) -> Answer:
-    inventories = take_inventory(discovery, options, Needs(excluded=True))
+def workspace_at(revision: str | None) -> Workspace:
+    if revision is None:
+        return Workspace(DiskTree())
+    git = DiskTree().require_git(os.getcwd(), "--rev")
+    return Workspace(RevisionTree(git, commit_of(git, revision, "revision")), is_history=True)
+
+
+def query(discovery: Discovery, filters: Sequence[PathOrPort], options: Options) -> Answer:
+    inventories = take_inventory(
+        discovery, options._replace(rules=Choice(select=())), Needs(advice=True, excluded=True)
+    )
     whole = total(inventories)
-    valid = {entry.path for entry in whole.entries}
-    unread = [path for path in (*whole.policies(), *whole.excluded) if path not in valid]
+    invalid = Counter(whole.policies()) - Counter(e.path for e in (*whole.entries, *whole.copies))
+    unread = [*invalid, *whole.excluded, *whole.unread]
     answer, ceilings = Answer([], unread, whole.notes), ceiling_paths(discovery, whole.entries)
     reaches = [Reach([wanted]) for wanted in filters]
     for project in (scope.project for scope in discovery.scopes):

@@ -65,7 +65,8 @@ def _name_for(name: str, data: bytes) -> str:
 
 
 def _add(discovery: Discovery, path: str) -> None:
-    tree, site = discovery.tree, discovery.workspace.site(path)
+    tree = discovery.tree
+    site = discovery.workspace.site(path if discovery.is_folder(path) else os.path.dirname(path))
     if not tree.kind(path):
         raise UsageError(f"{relative(path)}: no such file or folder")
     if not discovery.is_folder(path):

@@ -14,6 +14,7 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, PORTS
 from sharness_lint.project.reads import reason
 from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 
@@ -24,23 +25,16 @@ class UnusableCeilingError(Exception):
 class Ceiling:
     def __init__(self, workspace: Workspace, guardrail: Guardrail) -> None:
         """Read a guardrail's ceiling. Raises UnusableCeilingError."""
-        tree, folder = workspace.tree, os.path.dirname(guardrail.settings)
-        self.path = real = tree.resolve(guardrail.ceiling_path) or guardrail.ceiling_path
-        top = tree.repos.top(folder) or workspace.site(folder).project.root
-        if not tree.kind(real):
+        tree = DiskTree() if guardrail.is_central else workspace.tree
+        self.path = tree.resolve(guardrail.ceiling_path) or guardrail.ceiling_path
+        if not tree.kind(self.path):
             raise UnusableCeilingError("does not exist, or is not being committed")
-        is_same_repository = tree.repos.top(os.path.dirname(real)) == tree.repos.top(folder)
-        if not (is_within(real, top) and is_same_repository):
-            why = "lies outside the repository, where it can change unreviewed"
-            raise UnusableCeilingError(why)
-        if workspace.site_below(top, os.path.dirname(real)).settings.excludes(real):
-            raise UnusableCeilingError("is excluded, so it can change unreviewed")
-        if tree.kind(real) == "folder":
+        if tree.kind(self.path) == "folder":
             raise UnusableCeilingError("is a folder")
-        if tree.standing(real) == "ignored" != tree.standing(guardrail.settings):
-            raise UnusableCeilingError("is ignored by git, so it can change unreviewed")
+        if not guardrail.is_central and (why := _why_unreviewed(workspace, guardrail, self.path)):
+            raise UnusableCeilingError(f"{why} it can change unreviewed")
         try:
-            accepted = PolicyFile(tree.read(real, MAX_BYTES)).accepted()
+            accepted = PolicyFile(tree.read(self.path, MAX_BYTES)).accepted()
         except OSError as error:
             raise UnusableCeilingError(f"cannot be read: {reason(error)}") from error
         if not accepted:
@@ -80,3 +74,14 @@ class Ceiling:
         elif not self._ports:
             nearest = '"network": "none"'
         return f"the nearest that fits is {nearest}" if nearest else "the ceiling has no such grant"
+
+
+def _why_unreviewed(workspace: Workspace, guardrail: Guardrail, path: str) -> str | None:
+    tree, folder = workspace.tree, guardrail.root
+    top = tree.repos.top(folder) or workspace.site(folder).project.root
+    if not is_within(path, top) or tree.repos.top(os.path.dirname(path)) != tree.repos.top(folder):
+        return "lies outside the repository, where"
+    if workspace.site_below(top, os.path.dirname(path)).settings.excludes(path):
+        return "is excluded, so"
+    is_ignored = tree.standing(path) == "ignored" != tree.standing(guardrail.settings)
+    return "is ignored by git, so" if is_ignored else None

@@ -1,13 +1,15 @@
 """Whether a change loosens a guardrail, or an exception to one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from sharness_lint.core.change import GAINS, Change, Verdict
-from sharness_lint.core.entry import Table
+from sharness_lint.core.entry import Entry, Table
 from sharness_lint.core.text import word
+from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.reach import bans_all_of
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, makes_routine, rule_of
@@ -24,6 +26,11 @@ class Limit(NamedTuple):
     forbidden: tuple[str, str | int] | None = None
     ceiling: Table | None = None  # None too if it cannot be read
 
+    def holds(self, entry: Entry) -> bool:
+        """Modes are for bundles, and all else is for the others."""
+        is_of_mode = self.forbidden is not None and self.forbidden[0] == "mode"
+        return is_of_mode == (entry.kind not in DOCUMENT_KINDS)
+
     def spell(self) -> str:
         rail = self.guardrail
         what = f"ceiling {word(rail.ceiling or '')}"
@@ -36,7 +43,11 @@ class Limit(NamedTuple):
         """Whether a policy that keeps to this limit keeps to the other."""
         if self.forbidden and other.forbidden:
             (access, place), (other_access, other_place) = self.forbidden, other.forbidden
-            if isinstance(place, int) or isinstance(other_place, int):
+            if (
+                isinstance(place, int)
+                or isinstance(other_place, int)
+                or "mode" in (access, other_access)
+            ):
                 return place == other_place
             return access in ("read", other_access) and bans_all_of(place, other_place)
         if self.ceiling and other.ceiling:
@@ -61,7 +72,8 @@ def guardrail_changes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Ch
     """The changes between the limits of one settings file."""
 
     def lost(limits: Sequence[Limit], others: Sequence[Limit]) -> Iterator[str]:
-        for own in limits:
+        kept = {(other.guardrail.policies, other.forbidden) for other in others if other.forbidden}
+        for own in (own for own in limits if (own.guardrail.policies, own.forbidden) not in kept):
             if not any(o.implies(own) and _takes_in(o.guardrail, own.guardrail) for o in others):
                 yield own.spell()
 
@@ -73,7 +85,8 @@ def guardrail_changes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Ch
 
 def escapes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
     """The limits that held one policy, and hold it no longer."""
-    for limit in old:
+    kept = {limit.forbidden for limit in new if limit.forbidden}
+    for limit in (limit for limit in old if limit.forbidden not in kept):
         if not any(other.implies(limit) for other in new):
             yield Change("wider", "guardrail", f"moved out from under a guardrail: {limit.spell()}")
 
@@ -98,8 +111,12 @@ def exception_changes(old: Settings, new: Settings) -> Iterator[Change]:
 
 
 def _only_in(settings: Settings, other: Settings) -> Iterator[RuleException]:
-    for own in settings.exceptions:
-        if not any(_excuses_all_of(rival, own) for rival in other.exceptions_for(own.policy)):
+    rivals = defaultdict(list)
+    for rival in other.exceptions if settings.text != other.text else ():
+        rivals[rival.policy, grant_of(rival)].append(rival)
+    for own in settings.exceptions if settings.text != other.text else ():
+        likely = (*rivals[own.policy, grant_of(own)], *rivals[own.policy, None])
+        if not any(_excuses_all_of(rival, own) for rival in likely):
             yield own
 
 

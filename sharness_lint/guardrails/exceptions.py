@@ -1,7 +1,9 @@
 """Exceptions: one rule, for one policy and perhaps one grant, for a reason and a time."""
 
 import re
-from datetime import date
+from datetime import datetime, timezone
+from functools import cache
+from math import inf
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.grant import UDP, Grant
@@ -12,6 +14,7 @@ from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.settings.tables import RuleException
+from sharness_lint.project.workspace import Site
 
 OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT)
 _EXCUSABLE = {
@@ -19,7 +22,7 @@ _EXCUSABLE = {
     for rule in (*OF_GUARDRAILS, *advice_rules.RULES)
     for label in (rule.name, rule.code)
 }
-_GRANTS = '"write /var/lib", "port 22", "UDP and DNS", "memory: 512 MiB" or "processes: no cap"'
+_GRANTS = '"write /var", "port 22", "UDP and DNS", "memory: 512 MiB" or "processes: no cap"'
 
 
 def check_spelling(settings: Settings) -> None:
@@ -48,25 +51,53 @@ def rule_of(exception: RuleException) -> Rule | None:
 
 def grant_of(exception: RuleException) -> str | None:
     """The exception's grant as findings spell it, whichever line of a review it was copied from."""
-    text = (exception.grant or "").strip().removeprefix("+ ")
+    return _spelled(exception.grant) if exception.grant else None
+
+
+@cache
+def _spelled(grant: str) -> str | None:
+    text = grant.strip().removeprefix("+ ")
     if found := re.fullmatch(r'(read|write|exec) (?:(/.*)|"/.*")', text):
         return f"{found[1]} {word(found[2])}" if found[2] else text
     if found := re.fullmatch(r"(memory|processes):? (?:.* -> )?(\d+|\d+ MiB|no cap)", text):
         return f"{found[1]}: {found[2]}"
-    return text if re.fullmatch(r"port \d+", text) else UDP if text.startswith(UDP) else None
+    return (
+        text
+        if re.fullmatch(r"port \d+|mode shadow", text)
+        else UDP
+        if text.startswith(UDP)
+        else None
+    )
 
 
-def excuses(exception: RuleException, rule: Rule, grant: Grant | None) -> bool:
-    """Whether an exception is to this rule and this grant, whether or not it has expired."""
-    if rule_of(exception) is not rule:
-        return False
-    return exception.grant is None or bool(grant and grant_of(exception) == grant.text)
+class ExceptionIndex:
+    """The exceptions of one policy at one path, expired or not."""
+
+    def __init__(self, site: Site, name: str, path: str) -> None:
+        self._by_subject: dict[tuple[Rule | None, str | None], list[RuleException]] = {}
+        for exception in (e for layer in site.layers for e in layer.exceptions_for(name)):
+            if exception.covers(path):
+                subject = rule_of(exception), grant_of(exception)
+                self._by_subject.setdefault(subject, []).append(exception)
+
+    def naming(self, rule: Rule, grant: Grant | None) -> list[RuleException]:
+        """Those that name this very grant."""
+        return self._by_subject.get((rule, grant.text), []) if grant and self._by_subject else []
+
+    def fitting(self, rule: Rule, grant: Grant | None) -> list[RuleException]:
+        return self.naming(rule, grant) + self._by_subject.get((rule, None), [])
+
+
+def days_left(exception: RuleException) -> float:
+    """0 on its last day. Dates are in UTC, so that every machine agrees."""
+    today = datetime.now(timezone.utc).date()
+    return inf if exception.expires is None else (exception.expires - today).days
+
+
+def has_expired(exception: RuleException) -> bool:
+    return exception.expires is not None and days_left(exception) < 0
 
 
 def makes_routine(exception: RuleException) -> bool:
     """Whether it is to a warning and names a grant, which review then takes for routine."""
     return exception.grant is not None and rule_of(exception) in advice_rules.RULES
-
-
-def has_expired(exception: RuleException) -> bool:
-    return exception.expires is not None and date.today() > exception.expires

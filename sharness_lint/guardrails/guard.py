@@ -1,18 +1,19 @@
 """Applying a run's guardrails and exceptions to each policy."""
 
-import os
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from sharness_lint.core.entry import Entry
+from sharness_lint.core.entry import Entry, Table
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.grant import Grant
 from sharness_lint.core.paths import relative
+from sharness_lint.core.rule import Rule
+from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.reach import Reach
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
-from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, excuses, has_expired, rule_of
+from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, ExceptionIndex, has_expired, rule_of
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Site, Workspace
@@ -22,12 +23,12 @@ ExceptionKey = tuple[str, int]  # the settings file, and the exception's number 
 
 class Breach(NamedTuple):
     fault: Fault
-    grant: Grant | None
-    settings: str | None  # the only file whose exceptions count; None for advice
+    guardrail: Guardrail | None = None  # only its own settings can excuse it. None: it is advice
+    has_lapsed: bool = False  # all that is wrong with its exception is that it has expired
 
 
 class Judged(NamedTuple):
-    faults: list[Fault]
+    breaches: list[Breach]  # that nothing excuses
     used: set[ExceptionKey]
     excused: int
 
@@ -52,7 +53,7 @@ class Guard:
     def ceilings_over(self, paths: Collection[str], site: Callable[[str], Site]) -> set[str]:
         """The paths of the ceilings that some other policy lies under."""
         found = set()
-        for settings in list(self._workspace.all_settings().values()):
+        for settings in list(self._workspace.all_settings().values()):  # not the central ones
             for guardrail in settings.guardrails:
                 if (ceiling := self.ceiling(guardrail)) and any(
                     path != ceiling.path and guardrail in site(path).guardrails(path)
@@ -92,81 +93,82 @@ class Guard:
         """
         # A ceiling describes the limit, to which `forbid` adds. A link offers it as a policy.
         holding = (r for r in guardrails if r in linked or not self.is_ceiling(r, entry.path))
-        breaches = [breach for rail in holding for breach in self._breaches(rail, entry)]
-        breaches += [Breach(fault, fault.grant, None) for fault in advice]
-        named = (e for layer in site.layers for e in layer.exceptions_for(entry.id))
-        own = [exception for exception in named if exception.covers(entry.path)]
-        faults, used = [], set()
-        for fault, grant, settings in breaches:
-            fitting = [
-                e for e in own if settings in (None, e.settings) and excuses(e, fault.rule, grant)
-            ]
+        found = [Breach(fault, rail) for rail in holding for fault in self._faults(rail, entry)]
+        if not (found := [*found, *map(Breach, advice)]):
+            return Judged([], set(), 0)
+        exceptions, left, used = ExceptionIndex(site, entry.id, entry.path), [], set()
+        for fault, rail, _ in found:
+            fitting = exceptions.fitting(fault.rule, fault.grant)
+            fitting = [e for e in fitting if not rail or e.settings == rail.settings]
             used |= {(exception.settings, exception.number) for exception in fitting}
             flaws = [self._flaw(exception, site, entry) for exception in fitting]
             if all(flaws):
                 message = "; ".join((fault.message, *filter(None, flaws[:1])))
-                faults.append(fault._replace(message=message))
-        return Judged(faults, used, len(breaches) - len(faults))
+                has_lapsed = any(map(has_expired, fitting))
+                left.append(Breach(fault._replace(message=message), rail, has_lapsed))
+        return Judged(left, used, len(found) - len(left))
 
     def unnamed_breaches(
         self, site: Site, entry: Entry, guardrails: Sequence[Guardrail]
-    ) -> Iterator[Breach]:
-        """The breaches that no exception names by their grant."""
-        named = (e for layer in site.layers for e in layer.exceptions_for(entry.id))
-        own = [e for e in named if e.grant and e.covers(entry.path) and not has_expired(e)]
-        for guardrail in (rail for rail in guardrails if not self.is_ceiling(rail, entry.path)):
-            for breach in self._breaches(guardrail, entry):
-                fault, grant, settings = breach
-                if not any(e.settings == settings and excuses(e, fault.rule, grant) for e in own):
-                    yield breach
+    ) -> Iterator[Fault]:
+        """The faults that no exception names by their grant."""
+        exceptions = ExceptionIndex(site, entry.id, entry.path)
+        for rail in (rail for rail in guardrails if not self.is_ceiling(rail, entry.path)):
+            for fault in self._faults(rail, entry):
+                naming = exceptions.naming(fault.rule, fault.grant)
+                if not any(e.settings == rail.settings and not has_expired(e) for e in naming):
+                    yield fault
 
-    def is_ceiling(self, guardrail: Guardrail, path: str) -> bool:
-        ceiling = self.ceiling(guardrail)
-        return ceiling is not None and ceiling.path == path
+    def needs_path(self, root: str, site: Site, entry: Entry) -> bool:
+        """Whether an exception in the settings at `root` could mean another policy with this id."""
+        is_unique = site.project.is_locked and len(site.project.root) <= len(root)
+        return not is_unique and self._has_namesake(root, entry)
 
     def _flaw(self, exception: RuleException, site: Site, entry: Entry) -> str | None:
         """Why an exception that fits does not hold."""
         if has_expired(exception):
             return f"its exception expired on {exception.expires}"
-        # An id is unique only within a project, so a nested one could borrow another's.
-        folder = os.path.dirname(exception.settings)
-        is_sure = exception.path or (
-            site.project.is_locked and len(site.project.root) <= len(folder)
-        )
-        if (
-            not is_sure
-            and rule_of(exception) in OF_GUARDRAILS
-            and self._has_namesake(folder, entry)
-        ):
+        is_open = not exception.path and rule_of(exception) in OF_GUARDRAILS
+        if is_open and self.needs_path(exception.root, site, entry):
             return "its exception could mean another policy with this id, so it needs a `path`"
         return None
 
-    def _breaches(self, guardrail: Guardrail, entry: Entry) -> Iterator[Breach]:
+    def _faults(self, guardrail: Guardrail, entry: Entry) -> Iterator[Fault]:
         because = f": {guardrail.reason}" if guardrail.reason else ""
-        excepted = f"or add an exception in {relative(guardrail.settings)}"
-        ceiling, grants = self.ceiling(guardrail), entry.grants()
-        if not grants:
+        if entry.kind not in DOCUMENT_KINDS:
+            if entry.mode in guardrail.modes:
+                message, grant = (
+                    f"mode {entry.mode} is forbidden{because}",
+                    Grant("mode", entry.mode),
+                )
+                help = partial(_help, "write `mode: enforce`", guardrail)
+                yield Fault(rules.FORBIDDEN_GRANT, message, help, ("mode",), grant=grant)
+        elif grants := entry.grants():
+            for rule, grant, problem, step in self._excesses(guardrail, grants):
+                message, help = f"{grant.text} {problem}{because}", partial(_help, step, guardrail)
+                yield Fault(rule, message, help, entry.place(grant.pointer), grant=grant)
+        elif guardrail.ceiling or len(guardrail.forbidden) > len(guardrail.modes):
             rule = rules.ABOVE_CEILING if guardrail.ceiling else rules.FORBIDDEN_GRANT
             message = f"its profile decides what it grants, so no guardrail can hold it{because}"
-            fault = Fault(rule, message, f"write it at level 3, {excepted}", entry.id_pointer)
-            yield Breach(fault, None, guardrail.settings)
-            return
-        for grant in ceiling.exceeded_by(grants) if ceiling else ():
-            assert ceiling
-            message = f"{grant.text} is above the ceiling {relative(ceiling.path)}{because}"
-            fitting = partial(_fitting_help, ceiling, grant, excepted)
-            fault = Fault(
-                rules.ABOVE_CEILING, message, fitting, entry.place(grant.pointer), grant=grant
-            )
-            yield Breach(fault, grant, guardrail.settings)
+            yield Fault(rule, message, _help("write it at level 3", guardrail), entry.id_pointer)
+
+    def _excesses(
+        self, guardrail: Guardrail, grants: Table
+    ) -> Iterator[tuple[Rule, Grant, str, Callable[[], str] | str]]:
+        """Each grant that breaks a guardrail, with what is wrong and what to do."""
+        if ceiling := self.ceiling(guardrail):
+            for grant in ceiling.exceeded_by(grants):
+                problem = f"is above the ceiling {relative(ceiling.path)}"
+                yield rules.ABOVE_CEILING, grant, problem, partial(ceiling.nearest_fit, grant)
         for grant, banned in self._forbidden(guardrail).by(grants) if guardrail.forbidden else ():
-            how = "is forbidden" if grant == banned else f"reaches the forbidden {banned.text}"
-            message, help = f"{grant.text} {how}{because}", f"narrow or remove it, {excepted}"
-            fault = Fault(
-                rules.FORBIDDEN_GRANT, message, help, entry.place(grant.pointer), grant=grant
-            )
-            yield Breach(fault, grant, guardrail.settings)
+            problem = "is forbidden" if grant == banned else f"reaches the forbidden {banned.text}"
+            yield rules.FORBIDDEN_GRANT, grant, problem, "narrow or remove it"
+
+    def is_ceiling(self, guardrail: Guardrail, path: str) -> bool:
+        ceiling = self.ceiling(guardrail)
+        return ceiling is not None and ceiling.path == path
 
 
-def _fitting_help(ceiling: Ceiling, grant: Grant, excepted: str) -> str:
-    return f"{ceiling.nearest_fit(grant)}; change it, {excepted}"
+def _help(step: Callable[[], str] | str, guardrail: Guardrail) -> str:
+    text = step if isinstance(step, str) else f"{step()}; change it"
+    return f"{text}, or add an exception in {relative(guardrail.settings)}"

@@ -1,9 +1,9 @@
 """The gains that a site's settings call routine."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from sharness_lint.core.change import Change
-from sharness_lint.core.grant import Grant
 from sharness_lint.formats.v0.compare import GRANTED_BY
 from sharness_lint.formats.v0.risk import OF_OVERLAPS
 from sharness_lint.formats.v0.routine import is_declared
@@ -20,28 +20,29 @@ def is_listed(routine: Sequence[PathOrPort], field: str, value: object) -> bool:
     return is_declared(field, str(value), entries)
 
 
-def reweighed(
-    gain: Change, name: str, places: dict[str, Site], was_there: Callable[[], bool]
-) -> Change:
-    """A gain of the policy `name`, less the risks that the base's settings have accepted.
+class RoutineGains:
+    """What the base's settings have accepted for one policy.
 
-    `places` has the policy's old and new path. Both must agree, or a move could borrow the settings
-    of another folder. An exception counts only if the policy `was_there`, at the path that it has.
+    `places` has its old and its new path. Both must agree, or a move could borrow the settings of
+    another folder. An exception counts only if the policy `was_there`, at the path that it has.
     """
-    grant = gain.grant
-    if not (grant and gain.risks):
+
+    def __init__(self, name: str, places: dict[str, Site], was_there: Callable[[], bool]) -> None:
+        self._was_there = cache(was_there)
+        self._declared = [[p for s in site.layers for p in s.routine] for site in places.values()]
+        self._excepted = [_excepted_grants(name, path, site) for path, site in places.items()]
+
+    def reweighed(self, gain: Change) -> Change:
+        grant = gain.grant
+        if not (grant and gain.risks):
+            return gain
+        if all(grant.text in grants for grants in self._excepted) and self._was_there():
+            return gain.with_risks(())
+        if all(is_listed(routine, grant.field, grant.value) for routine in self._declared):
+            return gain.with_risks(risk for risk in gain.risks if risk.rule in OF_OVERLAPS)
         return gain
-    if all(_is_excepted(grant, name, path, site) for path, site in places.items()) and was_there():
-        return gain.with_risks(())
-    declared = ([place for s in site.layers for place in s.routine] for site in places.values())
-    if all(is_listed(routine, grant.field, grant.value) for routine in declared):
-        return gain.with_risks(risk for risk in gain.risks if risk.rule in OF_OVERLAPS)
-    return gain
 
 
-def _is_excepted(grant: Grant, name: str, path: str, site: Site) -> bool:
+def _excepted_grants(name: str, path: str, site: Site) -> set[str | None]:
     own = (exception for layer in site.layers for exception in layer.exceptions_for(name))
-    return any(
-        makes_routine(e) and grant_of(e) == grant.text and e.covers(path) and not has_expired(e)
-        for e in own
-    )
+    return {grant_of(e) for e in own if makes_routine(e) and e.covers(path) and not has_expired(e)}

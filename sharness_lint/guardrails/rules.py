@@ -29,7 +29,7 @@ FORBIDDEN_GRANT = error(
     "PBP502",
     "forbidden-grant",
     "A guardrail forbids a path or a port. An entry reaches a path from above or from below, and "
-    "write and exec include read.",
+    "write and exec include read. `modes` forbids a bundle not to enforce.",
     bad=_session(_FORBID, "/srv"),
     good=_session(_FORBID, "/srv/out"),
 )
@@ -55,6 +55,24 @@ UNUSED_GUARDRAIL = warning(
     "A pattern of a guardrail matches no policy. It may be misspelt, or the folder has moved.",
     bad=_session(_FORBID + '\\npolicies = ["jobs.json"]', "/srv/out"),
     good=_session(_FORBID + '\\npolicies = ["job.json"]', "/srv/out"),
+)
+
+_SOON = "$(python3 -c 'import datetime as d; print(d.date.today() + d.timedelta({}))')"
+EXPIRING_EXCEPTION = warning(
+    "PBP506",
+    "expiring-exception",
+    "The exception is in its last 14 days. Dates are in UTC. Once it has expired, CI fails.",
+    bad=_session(_FORBID + _EXCEPTION + f"\\nexpires = '{_SOON.format(7)}'", "/srv"),
+    good=_session(_FORBID + _EXCEPTION + f"\\nexpires = '{_SOON.format(30)}'", "/srv"),
+)
+_THEN_HOOK = " --show-files && git add -A && git commit -qm a\n$ sharness-lint hook check"
+EXPIRED_EXCEPTION = warning(
+    "PBP507",
+    "expired-exception",
+    "An exception has expired, and this commit touches neither its policy nor its settings. So the "
+    "hook only warns, even when it is strict. CI fails.",
+    bad=_session(_FORBID + _EXCEPTION + "\\nexpires = 2020-01-01", "/srv") + _THEN_HOOK,
+    good=_session(_FORBID + _EXCEPTION, "/srv") + _THEN_HOOK,
 )
 
 RULES = rules_in(globals())

@@ -10,12 +10,22 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import quoted
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
+from sharness_lint.project.paths import absolute
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.read import read_settings
 from sharness_lint.project.trees.tree import Tree
 
 if TYPE_CHECKING:
     from sharness_lint.project.settings.tables import BundleSetting, Guardrail
+
+
+CENTRAL_VARIABLE = "SHARNESS_LINT_GUARDRAILS"
+
+
+def use_central_guardrails(name: str | None) -> None:
+    """Hold every workspace of this process to a file, or else to the variable's."""
+    if name := name or os.environ.get(CENTRAL_VARIABLE):
+        os.environ[CENTRAL_VARIABLE] = absolute(name)  # the working folder may change
 
 
 class Project(NamedTuple):
@@ -67,6 +77,7 @@ class Workspace:
         self._settings: dict[str, Settings | None] = {}
         self._marked: dict[str, Site | None] = {}
         self._below: dict[tuple[str, str], Site] = {}
+        self._central: dict[str, Settings] = {}  # by the root that its patterns count from
 
     def site(self, folder: str) -> Site:
         """For a folder that the user named or stands in, even an excluded one.
@@ -79,7 +90,10 @@ class Workspace:
             if step not in self._marked:
                 self._marked[step] = self._enter(found, step)
             found = self._marked[step]
-        return found or Site(Project(top or (here if is_within(folder, here) else folder)))
+        site = found or Site(Project(top or (here if is_within(folder, here) else folder)))
+        return self._with_central(
+            site, top or min([site.project.root, *(s.root for s in site.layers)], key=len)
+        )
 
     def site_below(self, start: str, folder: str) -> Site:
         """For a folder that a walk from `start` comes to. An excluded one starts no project."""
@@ -107,6 +121,15 @@ class Workspace:
     def all_settings(self) -> dict[str, Settings]:
         """The settings that the run has met, by folder."""
         return {folder: settings for folder, settings in self._settings.items() if settings}
+
+    def _with_central(self, site: Site, root: str) -> Site:
+        if not (name := os.environ.get(CENTRAL_VARIABLE)):
+            return site
+        if root not in self._central:
+            from sharness_lint.project.settings.central import read_central
+
+            self._central[root] = read_central(absolute(name), root)
+        return site._replace(layers=(self._central[root], *site.layers))
 
     def _enter(self, outer: Site | None, folder: str) -> Site | None:
         """The site of a folder, given that of its parent."""
@@ -170,10 +193,10 @@ class BareWorkspace(Workspace):
 
     def site(self, folder: str) -> Site:
         *_, root = upward(folder)
-        return Site(Project(root))
+        return self._with_central(Site(Project(root)), folder)
 
     def site_below(self, start: str, folder: str) -> Site:
-        return self.site(folder)
+        return self.site(start)
 
 
 def _check_not_required(own: Settings, layers: tuple[Settings, ...], folder: str) -> None:

@@ -26,8 +26,8 @@ def disagreements(repo, seed, count):
         line = "".join(rng.choices(PARTS, k=rng.randint(1, 4)))
         repo.write(".gitignore", line + "\n")
         ignored = repo.run("git", "check-ignore", "-z", "--stdin", stdin=fed).out.split("\0")
-        matches = patterns.matcher((line,), "/settings.toml")
-        matches_all_in = patterns.folder_matcher((line,), "/settings.toml")
+        matches = patterns.matcher((line,), "/settings.toml", "/")
+        matches_all_in = patterns.folder_matcher((line,), "/settings.toml", "/")
         try:
             for path in paths:
                 is_matched, folder = matches(f"/{path}"), os.path.dirname(f"/{path}")

@@ -52,6 +52,8 @@ def test_each_input(team, runner_temp):
     )
     assert status(base="$(touch ran)") == status(base="--upload-pack=touch ran") == 2
     assert status(**{"fail-on-wider": "yes"}) == status(**{"fail-on-risky": ""}) == 2
+    clone.write("../central.toml", '[[guardrails]]\nforbid.write = ["/srv"]')
+    assert status(guardrails="../central.toml") == 1
     assert status(**{"working-directory": "gone"}) and not (clone / "ran").exists()
 
 

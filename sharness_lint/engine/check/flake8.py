@@ -69,7 +69,7 @@ def _limits(site: Site, path: str) -> Limits | None:
 
     def judge(policy: Policy, advice: list[Fault]) -> list[Fault]:
         entry = PolicyEntry.of(Accepted(policy, b""), path)
-        return guard.judge(site, entry, site.guardrails(path), advice).faults
+        return [b.fault for b in guard.judge(site, entry, site.guardrails(path), advice).breaches]
 
     return judge
 

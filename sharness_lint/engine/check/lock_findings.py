@@ -12,8 +12,8 @@ from sharness_lint.core.tally import SHOWN_PER_FILE, Selection, Tally
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.check.earlier_locks import EarlierLocks
 from sharness_lint.engine.check.remedy import Remedy
+from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.model import Inventory
-from sharness_lint.engine.inventory.take import source_of
 from sharness_lint.engine.inventory.untracked import untracked_policies
 from sharness_lint.lock import rules, verify
 from sharness_lint.lock.commands import Commands

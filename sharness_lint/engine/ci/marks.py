@@ -8,8 +8,8 @@ from sharness_lint.core.change import Change, PolicyReview, failing_gains
 from sharness_lint.core.finding import Fault, Finding, locate
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.model import RULE_FILE
-from sharness_lint.engine.inventory.take import source_of
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.formats.v0 import risk_rules

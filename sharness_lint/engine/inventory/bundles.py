@@ -4,8 +4,10 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from sharness_lint.core.paths import is_within
+from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Run
 from sharness_lint.formats.qed.bundle import Bundle, Context, working_folder
 from sharness_lint.formats.qed.entry import BundleEntry
@@ -23,20 +25,27 @@ from sharness_lint.project.trees.submodules import SubmoduleTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Site
 
+if TYPE_CHECKING:
+    from sharness_lint.engine.inventory.guardrails import Guardrails
+
 _WEIGHT = 200  # a bundle takes as long as some hundreds of policies
 
 
-def examine_bundles(run: Run, scopes: Sequence[Scope]) -> list[Inventories]:
-    """What the bundles add to each project's inventory."""
+def examine_bundles(
+    run: Run, wanted: Sequence[tuple[Scope, Target]], guardrails: "Guardrails | None"
+) -> list[Inventories]:
+    """What some bundles add to each project's inventory."""
+    scopes, configs = {scope for scope, _ in wanted}, [config for _, config in wanted]
     opened = {
         top: SubmoduleTree(run.tree, top) for top in {_top(run.tree, scope) for scope in scopes}
     }
     installed = cache(installed_qed)
     examiners = {
-        scope.project.root: _Examiner(run, scope, opened[_top(run.tree, scope)], installed)
+        scope.project.root: _Examiner(
+            run, scope, opened[_top(run.tree, scope)], installed, guardrails
+        )
         for scope in scopes
     }
-    configs = [t for scope in scopes for t in scope.bundles.values() if not t.excluded]
 
     def examine(batch: Sequence[Target]) -> dict[str, Inventory]:
         found: dict[str, Inventory] = defaultdict(Inventory)
@@ -62,8 +71,14 @@ def _top(tree: Tree, scope: Scope) -> str:
 
 class _Examiner:
     def __init__(
-        self, run: Run, scope: Scope, opened: SubmoduleTree, qed: Callable[[], Installed | None]
+        self,
+        run: Run,
+        scope: Scope,
+        opened: SubmoduleTree,
+        qed: Callable[[], Installed | None],
+        guardrails: "Guardrails | None",
     ) -> None:
+        self._guardrails = guardrails
         self._run = run
         self._installed_qed = qed
         self._tree = run.tree
@@ -90,17 +105,23 @@ class _Examiner:
             return
         pack, version = self._pack(settings)
         linted = target.linted or self._is_touched([*bundle.places, pack])
-        if not (linted or (self._for_lock and self._scope.whole)):
+        rails = [r for r in self._guardrails.of(target) if r.modes] if self._guardrails else []
+        if not (linted or rails or (self._for_lock and self._scope.whole)):
             return
         entry = bundle.load(pack, self._pack_files(pack))
+        if entry and rails and self._guardrails:
+            faults = self._guardrails.judge(found, target._replace(linted=linted), entry, rails, [])
+            found.tally.add(target.path, faults, source_of(self._tree, entry), policy=entry.id)
+        if target.excluded:
+            return
         for file in bundle.documents:
             found.roles.setdefault(file.path, RULE_FILE)
         found.roles[target.path] = BundleEntry.kind
         for file, faults in bundle.faults():
             file.quotable = self._is_quotable(file.path)
-            found.tally.add(
-                file.path, faults, file, self._run.selection(settings, file.path, linted)
-            )
+            selection = self._run.selection(settings, file.path, linted)
+            name = bundle.config.instance_id if bundle.is_named else ""
+            found.tally.add(file.path, faults, file, selection, name)
         if target.locked and entry:
             entry.qed_version = version
             self._keep(found, target, entry)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from sharness_lint.core.entry import Key
+from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import upward
+from sharness_lint.core.source import Source
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import (
     DOOR,
@@ -133,3 +134,11 @@ def is_quotable(tree: Tree, target: Target) -> bool:
         is_the_users_own = target.named and not tree.repos.top(os.path.dirname(target.path))
         return is_the_users_own or may_quote(tree, target.path, root)
     return target.named or not target.certain or may_quote(tree, target.path, root)
+
+
+def source_of(tree: Tree, entry: Entry) -> Source:
+    """An entry's file, read again: few turn out to need a position, so none is kept."""
+    try:
+        return entry.source(tree.read(entry.path, MAX_TEXT_BYTES if entry.fragment else MAX_BYTES))
+    except OSError:
+        return Source()

@@ -1,6 +1,6 @@
 """The guardrails and exceptions of a run. Imported only when the settings have one."""
 
-import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,21 +8,25 @@ from functools import lru_cache
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.paths import as_prefix, is_within
+from sharness_lint.core.paths import as_prefix, is_within, relative
+from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted
-from sharness_lint.engine.inventory.detect import claimed_keys
-from sharness_lint.engine.inventory.model import PASSED_OVER, Inventory
-from sharness_lint.engine.rules import Selectors
+from sharness_lint.engine.inventory.detect import claimed_keys, source_of
+from sharness_lint.engine.inventory.model import PASSED_OVER, Inventory, Run, Violation
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.guardrails import rules
-from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, rule_of
-from sharness_lint.guardrails.guard import Guard, Judged
+from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, days_left, rule_of
+from sharness_lint.guardrails.guard import Guard
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.patterns import matcher
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Workspace
+
+_NOTICE_DAYS = 14
+_EXPIRED = Selection(frozenset([rules.EXPIRED_EXCEPTION.code]))
+_LITERALLY = {"*": "[*]", "?": "[?]", "[": "\\[", "{": "\\{"}  # in a pattern
 
 
 class Namesakes:
@@ -52,9 +56,9 @@ def guard_of(workspace: Workspace) -> Guard:
 
 
 class Guardrails:
-    def __init__(self, discovery: Discovery, selectors: Selectors) -> None:
+    def __init__(self, discovery: Discovery, run: Run) -> None:
         self._discovery = discovery
-        self._selectors = selectors
+        self._run = run
         self.guard = guard_of(discovery.workspace)
         self._layers = {
             layer.path: (scope, layer)
@@ -74,10 +78,76 @@ class Guardrails:
         return list(dict.fromkeys([*own, *linked])) if linked else own
 
     def judge(
-        self, target: Target, entry: Entry, guardrails: Sequence[Guardrail], advice: list[Fault]
-    ) -> Judged:
+        self,
+        found: Inventory,
+        target: Target,
+        entry: Entry,
+        guardrails: Sequence[Guardrail],
+        advice: list[Fault],
+    ) -> list[Fault]:
+        """A policy's breaches and its advice, less what an exception excuses."""
         linked = self._discovery.linked_guardrails(target.path)
-        return self.guard.judge(target.site, entry, guardrails, advice, linked)
+        breaches, used, excused = self.guard.judge(target.site, entry, guardrails, advice, linked)
+        found.used_exceptions |= used
+        found.tally.suppressed += excused
+        faults, reminders = [], []
+        for fault, rail, has_lapsed in breaches:
+            if rail and has_lapsed and self._is_untouched(target, rail):
+                help = "this commit did not cause it; CI fails until its owner settles it"
+                reminders.append(fault._replace(rule=rules.EXPIRED_EXCEPTION, help=help))
+            else:
+                faults.append(fault)
+            if rail and self._run.needs.violations:
+                found.violations.append(self._violation(target, entry, fault, rail))
+        if reminders:
+            source = source_of(self._discovery.tree, entry)
+            found.reminders.add(target.path, reminders, source, _EXPIRED, entry.id)
+        return faults
+
+    def _is_untouched(self, target: Target, guardrail: Guardrail) -> bool:
+        """Whether this is a commit that touches neither a policy nor what limits it."""
+        changed = self._discovery.scopes[0].changed
+        own = (guardrail.settings, guardrail.ceiling_path, target.site.settings.path)
+        return self._discovery.hook == "commit" and not target.linted and changed.isdisjoint(own)
+
+    def _violation(self, target: Target, entry: Entry, fault: Fault, rail: Guardrail) -> Violation:
+        found = {"settings": rail.settings, "policy": entry.id, "rule": fault.rule.name}
+        if fault.grant:
+            found["grant"] = fault.grant.text
+        if self.guard.needs_path(rail.root, target.site, entry):
+            found["path"] = "/" + re.sub(
+                r"[*?\[{]", lambda mark: _LITERALLY[mark[0]], relative(entry.path, rail.root)
+            )
+        return found
+
+    def report_idle(self, inventories: Mapping[str, Inventory]) -> None:
+        """Warn of exceptions that will soon expire, and of what excuses or guards nothing."""
+        used = set().union(*(found.used_exceptions for found in inventories.values()))
+        unknown = {name for found in inventories.values() for _, name in found.refused}
+        for scope, layer in self._layers.values():
+            # A hook warns only of what the commit touches.
+            is_touched = not self._discovery.hook or layer.path in scope.changed
+            touched = {
+                e.id for own in inventories.values() for e in own.entries if e.path in scope.changed
+            }
+            in_use = [e for e in layer.exceptions if (layer.path, e.number) in used]
+            faults = [
+                _expiring(exception)
+                for exception in in_use
+                if 0 <= days_left(exception) < _NOTICE_DAYS
+                and (is_touched or exception.policy in touched)
+            ]
+            # What a central file says may be for another repository.
+            is_seen = any(is_within(layer.root, whole) for whole in self._discovery.folders)
+            if is_touched and is_seen and not layer.is_central:
+                unused = (e for e in layer.exceptions if (layer.path, e.number) not in used)
+                faults += [
+                    _unused(e, layer) for e in unused if unknown.isdisjoint((None, e.policy))
+                ]
+                faults += self._unused_patterns(layer, inventories)
+            selection = self._run.selectors.of(layer).selection(layer.path)
+            source = SettingsText(layer.path, layer.text)
+            inventories[scope.project.root].tally.add(layer.path, faults, source, selection)
 
     def report_ceilings(self, inventories: Mapping[str, Inventory]) -> None:
         for scope, layer in self._layers.values():
@@ -85,35 +155,18 @@ class Guardrails:
                 source = SettingsText(layer.path, layer.text)
                 inventories[scope.project.root].tally.add(layer.path, faults, source)
 
-    def report_unused(self, inventories: Mapping[str, Inventory]) -> None:
-        """Warn of exceptions and patterns that do nothing, if the run saw all their folder."""
-        used = set().union(*(found.used_exceptions for found in inventories.values()))
-        unknown = {name for found in inventories.values() for _, name in found.refused}
-        for scope, layer in self._layers.values():
-            folder = os.path.dirname(layer.path)
-            is_seen = any(is_within(folder, whole) for whole in self._discovery.folders)
-            # A hook warns only of what the commit touches.
-            is_untouched = self._discovery.hook and layer.path not in scope.changed
-            if not is_seen or is_untouched:
-                continue
-            unused = (e for e in layer.exceptions if (layer.path, e.number) not in used)
-            idle = [e for e in unused if unknown.isdisjoint((None, e.policy))]
-            selection = self._selectors.of(layer).selection(layer.path)
-            source = SettingsText(layer.path, layer.text)
-            faults = [_unused(exception, layer) for exception in idle]
-            faults += self._unused_patterns(layer, inventories)
-            inventories[scope.project.root].tally.add(layer.path, faults, source, selection)
-
     def _unused_patterns(
         self, layer: Settings, inventories: Mapping[str, Inventory]
     ) -> Iterator[Fault]:
         paths = [route for routes in self._discovery.aliases.values() for route, _ in routes]
         for found in inventories.values():
             paths += [*found.paths(*DOCUMENT_KINDS, PASSED_OVER), *found.in_yaml, *found.excluded]
-        folder = as_prefix(os.path.dirname(layer.path))
+        bundles = [path for scope in self._discovery.scopes for path in scope.bundles]
+        folder = as_prefix(layer.root)
         for guardrail in layer.guardrails:
+            held = [*paths, *bundles] if guardrail.modes else paths
             for index, pattern in enumerate(guardrail.policies or ()):
-                matching = filter(matcher((pattern,), layer.path), paths)
+                matching = filter(matcher((pattern,), layer.path, layer.root), held)
                 if not pattern.startswith("!") and not any(
                     path.startswith(folder) and guardrail.matches(path) and not layer.excludes(path)
                     for path in matching
@@ -124,6 +177,13 @@ class Guardrails:
                     help = "correct it; patterns count from the folder of this file"
                     pointer = "guardrails", guardrail.number, "policies", index
                     yield Fault(rules.UNUSED_GUARDRAIL, message, help, pointer)
+
+
+def _expiring(exception: RuleException) -> Fault:
+    message = f"the exception for {quoted(exception.policy)} expires after {exception.expires}"
+    help = "narrow the policy before then, or have the exception extended"
+    pointer = "exceptions", exception.number, "expires"
+    return Fault(rules.EXPIRING_EXCEPTION, message, help, pointer)
 
 
 def _unused(exception: RuleException, settings: Settings) -> Fault:

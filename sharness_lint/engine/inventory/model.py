@@ -28,6 +28,10 @@ class Needs(NamedTuple):
     guardrails: bool = False
     pins: bool = False  # the files that may hold pins
     excluded: bool = False  # the policies among the excluded files
+    violations: bool = False
+
+
+Violation = dict[str, str]  # the keys of the exception that would excuse it, and its `settings`
 
 
 class Run:
@@ -60,6 +64,8 @@ class Inventory:
         self.roles: dict[str, str] = {}  # by path, for the files that have one
         self.excluded: dict[str, tuple[str, str | None]] = {}  # kind and id by path, if asked for
         self.used_exceptions: set[tuple[str, int]] = set()  # by settings file and number
+        self.violations: list[Violation] = []  # of guardrails, if asked for
+        self.reminders = Tally()  # warnings that do not fail even a strict run
         self.notes: list[str] = []
 
     def paths(self, *roles: str) -> list[str]:
@@ -105,6 +111,8 @@ class Inventory:
         self.roles |= other.roles | kept
         self.excluded |= other.excluded
         self.used_exceptions |= other.used_exceptions
+        self.violations += other.violations
+        self.reminders.merge(other.reminders)
         self.notes += other.notes
 
 

@@ -116,8 +116,10 @@ class Examiner:
         if target.site.settings.excludes(target.path):  # and not only outside this run
             found.excluded[target.path] = kind, name
         if guardrails:  # nested settings cannot take it out from under them
-            _, faults = self._judge(found, target, kind, file, ERRORS_ONLY, guardrails)
-            self._report(found, target, part or file, faults, ERRORS_ONLY, name)
+            entry, faults = self._judge(found, target, kind, file, ERRORS_ONLY, guardrails, part)
+            # A repository's broken test data is no business of the central guardrails.
+            if entry or not all(guardrail.is_central for guardrail in guardrails):
+                self._report(found, target, part or file, faults, ERRORS_ONLY, name)
 
     def _report_pointer(self, found: Inventory, target: Target) -> None:
         if target.site.project.root in self._run.locking and not target.excluded:
@@ -155,7 +157,7 @@ class Examiner:
         """Check a file, or a `part` of a YAML file, and say whether it is valid."""
         path, project = target.path, target.site.project
         selection = self._run.selection(target.site.settings, path, target.linted)
-        entry, faults = self._judge(found, target, kind, file, selection, guardrails)
+        entry, faults = self._judge(found, target, kind, file, selection, guardrails, part)
         is_valid, name = bool(entry), entry.id if entry else document_type(kind).claimed_id(file)
         if not path.isascii() and not _is_utf_8(relative(path)):
             help = "rename it; reports and other systems cannot spell this name"
@@ -200,6 +202,7 @@ class Examiner:
         file: PolicyFile,
         selection: Selection,
         guardrails: "list[Guardrail]",
+        part: "YamlPolicy | None",
     ) -> Examined:
         """The entry of a valid policy, and the faults that no exception excuses."""
         format, advice = document_type(kind), selection.selected
@@ -211,9 +214,8 @@ class Examiner:
         if entry and (excepted := guard.advice_to_excuse(target.site, entry.id) - advice):
             faults = format.examine(file, target.path, advice | excepted)[1]
         if entry:
-            faults, used, excused = self._guardrails.judge(target, entry, guardrails, faults)
-            found.used_exceptions |= used
-            found.tally.suppressed += excused
+            entry.fragment = part.fragment if part else ()
+            faults = self._guardrails.judge(found, target, entry, guardrails, faults)
         return entry, faults
 
 

@@ -4,18 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from sharness_lint.core.entry import Entry
-from sharness_lint.core.source import Source
-from sharness_lint.engine.inventory.detect import read_in_batches
+from sharness_lint.engine.inventory.detect import read_in_batches, source_of
 from sharness_lint.engine.inventory.model import UNSEARCHED, Inventories, Inventory, Needs, Run
 from sharness_lint.engine.inventory.policies import Examiner
 from sharness_lint.engine.options import Options
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock import verify
 from sharness_lint.project.discovery import Discovery, Scope, Target
-from sharness_lint.project.names import MAX_TEXT_BYTES, YAML_ENDINGS
-from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.names import YAML_ENDINGS
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
@@ -40,14 +36,14 @@ def take_inventory(
     guardrails = _guardrails(discovery, run, found)
     for scope in discovery.scopes:
         _start(found[scope.project.root], scope, run)
-    _add_bundles(found, discovery, run)
+    _add_bundles(found, discovery, run, guardrails)
     _add_documents(found, discovery, run, guardrails)
     for root in locking:
         found[root].fold_copies()
         for entry, fault in verify.duplicates(found[root].entries):
             found[root].tally.add(entry.path, [fault], source_of(run.tree, entry), policy=entry.id)
     if guardrails and run.needs.advice:
-        guardrails.report_unused(found)
+        guardrails.report_idle(found)
     return found
 
 
@@ -70,7 +66,7 @@ def _guardrails(discovery: Discovery, run: Run, found: Inventories) -> "Guardrai
 
     from sharness_lint.engine.inventory.guardrails import Guardrails
 
-    guardrails = Guardrails(discovery, run.selectors)
+    guardrails = Guardrails(discovery, run)
     guardrails.report_ceilings(found)
     return guardrails
 
@@ -84,11 +80,19 @@ def _start(found: Inventory, scope: Scope, run: Run) -> None:
         found.excluded |= {t.path: ("bundle", None) for t in scope.bundles.values() if t.excluded}
 
 
-def _add_bundles(found: Inventories, discovery: Discovery, run: Run) -> None:
-    if scopes := [s for s in discovery.scopes if not all(t.excluded for t in s.bundles.values())]:
+def _add_bundles(
+    found: Inventories, discovery: Discovery, run: Run, guardrails: "Guardrails | None"
+) -> None:
+    configs = [
+        (scope, target)
+        for scope in discovery.scopes
+        for target in scope.bundles.values()
+        if not target.excluded or (guardrails and any(rail.modes for rail in guardrails.of(target)))
+    ]
+    if configs:
         from sharness_lint.engine.inventory.bundles import examine_bundles
 
-        _merge(found, examine_bundles(run, scopes))
+        _merge(found, examine_bundles(run, configs, guardrails))
 
 
 def _add_documents(
@@ -127,11 +131,3 @@ def _merge(found: Inventories, parts: Iterable[Inventories]) -> None:
     for part in parts:
         for root, inventory in part.items():
             found[root].merge(inventory)
-
-
-def source_of(tree: Tree, entry: Entry) -> Source:
-    """An entry's file, read again: few turn out to need a position, so none is kept."""
-    try:
-        return entry.source(tree.read(entry.path, MAX_TEXT_BYTES if entry.fragment else MAX_BYTES))
-    except OSError:
-        return Source()

@@ -11,8 +11,8 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted
+from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.guardrails import guard_of
-from sharness_lint.engine.inventory.take import source_of
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.guardrails import rules
 from sharness_lint.lock.store import approved_entries
@@ -35,7 +35,7 @@ def report_unapproved_ceilings(
         return planned[project.root] if project.root in planned else approved_entries(tree, project)
 
     def leans_on_unapproved(entry: Entry, guardrail: Guardrail) -> bool:
-        ceiling = guard.ceiling(guardrail)
+        ceiling = None if guardrail.is_central else guard.ceiling(guardrail)
         project = ceiling and workspace.site(os.path.dirname(ceiling.path)).project
         if not (ceiling and project and project.is_locked):
             return False

@@ -11,9 +11,9 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import as_prefix, is_within, relative
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted, shell_word, suggestion
-from sharness_lint.engine.inventory.detect import claimed_keys
+from sharness_lint.engine.inventory.detect import claimed_keys, source_of
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Needs
-from sharness_lint.engine.inventory.take import source_of, take_inventory
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.formats import DOCUMENT_KINDS, KINDS
 from sharness_lint.lock.conflicts import conflict_sides

@@ -50,7 +50,7 @@ class GuardrailReview:
             if old.path != new.path or new.path in self._ceilings[self._head]:
                 held_by += self._base.site(old.path).guardrails(old.path)
             if held_by:
-                before = self._limits(self._base, old.path, held_by)
+                before = [k for k in self._limits(self._base, old.path, held_by) if k.holds(old)]
                 changes += escapes(before, self._limits(self._head, new.path))
         return list(dict.fromkeys(changes))
 
@@ -74,8 +74,8 @@ class GuardrailReview:
         site = self._base.site(entry.path)
         rails = [*site.guardrails(entry.path), *self._base.discovery.linked_guardrails(entry.path)]
         risks: dict[str | None, Risk] = {
-            grant.text if grant else None: Risk(fault.rule, fault.message)
-            for fault, grant, _ in self._guards[self._base].unnamed_breaches(site, entry, rails)
+            fault.grant.text if fault.grant else None: Risk(fault.rule, fault.message)
+            for fault in self._guards[self._base].unnamed_breaches(site, entry, rails)
         }
 
         def weighed(change: Change) -> Change:

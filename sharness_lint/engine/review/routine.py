@@ -30,7 +30,7 @@ class Routine:
     def reweighed(self, review: PolicyReview) -> PolicyReview:
         if not (self._base and review.path and review.has_risky_gain):
             return review
-        from sharness_lint.guardrails.routine import reweighed
+        from sharness_lint.guardrails.routine import RoutineGains
 
         path = review.policy_path or review.path
         try:
@@ -40,7 +40,7 @@ class Routine:
         was_there = partial(
             _has_policy, self._base, Target(path, places[path], by_name=is_json(path)), review.id
         )
-        changes = (reweighed(change, review.id, places, was_there) for change in review.changes)
+        changes = map(RoutineGains(review.id, places, was_there).reweighed, review.changes)
         return review._replace(changes=comparison(changes).changes)
 
     @staticmethod

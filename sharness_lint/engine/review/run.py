@@ -74,7 +74,8 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append(_NO_LOCK)
     guardrails = None
-    layers = (s for side in (base, head) for s in side.workspace.all_settings().values())
+    layers = [s for side in (base, head) for s in side.workspace.all_settings().values()]
+    layers += head.discovery.layers()  # with any central guardrails
     if any(layer.guardrails or layer.exceptions or layer.routine for layer in layers):
         from sharness_lint.engine.review.guardrails import GuardrailReview
 

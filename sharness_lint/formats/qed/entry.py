@@ -138,6 +138,10 @@ class BundleEntry(Entry):
         return why if self.values["builtin"] == NO_PACK else None
 
     @property
+    def mode(self) -> str | None:
+        return self.values.get("mode")
+
+    @property
     def is_outdated(self) -> bool:
         return "mode" not in self.values
 

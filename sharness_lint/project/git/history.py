@@ -1,6 +1,8 @@
 """The commits that changed some files, with each file's content before and after."""
 
 import os
+from collections.abc import Collection
+from datetime import datetime, timezone
 from typing import NamedTuple
 
 from sharness_lint.project.git.command import Git
@@ -48,3 +50,31 @@ def _log(git: Git, pathspec: str, tip: str, limit: int) -> list[Commit]:
             old, new = (blob if blob.strip("0") else None for blob in field.split()[2:4])
             commits[-1].files[git.paths([next(fields)])[0]] = old, new
     return commits
+
+
+class Landing(NamedTuple):
+    """The commit with which another one reached a branch: itself, or a merge."""
+
+    id: str
+    time: datetime
+    author: str
+
+
+def landings(git: Git, tip: str, wanted: Collection[str]) -> dict[str, Landing]:
+    fields = git.run("log", "-z", "--first-parent", "--format=%H %ct %aN", tip, "--").fields()
+    rows = (field.split(" ", 2) for field in reversed(fields))
+    found = {
+        id: Landing(id, datetime.fromtimestamp(int(time), timezone.utc), who)
+        for id, time, who in rows
+    }
+    if all(commit in found for commit in wanted):
+        return found
+    graph = map(str.split, git.run("rev-list", "--parents", tip, "--").line().splitlines())
+    parents = {commit: rest for commit, *rest in graph}
+    for landing in list(found.values()):  # oldest first, so the first merge of a commit has it
+        pending = parents[landing.id][1:]
+        while pending:
+            if (commit := pending.pop()) not in found:
+                found[commit] = landing
+                pending += parents.get(commit, ())
+    return found

@@ -83,8 +83,10 @@ _GUARDRAIL_KEYS: dict[str, Shape] = {
     "reason": _TEXT,
 }
 _PLACE_KEYS = {"read": _PLACES, "write": _PLACES, "exec": _PLACES, "ports": _PORTS}
+_FORBID_KEYS = {**_PLACE_KEYS, "modes": ('["shadow"]', lambda value: value in ([], ["shadow"]))}
 _EXCEPTION_KEYS: dict[str, Shape] = {
-    **dict.fromkeys(("policy", "rule", "grant", "reason", "path"), _TEXT),
+    "policy": ("a policy's id", _is_path),
+    **dict.fromkeys(("rule", "grant", "reason", "path"), _TEXT),
     "expires": ("a date such as 2027-06-30, without quotes", lambda value: type(value) is date),
 }
 _BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
@@ -103,7 +105,7 @@ def settings_from(path: str, text: str, table: object) -> Settings:
         message = f"in {OWN_FILE} the keys stand at the top, with no [tool] header"
         raise BadSettingError(("tool",), message)
     values, folder = _read(table, (), _KEYS), os.path.dirname(path)
-    values["routine"] = _places(table.get("routine", {}), ("routine",))
+    values["routine"] = _places(table.get("routine", {}), ("routine",), _PLACE_KEYS)
     for _, place in values["routine"]:
         if "*" in str(place):
             message = f"{quoted(str(place))} has a *; a routine path covers all below it already"
@@ -118,28 +120,29 @@ def settings_from(path: str, text: str, table: object) -> Settings:
             raise BadSettingError(("bundles", index), "this config is named twice; keep one")
     for name, read in (("guardrails", _guardrail), ("exceptions", _exception)):
         values[name] = tuple(read(path, *numbered) for numbered in enumerate(table.get(name, ())))
-    return Settings(path=path, text=text, **values)
+    return Settings(path=path, root=folder, text=text, **values)
 
 
 def _exception(path: str, index: int, table: dict[str, Any]) -> RuleException:
     required = ("policy", "rule", "reason")
-    return RuleException(
-        path, index, **_read(table, ("exceptions", index), _EXCEPTION_KEYS, required)
-    )
+    values = _read(table, ("exceptions", index), _EXCEPTION_KEYS, required)
+    return RuleException(path, index, os.path.dirname(path), **values)
 
 
 def _guardrail(path: str, index: int, table: dict[str, Any]) -> Guardrail:
     at = "guardrails", index
     values = _read(table, at, _GUARDRAIL_KEYS)
     values.pop("forbid", None)
-    forbidden = _places(table.get("forbid", {}), (*at, "forbid"))
+    forbidden = _places(table.get("forbid", {}), (*at, "forbid"), _FORBID_KEYS)
     if not (forbidden or "ceiling" in values):
         raise BadSettingError(at, 'a guardrail needs a "ceiling", or something in "forbid"')
-    return Guardrail(path, index, forbidden=forbidden, **values)
+    return Guardrail(path, index, os.path.dirname(path), forbidden=forbidden, **values)
 
 
-def _places(table: dict[str, Any], at: Pointer) -> tuple[PathOrPort, ...]:
-    lists = _read(table, at, _PLACE_KEYS).items()
+def _places(
+    table: dict[str, Any], at: Pointer, keys: Mapping[str, Shape]
+) -> tuple[PathOrPort, ...]:
+    lists = _read(table, at, keys).items()
     return tuple((key.removesuffix("s"), place) for key, places in lists for place in places)
 
 

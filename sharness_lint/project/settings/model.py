@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 Words = tuple[str, ...]
-PathOrPort = tuple[str, str | int]  # an access and a path, or "port" and a number
+PathOrPort = tuple[str, str | int]  # an access and a path, "port" and a number, or "mode" and one
 
 
 class Settings(SimpleNamespace):
     """A key that the file does not give has the default below."""
 
     path: str = ""  # the file that they came from
+    root: str = ""  # the folder that their patterns count from
+    is_central: bool = False  # they come from --guardrails
     include: Words = ()
     exclude: Words = ()
     select: Words | None = None
@@ -51,7 +53,7 @@ class Settings(SimpleNamespace):
         return bool(self.exclude) and self._matches(self.exclude, path)
 
     def excludes_folder(self, folder: str) -> bool:
-        return bool(self.exclude) and folder_matcher(self.exclude, self.path)(folder)
+        return bool(self.exclude) and folder_matcher(self.exclude, self.path, self.root)(folder)
 
     def excludes_all_in(self, folder: str) -> bool:
         """Whether a folder is excluded, with no `!` pattern that could bring a file back."""
@@ -62,4 +64,4 @@ class Settings(SimpleNamespace):
         return tuple(rule for rules in matching for rule in rules)
 
     def _matches(self, patterns: Words, path: str) -> bool:
-        return matcher(patterns, self.path)(path)
+        return matcher(patterns, self.path, self.root)(path)

@@ -14,11 +14,11 @@ _ANY_NAME = "\x01"
 
 
 @cache
-def matcher(patterns: tuple[str, ...], settings_path: str) -> Matcher:
-    """Whether a path matches patterns that count from the folder of a settings file."""
+def matcher(patterns: tuple[str, ...], settings_path: str, root: str) -> Matcher:
+    """Whether a path matches some patterns of a settings file, which count from `root`."""
     # "./a" is a natural way to write .gitignore's "/a".
     lines = tuple(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns)
-    prefix, words = as_prefix(os.path.dirname(settings_path)), set(map(_sure_word, lines))
+    prefix, words = as_prefix(root), set(map(_sure_word, lines))
 
     def matches(path: str) -> bool:
         name = path.removeprefix(prefix)
@@ -29,12 +29,12 @@ def matcher(patterns: tuple[str, ...], settings_path: str) -> Matcher:
 
 
 @cache
-def folder_matcher(patterns: tuple[str, ...], settings_path: str) -> Matcher:
+def folder_matcher(patterns: tuple[str, ...], settings_path: str, root: str) -> Matcher:
     """Whether patterns match all that is in a folder, whatever its name."""
     # One name stands for all, so a pattern that could pick that name out may only match folders.
     picky = rf"[?\[{_ANY_NAME}][^/]*$"
     lines = tuple(line.rstrip(" ") + "/" if re.search(picky, line) else line for line in patterns)
-    matches = matcher(lines, settings_path)
+    matches = matcher(lines, settings_path, root)
     return lambda folder: matches(os.path.join(folder, _ANY_NAME))
 
 

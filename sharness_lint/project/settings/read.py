@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
@@ -39,6 +40,7 @@ def read_settings(tree: Tree, path: str) -> Settings | None:
         raise
 
 
+@lru_cache(maxsize=16)  # the two sides of a change mostly have the same
 def _parse(path: str, data: bytes) -> Settings | None:
     if len(data) > MAX_SETTINGS_BYTES:
         raise _bad(path, "the file is larger than 1 MiB")

@@ -23,12 +23,14 @@ class BundleSetting(NamedTuple):
 class Guardrail(NamedTuple):
     """One of `[[guardrails]]`."""
 
-    settings: str  # the file that states it, from whose folder its paths count
+    settings: str  # the file that states it, from whose folder its ceiling counts
     number: int
+    root: str  # the folder that its patterns count from
     policies: tuple[str, ...] | None = None
     ceiling: str | None = None
     forbidden: tuple[PathOrPort, ...] = ()
     reason: str = ""
+    is_central: bool = False
 
     def __hash__(self) -> int:
         return hash((self.settings, self.number))  # `forbidden` can be long
@@ -38,7 +40,12 @@ class Guardrail(NamedTuple):
         return os.path.abspath(os.path.join(os.path.dirname(self.settings), self.ceiling or ""))
 
     def matches(self, path: str) -> bool:
-        return self.policies is None or matcher(self.policies, self.settings)(path)
+        return self.policies is None or matcher(self.policies, self.settings, self.root)(path)
+
+    @property
+    def modes(self) -> list[str]:
+        """Those that it forbids a bundle."""
+        return [str(mode) for key, mode in self.forbidden if key == "mode"]
 
 
 class RuleException(NamedTuple):
@@ -46,6 +53,7 @@ class RuleException(NamedTuple):
 
     settings: str
     number: int
+    root: str
     policy: str
     rule: str
     reason: str
@@ -54,4 +62,4 @@ class RuleException(NamedTuple):
     path: str | None = None  # a pattern that the policy's file has to match
 
     def covers(self, path: str) -> bool:
-        return self.path is None or matcher((self.path,), self.settings)(path)
+        return self.path is None or matcher((self.path,), self.settings, self.root)(path)

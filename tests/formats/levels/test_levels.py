@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (each sample file stays on one line)
 import json
 
 import pytest
@@ -11,6 +12,8 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import render
 
 BOT = '{"pbp":1,"level":5,"contain":{"agent":"claude","workspace":"/work/repo"}}'
+LEVEL_3 = '"id": "a", "files": {}, "network": "none"'
+LEVEL_4 = '"level": 4, "profile": "web-fetch", "blanks": {"workspace": "/w"}'
 PUBLISHED = "sha256:564c9a183cdb508bee0ecfb6c15d8050a32187b8ab92cb6fab759e07bb37d8f5"
 values = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 2) | any_text,
@@ -24,10 +27,9 @@ def test_a_level_document_is_locked_and_reviewed(team):
     team.start()
     assert team.lint("hash", "--locked", "claude").out == PUBLISHED + "\n"
     assert 'fields."contain.workspace" = "/work/repo"' in team.read("policies.lock")
-    assert "1 of level 3 to 5, checked as text but not for shape" in team.lint().out
     team.replace("bot.json", "/work/repo", "/")
-    assert team.found("lock", "--check") == [("bot.json", "policy-changed")]
-    assert 'contain.workspace: "/work/repo" -> "/"' in team.lint("review").out
+    assert team.found("lock", "--check", "--select=PBP4") == [("bot.json", "policy-changed")]
+    assert "workspace /work/repo -> /" in team.lint("review").out
     assert team.review() == [("claude", "changed", "mixed")]
     assert team.lint("--fix").status == 0 and team.read("bot.json") == BOT.replace(
         "/work/repo", "/"
@@ -37,12 +39,11 @@ def test_a_level_document_is_locked_and_reviewed(team):
 @pytest.mark.parametrize(
     ("members", "rules"),
     [
-        ('"level": 3, "id": "a", "unknown": null', []),
-        ('"level": 4, "profile": "p"', []),
-        ('"level": 3, "id": "a", "id": "b"', ["duplicate-json-key"]),
-        ('"level": 3.0, "id": "a"', ["non-integer-number"]),
-        ('"level": 5, "id": "a"', ["missing-key"]),
-        ('"level": 3, "id": "a", "x": ' + "[" * 5000 + "]" * 5000, ["wrong-type"]),
+        (f'"level": 3, {LEVEL_3}', []),
+        (f'"level": 3, {LEVEL_3}, "id": "b"', ["duplicate-json-key"]),
+        (f'"level": 3.0, {LEVEL_3}', ["non-integer-number"]),
+        ('"level": 5', ["missing-key"]),
+        (f'{LEVEL_4}, "notes": ' + "[" * 5000 + "]" * 5000, ["wrong-type"]),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -52,26 +53,32 @@ def test_the_text_rules_apply(folder, members, rules):
 
 
 def test_a_slip_in_the_text_is_not_buried_under_the_shape_of_a_policy(folder):
-    folder.write("a.json", '{"pbp": 1, "level": 4, "profile": "web",}')
+    folder.write("a.json", f'{{"pbp": 1, {LEVEL_4},}}')
     assert folder.found() == [("a.json", "trailing-comma")]
     assert "fixable" not in folder.lint().out
 
 
-def test_named_it_is_refused_with_one_finding(folder):
+def test_it_can_be_named_and_has_its_own_hash(folder):
     folder.write("bot.json", BOT)
-    assert folder.found("bot.json") == [("bot.json", "level-document")]
-    result = folder.lint("hash", "bot.json")
-    assert (result.status, result.out) == (1, "") and "a level 5 document" in result.err
+    assert (
+        folder.found("bot.json") == [] and folder.lint("hash", "bot.json").out == PUBLISHED + "\n"
+    )
 
 
 @given(values, values)
-def test_any_field_survives_the_lock_and_any_change_to_it_is_named(one, other):
+def test_any_ignored_field_survives_the_lock_and_grants_nothing(one, other):
     def entry(value):
-        text = json.dumps({"pbp": 1, "level": 3, "id": "a", "x": value})
+        text = json.dumps(json.loads(BOT) | {"x": value})
         return LevelEntry.examine(PolicyFile(text.encode()), "", frozenset())[0]
 
     old, new = entry(one), entry(other)
     locked = Lock(render([old])).entries[old.key]
     assert locked.same_as(old) and locked.text == old.text
-    if old.hash != new.hash:
-        assert all(change.field.startswith("x") for change in new.compare(locked).changes)
+    assert new.compare(locked).verdict == "equal" and new.same_as(locked) == (old.hash == new.hash)
+
+
+def test_a_refused_document_in_an_older_lock_still_opens_and_cannot_be_ordered(team):
+    table = f'[level."claude"]\nhash = "{PUBLISHED[:-1]}0"\nlevel = 5\nfields."contain.agent" = "claude"'
+    team.write("policies.lock", f"version = 2\n\n{table}\n")
+    team.write("bot.json", BOT)
+    assert team.json("review")["verdict"] == "mixed"

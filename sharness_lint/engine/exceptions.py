@@ -1,0 +1,43 @@
+"""`exceptions`: those that the settings have, and those that today's policies would need."""
+
+import os
+from datetime import date
+from typing import NamedTuple
+
+from sharness_lint.engine.inventory.model import Inventory, Needs, Violation, total
+from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.options import Options
+from sharness_lint.guardrails.exceptions import has_expired
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.settings.tables import RuleException
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.workspace import Workspace
+
+
+class ListedException(NamedTuple):
+    exception: RuleException
+    is_used: bool
+    has_expired: bool
+
+
+class Survey(NamedTuple):
+    exceptions: list[ListedException]  # the soonest to expire first
+    violations: list[Violation]
+    found: Inventory
+
+
+def survey(options: Options) -> Survey:
+    """Of the project here, and those inside it."""
+    discovery = Discovery(Workspace(DiskTree()))
+    discovery.add_project(os.getcwd())
+    needs = Needs(guardrails=True, violations=True)
+    found = total(take_inventory(discovery, options, needs, []))
+    layers = {layer.path: layer for layer in discovery.layers()}.values()
+    listed = [
+        ListedException(own, (own.settings, own.number) in found.used_exceptions, has_expired(own))
+        for layer in layers
+        for own in layer.exceptions
+    ]
+    listed.sort(key=lambda item: (item.exception.expires or date.max, item.exception.policy))
+    distinct = {tuple(violation.items()): violation for violation in found.violations}
+    return Survey(listed, list(distinct.values()), found)

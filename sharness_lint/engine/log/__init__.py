@@ -1,0 +1,1 @@
+"""`log`: the changes to policies, from the git history of the locks."""
