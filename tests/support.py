@@ -85,7 +85,7 @@ class Folder:
 
     def run(self, *command, cwd=".", stdin=b"", env=None, **options):
         done = subprocess.run(
-            command,
+            command[0] if options.get("shell") else command,
             cwd=self / cwd,
             input=stdin,
             env=environment(**{**self.variables, **(env or {})}),

@@ -61,6 +61,8 @@ def run() -> NoReturn:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed: the status still tells the verdict
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    if os.name == "nt":  # its working folder keeps whatever case was typed
+        os.chdir(os.path.realpath(os.curdir))  # noqa: TID251
     gc.disable()  # a short process that makes many objects and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -23,7 +23,7 @@ def write(stream: TextIO, content: str | bytes) -> None:
         # Drop what is buffered, or Python would fail on it again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # A reader that has seen enough, like `head`, does not change the verdict.
-        if error.errno not in (errno.EPIPE, errno.EBADF):
+        if error.errno not in (errno.EPIPE, errno.EBADF, errno.EINVAL):  # the last is Windows's
             raise
 
 

@@ -10,7 +10,7 @@ from sharness_lint.cli.console import write
 from sharness_lint.cli.results import is_for_people, print_run
 from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.paths import is_within
-from sharness_lint.core.text import shell_word, visible
+from sharness_lint.core.text import program_word, visible
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.command import Git
@@ -78,7 +78,7 @@ def _commands(by_hand: bool) -> Commands:
     script = os.path.abspath(sys.argv[0])
     is_script = os.path.basename(script).startswith("sharness-lint")
     return Commands(
-        shell_word(script) if is_script else f"{shell_word(sys.executable)} -m sharness_lint",
+        program_word(script) if is_script else f"{program_word(sys.executable)} -m sharness_lint",
         " --staged" if is_staged else "",
         is_elsewhere=bool(os.environ.get("GIT_PREFIX")),  # the commit was made in a subfolder
         is_narrow=True,
@@ -118,12 +118,15 @@ def _changes(git: Git) -> dict[str, str]:
 
 def _meant_by(name: str, tree: Tree, root: str, deleted: set[str]) -> list[str]:
     """The files that a name stands for: itself, what it leads to, or all that is in it."""
+    if (
+        (path := os.path.abspath(name)) in tree.files(root)
+        and tree.kind(path) == "file"
+        and ".." not in name
+    ):
+        return [path]  # as a runner names it
     path = absolute(name)
-    if tree.kind(path) != "file":
-        folder = tree.resolve(os.path.dirname(path)) or os.path.dirname(path)
-        path = os.path.normpath(os.path.join(folder, os.path.basename(path)))
-    elif is_within(path, root):
-        return [path]
+    folder = tree.resolve(os.path.dirname(path)) or os.path.dirname(path)
+    path = os.path.normpath(os.path.join(folder, os.path.basename(path)))
     real = tree.resolve(path)
     if real and is_within(real, root) and tree.kind(real) == "folder":
         return [path, *tree.files(real)]

@@ -9,7 +9,7 @@ from sharness_lint.cli.console import complain, write
 from sharness_lint.cli.results import print_notes
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, shell_word, visible
-from sharness_lint.engine.init.plan import CONFIG_NAME, QED_REQUIREMENT, Plan, plan
+from sharness_lint.engine.init.plan import PREK_CONFIG, QED_REQUIREMENT, YML_CONFIG, Plan, plan
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.writes import write_all
@@ -19,7 +19,7 @@ _NAMED_AT_MOST = 20  # files in a command
 
 def main(arguments: Sequence[str]) -> int:
     about = (
-        f"Add the hook to this repository's {CONFIG_NAME}, and write settings if there\n"
+        "Add the hook to this repository's pre-commit or prek config, and write settings if there\n"
         "are none. It approves nothing."
     )
     parser = Parser("init", "", about)
@@ -34,10 +34,10 @@ def main(arguments: Sequence[str]) -> int:
     policies = counted(found.policies, "policy", "policies")
     lines = [f"Found {policies} and {counted(found.bundles, 'qed bundle')}."]
     for path in found.kept:
-        what = "the hook" if path.endswith(CONFIG_NAME) else "settings"
+        what = "the hook" if os.path.basename(path) in found.configs else "settings"
         lines.append(f"{relative(path)} has {what} already.")
     for path, _, new, _ in done:
-        if path.endswith(CONFIG_NAME):
+        if os.path.basename(path) in found.configs:
             lines.append(f"Added the hook to {relative(path)}.")
         else:
             lines.append(f"Wrote {relative(path)}: {', '.join(new.decode().splitlines())}.")
@@ -72,6 +72,10 @@ def _next_steps(found: Plan) -> list[str]:
         names = [shell_word(relative(path, found.root)) for path in found.untracked]
         steps.append((f"git add -- {' '.join(names)}", ""))
     flag = " -t pre-commit" if found.skips_commits else ""
-    steps.append((f"pre-commit install{flag}", f"or: prek install{flag}"))
+    if found.configs == [PREK_CONFIG]:
+        steps.append((f"prek install{flag}", ""))
+    else:
+        config = f" --config {YML_CONFIG}" if found.configs == [YML_CONFIG] else ""
+        steps.append((f"pre-commit install{flag}{config}", f"or: prek install{flag}"))
     width = max(len(command) for command, why in steps if why)
     return [f"  {command:{width}}  # {why}" if why else f"  {command}" for command, why in steps]

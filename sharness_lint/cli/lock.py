@@ -10,6 +10,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.check.run import check
 from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.paths import work_in
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
@@ -28,15 +29,19 @@ def _parse(arguments: Sequence[str]) -> Parsed:
     help = "with --check or --update-pins: hashes that the lock had at REV are stale pins too"
     parser.add_argument("--base", metavar="REV", help=help)
     parser.add_update_pins()
+    parser.add_flag("--add", "then `git add` the lock, and the files whose pins were moved")
+    parser.add_argument("-C", dest="folder", metavar="FOLDER", help="run as if in this folder")
     parser.add_lint_options()
     parsed = parser.parse(arguments)
-    if parsed.check and (parsed.update_pins or parsed.id):
-        parser.error("--check verifies whole projects, and takes neither --update-pins nor --id")
+    if parsed.check and (parsed.update_pins or parsed.id or parsed.add):
+        parser.error("--check verifies whole projects, and takes no --update-pins, --id or --add")
     return parsed
 
 
 def main(arguments: Sequence[str]) -> int:
     parsed = _parse(arguments)
+    if parsed.folder is not None:
+        work_in(parsed.folder)
     discovery = Discovery(Workspace(_index() if parsed.staged else DiskTree()))
     projects, paths = [], []
     for operand in parsed.operands:
@@ -68,7 +73,13 @@ def main(arguments: Sequence[str]) -> int:
 
     request = Request(projects, paths, parsed.id)
     approval = approve(discovery, request, options, update_pins=parsed.update_pins, base=base)
-    return print_approval(approval, parsed, by_hand=True)
+    status = print_approval(approval, parsed, by_hand=True)
+    if parsed.add and not status:
+        # A lock that is up to date on disk may still be missing from the index.
+        locks = [u.project.lock_path for u in approval.plan.updates if u.chosen != set()]
+        git = DiskTree().require_git(os.getcwd(), "--add")
+        git.run("add", "--force", "--", *map(git.pathspec, {*locks, *approval.written}))
+    return status
 
 
 def _index() -> Tree:

@@ -1,5 +1,6 @@
 """Putting users' text into our output so that it stays text."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -127,6 +128,8 @@ def short_hash(digest: str) -> str:
 
 def shell_word(text: str) -> str:
     """The text as one word of a shell command that is printed between backticks."""
+    if os.name == "nt":
+        return _windows_word(text)
     from shlex import quote
 
     if "`" not in text and visible(text) == text:
@@ -134,6 +137,20 @@ def shell_word(text: str) -> str:
     data = text.encode(errors="surrogateescape")
     spelled = "".join(chr(b) if chr(b).isalnum() and b < 0x80 else f"\\{b:03o}" for b in data)
     return f"\"$(printf '{spelled}')\""
+
+
+def program_word(path: str) -> str:
+    """PowerShell takes a command that starts with a quote for a string, so quotes come later."""
+    return "/".join(map(shell_word, path.split(os.sep))) if os.name == "nt" else shell_word(path)
+
+
+def _windows_word(text: str) -> str:
+    """As cmd, PowerShell and Git Bash all read it. Where they cannot agree, PowerShell wins."""
+    if re.fullmatch(r"[\w./:=+~-]+", text):
+        return text
+    if re.search(r'["$`%!\u201c-\u201e]|\\$', text):
+        return "'" + re.sub("['\u2018-\u201b]", lambda quote: quote[0] * 2, text) + "'"
+    return f'"{text}"'
 
 
 def is_python(path: str, text: str) -> bool:

@@ -5,7 +5,6 @@ from datetime import datetime, timezone
 from functools import cache
 from math import inf
 
-from sharness_lint.core.errors import UsageError
 from sharness_lint.core.grant import UDP, Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
@@ -13,6 +12,7 @@ from sharness_lint.formats.v0 import advice_rules
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
+from sharness_lint.project.settings.read import SettingsError
 from sharness_lint.project.settings.tables import RuleException
 from sharness_lint.project.workspace import Site
 
@@ -39,10 +39,11 @@ def check_spelling(settings: Settings) -> None:
             )
         else:
             continue
-        place = SettingsText(settings.path, settings.text).place(
-            ("exceptions", exception.number, key)
+        source, pointer = (
+            SettingsText(settings.path, settings.text),
+            ("exceptions", exception.number, key),
         )
-        raise UsageError(f"{place}: {problem}")
+        raise SettingsError(source.place(pointer), problem, source.find(pointer, at_key=True))
 
 
 def rule_of(exception: RuleException) -> Rule | None:

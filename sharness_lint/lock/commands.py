@@ -19,19 +19,22 @@ class Commands(NamedTuple):
     def lock(
         self, root: str, ids: Sequence[str] = (), paths: Sequence[str] = (), more: str = ""
     ) -> str:
-        """The command that approves some ids or paths, or else a whole project."""
-        command = f"{self.program} lock{self.flags}{more}"
-        if not ids:
-            operands = [name for name in map(as_argument, paths or [root]) if name != "."]
-            return self._from(os.getcwd(), " ".join([command, *operands]))
-        chosen = (f"--id{'=' if name.startswith('-') else ' '}{shell_word(name)}" for name in ids)
-        return self._from(root, " ".join([command, *chosen]))
+        """The command that approves some ids or paths, or else a whole project.
+
+        It has no `cd` and no `&&`, which the shells of Windows do not agree on.
+        """
+        folder = root if ids or self.is_elsewhere else os.getcwd()
+        place = self._argument(folder)
+        words = [f"{self.program} lock{self.flags}{more}", *(["-C", place] if place != "." else [])]
+        words += [f"--id{'=' if name.startswith('-') else ' '}{shell_word(name)}" for name in ids]
+        named = (self._argument(path) for path in paths or [root] if path != folder)
+        return " ".join(words if ids else [*words, *named])
 
     def stage(self, tree: Tree, paths: Sequence[str]) -> str:
         """The `git add` that works for some files, even if git ignores them."""
         git = tree.repos.git(os.path.dirname(paths[0]))
         force = "-f " if git and git.ignores(paths) else ""
-        return self._from(os.getcwd(), f"git add {force}{' '.join(map(as_argument, paths))}")
+        return f"git add {force}{' '.join(map(self._argument, paths))}"
 
     def then_stage(self, tree: Tree, project: Project) -> str:
         """What follows a `lock`: a hook cannot see the result until it is staged."""
@@ -45,8 +48,5 @@ class Commands(NamedTuple):
         """Both steps, for a whole project."""
         return f"run `{self.lock(project.root)}`{self.then_stage(tree, project)}"
 
-    def _from(self, folder: str, command: str) -> str:
-        if self.is_elsewhere:
-            return f"(cd {shell_word(folder)} && {command})"
-        place = as_argument(folder)
-        return command if place == "." else f"(cd {place} && {command})"
+    def _argument(self, path: str) -> str:
+        return shell_word(path.replace(os.sep, "/")) if self.is_elsewhere else as_argument(path)

@@ -119,8 +119,8 @@ UNKNOWN_POLICY_ID = error(
 INVALID_SETTINGS = error(
     "PBP413",
     "invalid-settings",
-    "The flake8 plugin could not read the settings, so it did not check this file. The command "
-    "stops with status 2 instead.",
+    "The editor or the flake8 plugin could not read the settings, so it checked nothing. "
+    "The command stops with status 2 instead.",
     bad=_session("echo 'strikt = true' > sharness-lint.toml", _FLAKE8),
     good=_session("echo 'strict = true' > sharness-lint.toml", _FLAKE8),
 )

@@ -6,7 +6,9 @@ from contextlib import suppress
 from functools import cache
 from itertools import chain
 
+from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
+from sharness_lint.core.text import word
 from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES
 
 
@@ -15,7 +17,39 @@ def absolute(path: str) -> str:
     if os.pardir in path.replace(os.sep, "/").split("/"):
         folder, name = os.path.split(path)
         path = os.path.join(os.path.realpath(folder), name)
-    return os.path.abspath(path)
+    return as_on_disk(os.path.abspath(path))
+
+
+def as_on_disk(path: str) -> str:
+    """An absolute path with each name as the disk has it, where that ignores case or Unicode form.
+
+    Patterns match one spelling, so another must not name the same file.
+    """
+    drive, rest = os.path.splitdrive(path)
+    found = (drive.upper() if len(drive) == len("C:") else drive) + os.sep
+    for name in filter(None, rest.split(os.sep)):
+        is_ambiguous = not name.isascii() or (
+            name.swapcase() != name and exists(found + name.swapcase())
+        )
+        found += (_listed_as(found, name) if is_ambiguous else name) + os.sep
+    return os.path.normpath(found)
+
+
+def _listed_as(folder: str, name: str) -> str:
+    from unicodedata import normalize
+
+    with suppress(OSError, ValueError):
+        if exists(folder + name) and name not in (names := os.listdir(folder)):
+            wanted = normalize("NFC", name).casefold()
+            return next((own for own in names if normalize("NFC", own).casefold() == wanted), name)
+    return name
+
+
+def work_in(folder: str) -> None:
+    try:
+        os.chdir(folder)
+    except OSError as error:
+        raise UsageError(f"{word(folder)}: no such folder") from error
 
 
 def exists(name: str) -> bool:

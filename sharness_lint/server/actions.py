@@ -1,20 +1,25 @@
 """Code actions: the engine's fixes, and the guesses that only a person may accept."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.fix import Edit, Fix, removal
 from sharness_lint.core.source import Span
+from sharness_lint.core.text import escape_hidden
 from sharness_lint.formats.v0 import advice_rules, rules
 from sharness_lint.formats.v0.shape import REQUIRED
+from sharness_lint.lock.rules import POLICY_CHANGED, POLICY_NOT_LOCKED
 from sharness_lint.server.analysis import Analysis
+from sharness_lint.server.approval import APPROVE
 from sharness_lint.server.diagnostics import diagnostic
 from sharness_lint.server.positions import Json
 
 QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.sharness-lint"
 _NEEDLESS = (advice_rules.REDUNDANT_ENTRY, advice_rules.ENTRY_UNDER_WRITE)
+_UNAPPROVED = (POLICY_CHANGED, POLICY_NOT_LOCKED)
 _BLANKS = " \t\r\n"
 
 
@@ -23,9 +28,11 @@ def actions(analysis: Analysis, span: Span, only: list[str] | None, versioned: b
     own = [f for f in analysis.findings if analysis.key_of(f.path) == analysis.key]
     found = []
 
+    def is_wanted(kind: str) -> bool:
+        return not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
+
     def offer(kind: str, fix: Fix, **more: object) -> None:
-        is_wanted = not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
-        if is_wanted and (edits := positions.edits(fix.edits)):
+        if is_wanted(kind) and (edits := positions.edits(fix.edits)):
             target = {"uri": document.uri, "version": document.version}
             edit = (
                 {"documentChanges": [{"textDocument": target, "edits": edits}]}
@@ -39,6 +46,10 @@ def actions(analysis: Analysis, span: Span, only: list[str] | None, versioned: b
             for fix in [finding.fix] if finding.fix else _guesses(analysis, finding):
                 shown = [diagnostic(finding, positions)]
                 offer(QUICK_FIX, fix, diagnostics=shown, isPreferred=bool(finding.fix))
+    if is_wanted(QUICK_FIX) and any(finding.rule in _UNAPPROVED for finding in own):
+        title = f"Approve {escape_hidden(os.path.basename(analysis.key))} as it is saved"
+        command = {"title": title, "command": APPROVE, "arguments": [document.uri]}
+        found.append({"title": title, "kind": QUICK_FIX, "command": command, "isPreferred": False})
     # Findings stop at a hundred, and a policy's own list does not.
     fixes = [f.fix for f in analysis.file.errors] if analysis.is_policy else [f.fix for f in own]
     safe = tuple(edit for fix in fixes if fix and fix.safety == "safe" for edit in fix.edits)

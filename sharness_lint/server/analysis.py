@@ -27,14 +27,15 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory, load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery, is_config
-from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES, YAML_ENDINGS, is_json
+from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
 from sharness_lint.project.paths import work_near
 from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Site, Workspace
-from sharness_lint.server.documents import Document, encoded
+from sharness_lint.server.documents import Document
 from sharness_lint.server.positions import Positions
 
 _LOCKS = LockMemory()
@@ -87,13 +88,15 @@ class Analysis:
         self._saved = self._read(self.key, MAX_BYTES) if document.path else b""
         hides_bom = self._saved.startswith(codecs.BOM_UTF8) and not document.text.startswith(BOM)
         self.positions = Positions(document.text, encoding, hides_bom)
-        self._data = encoded(self.positions.text)
+        self._data = codecs.BOM_UTF8 + document.data if hides_bom else document.data
         self.file = PolicyFile(self._data)
         if not document.path:
             self._check_untitled()
         elif not is_marker(document.path):
             work_near(self.key, folders)
             self._check_in_project()
+        elif not document.path.endswith(LOCK_NAME):
+            self._check_settings()
 
     def positions_in(self, path: str) -> Positions:
         if path == self.key:
@@ -159,9 +162,18 @@ class Analysis:
             self.findings = tally.findings()
             self.entries = [entry] if entry else []
 
+    def _check_settings(self) -> None:
+        from sharness_lint.engine.check.settings import settings_faults
+
+        text, tally = self.document.text.removeprefix(BOM), Tally()
+        faults = settings_faults(OverlayTree(self._disk, {self.key: self._data}), self.key, text)
+        tally.add(self.key, faults, SettingsText(self.key, text))
+        self._disk.repos.release()
+        self.findings = tally.findings()
+
     def _discover(self, site: Site) -> Discovery:
         # Any other buffer may be a file of its bundle, or a guardrail's ceiling.
-        unsaved = {path: encoded(buffer.text) for path, buffer in self._buffers.items()}
+        unsaved = {path: buffer.data for path, buffer in self._buffers.items()}
         discovery = Discovery(Workspace(OverlayTree(self._disk, unsaved | {self.key: self._data})))
         discovery.add_if_ours(self._path, site)
         return discovery

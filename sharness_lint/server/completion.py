@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sharness_lint.core.source import BOM, Pointer, Span
@@ -18,6 +19,20 @@ _VALUES: dict[Pointer, tuple[str, ...]] = {
     ("network",): ('"none"', '{"connect_tcp_ports": [443]}'),
     ("process", "no_new_privs"): ("true",),
 }
+
+
+_PROGRAMS = ["/usr", "/bin", "/lib", "/lib64"]  # with the loader, wherever the host keeps it
+_NAME_LOOKUP = ["/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"]
+_CERTIFICATES = ["/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust"]
+_STARTERS: list[tuple[str, str, list[str], object]] = [
+    ("policy", "Starts programs, with no network", [], "none"),
+    (
+        "policy with HTTPS",
+        "Also resolves names and verifies certificates",
+        [*_NAME_LOOKUP, *_CERTIFICATES],
+        {"connect_tcp_ports": [443]},
+    ),
+]
 
 
 @dataclass
@@ -45,8 +60,13 @@ def completions(analysis: Analysis, offset: int) -> list[Json]:
             item(value, value, _VALUE, span) for value in values
         ]
     if not text.removeprefix(BOM).strip() and analysis.may_become_policy():
-        starter = item("policy", _starter(analysis.document.path), _TEMPLATE, (offset, offset))
-        return [starter | {"filterText": "policy", "detail": "A policy that grants nothing"}]
+        return [
+            item(
+                label, _starter(analysis.document.path, read, network), _TEMPLATE, (offset, offset)
+            )
+            | {"filterText": label, "detail": detail}
+            for label, detail, read, network in _STARTERS
+        ]
     if not analysis.is_policy or len(text) > MAX_BYTES:
         return []
     inner, key, span = _context(text, offset)
@@ -62,10 +82,11 @@ def completions(analysis: Analysis, offset: int) -> list[Json]:
     ]
 
 
-def _starter(path: str | None) -> str:
+def _starter(path: str | None, read: Sequence[str], network: object) -> str:
     stem = os.path.splitext(os.path.basename(path or ""))[0]
     name = stem if stem and stem.isprintable() else "NAME"
-    return pretty({"pbp": 1, "id": name, "files": {"read": []}, "network": "none"}).decode()
+    files = {"read": ["/etc/ld.so.cache", *read], "write": ["/dev/null"], "exec": _PROGRAMS}
+    return pretty({"pbp": 1, "id": name, "files": files, "network": network}).decode()
 
 
 def _context(text: str, offset: int) -> tuple[_Open | None, str | None, Span]:

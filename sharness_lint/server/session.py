@@ -1,14 +1,19 @@
 """One editor's session: its buffers, its requests, and what it has been shown."""
 
 import logging
+import os
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from pylsp_jsonrpc.exceptions import JsonRpcInvalidParams
 
 from sharness_lint.core.fix import Edit
 from sharness_lint.core.version import __version__
 from sharness_lint.project.names import YAML_ENDINGS
 from sharness_lint.server.actions import FIX_ALL, QUICK_FIX, actions
 from sharness_lint.server.analysis import Analysis, editor_options, is_marker, real_path
+from sharness_lint.server.approval import APPROVE, approve_saved
 from sharness_lint.server.diagnostics import diagnostics
 from sharness_lint.server.documents import Document, path_of, uri_of
 from sharness_lint.server.positions import DEFAULT_ENCODING, Json, Positions, choose_encoding
@@ -17,7 +22,8 @@ Send = Callable[[str, Json], object]
 
 _NOT_INITIALIZED, _INVALID_REQUEST = -32002, -32600
 _FULL_TEXT = 1
-_WATCHED = "**/*.{json,yaml,yml,toml,lock}"
+_WATCHED = ("**/*.{json,yaml,yml,toml}", "**/policies.lock")
+_FORMATTING = "textDocument/formatting"
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +33,7 @@ class _Result(NamedTuple):
     files: set[str]
     found: dict[str, list[Json]]
     is_config: bool = False
+    is_policy: bool = False
 
 
 class Session:
@@ -42,6 +49,7 @@ class Session:
         self._results: dict[str, _Result] = {}
         self._shown: dict[str, list[Json]] = {}
         self._changed: set[str] = set()
+        self._formatted: set[str] = set()  # the URIs that we are registered as a formatter for
 
     def handlers(self) -> dict[str, Callable[[Any], object]]:
         return {
@@ -57,6 +65,7 @@ class Session:
             "textDocument/formatting": self._format,
             "textDocument/hover": self._hover,
             "textDocument/completion": self._complete,
+            "workspace/executeCommand": self._execute,
             "workspace/didChangeWatchedFiles": self._recheck,
             "workspace/didChangeWorkspaceFolders": self._change_folders,
         }
@@ -91,11 +100,35 @@ class Session:
             if uri not in changed and not touched.isdisjoint({result.key, *result.files}):
                 self._results[uri] = self._lint(uri)
         self._publish(changed)
+        self._offer_formatting()
+
+    def _offer_formatting(self) -> None:
+        """Only for policies. With two formatters for all JSON, VS Code formats none on save."""
+        if not self._offers("textDocument", "formatting", "dynamicRegistration"):
+            return
+        policies = {uri for uri, result in self._results.items() if result.is_policy}
+        for uri in sorted(policies - self._formatted):
+            if path := self._documents[uri].path:
+                pattern = "**/" + re.sub(
+                    r"[*?{}\[\],]",
+                    "?",
+                    os.path.splitdrive(path)[1].replace(os.sep, "/").lstrip("/"),
+                )
+                options = {"documentSelector": [{"scheme": "file", "pattern": pattern}]}
+                registration = {"id": uri, "method": _FORMATTING, "registerOptions": options}
+                self._request("client/registerCapability", {"registrations": [registration]})
+                self._formatted.add(uri)
+        if gone := [{"id": uri, "method": _FORMATTING} for uri in self._formatted - policies]:
+            self._request("client/unregisterCapability", {"unregisterations": gone})  # sic
+            self._formatted &= policies
 
     def _lint(self, uri: str) -> _Result:
         try:
             analysis = self._analyse(self._documents[uri])
-            return _Result(analysis.key, analysis.files, diagnostics(analysis), analysis.is_config)
+            found = diagnostics(analysis)
+            return _Result(
+                analysis.key, analysis.files, found, analysis.is_config, analysis.is_policy
+            )
         except Exception as error:
             log.exception("cannot check %s", uri)
             message = f"sharness-lint cannot check {uri}: {error!r}"
@@ -147,7 +180,10 @@ class Session:
             "positionEncoding": self._encoding,
             "textDocumentSync": {"openClose": True, "change": _FULL_TEXT, "save": True},
             "codeActionProvider": {"codeActionKinds": [QUICK_FIX, "source.fixAll", FIX_ALL]},
-            "documentFormattingProvider": True,
+            "documentFormattingProvider": not self._offers(
+                "textDocument", "formatting", "dynamicRegistration"
+            ),
+            "executeCommandProvider": {"commands": [APPROVE]},
             "hoverProvider": True,
             "completionProvider": {"triggerCharacters": ['"']},
             "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
@@ -160,7 +196,7 @@ class Session:
             registration = {
                 "id": "files",
                 "method": "workspace/didChangeWatchedFiles",
-                "registerOptions": {"watchers": [{"globPattern": _WATCHED}]},
+                "registerOptions": {"watchers": [{"globPattern": pattern} for pattern in _WATCHED]},
             }
             self._request("client/registerCapability", {"registrations": [registration]})
 
@@ -174,7 +210,7 @@ class Session:
 
     def _open(self, params: Json) -> None:
         item = params["textDocument"]
-        self._keep(Document(item["uri"], item["text"], item.get("version"), path_of(item["uri"])))
+        self._keep(Document(item["uri"], item["text"], item.get("version")))
 
     def _change(self, params: Json) -> None:
         item = params["textDocument"]
@@ -186,7 +222,7 @@ class Session:
             if change.get("range"):  # we ask for whole texts, but a part must not pass for one
                 start, end = Positions(text, self._encoding).span(change["range"])
             text = text[:start] + change["text"] + text[end:]
-        self._keep(document._replace(text=text, version=item.get("version")))
+        self._keep(Document(document.uri, text, item.get("version")))
 
     def _keep(self, document: Document) -> None:
         # Kept, a bad one would spoil the check of every other buffer.
@@ -208,6 +244,15 @@ class Session:
         span, only = analysis.positions.span(params["range"]), params["context"].get("only")
         versioned = bool(self._offers("workspace", "workspaceEdit", "documentChanges"))
         return actions(analysis, span, only, versioned)
+
+    def _execute(self, params: Json) -> None:
+        document = self._documents.get(next(iter(params.get("arguments") or ()), ""))
+        if params["command"] != APPROVE or not (document and document.path):
+            raise JsonRpcInvalidParams(f"{APPROVE} takes the URI of an open file")
+        self._notify(
+            "window/showMessage", approve_saved(document.path, self._folders, self._options)
+        )
+        self._recheck(None)
 
     def _format(self, params: Json) -> list[Json]:
         analysis = self._asked_about(params)

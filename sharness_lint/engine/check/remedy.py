@@ -1,5 +1,6 @@
 """The commands that mend a stale lock or pin. A hook gathers them into one, to print at the end."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -24,7 +25,7 @@ class Remedy:
         self._keys: dict[str, dict[Key, None]] = {}  # what to approve, by project root
         self._whole: set[str] = set()  # the projects in which that is all that differs
         self._then_stage: dict[str, str] = {}
-        self._pinned: dict[str, None] = {}  # the files whose pins can be moved
+        self._has_pins = False
 
     def plan(self, root: str, keys: Iterable[Key], *, is_everything: bool) -> None:
         """Note what this run wants approved. `is_everything`: the project has no other change."""
@@ -43,10 +44,10 @@ class Remedy:
             self._then_stage[root] = self._commands.then_stage(self._discovery.tree, project)
         return f"run `{command}`{self._then_stage[root]}"
 
-    def to_move_pin(self, path: str, root: str, key: Key) -> str:
+    def to_move_pin(self, root: str, key: Key) -> str:
         if not self._discovery.hook:
             return f"run `{self.moving_command(root, key)}`"
-        self._pinned[path] = None
+        self._has_pins = True
         self.plan(root, [key], is_everything=False)
         return AT_THE_END
 
@@ -57,14 +58,12 @@ class Remedy:
         """For a hook: one command that approves this commit's changes, and nobody else's."""
         if not (self._discovery.hook and any(self._keys.values())):
             return ""
-        steps, more = [], self._moving if self._pinned else ""
+        steps, more = [], f"{self._moving if self._has_pins else ''} --add"
         for root, keys in self._keys.items():
             is_too_long = root in self._whole and len(keys) > _IDS_IN_A_COMMAND
             ids = [] if is_too_long else [self._spelled(root, key) for key in keys]
             steps += [self._commands.lock(root, ids, more=more)] if keys else []
-        locks = [Project(root).lock_path for root, keys in self._keys.items() if keys]
-        steps.append(self._commands.stage(self._discovery.tree, [*locks, *self._pinned]))
-        return " && ".join(steps)
+        return ("`, then `" if os.name == "nt" else " && ").join(steps)
 
     def _spelled(self, root: str, key: Key) -> str:
         """The id as `--id` takes it: with its kind, where another kind has it too."""

@@ -1,4 +1,4 @@
-"""Adding a repository to the text of `.pre-commit-config.yaml`, and changing nothing else."""
+"""Adding a repository to the text of a hook runner's config, and changing nothing else."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,9 @@ HOOK_ID = "sharness-lint"
 Table = dict[str, Any]
 
 _UNREADABLE = (yaml.YAMLError, ValueError, RecursionError)
+_FORMATTER = re.compile(
+    r"prettier|biome|dprint|oxfmt|deno-fmt|^jq|(?:format|fmt|sort).*json|json.*(?:format|fmt|sort)"
+)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -20,16 +23,16 @@ class ConfigError(Exception):
 
 
 class HookConfig:
+    """A runner's config in YAML."""
+
     def __init__(self, text: str) -> None:
         """Raises ConfigError."""
-        self._text, self._config = text, _load(text)
+        self._text, self._config = text, self._load(text)
 
     def our_hooks(self) -> list[Table]:
         """The hooks of ours that the config already has."""
-        lists = (repo.get("hooks") for repo in self._config["repos"] if isinstance(repo, dict))
-        hooks = (hook for hooks in lists if isinstance(hooks, list) for hook in hooks)
         ids = (HOOK_ID, f"{HOOK_ID}-fix", f"{HOOK_ID}-lock")
-        return [hook for hook in hooks if isinstance(hook, dict) and hook.get("id") in ids]
+        return [hook for hook in self._hooks() if hook.get("id") in ids]
 
     def skips_commits(self) -> bool:
         """Whether a bare `pre-commit install` would leave git's pre-commit hook out."""
@@ -39,12 +42,26 @@ class HookConfig:
     def with_repository(self, new: Table) -> str:
         """The first edit that, once parsed, differs from the config by this repository alone."""
         repos = self._config["repos"]
-        wanted = [{**self._config, "repos": both} for both in ([*repos, new], [new, *repos])]
-        for edited in _edits(self._text, new):
-            with suppress(*_UNREADABLE):
-                if yaml.safe_load(edited) in wanted:
+        # A formatter would erase a duplicate key, and the evidence with it.
+        goes_first = any(_FORMATTER.search(str(hook.get("id"))) for hook in self._hooks())
+        orders = [[new, *repos]] if goes_first else [[*repos, new], [new, *repos]]
+        for edited in self._edits(new):
+            with suppress(ConfigError):
+                if self._load(edited) in ({**self._config, "repos": order} for order in orders):
                     return edited
         raise ConfigError("the hook cannot be added without changing what else the file says")
+
+    def _hooks(self) -> list[Table]:
+        lists = (repo.get("hooks") for repo in self._config["repos"] if isinstance(repo, dict))
+        return [
+            h for hooks in lists if isinstance(hooks, list) for h in hooks if isinstance(h, dict)
+        ]
+
+    def _load(self, text: str) -> Table:
+        return with_repos(_parsed(text))
+
+    def _edits(self, repository: Table) -> Iterator[str]:
+        return _yaml_edits(self._text, repository)
 
 
 def entry(repository: Table, dash: str = "  - ") -> list[str]:
@@ -73,13 +90,16 @@ def _inline(value: object) -> str:
     return yaml.safe_dump(value, default_style='"', width=float("inf")).rstrip("\n")
 
 
-def _load(text: str) -> Table:
+def _parsed(text: str) -> object:
     try:
-        config = yaml.safe_load(text)
+        return yaml.safe_load(text)
     except _UNREADABLE as error:
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}" if mark else ""
         raise ConfigError(f"it is not valid YAML{place}") from error
+
+
+def with_repos(config: object) -> Table:
     if not isinstance(config, dict | None):
         raise ConfigError("it is not a mapping with the key `repos`")
     config = config or {}
@@ -88,7 +108,7 @@ def _load(text: str) -> Table:
     return {**config, "repos": config.get("repos") or []}
 
 
-def _edits(text: str, repository: Table) -> Iterator[str]:
+def _yaml_edits(text: str, repository: Table) -> Iterator[str]:
     """Ways to add the repository, the neatest first. Any of them may turn out to be wrong."""
     root = yaml.compose(text, yaml.SafeLoader)
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
@@ -96,7 +116,7 @@ def _edits(text: str, repository: Table) -> Iterator[str]:
     if len(found) > 1:
         raise ConfigError("it has the key `repos` twice")
     if not found:
-        yield _insert(text, len(text), ["repos:", *entry(repository)])
+        yield insert_lines(text, len(text), ["repos:", *entry(repository)])
         return
     key, repos = found[0]
     start, end = repos.start_mark.index, repos.end_mark.index
@@ -105,18 +125,20 @@ def _edits(text: str, repository: Table) -> Iterator[str]:
         head = text[:start].rstrip(" ")
         rest = _LINE.match(text, end)
         lines = entry(repository, " " * key.start_mark.column + "  - ")
-        yield _insert(head + text[end:], len(head) + len(rest[0] if rest else ""), lines)
+        yield insert_lines(head + text[end:], len(head) + len(rest[0] if rest else ""), lines)
     if isinstance(repos, yaml.SequenceNode) and repos.flow_style:
         item = yaml.safe_dump(
             repository, default_flow_style=True, default_style='"', sort_keys=False, width=1 << 30
         ).strip()
         at = repos.value[-1].end_mark.index if repos.value else end - len("]")
         yield f"{text[:at]}{', ' if repos.value else ''}{item}{text[at:]}"
+        at = text.index("[", start) + 1
+        yield f"{text[:at]}{item}, {text[at:]}"
     elif first := re.compile(r"(?<=[\r\n])( *)-( *)").search(text, key.end_mark.index):
         lines = entry(repository, f"{first[1]}-{first[2] or ' '}")
-        yield _insert(text, _end_of_list(text, end, len(first[1])), lines)
+        yield insert_lines(text, _end_of_list(text, end, len(first[1])), lines)
         # A block scalar at the end of the list can depend on what follows it.
-        yield _insert(text, first.start(), lines)
+        yield insert_lines(text, first.start(), lines)
 
 
 def _end_of_list(text: str, end: int, indent: int) -> int:
@@ -128,7 +150,7 @@ def _end_of_list(text: str, end: int, indent: int) -> int:
     return end
 
 
-def _insert(text: str, at: int, lines: list[str]) -> str:
+def insert_lines(text: str, at: int, lines: list[str]) -> str:
     """Add whole lines, which end as the file's first line does."""
     ending = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
     is_open = text[:at].lstrip("\ufeff")[-1:] not in ("", "\r", "\n")

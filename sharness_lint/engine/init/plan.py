@@ -1,12 +1,12 @@
 """`init`: what a repository lacks of the hook and the settings. Nothing here writes."""
 
 import os
-import sys
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, HookConfig, Table
+from sharness_lint.engine.init.prek_config import PrekConfig
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventory, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
@@ -20,18 +20,21 @@ from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Workspace
 from sharness_lint.project.writes import Rewrite
 
-CONFIG_NAME = ".pre-commit-config.yaml"
+YAML_CONFIG, YML_CONFIG, PREK_CONFIG = (
+    ".pre-commit-config.yaml",
+    ".pre-commit-config.yml",
+    "prek.toml",
+)
 QED = "valqore-qed"
 QED_REQUIREMENT = f"{QED}=={TESTED_VERSIONS[-1]}"
 
-_QED_PYTHON = (3, 12)
 _MAX_CONFIG_BYTES = 1 << 20
-_OTHER_CONFIGS = (".pre-commit-config.yml", "prek.toml")
 _SETTINGS = b'lock = true\nstyle = "pretty"\n'
 
 
 class Plan(NamedTuple):
     root: str
+    configs: list[str]  # the names of the runners' configs
     policies: int
     bundles: int
     is_locked: bool  # every project that needs a lock has one
@@ -57,16 +60,20 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
     needs_qed = any(bundle.site.settings.qed_builtin == "installed" for bundle in bundles)
 
-    others = [name for name in _OTHER_CONFIGS if tree.kind(os.path.join(root, name))]
-    notes = [f"{name} was not read; keep all your hooks in one config" for name in others]
-    config = os.path.join(root, CONFIG_NAME)
-    try:
-        old = _read(tree, config)
-        hooks = HookConfig(_decoded(old or b""))
-        new = _with_hook(hooks, url, revision, needs_qed, notes)
-    except ConfigError as error:
-        raise UsageError(f"{relative(config)}: {error}; nothing was written") from error
-    rewrites, kept = ([Rewrite(config, old, new.encode(), root)], []) if new else ([], [config])
+    configs, rewrites, kept, skips_commits = _configs(tree, root), [], [], False
+    notes: list[str] = []
+    for config in (os.path.join(root, name) for name in configs):
+        try:
+            old = _read(tree, config)
+            hooks = (PrekConfig if config.endswith(PREK_CONFIG) else HookConfig)(
+                _decoded(old or b"")
+            )
+            new = _with_hook(hooks, url, revision, needs_qed, notes)
+        except ConfigError as error:
+            raise UsageError(f"{relative(config)}: {error}; nothing was written") from error
+        rewrites += [Rewrite(config, old, new.encode(), root)] if new else []
+        kept += [] if new else [config]
+        skips_commits |= hooks.skips_commits()
 
     # Settings anywhere are somebody's decision, and `lock = true` above them could overrule it.
     settings = sorted(found.path for found in workspace.all_settings().values())
@@ -81,17 +88,26 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     to_come = [p.lock_path for p in nested if _lacks_own_lock(p, by_root[p.root])]
     return Plan(
         root=root,
+        configs=configs,
         policies=len(inventory.policies()) - len(inventory.paths("bundle")),
         bundles=len(bundles),
         is_locked=all(project.has_lock or project.lock_setting is False for project in projects),
         lacks_own_lock=_lacks_own_lock(workspace.site(root).project, by_root[root]),
         lacks_qed=needs_qed and not is_installed(QED),
-        skips_commits=hooks.skips_commits(),
+        skips_commits=skips_commits,
         untracked=sorted({p for p in ours if tree.standing(p) == "untracked"}.union(to_come)),
         kept=kept + settings,
         rewrites=rewrites,
         notes=notes,
     )
+
+
+def _configs(tree: Tree, root: str) -> list[str]:
+    """The configs that a runner reads. A new one beside them would hide their hooks."""
+    present = [
+        n for n in (PREK_CONFIG, YAML_CONFIG, YML_CONFIG) if tree.kind(os.path.join(root, n))
+    ]
+    return [name for name in present if name != YML_CONFIG] or present or [YAML_CONFIG]
 
 
 def _lacks_own_lock(project: Project, own: Inventory) -> bool:
@@ -117,8 +133,8 @@ def _with_hook(
     notes += source.notes
     hook: Table = {"id": HOOK_ID}
     if needs_qed:
-        # A newer Python is running now, so it is surely there, which 3.12 may not be.
-        hook["language_version"] = "python{}.{}".format(*max(_QED_PYTHON, sys.version_info[:2]))
+        # `language_version` can name only one Python, which a colleague may not have.
+        notes.append("qed needs Python 3.12 or later, so the hook runner has to run on one")
         hook["additional_dependencies"] = [QED_REQUIREMENT]
     repository = {"repo": source.url, "rev": source.revision, "hooks": [hook]}
     return config.with_repository(repository)

@@ -48,7 +48,7 @@ class StaleFile(NamedTuple):
         path, faults = self.target.path, []
         for fault, _, _, policy in self.stale.values():
             has_remedy = remedy and not self.is_excused(selectors)
-            steps = remedy.to_move_pin(path, *policy) if remedy and policy and has_remedy else ""
+            steps = remedy.to_move_pin(*policy) if remedy and policy and has_remedy else ""
             faults.append(
                 fault._replace(help=f"to move it, {steps}; {fault.help}") if steps else fault
             )

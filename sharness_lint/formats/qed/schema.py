@@ -30,13 +30,21 @@ _TRUTHS = {
 }
 
 
-def refuse(value: object, place: Place, rule: Rule, wanted: str, help: str = "") -> object:
+def refuse(
+    value: object,
+    place: Place,
+    rule: Rule,
+    wanted: str,
+    help: str = "",
+    among: Collection[str] = (),
+) -> object:
+    """`among` has the words that it may be a misspelling of."""
     names = [name for name in place.pointer[-2:] if isinstance(name, str)]
     subject = quoted(names[-1]) if names else "this"
     subject = f"an item of {subject}" if names and names[-1] != place.pointer[-1] else subject
-    place.report(
-        rule, f"{subject} must be {wanted}, not {place.describe(value)}", help or f"write {wanted}"
-    )
+    message = f"{subject} must be {wanted}, not {place.describe(value)}"
+    guess = partial(nearest_word, value, among) if isinstance(value, str) else None
+    place.report(rule, message, help or f"write {wanted}", guess=guess)
     return INVALID
 
 
@@ -111,7 +119,7 @@ def one_of(choices: tuple[str, ...]) -> Reader:
     def read(value: object, place: Place, rule: Rule) -> object:
         if (text := _decoded(value)) in choices:
             return text
-        return refuse(value, place, rule, "one of " + ", ".join(choices), "case matters")
+        return refuse(value, place, rule, "one of " + ", ".join(choices), "case matters", choices)
 
     return read
 

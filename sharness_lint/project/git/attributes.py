@@ -14,7 +14,7 @@ _CONVERTING = ("filter", "ident", "working-tree-encoding")  # line endings chang
 def conversions(git: Git, paths: Iterable[str], index: str | None = None) -> Conversions:
     """By the attributes on disk, or by those in an index file alone."""
     skipped = len(git.paths([""])[0])
-    names = os.fsencode("".join(path[skipped:] + "\0" for path in paths))
+    names = os.fsencode("".join(path[skipped:].replace(os.sep, "/") + "\0" for path in paths))
     options = ("--stdin", "-z", "--all", *(["--cached"] if index else []))
     fields = git.run("check-attr", *options, feed=names, index=index).fields()
     found: Conversions = {}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import as_prefix, relative
 from sharness_lint.core.text import quoted
+from sharness_lint.project.git.program import git_program, refuse_old
 from sharness_lint.project.paths import repository_root
 
 _CHUNK_BYTES = 1 << 20
@@ -23,7 +24,6 @@ _PATHSPEC_VARIABLES = tuple(
 # A user's own choices for these would change what git prints, or make it fail.
 _CONFIG = (
     "core.warnAmbiguousRefs=true",
-    "diff.autoRefreshIndex=true",
     "diff.orderFile=/dev/null",
     "diff.relative=false",
     "i18n.logOutputEncoding=UTF-8",
@@ -77,11 +77,16 @@ class Git:
         with self._start(arguments, index=index) as process:
             data, complaints = process.communicate(feed)
         output = Output(process.returncode, data, os.fsdecode(complaints))
+        if output.status > 1 and arguments[0] != "version":
+            self.check_version()  # an old git fails on our options, with a message that says less
         if output.status not in statuses:
             why = output.complaints.strip().partition("\n")[0] or f"status {output.status}"
             command = arguments[2 if arguments[0] == "-c" else 0]
             raise GitError(f"git {command} failed: {why}")
         return output
+
+    def check_version(self) -> None:
+        refuse_old(self.run("version").line())
 
     @cached_property
     def _config(self) -> dict[str, str]:
@@ -104,12 +109,16 @@ class Git:
 
     def ignores(self, paths: Sequence[str]) -> bool:
         """Whether any of some files is untracked and matches an ignore pattern."""
-        names = os.fsencode("".join(path + "\0" for path in paths))
+        names = os.fsencode("".join(f"./{relative(path, self.root)}\0" for path in paths))
         with suppress(GitError):
             return (
                 self.run("check-ignore", "--stdin", "-z", feed=names, statuses=(0, 1)).status == 0
             )
         return False
+
+    def makes_links(self) -> bool:
+        setting = self.run("config", "--type=bool", "core.symlinks", statuses=(0, 1))
+        return setting.line() != "false"
 
     def is_shallow(self) -> bool:
         return self.run("rev-parse", "--is-shallow-repository").line() == "true"
@@ -125,9 +134,14 @@ class Git:
         return output.line() if output.status == 0 else None
 
     def changes(self, *between: str, only: tuple[str, ...] = ()) -> dict[str, str]:
-        """The status letter of each path in a `git diff`. `only` holds pathspecs."""
+        """The status letter of each path in a `git diff`.
+
+        `only` holds pathspecs. With them, a file that was merely touched may be listed too. That
+        keeps git from rewriting its index, which the language server must not do.
+        """
+        refresh = f"diff.autoRefreshIndex={'false' if only else 'true'}"
         options = ("-z", "--name-status", "--no-renames", "--ignore-submodules=dirty")
-        fields = self.run("diff", *options, *between, "--", *only).fields()
+        fields = self.run("-c", refresh, "diff", *options, *between, "--", *only).fields()
         return dict(zip(self.paths(fields[1::2]), fields[::2], strict=True))
 
     def chunks(self, blob: str) -> Iterator[bytes]:
@@ -168,7 +182,7 @@ class Git:
         variables = {name: value for name, value in os.environ.items() if name not in dropped}
         try:
             return Popen(
-                ("git", *(word for line in _CONFIG for word in ("-c", line)), *arguments),
+                (git_program(), *(word for line in _CONFIG for word in ("-c", line)), *arguments),
                 cwd=self.root,
                 env={**variables, "LC_ALL": "C", **({"GIT_INDEX_FILE": index} if index else {})},
                 stdin=PIPE,

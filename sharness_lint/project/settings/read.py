@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
+from sharness_lint.core.source import Lines, Span
 from sharness_lint.core.text import hidden_at
 from sharness_lint.project.names import SHARED_FILE
 from sharness_lint.project.reads import reason
@@ -15,6 +16,12 @@ from sharness_lint.project.trees.tree import Tree
 
 MAX_SETTINGS_BYTES = 1 << 20
 _OUR_TABLE = rb"""(?m)(?:tool["']?[ \t]*\.|^)[ \t]*["']?sharness[-_]lint["']?[ \t]*[\].]"""
+
+
+class SettingsError(UsageError):
+    def __init__(self, place: str, problem: str, span: Span = (0, 0)) -> None:
+        super().__init__(f"{place}: {problem}")
+        self.problem, self.span = problem, span
 
 
 def read_settings(tree: Tree, path: str) -> Settings | None:
@@ -54,8 +61,13 @@ def _parse(path: str, data: bytes) -> Settings | None:
     except UnicodeDecodeError as error:
         raise _bad(path, "the file is not UTF-8; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
-        aside = hidden_at(error.doc, error.pos) if isinstance(error, tomli.TOMLDecodeError) else ""
-        raise _bad(path, f"not valid TOML: {error}{aside}") from error
+        if not isinstance(error, tomli.TOMLDecodeError):
+            raise _bad(path, f"not valid TOML: {error}") from error
+        problem = f"not valid TOML: {error}{hidden_at(error.doc, error.pos)}"
+        if "\\" in error.msg or "hex value" in error.msg:
+            problem += "; on every system, write paths with /"
+        at = Lines(text).starts[error.lineno - 1] + error.colno - 1
+        raise SettingsError(relative(path), problem, (at, at + 1)) from error
     table: object = document
     if path.endswith(SHARED_FILE):
         tools = document["tool"] if isinstance(document.get("tool"), dict) else {}
@@ -68,8 +80,10 @@ def _parse(path: str, data: bytes) -> Settings | None:
     except BadSettingError as error:
         from sharness_lint.project.settings.positions import SettingsText
 
-        raise UsageError(f"{SettingsText(path, text).place(error.pointer)}: {error}") from error
+        source = SettingsText(path, text)
+        span = source.find(error.pointer, at_key=True)
+        raise SettingsError(source.place(error.pointer), str(error), span) from error
 
 
 def _bad(path: str, problem: str) -> UsageError:
-    return UsageError(f"{relative(path)}: {problem}")
+    return SettingsError(relative(path), problem)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.paths import is_within, upward
@@ -14,6 +15,7 @@ from sharness_lint.project.git.records import (
     index_lines,
     index_record,
 )
+from sharness_lint.project.reads import kind_on_disk
 from sharness_lint.project.trees.tree import Listing
 
 if TYPE_CHECKING:
@@ -35,12 +37,21 @@ def list_checkout(disk: "DiskTree", git: Git, folder: str) -> Listing:
         from sharness_lint.project.git.objects import GitObjects
 
         disk.downloads.append(objects := GitObjects(git, listed, {}))
+        makes_links = cache(git.makes_links)
         for path, line in records.items():
             tag, kind, blob = index_record(line)
             on_disk = disk.kinds.get(path)
             if tag in NEVER_COMPARED and on_disk and path not in disk.stored:
                 disk.unwatched.add(path)
-            if kind == "submodule" and on_disk in ("folder", None):
+            if (
+                kind == "link"
+                and on_disk in ("file", "link")
+                and kind_on_disk(path) == "file"
+                and not makes_links()
+            ):
+                disk.text_links.add(path)
+                disk.kinds[path] = listed[path] = kind
+            elif kind == "submodule" and on_disk in ("folder", None):
                 disk.kinds[path] = listed[path] = kind
             elif tag in SKIPS_WORKTREE and (not on_disk or path in disk.stored):
                 disk.kinds[path] = listed[path] = kind

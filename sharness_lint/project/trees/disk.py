@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.paths import as_prefix, is_within, upward
-from sharness_lint.project.git.checkout_kind import is_sparse
+from sharness_lint.project.git.checkout_kind import is_sparse, may_have_text_links
 from sharness_lint.project.git.repositories import Repositories
 from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk, kinds_in
 from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
@@ -34,6 +34,7 @@ class DiskTree(Tree):
         # A sparse checkout leaves files off the disk, and they still count.
         self.stored: dict[str, GitObjects] = {}
         self.stored_folders: set[str] = set()
+        self.text_links: set[str] = set()  # links that git could only write as files
 
     def files(self, folder: str) -> Listing:
         if folder not in self._listings:
@@ -51,7 +52,7 @@ class DiskTree(Tree):
                 if kind == "folder":
                     pending.append(path)
                 else:
-                    yield path, kind
+                    yield path, "link" if path in self.text_links else kind
         yield from ((path, self.kinds[path]) for path in self.stored if is_within(path, folder))
 
     def kind(self, path: str) -> FileKind | None:
@@ -62,6 +63,8 @@ class DiskTree(Tree):
         return "folder" if path in self.stored_folders else None
 
     def link_text(self, link: str) -> str:
+        if link in self.text_links:
+            return os.fsdecode(next(file_chunks(link), b""))
         if link not in self.stored:
             return os.readlink(link)
         return self.stored[link].link_text(link)
@@ -69,7 +72,7 @@ class DiskTree(Tree):
     def chunks(self, path: str) -> Iterator[bytes]:
         if self.kinds.get(path) == "file" and path not in self.stored:
             return file_chunks(path, known_regular=True)
-        real = self.stored and self.resolve(path)
+        real = (self.stored or self.text_links) and self.resolve(path)
         if real and real in self.stored:
             return self.stored[real].chunks(real)
         return file_chunks(real or path)
@@ -100,13 +103,14 @@ class DiskTree(Tree):
         if top := self.repos.top(folder):
             self.files(top)  # shows whether git works here
         if git := self.repos.git(folder):
+            git.check_version()
             return git
         problem = next(iter(self.repos.failures), "this is not a git repository")
         raise UsageError(f"{option} needs git, but {problem}")
 
     def _complete(self, top: str) -> None:
-        """Learn at once of files that only git has: settings or a lock may be among them."""
-        if is_sparse(top):
+        """Ask git at once where the disk misleads: settings or a lock may be among those files."""
+        if is_sparse(top) or may_have_text_links(top):
             self._from_git(top)
 
     def _from_git(self, folder: str) -> Listing | None:
@@ -162,7 +166,7 @@ class DiskTree(Tree):
                 continue
             if current != folder and any(as_prefix(current) + m in kinds for m in _FOREIGN_MARKS):
                 continue
-            self.kinds |= kinds
+            self.kinds |= kinds | dict.fromkeys(self.text_links & kinds.keys(), "link")
             self._scanned.add(current)
             for path, kind in kinds.items():
                 if kind != "folder":

@@ -128,6 +128,8 @@ class IndexTree(GitTree):
                 self._kinds.pop(path, None)  # "A" is `git add -N`: listed, but not committed
             elif path in self.unmerged or not (status == "U" or with_unstaged_edits):
                 self._blobs[path] = index_record(lines[path]).blob
+            elif self._kinds.get(path) == "link" and not git.makes_links():
+                continue
             elif self._kinds.get(path) != "submodule" and (on_disk := kind_on_disk(path)):
                 self._kinds[path] = on_disk
                 self._blobs.pop(path, None)
