@@ -11,23 +11,32 @@ from typing import NoReturn
 from sharness_lint.cli.console import complain
 from sharness_lint.core.errors import UsageError
 
-# Each is a module of this package, with the line that `--help` gives it.
-COMMANDS = {
-    "check": "lint the policies, and verify the lock (the default)",
-    "init": "set a repository up: the hook and the settings",
-    "lock": "write policies.lock, or verify it with --check",
-    "review": "say what a change grants",
-    "ci": "verify the lock and review the change, in a CI job",
-    "verify": "say whether a lock approves the policies that are deployed",
-    "hash": "print a policy's hash",
-    "list": "list the policies, or those that can reach a path or a port",
-    "log": "say who changed which policy, from the lock's history",
-    "exceptions": "list the exceptions to guardrails, or draft those that are needed",
-    "schema": "print a JSON Schema of Policy v0",
-    "hook": "what the pre-commit hooks run",
-    "server": "the language server, for editors",
-    "explain": "describe a rule, or list them all",
+# By job. Each is a module of this package, with the line that `--help` gives it.
+COMMANDS_BY_JOB = {
+    "check and approve": {
+        "check": "lint the policies, and verify the lock (the default)",
+        "lock": "approve policies in policies.lock, or verify it with --check",
+        "hash": "print a policy's hash",
+    },
+    "gate a change or a deployment": {
+        "review": "say what a change grants",
+        "ci": "verify the lock and review the change, in a CI job",
+        "verify": "say whether a lock approves the policies that are deployed",
+    },
+    "ask": {
+        "list": "list the policies, or those that can reach a path or a port",
+        "log": "say who changed which policy, from the lock's history",
+        "exceptions": "list the exceptions to guardrails, or draft those that are needed",
+        "explain": "describe a rule, or list them all",
+    },
+    "set up": {
+        "init": "add the hook and the settings to a repository",
+        "hook": "what the pre-commit hooks run",
+        "server": "the language server, for editors",
+        "schema": "print a JSON Schema of Policy v0",
+    },
 }
+COMMANDS = [name for commands in COMMANDS_BY_JOB.values() for name in commands]
 INTERRUPTED = 130
 
 

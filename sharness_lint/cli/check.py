@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Container, Sequence
 
-from sharness_lint.cli import COMMANDS
+from sharness_lint.cli import COMMANDS, COMMANDS_BY_JOB
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.console import paint_for, write
 from sharness_lint.cli.operands import disk_with, read_stdin
@@ -25,8 +25,11 @@ _NEVER_FREED: list[object] = []  # the process ends sooner than Python could fre
 
 def _parser() -> Parser:
     about = "Lint policy files and folders (default: .), and verify policies.lock if there is one."
-    commands = "".join(f"  {name:12}{job}\n" for name, job in COMMANDS.items())
-    epilog = f"commands, each with its own --help:\n{commands}\n{_STATUSES}"
+    jobs = (
+        f"commands to {job}:\n" + "".join(f"  {name:12}{line}\n" for name, line in commands.items())
+        for job, commands in COMMANDS_BY_JOB.items()
+    )
+    epilog = "\n".join([*jobs, "Each command has its own --help.", _STATUSES])
     parser = Parser("", "[PATH...]", about, epilog)
     parser.add_flag("--fix", "repair what is safe to repair, and rewrite in the chosen style")
     parser.add_flag("--diff", "print what --fix would do; status 1 if it would change a file")

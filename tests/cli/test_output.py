@@ -47,6 +47,7 @@ def test_json(folder):
             "severity": "error",
             "message": 'the path "data" is not absolute',
             "pointer": "/files/read/0",
+            "policy": "a",
             "fixable": False,
         }
     ]

@@ -31,7 +31,7 @@ def test_a_folder_is_no_ceiling(folder):
     team = Team(folder.path)
     team.write("c/README", "x")
     guard(team, "c")
-    assert_unusable(team, "cannot be read")
+    assert_unusable(team, "is a folder")
 
 
 def test_a_ceiling_above_the_project_is_unusable_with_or_without_git(project):

@@ -142,7 +142,7 @@ def test_a_link_brings_its_target_under_the_guardrail(guarded, link, target):
 
 
 def test_a_level_document_cannot_be_compared(guarded):
-    guarded.write(A, '{"pbp": 1, "level": 3, "id": "a"}')
+    guarded.write(A, '{"pbp": 1, "level": 5, "contain": {"agent": "a", "workspace": "/srv/a"}}')
     assert guarded.found("--no-lock") == BREACH
 
 

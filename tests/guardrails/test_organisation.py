@@ -105,14 +105,16 @@ def test_a_draft_excuses_what_exists_and_nothing_more(team, name):
     team.project("dev", "prod[1]")
     team.policy("top.json", "top", write=["/srv"], process={"max_pids": 8})
     for folder in ("dev", "prod[1]"):
-        team.policy(f"{folder}/a.json", 'a "b"\\', write=["/my data", f"/{folder}"], ports=[9000])
+        team.policy(
+            f"{folder}/a.json", 'a "b"\\', write=["/my data", f"/my/{folder}"], ports=[9000]
+        )
     team.write("l.json", '{"pbp": 1, "level": 5, "contain": {"agent": "l", "workspace": "/w"}}')
     table = "tool.sharness-lint." * (name == "pyproject.toml")
     team.write(name, f'[[{table}guardrails]]\nceiling = "top.json"')
     draft = team.lint("exceptions", "--draft", "--reason", 'why\n"so"', "--expires", "2999-01-01")
     team.write(name, team.read(name) + draft.out)
     assert team.found("--no-lock") == []
-    team.policy("dev/a.json", 'a "b"\\', write=["/my data", "/dev", "/prod[1]"], ports=[9000])
+    team.policy("dev/a.json", 'a "b"\\', write=["/my data", "/my/dev", "/my/prod[1]"], ports=[9000])
     assert ("dev/a.json", "above-ceiling") in team.found("--no-lock")
 
 

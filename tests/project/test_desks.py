@@ -38,7 +38,7 @@ def test_a_checkout_that_cannot_make_links_gives_the_same_results(team):
     write_bundle(team, rule())
     team.write("common/b.yaml", dump(rule("AC-TWO")))
     team.policy("free/a.json", "a", write=["/srv/a"])
-    team.settings('[[guardrails]]\npolicies = ["teams/**"]\nforbid.ports = [8080]')
+    team.settings('\n[[guardrails]]\npolicies = ["teams/**"]\nforbid.ports = [8080]')
     team.git("add", "-A")
     team.git("config", "core.symlinks", "false")
     for link, target in {"rules/b.yaml": "../common/b.yaml", "teams/to": "../free"}.items():

@@ -50,9 +50,7 @@ def test_a_repository_with_no_settings_just_works(project):
         project.write(f"policies/{number}.json", policy(f"p{number}"))
     result = project.lint()
     assert result.status == 0
-    assert result.out.startswith(
-        "Checked 30 policies: no problems (1 skipped as a profile template"
-    )
+    assert result.out.startswith("Checked 30 policies: no problems (1 unread, such as t.json")
 
 
 def test_finding_nothing_is_said_plainly(project):

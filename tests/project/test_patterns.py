@@ -46,7 +46,7 @@ def test_a_pattern_matches_what_git_would_or_is_refused(repo):
 @given(st.lists(st.lists(st.sampled_from(PARTS), max_size=4).map("".join), min_size=1, max_size=2))
 def test_a_path_that_pathspec_is_not_asked_about_would_not_match(lines):
     def verdicts():
-        matches = patterns.matcher.__wrapped__(tuple(lines), os.sep + "settings.toml")
+        matches = patterns.matcher.__wrapped__(tuple(lines), os.sep + "settings.toml", os.sep)
         try:
             return [matches(os.sep + name) for name in (*NAMES, "ab/a", "b/.a", "#a/c")]
         except UsageError as error:

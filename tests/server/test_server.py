@@ -273,7 +273,7 @@ def test_completion_in_a_policy(editor, folder, text, labels):
 
 
 def test_an_empty_file_is_offered_a_valid_policy(editor, folder):
-    (item,) = editor.ask("completion", folder / "a.json", "|")
+    item, _ = editor.ask("completion", folder / "a.json", "|")
     uri = (folder / "a.json").as_uri()
     editor.change(uri, editor.edited(uri, [item["textEdit"]]))
     assert not any(d["severity"] == 1 for d in editor.shown[uri])

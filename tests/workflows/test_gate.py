@@ -49,7 +49,7 @@ def test_harmless_changes_pass(two, commands):
         ({}, 'exclude = ["p"]'),
         ({"p/a.json": WIDE, "decoy.json": grants("a", write=["/srv/a"])}, 'exclude = ["p"]'),
         ({"p/a.json": None, "x/a.json": WIDE}, 'exclude = ["x"]'),
-        ({"p/a.json": None, "map.yaml": f"data: {json.dumps(WIDE)}"}, ""),
+        ({"p/a.json": None, "map.toml": f"data = {json.dumps(WIDE)}"}, ""),
         ({"p/a.json": None, "a.j2": WIDE.replace('"a"', '"\\u0061"') + "{# #}"}, ""),
         ({"p/a.json": f"[{WIDE}]"}, ""),
         ({"p/a.json": grants("a", profile="x", template={})}, ""),

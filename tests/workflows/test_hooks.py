@@ -75,7 +75,7 @@ def test_the_lock_workflow(tmp_path, hook_source, runner):
     hooked.write("p/a.json", WIDER)
     assert_blocked(hooked.commit_all(), "p/a.json:3:9: PBP401", "+ write /srv")
     hooked.lock()
-    assert_blocked(hooked.commit(), "PBP401", "git add policies.lock")
+    assert_blocked(hooked.commit(), "PBP401", "lock --staged --add --id a")
     assert_passed(hooked.commit_all())
     hooked.git("rm", "-q", "p/b.json")
     assert_blocked(hooked.commit(), "PBP403")

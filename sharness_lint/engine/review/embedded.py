@@ -47,7 +47,17 @@ def with_embedded(
         if all(both):
             found[index] = own._replace(status="renamed")
             repeated.update(map(id, both))
-    return [review for review in reviews if id(review) not in repeated] + found
+    # A policy that has left our sight for such a file is told once too.
+    hidden = {review.path for review in reviews if review.status == "unguarded"}
+    details = {
+        own.path: own.changes for own in found if own.path in hidden and own.status != "replaced"
+    }
+    told = (
+        review._replace(changes=[*review.changes, *details.get(review.path, ())])
+        for review in reviews
+        if id(review) not in repeated
+    )
+    return [*told, *(own for own in found if own.changes is not details.get(own.path))]
 
 
 def _embedded_reviews(
