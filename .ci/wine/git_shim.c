@@ -1,6 +1,6 @@
 /* A git.exe for Wine. conda-forge has no Windows git, so this hands the call to git_relay.py. */
 #include <winsock2.h>
-#include <stdio.h>
+#include <wchar.h>
 #include <stdlib.h>
 
 static SOCKET relay;
