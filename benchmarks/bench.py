@@ -36,6 +36,7 @@ class Bench:
         if not folder.exists():
             fill(folder)
             call("git", "init", "--quiet", cwd=folder)
+            call("git", "add", "--all", cwd=folder)  # YAML counts only once it is tracked
             call(self.ours / "sharness-lint", "lock", cwd=folder)
             call("git", "add", "--all", cwd=folder)
             identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
@@ -52,11 +53,17 @@ class Bench:
 
         return self.repository(f"corpus-{policies}-{unrelated}", fill)
 
-    def edited(self, name: str, old: bytes, new: bytes) -> Path:
-        """The corpus of 10,000, with some text replaced in its policies but not in its lock."""
+    def deployment(self, kind: str, count: int) -> Path:
+        def fill(folder: Path) -> None:
+            call(sys.executable, HERE / "make_deployment.py", folder, count, kind)
+
+        return self.repository(f"{kind}-{count}", fill)
+
+    def edited(self, name: str, old: bytes, new: bytes, policies: int = 10_000) -> Path:
+        """A corpus with some text replaced in its policies, but not in its lock."""
         folder = self.work / name
         if not folder.exists():
-            call("git", "clone", "--quiet", self.corpus(10_000), folder)
+            call("git", "clone", "--quiet", self.corpus(policies), folder)
             for path in folder.glob("policies/*/*.json"):
                 if old != new and old in (data := path.read_bytes()):
                     path.write_bytes(data.replace(old, new))

@@ -111,6 +111,38 @@ def review(bench: Bench) -> Iterator[Row]:
     yield "`review --base`, one change in 10,000", ours, "our clean run", clean, 5
 
 
+def ci(bench: Bench) -> Iterator[Row]:
+    for count in (30, 10_000):
+        folder = bench.edited(f"ci-{count}", b"/srv/svc-000000/data-0", b"/srv/other", count)
+        call(program := bench.ours / "sharness-lint", "lock", cwd=folder)
+        ours = bench.lint(folder, "ci", "--base", "HEAD")._replace(says="1 policy differs")
+        both = '"$0" lock --check --base HEAD && "$0" review --base HEAD'
+        theirs = Command(["sh", "-c", both, str(program)], folder)
+        yield f"`ci`, one change in {count:,}", ours, "`lock --check` and `review`", theirs, 11
+
+
+def verify(bench: Bench) -> Iterator[Row]:
+    for count in (30, 10_000):
+        folder = bench.corpus(count)
+        ours = bench.lint(folder, "verify", "--lock", "policies.lock", "policies")
+        work = f"`verify`, {count:,}"
+        yield work, ours._replace(says="Verified"), "our clean run", bench.lint(folder), 11
+
+
+def yaml(bench: Bench) -> Iterator[Row]:
+    for count in (30, 1000):
+        folder = bench.deployment("yaml", count)
+        names = (str(path) for path in folder.glob("policies/*"))
+        peer = bench.peer("check-yaml", folder, "--allow-multiple-documents", *names)
+        yield f"{count:,} policies in manifests", bench.lint(folder), "check-yaml", peer, 7
+
+
+def levels(bench: Bench) -> Iterator[Row]:
+    for count in (30, 10_000):
+        ours, plain = bench.lint(bench.deployment("levels", count)), bench.lint(bench.corpus(count))
+        yield f"{count:,} level documents", ours, "as many v0 policies", plain, 11
+
+
 def bundles(bench: Bench) -> Iterator[Row]:
     def project(count: int) -> Command:
         folder = bench.work / f"bundles-{count}"
@@ -200,6 +232,10 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
         fix,
         named,
         review,
+        ci,
+        verify,
+        yaml,
+        levels,
         bundles,
         log,
         huge,

@@ -1,6 +1,6 @@
 """Fuzz one of the readers with atheris.
 
-Usage: python fuzz/run.py {scanner,lock,bundle} CORPUS_FOLDER [libFuzzer options]
+Usage: python fuzz/run.py {scanner,lock,bundle,level,text} CORPUS_FOLDER [libFuzzer options]
 
 The folder is seeded from this repository's own data, and keeps what the fuzzer finds.
 """
@@ -15,6 +15,8 @@ SEEDS = {
     "scanner": "vectors/policy-v0/vectors/*.json",
     "lock": "tests/data/*/policies.lock",
     "bundle": "vectors/qed/**/*.yaml",
+    "level": "fuzz/seeds/level/*",
+    "text": "fuzz/seeds/text/*",
 }
 
 if __name__ == "__main__":
@@ -30,6 +32,8 @@ if __name__ == "__main__":
         import invariants
 
         # They are imported late otherwise, uninstrumented.
+        import sharness_lint.formats.embedded.in_yaml
+        import sharness_lint.formats.levels.entry
         import sharness_lint.formats.v0.plain
         import sharness_lint.formats.v0.scanner
         import sharness_lint.lock.parse  # noqa: F401

@@ -11,16 +11,18 @@ from sharness_lint import check_bytes
 from sharness_lint.core.entry import diff
 from sharness_lint.core.finding import locate
 from sharness_lint.core.text import first_hidden
-from sharness_lint.formats import block_type
+from sharness_lint.engine.inventory.contents import contents_of
+from sharness_lint.formats import block_type, document_type
 from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
-from sharness_lint.formats.v0.bulk import BulkPolicyFile
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.values import UNKNOWN
 from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import LockError, render
+from sharness_lint.pins.launches import find_launches
+from sharness_lint.pins.move import is_movable, moved
+from sharness_lint.pins.search import find_pins
 from sharness_lint.report import Context, full
 
 
@@ -37,17 +39,11 @@ def scanner(data):
             assert document.find(pointer, at_key=False) == span
             assert document.find(pointer, at_key=True) == scan.key_spans.get(pointer, (0, 0))
             assert document.find((*pointer, "\0absent"), at_key=False) == (0, 0)
-    bulk = BulkPolicyFile(data)
-    assert (bulk.accepted(), kind_of(bulk)) == (accepted, kind)
-    assert (bulk.decoded is UNKNOWN) == (document.decoded is UNKNOWN)
-    told = (locate("", f, f.faults(accepted, DEFAULT_ADVICE)) for f in (bulk, document))
-    assert next(told) == next(told)
     if accepted:
         assert document.scan.value == accepted.policy
         assert may_be_policy(data) and kind == "policy"
     for style in ("canonical", "pretty", "keep"):
         result = fixed(document, style, unsafe=True)
-        assert result == fixed(bulk, style, unsafe=True)
         assert accepted or bool(result) == bool(document.fixable())
         if result:
             after = PolicyFile(result)
@@ -98,3 +94,32 @@ def bundle(data):
             assert locked(entry).values == entry.values
             assert locked(entry).text == entry.text
             assert CURRENT[0].compare(entry).changes or entry.same_as(CURRENT[0])
+
+
+def level(data):
+    document = PolicyFile(data)
+    if kind_of(document) != "level":
+        return
+    entry, faults = document_type("level").examine(document, "a.json", DEFAULT_ADVICE)
+    findings = locate("a.json", document, faults)
+    assert bool(entry) == all(finding.rule.severity == "warning" for finding in findings)
+    assert not first_hidden(full.render(findings, Context()).replace("\n", ""))
+    if entry:
+        (read,) = Lock(render([entry])).entries.values()
+        assert read.same_as(entry) and entry.compare(read).verdict == "equal"
+        assert entry.as_added().changes
+
+
+def text(data):
+    """A file that is no policy: its pins, its launches, and the policies in it."""
+    source, known = data.decode(errors="surrogateescape"), {"a" * 64}
+    for path in ("/a.yaml", "/a.py"):
+        parts, rest = contents_of(path, "/", source)
+        pins = find_pins(path, "/", source, known).pins
+        for found in (*parts, *rest.literals, *pins, *find_launches(path, source, known)):
+            assert 0 <= found.span[0] <= found.span[1] <= len(source)
+        for part in parts:
+            faults = part.file.faults(part.file.accepted(), DEFAULT_ADVICE)
+            assert all(f.line >= 1 for f in locate(path, part, list(map(part.placed, faults))))
+        moves = {p: "b" * 64 for p in pins if p.digits in known and is_movable(source, p)}
+        assert len(moved(source, moves)) == len(source)

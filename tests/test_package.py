@@ -37,7 +37,7 @@ def test_checking_one_locked_policy_imports_nothing_heavy(repo):
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
     assert "against the lock: no problems" in result.out and "json" in imported
     heavy = {"yaml", "regex", "rfc8785", "tomli", "pathspec", "subprocess", "dataclasses", "ast"}
-    heavy |= {"orjson", "argparse", "pickle"}
+    heavy |= {"argparse", "pickle"}
     if sys.version_info >= (3, 14):
         heavy.remove("ast")  # typing.NamedTuple imports it
     assert imported & heavy == set()

@@ -15,6 +15,7 @@ from sharness_lint.engine.ci.events import read_event, service_of
 from sharness_lint.engine.ci.run import Outcome, run_job
 from sharness_lint.project.git.trust import trusting_checkout
 from sharness_lint.project.paths import repository_paths
+from sharness_lint.project.workspace import CENTRAL_VARIABLE
 from sharness_lint.report import Context, markdown, render_findings, review_text
 
 _SUMMARY_BYTES = 1 << 20  # GitHub drops a longer one
@@ -76,9 +77,11 @@ def _failures(outcome: Outcome, fail_on: str | None) -> list[str]:
             counted(tally.errors, "error") if tally.errors else counted(tally.warnings, "warning")
         )
         unreviewed = outcome.has_base and outcome.reviews is None
+        central = " --guardrails FILE" if os.environ.get(CENTRAL_VARIABLE) else ""
         lines.append(
             f"Failed: {count}{', so the change could not be reviewed' if unreviewed else ''}. "
-            "Follow the help under each; `sharness-lint lock --check` shows them on your machine."
+            "Follow the help under each. To see them on your machine, run "
+            f"`sharness-lint lock --check{central}`."
         )
     if gains := sum(len(failing_gains(review, fail_on)) for review in outcome.reviews or ()):
         count = counted(gains, "risky gain" if fail_on == "risky" else "gain")

@@ -75,10 +75,9 @@ def main(arguments: Sequence[str]) -> int:
     approval = approve(discovery, request, options, update_pins=parsed.update_pins, base=base)
     status = print_approval(approval, parsed, by_hand=True)
     if parsed.add and not status:
-        # A lock that is up to date on disk may still be missing from the index.
-        locks = [u.project.lock_path for u in approval.plan.updates if u.chosen != set()]
-        git = DiskTree().require_git(os.getcwd(), "--add")
-        git.run("add", "--force", "--", *map(git.pathspec, {*locks, *approval.written}))
+        from sharness_lint.engine.lock.stage import stage
+
+        stage(DiskTree().require_git(os.getcwd(), "--add"), approval)
     return status
 
 

@@ -14,6 +14,8 @@ from sharness_lint.report import Context, concise, review_text
 from sharness_lint.report.colour import Paint
 from sharness_lint.report.concise import file_name
 
+_NO_SUCCESSOR = "edit by hand, or add `--base main` if the new lock is already committed"
+
 
 def print_approval(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
     """Returns the exit status."""
@@ -48,7 +50,7 @@ def _pin_account(pins: PinUpdate, written: list[str], paint: Paint) -> str:
     stale = counted(pins.stale.errors, "pin is", "pins are")
     commands = ", ".join(f"`{command}`" for command in dict.fromkeys(pins.commands))
     places = concise.render(pins.stale.findings(), Context(paint))
-    step = visible(f"run {commands}") if commands else "correct them by hand"
+    step = visible(f"run {commands}") if commands else _NO_SUCCESSOR
     return f"{text}{places}{stale} stale: {step}.\n"
 
 

@@ -102,5 +102,7 @@ def _text(found: Log, paint: Paint) -> str:
         if landing.id != commit.id:
             merge = f"{short_hash(landing.id)} on {landing.time.date()}"
             lines.append(f"  merged in {merge} by {visible(landing.author)}")
+        elif not commit.date.startswith(day_landed := landing.time.date().isoformat()):
+            lines.append(f"  landed on {day_landed}")
         lines += every_change_line(review.changes, paint)
     return "\n".join(lines) + "\n"

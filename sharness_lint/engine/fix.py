@@ -8,7 +8,6 @@ from sharness_lint.core.fix import Style
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.inventory.detect import is_quotable, read_in_batches, recognise
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
-from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.writes import Rewrite, write_all
@@ -28,8 +27,8 @@ def rewrites(
     """The new content of each linted policy that fixing would change."""
     tree = discovery.tree
 
-    def work(batch: Sequence[Target], read: type[PolicyFile]) -> list[Rewrite]:
-        made = (_rewrite(tree, target, read, style, unsafe) for target in batch)
+    def work(batch: Sequence[Target]) -> list[Rewrite]:
+        made = (_rewrite(tree, target, style, unsafe) for target in batch)
         return list(filter(None, made))
 
     targets = [t for t in discovery.targets().values() if t.linted and not t.excluded]
@@ -64,11 +63,9 @@ def _leads_out(discovery: Discovery, target: Target) -> bool:
     return not is_inside or any(is_within(target.path, place) for place in discovery.through_links)
 
 
-def _rewrite(
-    tree: Tree, target: Target, read: type[PolicyFile], style: Style | None, unsafe: bool
-) -> Rewrite | None:
+def _rewrite(tree: Tree, target: Target, style: Style | None, unsafe: bool) -> Rewrite | None:
     with suppress(OSError):  # the inventory reports it
-        kind, file, _ = recognise(tree, target, read)
+        kind, file, _ = recognise(tree, target)
         if file and kind in DOCUMENT_KINDS and not target.is_excluded():
             new = document_type(kind).fixed(file, style or target.site.settings.style, unsafe)
             return Rewrite(target.path, file.data, new, target.site.project.root) if new else None

@@ -38,7 +38,8 @@ def may_be_policy(data: bytes) -> bool:
 def mentions_policy(data: bytes) -> bool:
     """The same for text of any syntax."""
     is_like_level = b"workspace" in data and b"level" in data
-    return b"pbp" in data or is_like_level or (b"\\" in data and _ESCAPED_LETTER(data) is not None)
+    is_escaped = b"\\" in data and _ESCAPED_LETTER(data) is not None
+    return b"pbp" in data or b"qed.y" in data or is_like_level or is_escaped
 
 
 def kind_of(document: PolicyFile) -> Kind:

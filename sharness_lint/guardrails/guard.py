@@ -68,7 +68,9 @@ class Guard:
                 message = (
                     f"the ceiling {relative(guardrail.ceiling_path)} {self._ceilings[guardrail]}"
                 )
-                help = "make it a valid policy that the project holds and guards"
+                help = "make it a valid policy" + (
+                    "" if guardrail.is_central else " that the project holds and guards"
+                )
                 pointer = "guardrails", guardrail.number, "ceiling"
                 yield Fault(rules.UNUSABLE_CEILING, message, help, pointer)
 
@@ -161,7 +163,7 @@ class Guard:
                 problem = f"is above the ceiling {relative(ceiling.path)}"
                 yield rules.ABOVE_CEILING, grant, problem, partial(ceiling.nearest_fit, grant)
         for grant, banned in self._forbidden(guardrail).by(grants) if guardrail.forbidden else ():
-            problem = "is forbidden" if grant == banned else f"reaches the forbidden {banned.text}"
+            problem = "is forbidden" if grant == banned else f"overlaps the forbidden {banned.text}"
             yield rules.FORBIDDEN_GRANT, grant, problem, "narrow or remove it"
 
     def is_ceiling(self, guardrail: Guardrail, path: str) -> bool:
@@ -170,5 +172,5 @@ class Guard:
 
 
 def _help(step: Callable[[], str] | str, guardrail: Guardrail) -> str:
-    text = step if isinstance(step, str) else f"{step()}; change it"
+    text = step if isinstance(step, str) else f"{step()}; change the policy"
     return f"{text}, or add an exception in {relative(guardrail.settings)}"

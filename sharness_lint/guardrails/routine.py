@@ -20,6 +20,10 @@ def is_listed(routine: Sequence[PathOrPort], field: str, value: object) -> bool:
     return is_declared(field, str(value), entries)
 
 
+def declared_routine(site: Site) -> list[PathOrPort]:
+    return [entry for layer in site.layers for entry in layer.routine]
+
+
 class RoutineGains:
     """What the base's settings have accepted for one policy.
 
@@ -29,7 +33,7 @@ class RoutineGains:
 
     def __init__(self, name: str, places: dict[str, Site], was_there: Callable[[], bool]) -> None:
         self._was_there = cache(was_there)
-        self._declared = [[p for s in site.layers for p in s.routine] for site in places.values()]
+        self._declared = list(map(declared_routine, places.values()))
         self._excepted = [_excepted_grants(name, path, site) for path, site in places.items()]
 
     def reweighed(self, gain: Change) -> Change:

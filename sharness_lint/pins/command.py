@@ -10,7 +10,7 @@ _LINE = re.compile(r"[^\n]*\S[^\n]*")
 _ONE_WORD = re.compile(
     r"""\s*(?:- +(?:(?:\{\{.*?\}\}|\S)+|"[^"]*"|'[^']*')|<string>.*</string>)\s*(?:#.*)?"""
 )
-_KEY = re.compile(r"""\s*(?:- +)?["']?[\w.-]+["']?\s*[:=]""")
+_KEY = re.compile(r"""\s*(?:- +)?(["']?)(?!sha256:)\w[\w.-]*\1\s*[:=]""")
 _FLAG = re.compile(r"--policy\b|--expect-hash\b")
 # A bar or a semicolon inside $(...), {{...}} or an XML entity ends no command.
 _SEPARATOR = re.compile(r"\$\([^()]*\)|\{\{.*?\}\}|&\w+;|(&&|\|\||[;|])")
@@ -20,6 +20,10 @@ _WORD = re.compile(r"""[^\s"'`,\\^]+""")
 _RUNNERS = r"\b(?:uv|poetry|pdm|pipx|pipenv|npm|pnpm|yarn|docker|podman|cargo|go|bazel) +run\b"
 _NOT_A_PROGRAM = re.compile(r"-|.*:|\w+=|exec|sudo|env|then|do|if|RUN|CMD|ENTRYPOINT|\$")
 _OF_A_LAUNCHER = re.compile(r"(?i)sharness|--policy\b|--agent\b")
+_TALK = re.compile(
+    r"(?i)\b(?:echo|printf?|pgrep|pkill|grep|usage)\b[^;&|`$]*$"
+    r"|^[\s-]*(?:name|description|title|summary|help)\s*[:=][^;&|`$]*$"
+)
 _MAY_LAUNCH = re.compile(r"(?i:launch|start|sandbox)|\b(?:run|contain)\b|[${%\0]|=-")
 
 
@@ -68,6 +72,14 @@ def is_another_program(text: str, at: int) -> bool:
     words = [word for word in words if not _NOT_A_PROGRAM.fullmatch(word)]
     program = " ".join(takewhile(lambda word: not word.startswith("-"), words))
     return bool(program) and program.isascii() and not _MAY_LAUNCH.search(program)
+
+
+def is_only_talk(text: str, at: int) -> bool:
+    """Whether the line around an offset prints, names or looks for a command."""
+    start = text.rfind("\n", max(at - _LONGEST, 0), at) + 1 or max(at - _LONGEST, 0)
+    rest = text[at : at + _LONGEST].partition("\n")[0]
+    is_said = _TALK.search(text[start:at]) and not re.search(r"\||>(?!&)", rest)
+    return bool(is_said or re.match(r"[^|;&]{0,40}?\s--help\s*$", rest))
 
 
 def verb_at(text: str, at: int) -> str:

@@ -1,18 +1,53 @@
-"""What the rest of a file says about a launch: its variables, and what it is nested under."""
+"""What the rest of a file says about a launch: comments, variables, its folder and its nesting."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
+
+_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|((?<!\S)#.*|^[ \t]*//.*)""", re.MULTILINE)
+_COMMENTS_BY_ENDING = {
+    (".service", ".conf", ".ini"): r"(?m)^[ \t]*(;.*)",
+    (".bat", ".cmd"): r"(?im)^[ \t]*((?:@?rem\b|::).*)",
+    (".py",): r'(?s)(?:\A|(?<=:)\r?\n)\s*r?(""".*?""")',  # docstrings
+}
+_FOLDER = re.compile(
+    r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"
+    r"""["']?[ \t:=(]+["']?([\w./-]+)"""
+)
 
 _ASSIGNMENT = re.compile(
     r"""\bname:[ \t]*(\w+)\s+value:[ \t]*(.+)"""
     r"""|(?<![\w$.-])(\w+)(?:(?::[ \t]*\w+)?[ \t]*[:?]?=(?!=)|:(?=[ \t]))[ \t]*"""
     r"""(\([^()]{0,300}\)|(?:\$\([^()\n]*\)|[^;&\n]){1,500})"""
 )
-# $NAME, ${NAME}, $(NAME), {NAME} and %NAME%, or a name that stands alone as in Python.
-_REFERENCE = re.compile(r"""\$[{(]?(\w+)[})]?|\{(\w+)\}|%(\w+)%|(?<![^\s(])(\w+)(?![^\s,)])""")
+# ${{ env.NAME }}, $NAME, ${NAME}, $(NAME), {NAME} and %NAME%, or a name alone as in Python.
+_REFERENCE = re.compile(
+    r"\$\{\{ *\w+\.(\w+) *\}\}|\$[{(]?(\w+)[})]?|\{(\w+)\}|%(\w+)%|(?<![^\s(])(\w+)(?![^\s,)])"
+)
 _MOST_VALUES = 8
 _HOPS = 3
+
+
+def without_comments(path: str, text: str) -> str:
+    """The text with blanks for its comments, so that every offset stays."""
+
+    def blanked(found: re.Match[str]) -> str:
+        return re.sub(".", " ", found[0]) if found[1] else found[0]
+
+    for endings, comment in _COMMENTS_BY_ENDING.items():
+        text = re.sub(comment, blanked, text) if path.endswith(endings) else text
+    return _COMMENT.sub(blanked, text)
+
+
+class WorkingFolders:
+    def __init__(self, text: str) -> None:
+        self._changes = [(found.start(), found[1]) for found in _FOLDER.finditer(text)]
+
+    def at(self, offset: int) -> str:
+        """The last one named before an offset, or else the first: a key may follow its command."""
+        index = max(bisect_left(self._changes, (offset, "")) - 1, 0)
+        return self._changes[index][1] if self._changes else ""
 
 
 class Variables:

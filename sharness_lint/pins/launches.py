@@ -6,8 +6,8 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from sharness_lint.core.source import Span
-from sharness_lint.pins.command import END_OF_OPTIONS, command_at, is_another_program
-from sharness_lint.pins.context import Nesting, Variables
+from sharness_lint.pins.command import END_OF_OPTIONS, command_at, is_another_program, is_only_talk
+from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, without_comments
 from sharness_lint.pins.search import code_pins
 from sharness_lint.pins.text import HASH, digits_of
 from sharness_lint.project.names import YAML_ENDINGS
@@ -35,7 +35,7 @@ _COMPUTING = re.compile(
 _FILE = re.compile(
     r"""(?<=")[^"\n]+\.\w+(?=\\?")|(?<=')[^'\n]+\.\w+(?=')|[^\s"'`,;=<>()\[\]\\]+(?:\\[\w.-]+)*"""
 )
-_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|((?<!\S)#.*|^[ \t]*//.*)""", re.MULTILINE)
+_USE_OF_A_NAME = re.compile(r"(?<!\S)(\*[\w-]+)|\$[{(]?(\w+)(?:\[@\])?[})]?\"?(?=([^\n;&|]*))")
 
 
 class Launch(NamedTuple):
@@ -48,7 +48,11 @@ class Launch(NamedTuple):
     is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
     other_rules: str = ""  # qed's own --policy, which replaces the config's rules
     runs: str = ""  # the command that it confines
+    has_variable: bool = False  # `policy` was filled in
+    is_prefix: bool = False  # it ends in `--`, so that command stands somewhere else
+    is_hook: bool = False  # of qed: without it, nothing asks qed
     setting: tuple[str, ...] = ()  # the lines that it is nested under
+    folder: str = ""  # that it may run in
 
     def files(self) -> list[str]:
         """The words of `policy` that may be the name of its file, the likeliest first."""
@@ -56,14 +60,9 @@ class Launch(NamedTuple):
         return sorted(words, key=lambda word: not word.lower().endswith((".json", *YAML_ENDINGS)))
 
 
-def without_comments(text: str) -> str:
-    """The text with blanks for its comments, so that every offset stays."""
-    return _COMMENT.sub(lambda found: " " * len(found[0]) if found[1] else found[0], text)
-
-
 def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     """`known` has the digits of the policies' hashes."""
-    text = without_comments(text)
+    text = without_comments(path, text)
     variables, done = Variables(text), 0
     launches: list[Launch] = []
     for anchor in _ANCHOR.finditer(text):
@@ -77,8 +76,35 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     for found in _LOCKED.finditer(text):
         if (name := variables.filled(found[1])[0]) not in ids:
             launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
-    nesting = Nesting(text)
-    return [own._replace(setting=nesting.above(own.span[0])) for own in sorted(launches)]
+    launches = _placed(text, launches)
+    uses = list(_uses_by_name(text, launches))
+    return _placed(text, [*launches, *uses]) if uses else launches
+
+
+def _placed(text: str, launches: list[Launch]) -> list[Launch]:
+    nesting, folders = Nesting(text), WorkingFolders(text if launches else "")
+    return [
+        own._replace(setting=nesting.above(own.span[0]), folder=folders.at(own.span[0]))
+        for own in sorted(launches)
+    ]
+
+
+def _uses_by_name(text: str, launches: list[Launch]) -> Iterator[Launch]:
+    """A launch under a YAML anchor, or in a variable, also stands wherever that name is used."""
+    named: dict[str, Launch] = {}
+    for launch in launches:
+        for anchor in re.findall(r"(?<!\S)&([\w-]+)", " ".join(launch.setting)):
+            named["*" + anchor] = launch
+        if launch.is_prefix and (variable := re.match(r"(\w+) *:?=", launch.setting[-1])):
+            named[variable[1]] = launch
+    for use in _USE_OF_A_NAME.finditer(text) if named else ():
+        if found := named.get(use[1] or use[2]):
+            yield found._replace(span=use.span(), runs=found.runs or command_words(use[3] or ""))
+
+
+def command_words(command: str) -> str:
+    plain = re.sub(r"</?\w+>|(?m:^\s*- )", " ", command)
+    return " ".join(word for word in re.findall(r"""[^\s"',\]\\)]+""", plain) if word.strip("}"))
 
 
 def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> Iterator[Launch]:
@@ -86,18 +112,23 @@ def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> 
     start, end = extent
     cut = END_OF_OPTIONS.search(text, anchor[1], end)
     options, rest = text[start : cut.start() if cut else end], text[cut.end() : end] if cut else ""
-    runs = " ".join(re.findall(r"""[^\s"',\]\\)]+""", re.sub(r"</?\w+>|(?m:^\s*- )", " ", rest)))
+    runs, is_talk = command_words(rest), is_only_talk(text, anchor[0])
     qed, config = _QED.search(options), _value(options, "--config")
+    if qed and config is None:  # a variable may hold the flag too
+        filled = (v for word in re.findall(r"\$\S+", options) for v in variables.filled(word))
+        config = _value(" ".join(filled), "--config")
     # In a container, the image may be all that says qed.
     is_qed = qed["verb"] in _DECIDING if qed else config and not _OUR_FLAGS.search(options)
     if is_qed:
         other_rules = _value(options, "--policy") or ""
+        is_certain, is_hook = bool(qed) and not is_talk, bool(qed and qed["verb"] == "hook")
+        launch = Launch(anchor, "qed", other_rules=other_rules, runs=runs, is_hook=is_hook)
         for file in variables.filled(config or ""):
-            yield Launch(
-                anchor, "qed", file, is_certain=bool(qed), other_rules=other_rules, runs=runs
-            )
+            yield launch._replace(policy=file, is_certain=is_certain)
     elif not ((qed and not _LAUNCHER.search(options)) or _NO_LAUNCH.search(options)):
-        yield from _of_launcher(options, Launch(anchor, "launcher", runs=runs), variables)
+        is_prefix = bool(cut) and not runs
+        launch = Launch(anchor, "launcher", is_certain=not is_talk, runs=runs, is_prefix=is_prefix)
+        yield from _of_launcher(options, launch, variables)
     if cut and (inner := _ANCHOR.search(text, cut.end(), end)):
         is_nested = _LAUNCHER.search(options) and not (_LAUNCHER.search(rest) or _QED.search(rest))
         yield from () if is_nested else _of_command(text, (cut.end(), end), inner.span(), variables)
@@ -111,9 +142,10 @@ def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator
         return
     if policy is None and pin is None:  # `contain` makes its policy from its flags
         policy = " ".join(options[options.find("contain") :].split())
-    is_certain = is_named or pin is not None
+    is_certain = launch.is_certain and (is_named or pin is not None)
     for file, value in product(variables.filled(policy or ""), variables.filled(pin or "")):
-        yield _pinned(launch._replace(policy=file, is_certain=is_certain), value)
+        own = launch._replace(policy=file, is_certain=is_certain, has_variable=file != policy)
+        yield _pinned(own, value)
 
 
 def _pinned(launch: Launch, value: str) -> Launch:

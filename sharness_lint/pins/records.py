@@ -7,11 +7,19 @@ from typing import Literal
 Genre = Literal["record", "prose", "code"]
 
 _PROSE_ENDING = r"\.(?:md|markdown|mdx|rst|txt|adoc|asciidoc|org|tex)"
+_REFUSED = r"(?:revoked|retired|denied|blocked|banned|(?:deny|block)[-_]?list)"
 _RECORD = re.compile(
-    r"\.(?:log(?:\.[\d-]+)?|jsonl|ndjson|csv|tsv)$"
+    r"\.(?:log(?:\.[\d-]+)?|out|jsonl|ndjson|csv|tsv|asc|sig)$"
+    r"|[/_.-](?:logs?|history|audit(?:[-_]?(?:log|trail))?)\.json$"
+    rf"|/{_REFUSED}[\w.-]*\.(?:json|txt|ya?ml)$"
     rf"|/(?:change-?log|changes|history|news|release[-_]?notes)(?:(?:[-_.][^/]*)?{_PROSE_ENDING})?$"
 )
 _IN_RECORD_FOLDER = re.compile(r"/(?:logs?|runs|records|changelog\.d)/.*\.(?:json|txt|md|out|err)$")
+# A label, and then nothing but punctuation and other hashes.
+_LABEL_OF_THE_PAST = re.compile(
+    rf"(?i)(?<![a-z])(?:{_REFUSED}[a-z_-]{{0,40}}|was|formerly)(?:\W|sha256|[0-9a-f]{{64}})*\Z"
+)
+_LONGEST_LIST = 2000  # characters
 _PROSE = re.compile(rf"(?<!/cmakelists){_PROSE_ENDING}$|/(?:readme|notes|todo)$")
 
 
@@ -24,3 +32,8 @@ def genre_of(path: str, root: str, text: str) -> Genre:
         return "record"
     is_one_value = name.endswith(".txt") and len(text[:4096].split()) == 1
     return "prose" if _PROSE.search(name) and not is_one_value else "code"
+
+
+def is_recalled(text: str, at: int) -> bool:
+    """Whether code names a hash only as an old one, as in a list of those that are revoked."""
+    return _LABEL_OF_THE_PAST.search(text, max(at - _LONGEST_LIST, 0), at) is not None

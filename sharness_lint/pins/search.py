@@ -9,7 +9,7 @@ from sharness_lint.core.text import is_python
 from sharness_lint.lock import rules
 from sharness_lint.pins.command import is_another_program, verb_at
 from sharness_lint.pins.keywords import MARKS, VARIABLE_PREFIX
-from sharness_lint.pins.records import genre_of
+from sharness_lint.pins.records import genre_of, is_recalled
 from sharness_lint.pins.text import DIGITS, HASH, Pin, text_pins, value_pins
 
 TOO_LARGE = Fault(
@@ -52,7 +52,8 @@ def code_pins(path: str, text: str, known: Container[str]) -> Search:
     by_end: dict[int, Pin] = {}
     for pin in (*pins, *value_pins(text, known)):
         by_end.setdefault(pin.span[1], pin)
-    return Search([by_end[end] for end in sorted(by_end)], is_partial, 0)
+    live = [p for p in by_end.values() if p.kind != "value" or not is_recalled(text, p.span[0])]
+    return Search(sorted(live, key=lambda pin: pin.span[1]), is_partial, len(by_end) - len(live))
 
 
 def _flagged(text: str) -> list[Pin]:

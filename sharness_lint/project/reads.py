@@ -14,6 +14,8 @@ _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY
 _CHUNK_BYTES = 1 << 16  # holds nearly any policy, and is cheap to allocate
 _LONGEST_FIND = 128
 _SNIFFED_BYTES = 8000  # as git has it: a NUL this early means a binary file
+# By byte order mark. Windows PowerShell saves scripts in UTF-16.
+_WIDE_ENCODINGS = {b"\xff\xfe": ("utf-16-le", "replace"), b"\xfe\xff": ("utf-16-be", "replace")}
 _KINDS: dict[int, FileKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
@@ -61,14 +63,21 @@ def take(chunks: Iterator[bytes], limit: int, start: bytes = b"") -> bytes:
 
 def search_text(chunks: Iterable[bytes], is_found: Callable[[bytes], bool]) -> bool:
     """Whether a file is text, and has what is looked for. It is never in memory as a whole."""
-    tail = b""
+    tail, is_wide = b"", False
     for chunk in chunks:
         if not tail and chunk.find(b"\0", 0, _SNIFFED_BYTES) >= 0:
-            return False
-        if is_found(window := tail + chunk):
+            is_wide = chunk[:2] in _WIDE_ENCODINGS
+            if not is_wide:
+                return False
+        if is_found(window := tail + (chunk.replace(b"\0", b"") if is_wide else chunk)):
             return True
         tail = window[-_LONGEST_FIND:]
     return False
+
+
+def encoding_of(data: bytes) -> tuple[str, str]:
+    """The encoding of a script, and the handler for bytes that do not fit it."""
+    return _WIDE_ENCODINGS.get(data[:2], ("utf-8", "surrogateescape"))
 
 
 def read_pipe(path: str, limit: int) -> bytes:

@@ -1,5 +1,6 @@
 """`lock` approves what it was asked to, and nothing else."""
 
+import re
 import subprocess
 import sys
 
@@ -146,3 +147,51 @@ def test_a_users_git_configuration_changes_no_result(changed, setting):
     before = [changed.lint(*command.split()).text for command in commands]
     changed.git("config", *setting.split())
     assert [changed.lint(*command.split()).text for command in commands] == before
+
+
+def test_add_stages_only_what_was_asked_for(team):
+    team.policy("a.json", "a")
+    team.policy("b.json", "b")
+    team.start()
+    team.policy("b.json", "b", read=["/etc"])
+    team.lock()
+    team.policy("a.json", "a", read=["/srv/a"])
+    team.git("add", "a.json")
+    team.lock("--staged", "--add", "--id", "a")
+    staged = team.git("show", ":policies.lock")
+    assert "/srv/a" in staged and "/etc" not in staged and team.hook().status == 0
+    assert "/srv/a" in team.read("policies.lock") and "/etc" in team.read("policies.lock")
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("audit-log.json", '[{"hash": "H"}]'),
+        ("nohup.out", "started H"),
+        ("release.asc", "H"),
+        ("deny.py", 'REVOKED_HASHES = {\n    "H",\n}'),
+        ("run.sh", "true  # was H"),
+    ],
+)
+def test_a_hash_that_is_named_as_an_old_one_is_left_alone(team, name, form):
+    team.policy("a.json", "a")
+    team.write(name, text := re.sub(r"\bH\b", team.hash("a.json"), form))
+    team.start()
+    team.policy("a.json", "a", read=["/srv/a"])
+    assert "Left 1 old hash alone" in team.lint("lock", "--update-pins").out
+    assert team.read(name) == text and team.gates()[0] == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_pin_in_utf_16_is_found_and_moved(team, encoding):
+    def script():
+        command = f"\ufeffsharness-ai run --expect-hash {team.hash('a.json')} -- x\r\n"
+        return command.encode(encoding)
+
+    team.policy("a.json", "a")
+    team.write("run.ps1", script())
+    team.start()
+    team.policy("a.json", "a", read=["/srv/a"])
+    assert team.gates()[0] == 1
+    team.lock("--update-pins", "--base", "main")
+    assert (team / "run.ps1").read_bytes() == script()

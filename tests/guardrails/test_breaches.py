@@ -9,8 +9,8 @@ BAN = '[[guardrails]]\nforbid.write = ["/opt"]'
     ("path", "told"),
     [
         ("/opt", "write /opt is forbidden"),
-        ("/opt/a", "write /opt/a reaches the forbidden write /opt"),
-        ("/", "write / reaches the forbidden write /opt"),
+        ("/opt/a", "write /opt/a overlaps the forbidden write /opt"),
+        ("/", "write / overlaps the forbidden write /opt"),
     ],
 )
 def test_a_forbidden_grant_names_the_ban_that_it_reaches(team, path, told):

@@ -164,3 +164,32 @@ def test_a_former_ceiling_is_reviewed_as_a_policy(team):
     team.replace("sharness-lint.toml", "ceiling.json", "new.json")
     assert team.is_risky()
     assert "it was a ceiling" in team.lint("review", "--base", "main").out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "read", "is_risky"),
+    [(".", "dev", [], True), ("dev", ".", ["/etc"], True), ("dev", ".", [], False)],
+)
+def test_a_move_neither_borrows_nor_exports_what_is_routine(team, old, new, read, is_risky):
+    team.policy(f"{old}/b.json", "b", read=read)
+    start(team, ROUTINE, "dev")
+    team.git("mv", f"{old}/b.json", f"{new}/b.json")
+    assert team.is_risky() == is_risky
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "gain", "is_risky"),
+    [
+        (ROUTINE, "", "/etc/acme", True),
+        ("", ROUTINE, "/etc/acme", False),
+        ("", '[[guardrails]]\nforbid = { read = ["/srv/pay"] }', "/srv/pay", True),
+    ],
+)
+def test_an_old_branch_is_weighed_by_the_base_as_it_is_now(team, then, now, gain, is_risky):
+    start(team, then)
+    team.git("checkout", "-q", "main")
+    team.write("sharness-lint.toml", now + "\n")
+    team.commit()
+    team.git("checkout", "-q", "topic")
+    team.policy("a.json", "a", ports=[443], read=[gain])
+    assert team.is_risky() == is_risky

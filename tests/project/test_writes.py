@@ -62,10 +62,10 @@ def stale(folder):
 
 
 @WRITERS
-@pytest.mark.parametrize(
-    "stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM], ids=["kill", "ctrl-c", "cancel"]
-)
-def test_stopped_at_every_step(stale, tmp_path, command, stop):
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT", "SIGTERM"])
+def test_stopped_at_every_step(stale, tmp_path, command, name):
+    stop = getattr(signal, name)
+
     def copy(name):
         return Folder(shutil.copytree(stale.path, tmp_path / name))
 

@@ -1,4 +1,4 @@
-"""Runs that are large enough for workers and for orjson say what small ones say."""
+"""Runs that are large enough for workers say what small ones say."""
 
 import os
 

@@ -36,7 +36,6 @@ from sharness_lint.project.trees.quoting import may_quote
 from sharness_lint.project.trees.tree import Tree
 
 _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
-_REPAYS_IMPORT = 2000  # files
 LFS = "LFS pointer"  # the kind of a file that Git LFS holds
 
 Result = TypeVar("Result")
@@ -48,23 +47,17 @@ Recognised = tuple[Kind, PolicyFile | None, Iterable[bytes]]
 def read_in_batches(
     tree: Tree,
     targets: Sequence[Target],
-    work: Callable[[Sequence[Target], type[PolicyFile]], Result],
+    work: Callable[[Sequence[Target]], Result],
     progress: Callable[[float], None] | None = None,
 ) -> list[Result]:
-    """Share some files between processes. `work` is given the quickest reader for so many."""
-    named, processes = [t.path for t in targets if t.by_name], process_count(len(targets))
-    read = PolicyFile
-    if len(named) // processes >= _REPAYS_IMPORT:
-        from sharness_lint.formats.v0.bulk import BulkPolicyFile
-
-        read = BulkPolicyFile
-    tree.downloads.fetch(named)
-    if processes > 1:
+    """Share some files between processes."""
+    tree.downloads.fetch([target.path for target in targets if target.by_name])
+    if (processes := process_count(len(targets))) > 1:
         tree.repos.release()
-    return map_batches(lambda batch: work(batch, read), targets, processes, progress)
+    return map_batches(work, targets, processes, progress)
 
 
-def recognise(tree: Tree, target: Target, read: type[PolicyFile] = PolicyFile) -> Recognised:
+def recognise(tree: Tree, target: Target) -> Recognised:
     """Read as much of a file as it takes. Raises OSError."""
     if not (target.by_name or tree.downloads.is_at_hand(target.path)):
         raise OSError(errno.EIO, "a partial clone lacks it, and its name says nothing")
@@ -73,7 +66,7 @@ def recognise(tree: Tree, target: Target, read: type[PolicyFile] = PolicyFile) -
     if target.by_name or (opens_object(data) and counts_by_content(tree, target)):
         data = take(chunks, MAX_BYTES, data)
         if target.certain or may_be_policy(data):
-            file = read(data[: MAX_BYTES + 1])
+            file = PolicyFile(data[: MAX_BYTES + 1])
             kind = kind_of(file) if target.by_name else kind_of_whole(file)
             if file.decoded is UNKNOWN and target.by_name:
                 kind = _kind_of_broken(tree, target, kind, data)

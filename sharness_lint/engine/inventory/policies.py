@@ -40,12 +40,12 @@ class Examiner:
         self._guardrails = guardrails
         self._compact = compact
 
-    def examine(self, found: Inventory, target: Target, read: type[PolicyFile]) -> None:
+    def examine(self, found: Inventory, target: Target) -> None:
         project = target.site.project
         guardrails = self._guardrails.of(target) if self._guardrails else []
         is_wanted = target.linted or project.root in self._run.locking
         try:
-            kind, file, content = recognise(self._tree, target, read)
+            kind, file, content = recognise(self._tree, target)
             if kind == LFS and (project.is_locked or guardrails) and target.locked:
                 self._report_pointer(found, target)
             elif not file:

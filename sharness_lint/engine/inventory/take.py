@@ -8,7 +8,6 @@ from sharness_lint.engine.inventory.detect import read_in_batches, source_of
 from sharness_lint.engine.inventory.model import UNSEARCHED, Inventories, Inventory, Needs, Run
 from sharness_lint.engine.inventory.policies import Examiner
 from sharness_lint.engine.options import Options
-from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock import verify
 from sharness_lint.project.discovery import Discovery, Scope, Target
 from sharness_lint.project.names import YAML_ENDINGS
@@ -105,10 +104,10 @@ def _add_documents(
     ]
     examiner = Examiner(run, guardrails, compact=len(targets) > _KEPT_WHOLE)
 
-    def examine(batch: Sequence[Target], read: type[PolicyFile]) -> Inventories:
+    def examine(batch: Sequence[Target]) -> Inventories:
         results: Inventories = defaultdict(Inventory)
         for target in batch:
-            examiner.examine(results[target.site.project.root], target, read)
+            examiner.examine(results[target.site.project.root], target)
         return results
 
     _merge(found, read_in_batches(run.tree, targets, examine, run.options.progress))

@@ -122,18 +122,18 @@ def _update(
             # A conflict can be settled in part, if all that it is about has been chosen.
             if not (keys := contested(sides)) or not keys <= set(chosen):
                 raise
-            entries = _with_the_rest(entries, sides[0].entries, chosen)
+            entries = with_the_rest(entries, sides[0].entries, chosen)
         differences = diff(sides[0].entries if sides else {}, entries)
         old = error.replaceable
         return Update(project, entries, old, sides, differences, str(error), chosen=chosen)
     locked = lock.entries if lock else {}
     if chosen is not None:
-        entries = _with_the_rest(entries, locked, chosen)
+        entries = with_the_rest(entries, locked, chosen)
     data, earlier = (lock.data, [lock]) if lock else (None, [])
     return Update(project, entries, data, earlier, diff(locked, entries), chosen=chosen)
 
 
-def _with_the_rest(
+def with_the_rest(
     entries: list[Entry], locked: dict[Key, Entry], chosen: Collection[Key]
 ) -> list[Entry]:
     """The chosen entries, and the others as they are locked."""

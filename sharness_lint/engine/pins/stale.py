@@ -27,7 +27,7 @@ from sharness_lint.pins.text import Pin, hashes_in
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES
 from sharness_lint.project.parallel import map_batches, process_count
-from sharness_lint.project.reads import search_text
+from sharness_lint.project.reads import encoding_of, search_text
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.writes import Rewrite
 
@@ -35,7 +35,7 @@ from sharness_lint.project.writes import Rewrite
 class StaleFile(NamedTuple):
     target: Target
     data: bytes
-    text: str  # the bytes, without loss; empty if there are too many
+    text: str  # the bytes; empty if there are too many
     stale: dict[Pin, Judgement]
     records: int = 0  # the retired hashes in it that only tell of the past
 
@@ -94,7 +94,7 @@ def stale_files(
             continue  # a saved copy of a lock is a record, and has to stay true
         if len(data) > MAX_TEXT_BYTES and genre_of(target.path, root, "") == "record":
             continue
-        text = "" if len(data) > MAX_TEXT_BYTES else data.decode(errors="surrogateescape")
+        text = "" if len(data) > MAX_TEXT_BYTES else data.decode(*encoding_of(data))
         pins, is_partial, records = find_pins(target.path, root, text, judge.retired)
         if is_partial:
             why = "this Python cannot parse it, so it was searched for pins as plain text only"
@@ -155,8 +155,9 @@ def repin(
             for pin, judged in file.stale.items()
             if move and judged.successor and is_movable(file.text, pin)
         }
-        if moves and discovery.tree.is_on_disk(path):
-            data = moved(file.text, moves).encode(errors="surrogateescape")
+        encoding = encoding_of(file.data)
+        if moves and discovery.tree.is_on_disk(path) and file.text.encode(*encoding) == file.data:
+            data = moved(file.text, moves).encode(*encoding)
             result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
             result.counts[path] = len(moves)
             left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})

@@ -1,13 +1,16 @@
 """What a change does to the guardrails. Imported only when a side has one, or an exception."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, as_ceiling, comparison
 from sharness_lint.core.entry import Difference, Entry
+from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.paths import routes_through
 from sharness_lint.engine.review.routine import Routine
+from sharness_lint.engine.review.sides import Sides
 from sharness_lint.guardrails.compare import (
     Limit,
     escapes,
@@ -17,13 +20,16 @@ from sharness_lint.guardrails.compare import (
     limits,
     routine_changes,
 )
+from sharness_lint.guardrails.routine import declared_routine, is_listed
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.tables import Guardrail
 
 
 class GuardrailReview:
-    def __init__(self, base: Snapshot, head: Snapshot) -> None:
-        self._base, self._head = base, head
+    def __init__(self, sides: Sides) -> None:
+        base, head = self._base, self._head = sides.base, sides.head
+        # Gains are weighed by the base as it is now: an author chooses where a branch starts.
+        self._latest, self._latest_guard = sides.latest, guard_of(sides.latest)
         self._guards = {side: guard_of(side.workspace) for side in (base, head)}
         self._ceilings = {
             side: guard.ceilings_over([*side.by_path, *side.in_yaml], side.site)
@@ -52,11 +58,27 @@ class GuardrailReview:
             if held_by:
                 before = [k for k in self._limits(self._base, old.path, held_by) if k.holds(old)]
                 changes += escapes(before, self._limits(self._head, new.path))
+            changes += self._of_other_routine(old, new) if old.path != new.path else ()
         return list(dict.fromkeys(changes))
+
+    def _of_other_routine(self, old: Entry, new: Entry) -> Iterator[Change]:
+        """A policy must not move to where more is routine, or take what is routine away with it."""
+        before = declared_routine(self._base.site(old.path))
+        after = declared_routine(self._head.site(new.path))
+        added_in_place = declared_routine(self._head.site(old.path))  # told at the settings
+        for access, place in after:
+            if not is_listed([*before, *added_in_place], access, place):
+                text = f"moved to where {access} {word(str(place))} is routine"
+                yield Change("wider", "routine", text)
+        for gain in new.as_added().changes if before != after else ():
+            if (grant := gain.grant) and gain.risks:
+                was, still_is = (is_listed(r, grant.field, grant.value) for r in (before, after))
+                if was and not still_is:
+                    yield Change("wider", "routine", f"moved to where {grant.text} is not routine")
 
     def finished(self, reviews: list[PolicyReview]) -> list[PolicyReview]:
         """The reviews with ceilings marked, and gains weighed by the base's settings."""
-        ceilings, routine = self._ceilings[self._head], Routine(self._base.workspace)
+        ceilings, routine = self._ceilings[self._head], Routine(self._latest)
         offered = list(self._offered_ceilings())
         replaced = {review.path for review in offered}
         marked = (
@@ -71,11 +93,11 @@ class GuardrailReview:
         entry = self._head.entry_of(review)
         if not (entry and review.verdict in GAINS):
             return review
-        site = self._base.site(entry.path)
+        site = self._latest.site_below(self._base.top, os.path.dirname(entry.path))
         rails = [*site.guardrails(entry.path), *self._base.discovery.linked_guardrails(entry.path)]
         risks: dict[str | None, Risk] = {
             fault.grant.text if fault.grant else None: Risk(fault.rule, fault.message)
-            for fault in self._guards[self._base].unnamed_breaches(site, entry, rails)
+            for fault in self._latest_guard.unnamed_breaches(site, entry, rails)
         }
 
         def weighed(change: Change) -> Change:

@@ -1,7 +1,8 @@
 """Reviewing the places that start something under a policy."""
 
-import re
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.entry import described
@@ -10,9 +11,11 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.baselines import changes_between
 from sharness_lint.engine.review.matching import matched
+from sharness_lint.engine.review.mentions import mentions
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Policies, Started
-from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.engine.review.texts import TextFile, text_of
+from sharness_lint.engine.review.unconfined import added_commands, is_still_named, keeps_its_setting
 from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.pins.keywords import MARKS
@@ -23,9 +26,11 @@ from sharness_lint.pins.launches import (
     NO_PIN,
     PINNED,
     find_launches,
-    without_comments,
 )
 from sharness_lint.pins.text import hashes_in
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.review.guardrails import GuardrailReview
 
 _UNPINNED = {
     NO_PIN: "its pin is dropped",
@@ -45,20 +50,34 @@ _TRAITS: list[Callable[[Started], Hashable]] = [
 ]
 
 
+_TRAITS_OF_MENTIONS: list[Callable[[Started], Hashable]] = [
+    lambda s: (s.path, s.launch.setting, s.identity),
+    lambda s: (s.path, s.launch.setting),
+    lambda s: (s.path, s.identity),
+    lambda s: s.path,
+]
+
+
 class LaunchReviewer:
     def __init__(
-        self, sides: Sides, ceilings: Callable[[Snapshot], set[str]], told: Sequence[PolicyReview]
+        self, sides: Sides, guardrails: "GuardrailReview | None", told: Sequence[PolicyReview]
     ) -> None:
         """`told` has the reviews of the policies, which are not repeated."""
-        self._sides = sides
-        self._policies = {side: Policies(side, ceilings(side)) for side in sides[:2]}
+        self._sides, self._guardrails = sides, guardrails
+        self._policies = {
+            side: Policies(side, guardrails.ceilings(side) if guardrails else ())
+            for side in (sides.base, sides.head)
+        }
         self._added = {(review.path, review.id) for review in told if review.status == "added"}
+        self._new_commands: dict[tuple[str, str], set[str]] = {}
+        self._old_texts: dict[str, TextFile] = {}
         self._texts: dict[str, TextFile] = {}  # of the head
 
     def reviews(self, olds: list[TextFile], news: list[TextFile]) -> Iterator[PolicyReview]:
         base, head = self._sides.base, self._sides.head
+        self._old_texts = {file.path: file for file in olds if not file.is_excluded}
         self._texts = {file.path: file for file in news}
-        before = self._launches(base, [file for file in olds if not file.is_excluded])
+        before = self._launches(base, self._old_texts.values())
         after = self._launches(head, self._texts.values())
         pinned = {own.identity for own in after if own.launch.pin == PINNED}
         for old, new in matched(before, after, _TRAITS):
@@ -68,6 +87,34 @@ class LaunchReviewer:
                 yield from self._told("added", self._of_new(new), None, new)
             elif old:
                 yield from self._told("removed", self._of_gone(old, after), old, None)
+        yield from self._of_mentions(before, after)
+
+    def _of_mentions(self, before: list[Started], after: list[Started]) -> Iterator[PolicyReview]:
+        """The lines that now name another policy, where that can steer a launch."""
+        base, head = self._sides.base, self._sides.head
+        told = {(own.path, own.identity) for own in after}
+        told_before = {(own.path, own.identity) for own in before}
+        open_files = {own.path for own in after if own.is_open}
+        olds = list(mentions(base, self._policies[base], self._old_texts.values()))
+        files = (file for file in self._texts.values() if not file.is_excluded)
+        news = list(mentions(head, self._policies[head], files))
+        for old, new in matched(olds, news, _TRAITS_OF_MENTIONS):
+            if not new or (old and self._is_same_policy(old, new)):
+                continue
+            is_told = (new.path, new.identity) in told
+            if is_told and (not old or (old.path, old.identity) in told_before):
+                continue
+            if old and (open_files or self._has_open_launch):
+                yield from self._told("changed", self._changes(old, new, ()), old, new)
+            elif new.path in open_files:
+                yield from self._told("added", self._of_new(new), None, new)
+
+    @cached_property
+    def _has_open_launch(self) -> bool:
+        sides = self._sides
+        files = (text_of(sides, sides.head, target.path) for target in sides.head.files())
+        launchers = (file for file in files if file and b"--policy" in file.data)
+        return any(own.is_open for own in self._launches(sides.head, launchers))
 
     def _launches(self, side: Snapshot, files: Iterable[TextFile]) -> list[Started]:
         policies, found = self._policies[side], []
@@ -78,8 +125,9 @@ class LaunchReviewer:
             if known or any(keyword in data for keyword in (*KEYWORDS, *map(str.encode, MARKS))):
                 lines = Lines(text := file.text)
                 launches = find_launches(file.path, text, policies.by_digits)
-                found += [policies.started(file, lines.line_at(k.span[0])[0], k) for k in launches]
-        return list(filter(None, found))
+                started = (policies.started(file, lines.line_at(k.span[0])[0], k) for k in launches)
+                found += _with_pins_joined(list(filter(None, started)))
+        return found
 
     def _changes(self, old: Started, new: Started, pinned: Container[Hashable]) -> list[Change]:
         is_same = self._is_same_policy(old, new)
@@ -98,11 +146,20 @@ class LaunchReviewer:
                 changes.append(_risky("its config has moved away, so qed may run with no rules"))
             elif new.launch.policy != old.launch.policy and new.launch.pin != PINNED:
                 changes.append(_risky(f"{word(new.launch.policy)} may be another file"))
+        if new.launch.runs in self._bypassed(old.path, new.path):
+            changes.append(_risky(f"{word(new.launch.runs[:200])} now also runs with no launcher"))
         if new.launch.other_rules not in ("", old.launch.other_rules):
             changes.append(_risky("qed's --policy now replaces the rules of its config"))
         if any(side.site(new.path).settings.excludes(new.path) for side in self._sides[:2]):
             changes.append(_risky(f"no longer guarded: {EXCLUDED}"))
         return changes
+
+    def _bypassed(self, old_path: str, new_path: str) -> set[str]:
+        """The commands that a change has put on a line of their own."""
+        if (old_path, new_path) not in self._new_commands:
+            texts = self._old_texts[old_path], self._texts[new_path]
+            self._new_commands[old_path, new_path] = added_commands(*texts)
+        return self._new_commands[old_path, new_path]
 
     def _is_same_policy(self, old: Started, new: Started) -> bool:
         if not (old.entry and new.entry):
@@ -122,6 +179,8 @@ class LaunchReviewer:
             return self._of_new(new, is_successor=True)
         text = f"it started {word(old.name)}, and now starts {word(new.name)}"
         compared = changes_between(old.entry, new.entry)
+        if self._guardrails:
+            compared = [*self._guardrails.of_policy([old.entry], new.entry), *compared]
         return [
             Change("equal", "id", text, old.name, new.name),
             *(c for c in compared if not c.is_remark),
@@ -154,10 +213,17 @@ class LaunchReviewer:
         has_policy = old.entry and any(
             e.key == old.entry.key for e in self._sides.head.found.entries
         )
-        if file and old.launch.runs and old.launch.runs not in (own.launch.runs for own in others):
-            words = r"\W+".join(map(re.escape, old.launch.runs.split()[:3]))
-            if re.search(rf"(?<![\w-]){words}(?![\w-])", without_comments(file.text)):
-                return [_risky(f"{word(old.launch.runs[:200])} now runs with no launcher")]
+        runs = old.launch.runs
+        is_confined = not runs or runs in (own.launch.runs for own in others)
+        if file and (
+            runs in self._bypassed(old.path, old.path)
+            or (not is_confined and is_still_named(runs, self._old_texts[old.path], file))
+        ):
+            return [_risky(f"{word(runs[:200])} now runs with no launcher")]
+        if file and old.launch.is_prefix and not runs and keeps_its_setting(old.launch, file):
+            return [_risky("the command that came after it now runs with no launcher")]
+        if old.launch.is_hook and old.entry:
+            return [_risky("qed's hook is removed, so nothing asks qed any more")]
         is_bare = program == "hash" or (program == "qed" and not old.launch.is_certain)
         if file and is_bare and has_policy and old.identity not in (own.identity for own in others):
             return [_risky("qed has lost its --config" if program == "qed" else _UNPINNED[NO_PIN])]
@@ -177,6 +243,22 @@ class LaunchReviewer:
             yield review._replace(
                 span=span, line=subject.line, old_path="", policy_path=policy_path
             )
+
+
+def _with_pins_joined(launches: list[Started]) -> list[Started]:
+    """A command that is put together in steps may get its pin on a later line."""
+    unpinned = {own.identity for own in launches if own.launch.pin == NO_PIN}
+    pins = {
+        own.identity: own
+        for own in launches
+        if own.launch.program == "launcher" and own.launch.pin == PINNED
+        if not (own.launch.policy or own.launch.runs) and own.identity in unpinned
+    }
+    return [
+        own._replace(launch=own.launch._replace(pin=PINNED)) if own.identity in pins else own
+        for own in launches
+        if own is not pins.get(own.identity)
+    ]
 
 
 def _risky(text: str) -> Change:

@@ -29,7 +29,7 @@ class PolicyReviewer:
     def __init__(self, sides: Sides, guardrails: "GuardrailReview | None") -> None:
         base, head, latest, changed = sides
         self._guardrails = guardrails
-        self._base, self._head, self._latest = base, head, latest
+        self._base, self._head, self._latest = base, head, latest.tree
         self._baselines = Baselines(base)
         self._hidden = HiddenPolicies(base, head, changed)
         news = [

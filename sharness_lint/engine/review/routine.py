@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from functools import partial
 
-from sharness_lint.core.change import PolicyReview, comparison
+from sharness_lint.core.change import LAUNCH, PolicyReview, comparison
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.detect import claimed_keys
 from sharness_lint.project.discovery import Discovery, Target
@@ -37,10 +37,11 @@ class Routine:
             places = {own: self._site(self._base, own) for own in (path, review.old_path) if own}
         except UsageError:  # settings that cannot be read declare nothing
             return review
-        was_there = partial(
-            _has_policy, self._base, Target(path, places[path], by_name=is_json(path)), review.id
-        )
-        changes = map(RoutineGains(review.id, places, was_there).reweighed, review.changes)
+        target = Target(path, places[path], by_name=is_json(path))
+        # A policy's exceptions were not made for whatever else is switched over to it.
+        name = "" if review.kind == LAUNCH and review.status == "changed" else review.id
+        was_there = partial(_has_policy, self._base, target, name)
+        changes = map(RoutineGains(name, places, was_there).reweighed, review.changes)
         return review._replace(changes=comparison(changes).changes)
 
     @staticmethod

@@ -72,25 +72,26 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
         return Review(head.found, [])
     base.take_changed(options, head, sides.changed)
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
-        head.found.notes.append(_NO_LOCK)
+        head.found.notes.append("the base has no lock, so every policy is new")
     guardrails = None
-    layers = [s for side in (base, head) for s in side.workspace.all_settings().values()]
+    workspaces = {base.workspace, head.workspace, sides.latest}
+    layers = [own for workspace in workspaces for own in workspace.all_settings().values()]
     layers += head.discovery.layers()  # with any central guardrails
     if any(layer.guardrails or layer.exceptions or layer.routine for layer in layers):
         from sharness_lint.engine.review.guardrails import GuardrailReview
 
-        guardrails = GuardrailReview(base, head)
+        guardrails = GuardrailReview(sides)
     reviews = list(PolicyReviewer(sides, guardrails).reviews())
     olds, news = changed_texts(sides)
     if any(mentions_policy(file.data.replace(b"\0", b"")) for file in (*olds, *news)):
         from sharness_lint.engine.review.embedded import with_embedded
 
         reviews = with_embedded(reviews, sides, olds, news)
-    ceilings = guardrails.ceilings if guardrails else lambda _: set()
-    if (untouched := untouched_launchers(sides, ceilings(head))) or olds or news:
+    untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else ())
+    if untouched or olds or news:
         from sharness_lint.engine.review.launches import LaunchReviewer
 
-        launches = LaunchReviewer(sides, ceilings, reviews)
+        launches = LaunchReviewer(sides, guardrails, reviews)
         reviews += launches.reviews([*olds, *untouched], [*news, *untouched])
     if guardrails:
         reviews = guardrails.finished(reviews)

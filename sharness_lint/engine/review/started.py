@@ -1,6 +1,8 @@
 """Which policy a launch starts, on one side of a change."""
 
 import os
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Container, Hashable
 from contextlib import suppress
@@ -17,7 +19,7 @@ from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import kind_of
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
-from sharness_lint.pins.launches import Launch, Program
+from sharness_lint.pins.launches import PINNED, Launch, Program
 from sharness_lint.pins.text import digits_of
 from sharness_lint.project.trees.links import holds
 
@@ -39,7 +41,20 @@ class Started(NamedTuple):
 
     @property
     def identity(self) -> Hashable:
-        return self.entry.key if self.entry else self.launch[2:6]
+        if self.entry:
+            return self.entry.key
+        launch = self.launch
+        return re.sub(r"""[{}"']""", "", launch.policy), launch.pin, launch.digits, launch.locked_id
+
+    @property
+    def is_open(self) -> bool:
+        """Whether other lines can decide its policy: it has no pin, and names no file of ours."""
+        is_launcher = self.launch.program == "launcher"
+        return is_launcher and self.launch.pin != PINNED and not self.is_spelled_out
+
+    @property
+    def is_spelled_out(self) -> bool:
+        return self.closeness == _EXACT and not self.launch.has_variable
 
 
 class Policies:
@@ -69,7 +84,7 @@ class Policies:
     def started(self, file: TextFile, line: int, launch: Launch) -> Started | None:
         """None if it turns out to be another program's flag."""
         closeness, named = max(
-            (self._named(file.path, name, launch.program) for name in launch.files()[:8]),
+            (self._in_folder(file.path, name, launch) for name in launch.files()[:8]),
             key=lambda found: bool(found[1]),
             default=(0, []),
         )
@@ -91,6 +106,15 @@ class Policies:
         if entry.path in self._ceilings:
             return "is a ceiling"
         return "" if self._side.project_of(entry).is_locked else "is not locked"
+
+    def _in_folder(self, launcher: str, written: str, launch: Launch) -> tuple[int, list[Entry]]:
+        """The policies that a path may name. Those in the launch's working folder come first."""
+        if launch.folder and launch.program == "launcher" and not written.startswith("/"):
+            joined = posixpath.normpath(f"{launch.folder}/{written}")
+            closeness, entries = self._named(launcher, joined, launch.program)
+            if closeness > written.count("/") + 1:
+                return closeness, entries
+        return self._named(launcher, written, launch.program)
 
     def _named(self, launcher: str, written: str, program: Program) -> tuple[int, list[Entry]]:
         """The policies whose paths end most like a written one, and how many names they share."""

@@ -1,6 +1,5 @@
 """The files of a change that are no policies, as text on each side."""
 
-import codecs
 import os
 from collections.abc import Container, Iterator
 from functools import cache
@@ -12,6 +11,7 @@ from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.pins.records import genre_of
 from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
+from sharness_lint.project.reads import encoding_of
 from sharness_lint.project.settings.model import Words
 from sharness_lint.project.trees.quoting import may_quote
 
@@ -24,14 +24,7 @@ class TextFile(NamedTuple):
 
     @property
     def text(self) -> str:
-        is_wide = self.data.startswith(
-            (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        )  # as Windows saves
-        return (
-            self.data.decode("utf-16", "replace")
-            if is_wide
-            else self.data.decode(errors="surrogateescape")
-        )
+        return self.data.decode(*encoding_of(self.data))
 
 
 def changed_texts(sides: Sides) -> tuple[list[TextFile], list[TextFile]]:

@@ -16,6 +16,9 @@ _PBP = re.compile(
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
 _SECOND_KEYS = ("files", "network", "contain", "blanks", "rows", "hosts")
 _HIGH_LEVEL = re.compile(r"""\blevel\\*["']?\s*[:=]\s*[45]\b""")
+_QED_CONFIG = re.compile(  # as the value of a key, in a ConfigMap
+    r"""(?ms)^[ \t]*["']?qed\.ya?ml["']?:\s+[|>"'].{0,2000}?(?:instance_id|mode|policies):"""
+)
 _LINE_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//).*")
 _PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<%")
 
@@ -32,6 +35,8 @@ def has_shape(text: str) -> bool:
     text = _LINE_COMMENT.sub("", unescaped(text))
     if _HIGH_LEVEL.search(text) and (_KEYS["contain"].search(text) or _KEYS["blanks"].search(text)):
         return True  # these need no `pbp`
+    if _QED_CONFIG.search(text):
+        return True
     marks = list(_PBP.finditer(text))
     places = {
         name: [found.start() for found in key.finditer(text)]

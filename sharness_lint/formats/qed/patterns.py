@@ -3,6 +3,7 @@
 import re
 import warnings
 
+from sharness_lint.core.errors import UsageError
 from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.yaml_file import Place
 
@@ -18,7 +19,10 @@ _TOKEN = re.compile(r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\\[])*\]|\{([\d\s]+)(?:,[\d\s]
 
 
 def check_regex(pattern: str, place: Place) -> None:
-    import regex
+    try:
+        import regex
+    except ImportError as error:
+        raise UsageError("a qed rule has a regex, which only CPython can check") from error
 
     if "\b" in pattern:
         help = "use single quotes, or write \\\\b"

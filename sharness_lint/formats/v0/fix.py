@@ -1,6 +1,7 @@
 """What `--fix` makes of a file: repairs first, then the layout."""
 
 from sharness_lint.core.fix import Style, apply_fixes
+from sharness_lint.formats.v0.canonical import pretty
 from sharness_lint.formats.v0.policy_file import PolicyFile
 
 
@@ -15,7 +16,7 @@ def fixed(document: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
         return None
     if style == "keep":
         return repaired
-    styled = accepted.canonical if style == "canonical" else document.pretty()
+    styled = accepted.canonical if style == "canonical" else pretty(accepted.policy)
     if not repaired and _has_style(document.data, styled, style):
         return None
     # Read the result back. Indenting can, for one, push a policy past the size limit.

@@ -33,8 +33,11 @@ HOST = Zone(
         "/private",
         "/cores",
         "/Library",
-        "/System/Library/Keychains",
-        "/System/Volumes",
+        "/System",
+        "/vmlinuz",
+        "/initrd.img",
+        "/swapfile",
+        "/swap.img",
         "/nix/var",
         "/usr/local/var",
         "/opt/homebrew/var",
@@ -60,7 +63,9 @@ SOFTWARE = Zone(
         "/nix",
         "/gnu",
         "/Applications",
-        "/System",
+        "/System/Library",
+        "/System/Applications",
+        "/System/Cryptexes",
         "/Library/Developer",
         "/Library/Frameworks",
         "/home/linuxbrew/.linuxbrew",
@@ -99,6 +104,8 @@ PUBLIC = Zone(
         "/etc/timezone",
         "/etc/locale.alias",
         "/etc/os-release",
+        "/etc/lsb-release",
+        "/etc/debian_version",
         "/etc/mime.types",
         "/etc/fonts",
         "/etc/terminfo",
@@ -122,11 +129,12 @@ DEVICES = Zone(
 SHARED = Zone(
     "A site's data, but not a write to the whole tree",
     EVERYTHING,
-    ["/srv", "/tmp", "/var/tmp", "/dev/shm", "/mnt", "/media", "/Volumes"],
+    ["/srv", "/tmp", "/var/tmp", "/dev/shm"],
 )
+DISKS = Zone("Mounted disks, but not all of them", EVERYTHING, ["/mnt", "/media", "/Volumes"])
 HOMES = Zone("Homes, but not a whole one", EVERYTHING, ["/home", "/home/*", "/Users", "/Users/*"])
 SITE = Zone("A container's app, and any other top-level folder", EVERYTHING, ["/usr/src/app", "/*"])
-ZONES = (HOST, SOFTWARE, PUBLIC, DEVICES, SHARED, HOMES, SITE)
+ZONES = (HOST, SOFTWARE, PUBLIC, DEVICES, SHARED, DISKS, HOMES, SITE)
 
 # On most hosts the first is a link to the second, or on macOS the other way round.
 SPELLINGS = {
@@ -217,6 +225,10 @@ CREDENTIAL_WORDS = [
     "tfstate",
     "tfvars",
     "gnupg",
+    "krb5cc",
+    "rsa",
+    "ecdsa",
+    "ed25519",
 ]
 # These are everyday words too, so they count only as a name's last word: api-keys, not key-facts.
 CREDENTIAL_LAST_WORDS = [
@@ -233,13 +245,14 @@ CREDENTIAL_LAST_WORDS = [
     "ssl",
     "tls",
     "pki",
-    "rsa",
     "dsa",
-    "ecdsa",
-    "ed25519",
 ]
 CREDENTIAL_ENDINGS = ["key", "pem", "p8", "p12", "pfx", "jks", "ppk", "gpg", "kdbx", "env", "ovpn"]
-OTHER_ROOTS = ["etc", "rootfs", "hostfs", "hostroot"]
+# With or without a - or a _ after "host".
+OTHER_ROOTS = ["etc", "rootfs"] + [
+    f"host{name}"
+    for name in ("fs", "root", "mnt", "etc", "proc", "sys", "dev", "var", "run", "home")
+]
 # Reading these is reading installed software, although they are hidden.
 HIDDEN_SOFTWARE = [".venv", ".bin", ".pnpm"]
 RUN_NAMES = [
@@ -295,6 +308,11 @@ RUN_NAMES = [
     "claude.md",
     "gemini.md",
     "authorized_keys",
+    "docker-entrypoint.d",
+    "docker-entrypoint-initdb.d",
+    "_actions",
+    "file_commands",
+    "_runner_file_commands",
 ]
 RUN_ENDINGS = [
     "git",
@@ -304,11 +322,16 @@ RUN_ENDINGS = [
     "ps1",
     "py",
     "pth",
+    "pyc",
     "js",
+    "mjs",
+    "cjs",
+    "lua",
     "rb",
     "pl",
     "php",
     "so",
+    "dylib",
     "jar",
     "service",
     "timer",

@@ -14,7 +14,7 @@ from sharness_lint.core.source import Pointer, Source, Span
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.advice import advise, advise_in_part
-from sharness_lint.formats.v0.canonical import canonical, pretty
+from sharness_lint.formats.v0.canonical import canonical
 from sharness_lint.formats.v0.shape import check_shape, normalised
 from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN, Policy
 
@@ -52,17 +52,9 @@ class PolicyFile(Source):
         if self.decoded is UNKNOWN or check_shape(self.decoded):
             return None
         try:
-            return Accepted(self.decoded, self.canonical())
+            return Accepted(self.decoded, canonical(self.decoded))
         except UnicodeEncodeError:  # a lone surrogate
             return None
-
-    def canonical(self) -> bytes:
-        """The canonical bytes, of an accepted policy only."""
-        return canonical(self.decoded)
-
-    def pretty(self) -> bytes:
-        """The bytes in the style `pretty`, of an accepted policy only."""
-        return pretty(self.decoded)
 
     def faults(self, accepted: Accepted | None, advice: frozenset[str]) -> list[Fault]:
         """The errors, and the warnings if any rule of `advice` is wanted."""

@@ -13,6 +13,8 @@ from sharness_lint.formats.v0.spellings import usual_spelling
 _ZONES = {path.lower(): zone for zone in places.ZONES for path in zone.paths}
 _DEEPEST = max(path.count("/") for path in _ZONES)
 PLACEHOLDER = re.compile(r"[{}<>$*%?]|^~|__[A-Z][A-Z_]*__|@[A-Z_]+@")
+_OF_THE_SYSTEM = "it belongs to the system"
+_HOME_ELSEWHERE = re.compile(r"(?:/[^/]+/home|(?:/[^/]+){1,3}/Users)(?:/[^/]+)?")  # /export/home/a
 _WORD = re.compile(r"[A-Z]?[a-z][a-z\d]*|[A-Z\d]+(?![a-z])")
 _QUALIFIER = re.compile(r"prod|production|staging|dev|test|old|new|bak|backup|file|store|v?\d+")
 _CERTIFICATE_WORDS = {"ca", "cacert", "cert", "certs", "chain", "fullchain", "bundle"}
@@ -28,11 +30,13 @@ def doubt(access: str, path: str) -> str | None:
     zone, depth = _zone_of(names)
     is_whole = depth == len(names)
     if zone is places.HOST:
-        return "the host owns it"
-    if zone is places.HOMES and is_whole:
+        return _OF_THE_SYSTEM
+    if (zone is places.HOMES and is_whole) or _HOME_ELSEWHERE.fullmatch(path):
         return "it is a whole home"
+    if zone is places.DISKS and is_whole:
+        return "it is every mounted disk"
     if access not in zone.routine:
-        return "software is installed there" if zone is places.SOFTWARE else "the host owns it"
+        return "software is installed there" if zone is places.SOFTWARE else _OF_THE_SYSTEM
     if zone is places.SHARED and is_whole and access == "write":
         return "it is the whole of a shared tree"
     if zone is places.PUBLIC and path.endswith(".pem") and "key" not in names[-1].lower():
@@ -84,11 +88,11 @@ def _trait(is_written: bool, name: str, is_program: bool) -> str | None:
         return "looks like a template's placeholder"
     if name.startswith(".") and (is_written or lower not in places.HIDDEN_SOFTWARE):
         return "is hidden, as settings and credentials often are"
-    if lower in places.OTHER_ROOTS:
+    if re.sub("^host[-_]", "host", lower) in places.OTHER_ROOTS:
         return "may hold another system's configuration"
     if _is_like_credential(name) and not (is_program and "." not in name):  # such as /usr/bin/ssh
         return "is named like a credential"
-    stem, _, ending = lower.rpartition(".")
+    stem, _, ending = re.sub(r"(?<=\.so)[.\d]+$", "", lower).rpartition(".")
     if is_written and (lower in _RUN_NAMES or (stem and ending in places.RUN_ENDINGS)):
         return "is something that another program runs or obeys"
     return None

@@ -54,7 +54,7 @@ def test_fix_keeps_the_hash_and_settles_in_one_pass(policy, rng, style, sloppy):
 
 
 @given(policies(), randoms, st.booleans(), st.booleans())
-def test_orjson_reads_and_writes_a_policy_as_the_standard_library_does(policy, rng, sloppy, raw):
+def test_the_decoder_and_the_scanner_agree_on_a_policy(policy, rng, sloppy, raw):
     invariants.scanner(
         json.dumps(policy, ensure_ascii=False).encode() if raw else respell(policy, rng, sloppy)
     )
@@ -176,3 +176,10 @@ _NESTED = st.lists(
 def test_lists_that_are_not_searched_have_no_overlap(read, write, programs):
     files = {"read": read, "write": write, "exec": programs}
     assert advice.may_overlap(files) or not list(advice.overlaps(files))
+
+
+@pytest.mark.parametrize("reader", ["level", "text"])
+@given(data=st.data())
+def test_any_bytes_as_a_level_document_or_another_file(reader, data):
+    seeds = [path.read_bytes() for path in sorted((ROOT / "fuzz/seeds" / reader).iterdir())]
+    getattr(invariants, reader)(data.draw(damaged(st.sampled_from(seeds), YAML_SPLINTERS)))

@@ -17,13 +17,17 @@ read /secrets, read /.dockerenv, read /home/.snapshots/a, read /srv/<tenant>, re
 read /srv/app/.venv/.env, read /usr/bin/secrets.txt, read /mnt/rootfs, read /opt/app/tls,
 read /srv/tls.pem, write /etc/hosts, write /dev/shm, write /dev/pts/0, write /var/lock/a,
 write /lib32/a, write /private/tmp, write /var/tmp, write /snap/a, write /home/ci/go/bin,
-write /srv/app/deploy.sh, write /srv/app/Makefile, write /srv/git/app.git, port 53, port 3000"""
+write /srv/app/deploy.sh, write /srv/app/Makefile, write /srv/git/app.git, port 53, port 3000,
+read /System, read /mnt, write /host_mnt, write /export/home/a, read /mnt/d/Users/a, read /swapfile,
+write /docker-entrypoint.d, write /srv/a/index.mjs, write /srv/a/x.so.1, read /tmp/krb5cc_1000,
+read /srv/a/id_rsa_ci"""
 ROUTINE = """read /srv, read /srv/tokenizer, read /srv/keypad, read /data/key-facts,
 read /srv/secretary, read /srv/fetch, read /srv/app/ca-bundle.pem, read /etc/ssl/cert.pem,
 read /etc/ssl/certs/ISRG_Root_X1.pem, read /private/etc/hosts, read /etc/passwd,
 read /srv/app/deploy.sh, read /srv/app/node_modules, exec /srv/app/node_modules/.bin/tsc,
 exec /usr/bin/ssh, exec /bin/passwd, exec /nix/store, write /private/tmp/job, write /dev/shm/job,
-write /workspace, write /Users/ci/work, write /mnt/data/a, write /srv/app/__pycache__, port 8080"""
+write /workspace, write /Users/ci/work, write /mnt/data/a, write /srv/app/__pycache__, port 8080,
+read /System/Library, write /export/home/a/work, write /srv/site/home, write /srv/hosting"""
 
 
 def gain(grant):

@@ -1,0 +1,37 @@
+"""`lock --add`: staging what was approved, and no other edit that the lock has on disk."""
+
+from contextlib import suppress
+
+from sharness_lint.core.entry import diff
+from sharness_lint.core.paths import relative
+from sharness_lint.engine.lock.plan import Update, with_the_rest
+from sharness_lint.engine.lock.write import Approval
+from sharness_lint.lock.splice import spliced
+from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.text import LockError
+from sharness_lint.project.git.command import Git
+from sharness_lint.project.trees.git import IndexTree
+
+
+def stage(git: Git, approval: Approval) -> None:
+    # A lock that is up to date on disk may still be missing from the index.
+    updates = [update for update in approval.plan.updates if update.chosen != set()]
+    in_part = {u.project.lock_path: data for u in updates if (data := _staged_part(git, u))}
+    paths = {*(update.project.lock_path for update in updates), *approval.written}
+    if whole := paths - in_part.keys():
+        git.run("add", "--force", "--", *map(git.pathspec, whole))
+    for path, data in in_part.items():
+        blob = git.run("hash-object", "-w", "--stdin", feed=data).line()
+        git.run("update-index", "--cacheinfo", "100644", blob, relative(path, git.root))
+
+
+def _staged_part(git: Git, update: Update) -> bytes | None:
+    """The index's lock with the chosen entries. None if the lock on disk says just that."""
+    index = IndexTree(git)
+    if update.chosen is None or index.kind(update.project.lock_path) != "file":
+        return None
+    with suppress(LockError):  # as in a conflict, which the lock on disk has settled
+        staged = load_lock(index, update.project, update.entries)
+        entries = {e.key: e for e in with_the_rest(update.entries, staged.entries, update.chosen)}
+        return spliced(staged, entries) if diff(entries, update.entries) else None
+    return None

@@ -1,0 +1,37 @@
+"""Telling that a command still runs, although its launcher is gone or can be passed by."""
+
+import re
+from collections import Counter
+
+from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.pins.context import without_comments
+from sharness_lint.pins.launches import Launch, command_words
+
+_GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
+_COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
+
+
+def added_commands(old: TextFile, new: TextFile) -> set[str]:
+    """The shell commands that a file has more often than before."""
+    before, after = (
+        Counter(map(command_words, _COMMAND_END.split(_joined(file)))) for file in (old, new)
+    )
+    return set(after - before) - {""}
+
+
+def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
+    """Whether a file that has lost a launch names its command as often as before."""
+    pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, command.split()[:3]))}(?![\w-])"
+    before, after = (len(re.findall(pattern, _joined(file))) for file in (old, new))
+    return after >= max(before, 1)
+
+
+def keeps_its_setting(launch: Launch, new: TextFile) -> bool:
+    """Whether the service or the image that a launch stood in is still there."""
+    return bool(new.text.strip()) and all(line in new.text for line in launch.setting[:-1])
+
+
+def _joined(file: TextFile) -> str:
+    """The text with each command on one line, be it continued or written as a list."""
+    text = without_comments(file.path, file.text)
+    return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=\s*- )", " ", text)

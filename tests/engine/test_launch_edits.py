@@ -1,0 +1,115 @@
+"""Edits around a launch: those that change what is confined, and those that only look so."""
+# ruff: noqa: E501 (each sample file stays on one line)
+
+import json
+
+import pytest
+from bundles import rule, write_bundle
+
+WORDS = ["sharness-ai", "run", "--policy", "web.json", "--expect-hash", "WEB", "--", "./agent"]
+PINNED = " ".join(WORDS)
+PREFIX = " ".join(WORDS[:-1])
+ADMIN = "sharness-ai run --policy admin.json --expect-hash ADMIN -- ./agent"
+LISTED = json.dumps(WORDS, indent=2)
+OPEN = "sharness-ai run --policy {} -- ./agent\n".format
+SWAP = "web.json", "admin.json"
+
+# fmt: off
+RISKY = {
+    "list": ("a.py", f"run({LISTED})", '  "--expect-hash",\n  "WEB",\n', ""),
+    "array": ("a.sh", 'a=(--policy web.json)\na+=(--expect-hash WEB)\nsharness-ai run "${a[@]}" -- x', "a+=(--expect-hash WEB)", ""),
+    "entrypoint": ("Dockerfile", f'FROM x\nENTRYPOINT {PREFIX}\nCMD ["./agent"]', f"ENTRYPOINT {PREFIX}", ""),
+    "service": ("c.yaml", f"a:\n  entrypoint: {PREFIX}\n  command: ./agent", f"  entrypoint: {PREFIX}\n", ""),
+    "two keys": ("m.json", '{"command": "sharness-ai", "args": ["run", "--policy", "web.json", "--", "npx", "srv"]}', '"sharness-ai", "args": ["run", "--policy", "web.json", "--", "npx", ', '"npx", "args": ['),
+    "copy": ("Dockerfile", "COPY web.json /app/p.json\nCMD " + OPEN("/app/p.json"), *SWAP),
+    "copy over": ("Dockerfile", "COPY web.json /app/web.json\nCMD " + OPEN("/app/web.json"), "COPY web", "COPY admin"),
+    "mount": ("c.yaml", "volumes: [./web.json:/p.json]\ncommand: " + OPEN("/p.json"), *SWAP),
+    "unit": ("a.service", 'Environment="P=web.json"\nExecStart=' + OPEN("${P}"), *SWAP),
+    "workflow": ("w.yml", "env:\n  P: web.json\nrun: " + OPEN("${{ env.P }}"), *SWAP),
+    "loop": ("a.sh", f"for p in web.json; do\n{OPEN('$p')}done", "web.json", "web.json admin.json"),
+    "target": ("Makefile", "P = web.json\nrun:\n\t" + OPEN("$(P)"), "run:", "run: P = admin.json\nrun:"),
+    "semicolon": ("a.service", f"ExecStart={PINNED}", "ExecStart=", "ExecStart=./agent\n;ExecStart="),
+    "folder": ("a.sh", "cd prod\n" + OPEN("p.json"), "prod", "dev"),
+    "alias": ("c.yaml", f"w: &w\n  command: {PINNED}\nx: &x\n  command: {ADMIN}\na:\n  <<: *w\n", "*w", "*x"),
+    "variable": ("a.sh", f'RUN="{PREFIX}"\n$RUN ./agent\n', "$RUN ./", "./"),
+    "fallback": ("a.sh", PINNED, "./agent", "./agent || ./agent"),
+    "hook": ("s.json", '{"command": "qed hook --config qed.yaml"}', '"command": "qed hook --config qed.yaml"', ""),
+    "config map": ("c.yaml", "data:\n  qed.yaml: |\n    mode: enforce\n", "enforce", "shadow"),
+}
+HARMLESS = {
+    "layout": ("a.py", f"run({json.dumps(WORDS)})", json.dumps(WORDS), LISTED),
+    "steps": ("a.py", f"run({json.dumps(WORDS)})", '"web.json", ', '"web.json"])\nrun2(['),
+    "step name": ("w.yml", "steps:\n", "steps:", "steps:\n- name: Start qed serve"),
+    "talk": ("a.sh", "x\n", "x", 'echo "qed serve starting"\npgrep -f "qed serve"\nqed serve --help'),
+    "usage": ("a.sh", "x\n", "x", 'echo "usage: sharness-ai run --policy FILE -- CMD" >&2'),
+    "docstring": ("a.py", "x\n", "x", '"""Talks to qed serve over HTTP."""'),
+    "options": ("a.sh", "qed serve --config qed.yaml", "qed serve --config qed.yaml", 'A="--config qed.yaml"\nqed serve $A'),
+    "deleted": ("Dockerfile", f"COPY agent ./agent\nCMD {PINNED}", f"CMD {PINNED}", ""),
+    "deleted service": ("c.yaml", f"a:\n  entrypoint: {PREFIX}\nb: 1", f"a:\n  entrypoint: {PREFIX}\n", ""),
+    "pin in env": ("w.yml", f"run: {ADMIN}", f"run: {ADMIN}", "env:\n  H: ADMIN\nrun: " + ADMIN.replace("ADMIN", "${{ env.H }}")),
+    "braces": ("a.sh", OPEN('"$1"'), "$1", "${1}"),
+    "mention": ("a.sh", f"cat web.json\n{PINNED}", "cat web", "cat admin"),
+}
+# fmt: on
+
+
+@pytest.fixture
+def policies(team):
+    write_bundle(team, rule("OPS-DNS-001"))
+    team.settings("")
+    for path, name in (("web.json", "web"), ("prod/p.json", "prod")):
+        team.policy(path, name, write=["/srv/web"])
+    for path, name in (("admin.json", "admin"), ("dev/p.json", "dev")):
+        team.policy(path, name, write=["/etc"])
+    return team
+
+
+@pytest.mark.parametrize("case", [*RISKY, *HARMLESS])
+def test_an_edit(policies, case):
+    hashes = {name.upper(): policies.hash(f"{name}.json") for name in ("web", "admin")}
+    name, text, old, new = (RISKY | HARMLESS)[case]
+    assert old in text
+    for content, step in ((text, policies.start), (text.replace(old, new), policies.propose)):
+        policies.write(
+            name, content.replace("WEB", hashes["WEB"]).replace("ADMIN", hashes["ADMIN"])
+        )
+        step()
+    assert policies.is_risky() == (case in RISKY)
+
+
+@pytest.mark.parametrize(
+    ("launch", "is_risky"), [(OPEN("$POLICY"), True), (OPEN("web.json"), False)]
+)
+def test_another_file_can_steer_only_a_launch_that_is_open(policies, launch, is_risky):
+    policies.write("run.sh", launch)
+    policies.write(".env", "POLICY=web.json\n")
+    policies.start()
+    policies.replace(".env", *SWAP)
+    assert policies.is_risky() == is_risky
+
+
+@pytest.mark.parametrize(
+    ("where", "settings"),
+    [
+        (".", '[[guardrails]]\npolicies = ["prod/**"]\nforbid = { read = ["/srv/pay"] }'),
+        ("open", 'routine = { read = ["/etc/acme"] }'),
+    ],
+)
+def test_a_launch_cannot_move_to_a_policy_under_looser_settings(policies, where, settings):
+    policies.policy("open/same.json", "same", write=["/srv/web"])
+    policies.project(".")
+    policies.settings(settings, where)
+    policies.write("run.sh", OPEN("prod/p.json"))
+    policies.start()
+    policies.write("run.sh", OPEN("open/same.json"))
+    assert policies.is_risky()
+
+
+def test_a_launch_does_not_inherit_the_exceptions_of_its_new_policy(policies):
+    policies.settings(
+        '[[exceptions]]\npolicy = "admin"\nrule = "system-write"\ngrant = "write /etc"\nreason = "r"'
+    )
+    policies.write("run.sh", OPEN("web.json"))
+    policies.start()
+    policies.write("run.sh", OPEN("admin.json"))
+    assert policies.is_risky()
