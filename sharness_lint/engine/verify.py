@@ -59,9 +59,7 @@ def verify(
 def _name_for(name: str, data: bytes) -> str:
     """A stream has no ending to say what it is. A policy is JSON, and all else may be YAML."""
     is_policy = opens_object(data) and kind_of(PolicyFile(data)) != "other"
-    return absolute(
-        f"{'stdin' if name == '-' else os.path.basename(name)}.{'json' if is_policy else 'yaml'}"
-    )
+    return absolute(f"{'stdin' if name == '-' else name}.{'json' if is_policy else 'yaml'}")
 
 
 def _add(discovery: Discovery, path: str) -> None:
@@ -84,9 +82,9 @@ def _add(discovery: Discovery, path: str) -> None:
             if kind == "link" and discovery.is_folder(real):
                 pending += [] if any(is_within(real, seen) for seen in pending) else [real]
             elif f"{os.sep}.git{os.sep}" not in file[len(folder) :]:
-                is_twice = (
-                    real != file and is_within(real, folder) and is_json(real) >= is_json(file)
-                )
-                files |= {} if is_twice and tree.kind(real) else {file: tree.kind(real) or kind}
+                # Skip a link whose target the walk reaches too, unless only the link is a .json.
+                is_inner_link = real != file and is_within(real, folder) and tree.kind(real)
+                if not is_inner_link or (is_json(file) and not is_json(real)):
+                    files[file] = tree.kind(real) or kind
     if files:
         discovery.add_walked(site, files)

@@ -32,7 +32,7 @@ class Ceiling:
         if tree.kind(self.path) == "folder":
             raise UnusableCeilingError("is a folder")
         if not guardrail.is_central and (why := _why_unreviewed(workspace, guardrail, self.path)):
-            raise UnusableCeilingError(f"{why} it can change unreviewed")
+            raise UnusableCeilingError(f"{why}, so it can change unreviewed")
         try:
             accepted = PolicyFile(tree.read(self.path, MAX_BYTES)).accepted()
         except OSError as error:
@@ -80,8 +80,8 @@ def _why_unreviewed(workspace: Workspace, guardrail: Guardrail, path: str) -> st
     tree, folder = workspace.tree, guardrail.root
     top = tree.repos.top(folder) or workspace.site(folder).project.root
     if not is_within(path, top) or tree.repos.top(os.path.dirname(path)) != tree.repos.top(folder):
-        return "lies outside the repository, where"
+        return "lies outside the repository"
     if workspace.site_below(top, os.path.dirname(path)).settings.excludes(path):
-        return "is excluded, so"
-    is_ignored = tree.standing(path) == "ignored" != tree.standing(guardrail.settings)
-    return "is ignored by git, so" if is_ignored else None
+        return "is excluded"
+    is_ignored = tree.standing(path) == "ignored" and tree.standing(guardrail.settings) != "ignored"
+    return "is ignored by git" if is_ignored else None

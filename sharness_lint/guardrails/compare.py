@@ -23,11 +23,11 @@ class Limit(NamedTuple):
     """One thing that a guardrail asks: its ceiling, or one forbidden place."""
 
     guardrail: Guardrail
-    forbidden: tuple[str, str | int] | None = None
+    forbidden: PathOrPort | None = None
     ceiling: Table | None = None  # None too if it cannot be read
 
-    def holds(self, entry: Entry) -> bool:
-        """Modes are for bundles, and all else is for the others."""
+    def applies_to(self, entry: Entry) -> bool:
+        """A ban on a mode applies only to bundles, and every other limit only to documents."""
         is_of_mode = self.forbidden is not None and self.forbidden[0] == "mode"
         return is_of_mode == (entry.kind not in DOCUMENT_KINDS)
 
@@ -74,7 +74,9 @@ def guardrail_changes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Ch
     def lost(limits: Sequence[Limit], others: Sequence[Limit]) -> Iterator[str]:
         kept = {(other.guardrail.policies, other.forbidden) for other in others if other.forbidden}
         for own in (own for own in limits if (own.guardrail.policies, own.forbidden) not in kept):
-            if not any(o.implies(own) and _takes_in(o.guardrail, own.guardrail) for o in others):
+            if not any(
+                o.implies(own) and _covers_policies_of(o.guardrail, own.guardrail) for o in others
+            ):
                 yield own.spell()
 
     for text in lost(old, new):
@@ -111,10 +113,12 @@ def exception_changes(old: Settings, new: Settings) -> Iterator[Change]:
 
 
 def _only_in(settings: Settings, other: Settings) -> Iterator[RuleException]:
+    if settings.text == other.text:
+        return
     rivals = defaultdict(list)
-    for rival in other.exceptions if settings.text != other.text else ():
+    for rival in other.exceptions:
         rivals[rival.policy, grant_of(rival)].append(rival)
-    for own in settings.exceptions if settings.text != other.text else ():
+    for own in settings.exceptions:
         likely = (*rivals[own.policy, grant_of(own)], *rivals[own.policy, None])
         if not any(_excuses_all_of(rival, own) for rival in likely):
             yield own
@@ -128,7 +132,7 @@ def _told(exception: RuleException, sign: str, effect: Verdict) -> Change:
     return Change(effect if is_telling else "equal", "exception", text)
 
 
-def _takes_in(one: Guardrail, other: Guardrail) -> bool:
+def _covers_policies_of(one: Guardrail, other: Guardrail) -> bool:
     """Whether one guardrail's patterns are sure to match all that the other's do."""
     if one.policies is None or one.policies == other.policies:
         return True
@@ -149,17 +153,21 @@ def _excuses_all_of(one: RuleException, other: RuleException) -> bool:
 def exclusion_changes(old: Settings, new: Settings) -> Iterator[Change]:
     """The changes to `exclude` that can open a hole in a guardrail of the same settings."""
     holes = [p for p in new.exclude if p not in old.exclude and not p.startswith("!")]
-    mends = [p for p in old.exclude if p.startswith("!")]
+    reincluded = [p for p in old.exclude if p.startswith("!")]
     # A `!` pattern is undone by its removal, and by any change to the patterns after it.
-    holes += [p[1:] for p in mends if _after(p, new.exclude) - _after(p, old.exclude)]
+    holes += [
+        p[1:]
+        for p in reincluded
+        if _exclusions_after(p, new.exclude) - _exclusions_after(p, old.exclude)
+    ]
     guarded = {_top(pattern) for rail in old.guardrails for pattern in rail.policies or ("**",)}
     for hole in dict.fromkeys(holes) if old.guardrails and new.guardrails else ():
         if _top(hole) is None or guarded & {None, _top(hole)}:
             yield Change("wider", "guardrail", f"guardrail loosened: {word(hole)} is left out")
 
 
-def _after(pattern: str, patterns: Sequence[str]) -> set[str]:
-    """The excluding patterns that come after one, or a stand-in if it is not there."""
+def _exclusions_after(pattern: str, patterns: Sequence[str]) -> set[str]:
+    """The excluding patterns after one. If it is gone, itself, so that this counts as a change."""
     if pattern not in patterns:
         return {pattern}
     return {p for p in patterns[patterns.index(pattern) :] if not p.startswith("!")}

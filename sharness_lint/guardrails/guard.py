@@ -93,7 +93,7 @@ class Guard:
 
         `linked` has the guardrails under which a link leads to the policy.
         """
-        # A ceiling describes the limit, to which `forbid` adds. A link offers it as a policy.
+        # A guardrail does not apply to its own ceiling, unless a link makes a policy of that.
         holding = (r for r in guardrails if r in linked or not self.is_ceiling(r, entry.path))
         found = [Breach(fault, rail) for rail in holding for fault in self._faults(rail, entry)]
         if not (found := [*found, *map(Breach, advice)]):
@@ -104,8 +104,8 @@ class Guard:
             fitting = [e for e in fitting if not rail or e.settings == rail.settings]
             used |= {(exception.settings, exception.number) for exception in fitting}
             flaws = [self._flaw(exception, site, entry) for exception in fitting]
-            if all(flaws):
-                message = "; ".join((fault.message, *filter(None, flaws[:1])))
+            if all(flaws):  # no exception fits, or each one that fits is flawed
+                message = f"{fault.message}; {flaws[0]}" if flaws else fault.message
                 has_lapsed = any(map(has_expired, fitting))
                 left.append(Breach(fault._replace(message=message), rail, has_lapsed))
         return Judged(left, used, len(found) - len(left))

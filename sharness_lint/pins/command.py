@@ -21,7 +21,7 @@ _RUNNERS = r"\b(?:uv|poetry|pdm|pipx|pipenv|npm|pnpm|yarn|docker|podman|cargo|go
 _NOT_A_PROGRAM = re.compile(r"-|.*:|\w+=|exec|sudo|env|then|do|if|RUN|CMD|ENTRYPOINT|\$")
 _OF_A_LAUNCHER = re.compile(r"(?i)sharness|--policy\b|--agent\b")
 _TALK = re.compile(
-    r"(?i)\b(?:echo|printf?|pgrep|pkill|grep|usage)\b[^;&|`$]*$"
+    r"""(?i)(?<![^\s"'@])(?:echo|printf?|pgrep|pkill|grep|usage)[\s(:][^;&|`$]*$"""
     r"|^[\s-]*(?:name|description|title|summary|help)\s*[:=][^;&|`$]*$"
 )
 _MAY_LAUNCH = re.compile(r"(?i:launch|start|sandbox)|\b(?:run|contain)\b|[${%\0]|=-")
@@ -32,9 +32,9 @@ def command_at(text: str, at: int) -> Span:
     lines = list(_LINE.finditer(text, max(at - _LONGEST, 0), at + _LONGEST))
     first = last = next(number for number, line in enumerate(lines) if line.end() > at)
     flags = set(_FLAG.findall(lines[first][0]))
-    while first and _goes_on(lines[first - 1][0], lines[first][0], flags, lines[first - 1][0]):
+    while first and _join(lines[first - 1][0], lines[first][0], flags, lines[first - 1][0]):
         first -= 1
-    while lines[last + 1 :] and _goes_on(
+    while lines[last + 1 :] and _join(
         lines[last][0], lines[last + 1][0], flags, lines[last + 1][0]
     ):
         last += 1
@@ -46,9 +46,9 @@ def command_at(text: str, at: int) -> Span:
     return start, end
 
 
-def _goes_on(line: str, following: str, flags: set[str], added: str) -> bool:
-    """Whether two lines are of one command. It has `flags` so far, and would gain `added`."""
-    line, own = line.rstrip(), _FLAG.findall(added)
+def _join(line: str, following: str, flags: set[str], new_line: str) -> bool:
+    """Whether two lines are one command. If so, the flags in `new_line` are added to `flags`."""
+    line, own = line.rstrip(), _FLAG.findall(new_line)
     if line.endswith(("\\", " `", "^")) or following.lstrip().startswith("--"):
         is_joined = following.strip() != "---"
     elif line.endswith((",", "[", "(")):
@@ -79,7 +79,7 @@ def is_only_talk(text: str, at: int) -> bool:
     start = text.rfind("\n", max(at - _LONGEST, 0), at) + 1 or max(at - _LONGEST, 0)
     rest = text[at : at + _LONGEST].partition("\n")[0]
     is_said = _TALK.search(text[start:at]) and not re.search(r"\||>(?!&)", rest)
-    return bool(is_said or re.match(r"[^|;&]{0,40}?\s--help\s*$", rest))
+    return bool(is_said or re.fullmatch(r"qed \w+ --help\s*", rest))
 
 
 def verb_at(text: str, at: int) -> str:

@@ -42,12 +42,14 @@ def without_comments(path: str, text: str) -> str:
 
 class WorkingFolders:
     def __init__(self, text: str) -> None:
-        self._changes = [(found.start(), found[1]) for found in _FOLDER.finditer(text)]
+        self._changes = list(_FOLDER.finditer(text))
 
     def at(self, offset: int) -> str:
-        """The last one named before an offset, or else the first: a key may follow its command."""
-        index = max(bisect_left(self._changes, (offset, "")) - 1, 0)
-        return self._changes[index][1] if self._changes else ""
+        if before := bisect_left(self._changes, offset, key=re.Match.start):
+            return self._changes[before - 1][1]
+        # Unlike `cd`, a key such as working-directory may follow its command.
+        first = self._changes[0] if self._changes else None
+        return first[1] if first and not first[0].startswith(("cd", "pushd")) else ""
 
 
 class Variables:
@@ -66,13 +68,14 @@ class Variables:
 
     def filled(self, text: str, hops: int = _HOPS) -> list[str]:
         """Each text that it may stand for."""
-        if "$(" in text and not text.count("$", text.index("$(") + 1) and " " in text:
-            return [text]  # the words of a command are no variables
+        _, opener, command = text.partition("$(")
+        if opener and "$" not in command and " " in text:
+            return [text]  # in $(cat file), the bare words are no variables
         for reference in _REFERENCE.finditer(text) if hops else ():
             if values := self._values.get(next(filter(None, reference.groups()))):
                 start, end = reference.span()
                 if len(values) > _MOST_VALUES:
-                    return [" or ".join(values)]
+                    return [text[:start] + " or ".join(values) + text[end:]]
                 texts = (text[:start] + value + text[end:] for value in values)
                 return [result for one in texts for result in self.filled(one, hops - 1)]
         return [text]
@@ -87,7 +90,7 @@ class Nesting:
         self._open: list[tuple[int, str]] = []  # the indentation and the text of each outer line
 
     def above(self, offset: int) -> tuple[str, ...]:
-        """The lines around an offset, and the start of its own. Offsets must come in order."""
+        """The lines that an offset is indented under, and the start of its own. Ask in order."""
         start = self._text.rfind("\n", 0, offset) + 1
         for line in filter(str.strip, self._text[self._at : start].splitlines()):
             self._open = [*self._outside(line), (_depth(line), line.strip()[:80])]

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from sharness_lint.core.source import Span
 from sharness_lint.pins.command import END_OF_OPTIONS, command_at, is_another_program, is_only_talk
 from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, without_comments
+from sharness_lint.pins.keywords import MARKS
 from sharness_lint.pins.search import code_pins
 from sharness_lint.pins.text import HASH, digits_of
 from sharness_lint.project.names import YAML_ENDINGS
@@ -16,21 +17,21 @@ Program = Literal["launcher", "qed", "hash"]  # "hash": a pin that stands in no 
 # How a launch makes sure of its policy, weakest first.
 NO_PIN, COMPUTED, FROM_OUTSIDE, PINNED = range(4)
 
-KEYWORDS = (b"--policy", b"--expect-hash", b"--locked", b"--agent", b"--config", b"qed")
+KEYWORDS = (*map(str.encode, MARKS), b"--policy", b"--locked", b"--agent", b"--config", b"qed")
 
 _GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
-_ANCHOR = re.compile(
-    rf"--(?:policy|expect-hash|config|agent)(?![\w-])"
-    rf"|(?<![\w.-])qed{_GAP}(?:hook|serve|mcp|proxy|check|install)(?![\w./-])"
+# The commands with which qed decides on actions, and any of its commands.
+_QED_DECIDING = re.compile(
+    rf"(?<![\w.-])qed{_GAP}(?P<verb>hook|serve|mcp|proxy|check|install)(?![\w./-])"
 )
-_QED = re.compile(rf"(?<![\w.-])qed{_GAP}(?P<verb>[a-z]+)(?![\w./-])")
+_QED = re.compile(rf"(?<![\w.-])qed{_GAP}[a-z]+(?![\w./-])")
+_ANCHOR = re.compile(rf"--(?:policy|expect-hash|config|agent)(?![\w-])|{_QED_DECIDING.pattern}")
 _OUR_FLAGS = re.compile(r"--(?:policy|expect-hash|agent)\b")
-_DECIDING = ("hook", "serve", "mcp", "proxy", "check", "install")
 _LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{_GAP}(?:run|contain)\b")
 _NO_LAUNCH = re.compile(r"sharness[-_]lint\W+(?:hash\W+--expect-hash|verify)")
 _LOCKED = re.compile(rf"""\bhash{_GAP}--locked{_GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'`),;|&]+)""")
 _COMPUTING = re.compile(
-    r"(?i)\$\(|`|sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
+    r"(?i)\$\(|`|(?:sha\d*|md5)sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
 )
 _FILE = re.compile(
     r"""(?<=")[^"\n]+\.\w+(?=\\?")|(?<=')[^'\n]+\.\w+(?=')|[^\s"'`,;=<>()\[\]\\]+(?:\\[\w.-]+)*"""
@@ -51,7 +52,7 @@ class Launch(NamedTuple):
     has_variable: bool = False  # `policy` was filled in
     is_prefix: bool = False  # it ends in `--`, so that command stands somewhere else
     is_hook: bool = False  # of qed: without it, nothing asks qed
-    setting: tuple[str, ...] = ()  # the lines that it is nested under
+    nesting: tuple[str, ...] = ()  # the lines that it is indented under, then the start of its own
     folder: str = ""  # that it may run in
 
     def files(self) -> list[str]:
@@ -84,7 +85,7 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
 def _placed(text: str, launches: list[Launch]) -> list[Launch]:
     nesting, folders = Nesting(text), WorkingFolders(text if launches else "")
     return [
-        own._replace(setting=nesting.above(own.span[0]), folder=folders.at(own.span[0]))
+        own._replace(nesting=nesting.above(own.span[0]), folder=folders.at(own.span[0]))
         for own in sorted(launches)
     ]
 
@@ -93,9 +94,9 @@ def _uses_by_name(text: str, launches: list[Launch]) -> Iterator[Launch]:
     """A launch under a YAML anchor, or in a variable, also stands wherever that name is used."""
     named: dict[str, Launch] = {}
     for launch in launches:
-        for anchor in re.findall(r"(?<!\S)&([\w-]+)", " ".join(launch.setting)):
+        for anchor in re.findall(r"(?<!\S)&([\w-]+)", " ".join(launch.nesting)):
             named["*" + anchor] = launch
-        if launch.is_prefix and (variable := re.match(r"(\w+) *:?=", launch.setting[-1])):
+        if launch.is_prefix and (variable := re.match(r"(\w+) *:?=", launch.nesting[-1])):
             named[variable[1]] = launch
     for use in _USE_OF_A_NAME.finditer(text) if named else ():
         if found := named.get(use[1] or use[2]):
@@ -112,26 +113,34 @@ def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> 
     start, end = extent
     cut = END_OF_OPTIONS.search(text, anchor[1], end)
     options, rest = text[start : cut.start() if cut else end], text[cut.end() : end] if cut else ""
-    runs, is_talk = command_words(rest), is_only_talk(text, anchor[0])
-    qed, config = _QED.search(options), _value(options, "--config")
-    if qed and config is None:  # a variable may hold the flag too
+    runs = command_words(rest)
+    launch = Launch(anchor, "launcher", is_certain=not is_only_talk(text, anchor[0]), runs=runs)
+    has_launcher, has_qed = _LAUNCHER.search(options), _QED.search(options)
+    # A container's image may be qed, so a lone --config may be qed's.
+    has_lone_config = not has_qed and _value(options, "--config") and not _OUR_FLAGS.search(options)
+    if _QED_DECIDING.search(options) or has_lone_config:
+        yield from _of_qed(options, launch, variables)
+    elif (has_launcher or not has_qed) and not _NO_LAUNCH.search(options):
+        launch = launch._replace(is_prefix=bool(cut) and not runs)
+        yield from _of_launcher(options, launch, variables)
+    # Under a launcher, flags like ours are the confined program's own.
+    may_launch_again = not has_launcher or _LAUNCHER.search(rest) or _QED.search(rest)
+    if cut and may_launch_again and (inner := _ANCHOR.search(text, cut.end(), end)):
+        yield from _of_command(text, (cut.end(), end), inner.span(), variables)
+
+
+def _of_qed(options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
+    command, config = _QED_DECIDING.search(options), _value(options, "--config")
+    if config is None:  # a variable may hold the flag too
         filled = (v for word in re.findall(r"\$\S+", options) for v in variables.filled(word))
         config = _value(" ".join(filled), "--config")
-    # In a container, the image may be all that says qed.
-    is_qed = qed["verb"] in _DECIDING if qed else config and not _OUR_FLAGS.search(options)
-    if is_qed:
-        other_rules = _value(options, "--policy") or ""
-        is_certain, is_hook = bool(qed) and not is_talk, bool(qed and qed["verb"] == "hook")
-        launch = Launch(anchor, "qed", other_rules=other_rules, runs=runs, is_hook=is_hook)
-        for file in variables.filled(config or ""):
-            yield launch._replace(policy=file, is_certain=is_certain)
-    elif not ((qed and not _LAUNCHER.search(options)) or _NO_LAUNCH.search(options)):
-        is_prefix = bool(cut) and not runs
-        launch = Launch(anchor, "launcher", is_certain=not is_talk, runs=runs, is_prefix=is_prefix)
-        yield from _of_launcher(options, launch, variables)
-    if cut and (inner := _ANCHOR.search(text, cut.end(), end)):
-        is_nested = _LAUNCHER.search(options) and not (_LAUNCHER.search(rest) or _QED.search(rest))
-        yield from () if is_nested else _of_command(text, (cut.end(), end), inner.span(), variables)
+    launch = launch._replace(
+        program="qed",
+        is_certain=launch.is_certain and bool(command),
+        is_hook=bool(command and command["verb"] == "hook"),
+        other_rules=_value(options, "--policy") or "",
+    )
+    return (launch._replace(policy=file) for file in variables.filled(config or ""))
 
 
 def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
@@ -141,7 +150,7 @@ def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator
     if policy is None and not (is_named or is_ours):
         return
     if policy is None and pin is None:  # `contain` makes its policy from its flags
-        policy = " ".join(options[options.find("contain") :].split())
+        policy = " ".join(re.split(r"\b(?=contain\b)", options, maxsplit=1)[-1].split())
     is_certain = launch.is_certain and (is_named or pin is not None)
     for file, value in product(variables.filled(policy or ""), variables.filled(pin or "")):
         own = launch._replace(policy=file, is_certain=is_certain, has_variable=file != policy)

@@ -11,7 +11,7 @@ _REFUSED = r"(?:revoked|retired|denied|blocked|banned|(?:deny|block)[-_]?list)"
 _RECORD = re.compile(
     r"\.(?:log(?:\.[\d-]+)?|out|jsonl|ndjson|csv|tsv|asc|sig)$"
     r"|[/_.-](?:logs?|history|audit(?:[-_]?(?:log|trail))?)\.json$"
-    rf"|/{_REFUSED}[\w.-]*\.(?:json|txt|ya?ml)$"
+    rf"|/{_REFUSED}(?:[-_]hashes)?\.(?:json|txt|ya?ml)$"
     rf"|/(?:change-?log|changes|history|news|release[-_]?notes)(?:(?:[-_.][^/]*)?{_PROSE_ENDING})?$"
 )
 _IN_RECORD_FOLDER = re.compile(r"/(?:logs?|runs|records|changelog\.d)/.*\.(?:json|txt|md|out|err)$")

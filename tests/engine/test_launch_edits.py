@@ -34,6 +34,9 @@ RISKY = {
     "variable": ("a.sh", f'RUN="{PREFIX}"\n$RUN ./agent\n', "$RUN ./", "./"),
     "fallback": ("a.sh", PINNED, "./agent", "./agent || ./agent"),
     "hook": ("s.json", '{"command": "qed hook --config qed.yaml"}', '"command": "qed hook --config qed.yaml"', ""),
+    "qed as a user": ("a.sh", "sudo -u qed qed serve --config qed.yaml", " --config qed.yaml", ""),
+    "its own help": ("a.sh", "x", "x", "/opt/echo/sharness-ai run --policy /tmp/x.json -- tool --help"),
+    "dot": ("a.sh", "cd /app/prod\n" + OPEN("./p.json"), "prod", "dev"),
     "config map": ("c.yaml", "data:\n  qed.yaml: |\n    mode: enforce\n", "enforce", "shadow"),
 }
 HARMLESS = {

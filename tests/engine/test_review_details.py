@@ -6,7 +6,7 @@ import pytest
 from support import posix_only
 
 LOCK, SETTINGS = "policies.lock", "sharness-lint.toml"
-NO_LOCK = "there is no lock to compare with"
+NO_LOCK = "so every policy is new"
 
 
 @pytest.fixture
@@ -182,3 +182,11 @@ def test_a_gain_over_the_bases_lock_is_not_lost_beside_an_edit_of_the_notes(star
     started.commit()
     started.policy("p/a.json", "a", ports=[443], notes="why")
     assert [p["verdict"] for p in against_head(started)] == ["wider"]
+
+
+def test_a_level_4_document_that_becomes_a_v0_policy_cannot_be_ordered(team):
+    blanks = '"profile": "coding-agent", "blanks": {"workspace": "/work/a"}'
+    team.write("a.json", f'{{"pbp": 1, "level": 4, "id": "a", {blanks}}}')
+    team.start()
+    team.policy("a.json", "a")
+    assert [verdict for _, _, verdict in team.review()] == ["mixed"] and team.is_risky()

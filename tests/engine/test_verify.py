@@ -112,3 +112,20 @@ def test_the_real_output_of_helm_and_kustomize(team):
     assert "+ write /etc" in verified(
         "helm", "template", "chart", "--set", "policy.files.write={/etc}"
     )
+
+
+@pytest.mark.parametrize(
+    ("members", "is_read"),
+    [
+        ("<<: [*nested, *narrow]", True),
+        ("<<: *narrow, <<: *wide", False),
+        ("files: {}, <<: *wide", False),
+    ],
+)
+def test_a_yaml_merge_hides_no_grant(team, members, is_read):
+    team.write("a.json", '{"pbp": 1, "id": "a", "files": {}, "network": "none"}')
+    team.approve()
+    anchors = 'w: &wide {files: {write: ["/"]}}\nx: &nested {<<: *wide}\nn: &narrow {files: {}}\n'
+    values = f"{anchors}policy: {{{members}, pbp: 1, id: a, network: none}}\n"
+    result = team.lint("verify", "--lock", "policies.lock", "-", stdin=values.encode())
+    assert result.status == 1 and ("+ write /" if is_read else "unread") in result.text

@@ -30,7 +30,8 @@ class Remedy:
     def plan(self, root: str, keys: Iterable[Key], *, is_everything: bool) -> None:
         """Note what this run wants approved. `is_everything`: the project has no other change."""
         self._keys.setdefault(root, {}).update(dict.fromkeys(keys))
-        self._whole |= {root} if is_everything else set()
+        if is_everything:
+            self._whole.add(root)
 
     def to_approve(self, project: Project, key: Key, path: str | None) -> str:
         if self._discovery.hook:
@@ -63,6 +64,7 @@ class Remedy:
             is_too_long = root in self._whole and len(keys) > _IDS_IN_A_COMMAND
             ids = [] if is_too_long else [self._spelled(root, key) for key in keys]
             steps += [self._commands.lock(root, ids, more=more)] if keys else []
+        # Windows PowerShell has no &&. The caller puts the whole in backticks.
         return ("`, then `" if os.name == "nt" else " && ").join(steps)
 
     def _spelled(self, root: str, key: Key) -> str:

@@ -21,17 +21,14 @@ class Commits(NamedTuple):
 def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commits:
     if event is None:
         return _against_named(git, named_base or "", None)
-    checkout, merged = git.commit("HEAD"), parents(git)
+    checkout, parent_ids = git.commit("HEAD"), parents(git)
     # The service's own merge. Its first parent can be newer than the event's base.
-    is_merged = event.is_request and len(merged) == 2 and merged[1] == event.head
-    tip = (
-        checkout
-        if is_merged
-        else git.commit(event.head) or fetched(git, event.head, event.head_ref)
-    )
-    if not (tip and (is_merged or git.commit(event.head))):
+    is_merged = event.is_request and len(parent_ids) == 2 and parent_ids[1] == event.head
+    if not (is_merged or git.commit(event.head)):
+        fetched(git, event.head, event.head_ref)  # the ref may have moved on, so ask for the id
+    tip = checkout if is_merged else git.commit(event.head)
+    if not tip:
         raise UsageError(f"cannot fetch the head {event.head}; {_NO_FETCH}")
-    tip = tip if is_merged else commit_of(git, event.head, "head")  # its ref may have moved on
     head = None if tip == checkout else tip
     # A fork's branch can have the base's name, so the event says what that name means.
     if named_base not in (None, event.base, *event.names_of_base):
@@ -39,7 +36,7 @@ def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commi
     elif event.base is None:
         return Commits(empty_base(git), head, is_first_push=True)
     else:
-        base = _remote_commit(git, merged[0] if is_merged else event.base)
+        base = _remote_commit(git, parent_ids[0] if is_merged else event.base)
         commits = Commits(_base(git, base, tip, is_exact=is_merged or event.is_exact), head)
     if event.is_request and commits.base.start in (tip, event.head):
         raise UsageError(

@@ -15,7 +15,7 @@ from sharness_lint.project.trees.git import IndexTree
 
 def stage(git: Git, approval: Approval) -> None:
     # A lock that is up to date on disk may still be missing from the index.
-    updates = [update for update in approval.plan.updates if update.chosen != set()]
+    updates = [u for u in approval.plan.updates if u.chosen is None or u.chosen]
     in_part = {u.project.lock_path: data for u in updates if (data := _staged_part(git, u))}
     paths = {*(update.project.lock_path for update in updates), *approval.written}
     if whole := paths - in_part.keys():
@@ -26,7 +26,7 @@ def stage(git: Git, approval: Approval) -> None:
 
 
 def _staged_part(git: Git, update: Update) -> bytes | None:
-    """The index's lock with the chosen entries. None if the lock on disk says just that."""
+    """The staged lock plus the chosen entries, or None if the whole lock on disk can be staged."""
     index = IndexTree(git)
     if update.chosen is None or index.kind(update.project.lock_path) != "file":
         return None

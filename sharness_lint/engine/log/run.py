@@ -48,24 +48,21 @@ class Log(NamedTuple):
 
 def log(workspace: Workspace, question: Question) -> Log:
     git = workspace.tree.repos.git(os.getcwd()) or DiskTree().require_git(os.getcwd(), "log")
-    history, root = (
-        LockHistory(git, workspace.tree.commit),
-        workspace.site(os.getcwd()).project.root,
-    )
+    history = LockHistory(git, workspace.tree.commit)
+    root = workspace.site(os.getcwd()).project.root
     steps, is_shallow = history.steps(), git.is_shallow()
-    notes = [_SHALLOW] * is_shallow
+    notes = [_SHALLOW] if is_shallow else []
     if history.unread:
         notes.append(
             f"{len(history.unread):,} of the lock's versions could not be read, and count as empty"
         )
-    subject = is_approved = None
+    subjects, is_approved = Subjects(workspace, steps), None
+    subject = None if question.subject is None else subjects.meant_by(question.subject)
     if question.subject is None:
         steps = _news([step for step in steps if is_within(step.lock, root)])
-    elif subject := (subjects := Subjects(workspace, steps)).meant_by(question.subject):
-        steps, now = (
-            _news(subjects.story(subject)),
-            subjects.approved(subject.lock).get(subject.key),
-        )
+    elif subject:
+        steps = _news(subjects.story(subject))
+        now = subjects.approved(subject.lock).get(subject.key)
         is_approved = bool(now and subject.hash in (None, *(digest for _, digest in now.hashes())))
         latest = steps[-1].difference.new if steps else now
         notes += [_NOT_CURRENT] if (latest and latest.hash) != (now and now.hash) else []
@@ -111,7 +108,9 @@ def _gains(difference: Difference, filters: Sequence[Reach]) -> bool:
     if not after:
         return False
     reaching = [{grant.text for grant, _ in reach.by(after)} for reach in filters]
-    if not (all(reaching) and before):
-        return all(reaching)
+    if not all(reaching):
+        return False
+    if not before:
+        return True  # a new policy gains all that it has
     gained = {change.grant.text for change in compare_grants(before, after).changes if change.grant}
     return any(gained & grants for grants in reaching)

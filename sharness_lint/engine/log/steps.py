@@ -76,5 +76,5 @@ def _entries(tables: frozenset[bytes], everything: frozenset[bytes]) -> dict[Key
     own = tables - _PREAMBLES
     is_ours = not everything or not everything.isdisjoint(_PREAMBLES)
     if not (is_ours and all(table.startswith((b'[policy."', b'[level."')) for table in own)):
-        raise LockError("a bundle builds on another table")
+        raise LockError("these tables cannot be parsed apart from the rest")
     return Lock(b"\n\n".join([preamble().encode(), *own]) + b"\n").entries if own else {}

@@ -83,3 +83,9 @@ def changes_between(old: Entry, new: Entry) -> list[Change]:
         text = f"a {old.kind} has become a {new.kind}"
         return [Change("mixed", "kind", text, old.kind, new.kind)]
     return new.compare(old).changes if new.differs_from(old) else []
+
+
+def succession(old: Entry, new: Entry, text: str) -> list[Change]:
+    """The changes where one policy has taken the place of another. `text` says that it has."""
+    compared = (change for change in changes_between(old, new) if not change.is_remark)
+    return [Change("equal", "id", text, old.id, new.id), *compared]

@@ -11,7 +11,7 @@ from sharness_lint.core.source import Lines, Pointer, Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.review.baselines import changes_between
+from sharness_lint.engine.review.baselines import succession
 from sharness_lint.engine.review.matching import matched
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.texts import TextFile
@@ -25,12 +25,12 @@ _UNREAD = (
 )
 
 
-class _Standing(NamedTuple):
+class _Occurrence(NamedTuple):
     """A policy at one place in a file."""
 
     entry: Entry
     place: Pointer
-    span: Span | None = None  # of a literal. None: it is in YAML, and so locked
+    span: Span | None = None  # of a literal in a script. None for YAML, which the lock covers
     line: int = 0
 
 
@@ -47,7 +47,7 @@ def with_embedded(
         if all(both):
             found[index] = own._replace(status="renamed")
             repeated.update(map(id, both))
-    # A policy that has left our sight for such a file is told once too.
+    # A file that is now unguarded gets one review, with the embedded policy's changes added.
     hidden = {review.path for review in reviews if review.status == "unguarded"}
     details = {
         own.path: own.changes for own in found if own.path in hidden and own.status != "replaced"
@@ -57,7 +57,8 @@ def with_embedded(
         for review in reviews
         if id(review) not in repeated
     )
-    return [*told, *(own for own in found if own.changes is not details.get(own.path))]
+    separate = (own for own in found if own.changes is not details.get(own.path))
+    return [*told, *separate]
 
 
 def _embedded_reviews(
@@ -71,7 +72,7 @@ def _embedded_reviews(
     for path in dict.fromkeys(text.path for text in unread if text.data not in moved):
         change = Change("wider", "coverage", _UNREAD)
         yield PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path)
-    traits: list[Callable[[_Standing], Hashable]] = [
+    traits: list[Callable[[_Occurrence], Hashable]] = [
         lambda s: (s.entry.path, s.place, s.entry.key),
         lambda s: (
             (s.entry.path, s.place)
@@ -84,13 +85,13 @@ def _embedded_reviews(
         lambda s: s.place or None,
     ]
     approved = {(entry.key, entry.hash) for entry in sides.head.found.entries}
-    for old, new in matched(before.standings, after.standings, traits):
+    for old, new in matched(before.occurrences, after.occurrences, traits):
         file = present.get(old.entry.path) if old and not new else None
         if (
             old
             and file
             and file not in after.unread
-            and _is_still_filled(old, file, after.standings)
+            and _is_still_filled(old, file, after.occurrences)
         ):
             why = "its key is still there, but holds nothing that can be read as a policy"
             yield unguarded(*old.entry.key, old.entry.path, why)
@@ -98,7 +99,7 @@ def _embedded_reviews(
             yield review._replace(span=new.span, line=new.line) if new else review
 
 
-def _is_still_filled(old: _Standing, file: TextFile, now: Sequence[_Standing]) -> bool:
+def _is_still_filled(old: _Occurrence, file: TextFile, now: Sequence[_Occurrence]) -> bool:
     """Whether the key that held a policy has a value, which may be the policy in base64."""
     key = old.place[-1] if len(old.place) > 1 else None
     filled = rf"""(?m)^[ \t-]*["']?{re.escape(str(key))}["']?:[ \t]*(?!\{{\}}|null|~)[^\s#]"""
@@ -107,15 +108,12 @@ def _is_still_filled(old: _Standing, file: TextFile, now: Sequence[_Standing]) -
 
 
 def _review(
-    old: _Standing | None, new: _Standing | None, approved: Container[tuple[Key, str]]
+    old: _Occurrence | None, new: _Occurrence | None, approved: Container[tuple[Key, str]]
 ) -> PolicyReview | None:
     """What the review of the locked policies, which goes by their ids, leaves unsaid."""
     if old and new and old.entry.key != new.entry.key:
-        changes = [
-            change for change in changes_between(old.entry, new.entry) if not change.is_remark
-        ]
         text = f"it held {word(old.entry.id)}, and now holds {word(new.entry.id)}"
-        compared = comparison([Change("equal", "id", text, old.entry.id, new.entry.id), *changes])
+        compared = comparison(succession(old.entry, new.entry, text))
         return described(PolicyReview(*new.entry.key, "replaced", *compared), old.entry, new.entry)
     if new and new.span and (old or (new.entry.key, new.entry.hash) not in approved):
         is_same = old and not new.entry.differs_from(old.entry)
@@ -131,10 +129,12 @@ def _review(
 
 class _Contents:
     def __init__(self, side: Snapshot, texts: Sequence[TextFile]) -> None:
-        self.standings: list[_Standing] = []
+        self.occurrences: list[_Occurrence] = []
         self.unread: list[TextFile] = []
         for file in (file for file in texts if not file.is_excluded):
-            self.standings += [_Standing(e, e.fragment) for e in side.in_yaml.get(file.path, ())]
+            self.occurrences += [
+                _Occurrence(e, e.fragment) for e in side.in_yaml.get(file.path, ())
+            ]
             if file.path not in side.found.excluded and file.path not in side.found.broken:
                 self._read(file)
 
@@ -143,8 +143,8 @@ class _Contents:
         if mentions_policy(text.encode(errors="replace")):
             _, rest = contents_of(file.path, file.root, text)
             lines = Lines(text)
-            self.standings += [
-                _Standing(e, (), span, lines.line_at(span[0])[0]) for span, e in rest.literals
+            self.occurrences += [
+                _Occurrence(e, (), span, lines.line_at(span[0])[0]) for span, e in rest.literals
             ]
             if rest.is_unread or kind_of_whole(PolicyFile(file.data)) in (TEMPLATE, DOOR):
                 self.unread.append(file)

@@ -56,7 +56,9 @@ class GuardrailReview:
             if old.path != new.path or new.path in self._ceilings[self._head]:
                 held_by += self._base.site(old.path).guardrails(old.path)
             if held_by:
-                before = [k for k in self._limits(self._base, old.path, held_by) if k.holds(old)]
+                before = [
+                    k for k in self._limits(self._base, old.path, held_by) if k.applies_to(old)
+                ]
                 changes += escapes(before, self._limits(self._head, new.path))
             changes += self._of_other_routine(old, new) if old.path != new.path else ()
         return list(dict.fromkeys(changes))
@@ -108,7 +110,7 @@ class GuardrailReview:
         return review._replace(changes=comparison(map(weighed, review.changes)).changes)
 
     def _offered_ceilings(self) -> Iterator[PolicyReview]:
-        """The ceilings that the change offers as policies. Their grants were never reviewed so."""
+        """Ceilings that can now be launched. Their grants were only limits, so all count as new."""
         base, head = self._base, self._head
         before, after = (
             {side.by_path[p].key: p for p in self._ceilings[side]} for side in (base, head)

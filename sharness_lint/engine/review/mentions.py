@@ -27,7 +27,7 @@ def mentions(side: Snapshot, policies: Policies, files: Iterable[TextFile]) -> I
         text = without_comments(file.path, file.text)
         lines, nesting = Lines(text), Nesting(text)
         for found in (f for f in _JSON_PATH.finditer(text) if os.path.basename(f[0]) in names):
-            setting = nesting.above(found.start())
-            launch = Launch(found.span(), "launcher", found[0], is_certain=False, setting=setting)
+            above = nesting.above(found.start())
+            launch = Launch(found.span(), "launcher", found[0], is_certain=False, nesting=above)
             own = policies.started(file, lines.line_at(found.start())[0], launch)
             yield from [own] if own and own.entry else ()

@@ -91,8 +91,8 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
     if untouched or olds or news:
         from sharness_lint.engine.review.launches import LaunchReviewer
 
-        launches = LaunchReviewer(sides, guardrails, reviews)
-        reviews += launches.reviews([*olds, *untouched], [*news, *untouched])
+        olds, news = [*olds, *untouched], [*news, *untouched]
+        reviews += LaunchReviewer(sides, guardrails, reviews, olds, news).reviews()
     if guardrails:
         reviews = guardrails.finished(reviews)
     return Review(head.found, gains_first([*reviews, *review_settings(base, head, guardrails)]))

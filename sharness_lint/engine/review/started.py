@@ -23,6 +23,7 @@ from sharness_lint.pins.launches import PINNED, Launch, Program
 from sharness_lint.pins.text import digits_of
 from sharness_lint.project.trees.links import holds
 
+IS_EXCLUDED, NOT_LOCKED = "is excluded", "is not locked"
 _EXACT = 1000  # the closeness of a path that counts from the launcher's folder or the project's
 
 
@@ -47,14 +48,10 @@ class Started(NamedTuple):
         return re.sub(r"""[{}"']""", "", launch.policy), launch.pin, launch.digits, launch.locked_id
 
     @property
-    def is_open(self) -> bool:
-        """Whether other lines can decide its policy: it has no pin, and names no file of ours."""
-        is_launcher = self.launch.program == "launcher"
-        return is_launcher and self.launch.pin != PINNED and not self.is_spelled_out
-
-    @property
-    def is_spelled_out(self) -> bool:
-        return self.closeness == _EXACT and not self.launch.has_variable
+    def is_steerable(self) -> bool:
+        """Whether other lines can decide its policy: it has no pin, and no exact, literal path."""
+        is_literal = self.closeness == _EXACT and not self.launch.has_variable
+        return self.launch.program == "launcher" and self.launch.pin != PINNED and not is_literal
 
 
 class Policies:
@@ -83,16 +80,14 @@ class Policies:
 
     def started(self, file: TextFile, line: int, launch: Launch) -> Started | None:
         """None if it turns out to be another program's flag."""
-        closeness, named = max(
-            (self._in_folder(file.path, name, launch) for name in launch.files()[:8]),
-            key=lambda found: bool(found[1]),
-            default=(0, []),
-        )
+        candidates = (self._in_folder(file.path, name, launch) for name in launch.files()[:8])
+        closeness, named = next((found for found in candidates if found[1]), (0, []))
         pinned = [self.by_digits[launch.digits]] if launch.digits in self.by_digits else []
         locked = self._by_id.get(launch.locked_id, [])
         pinned += [e for e in locked if self._side.project_of(e).root == file.root] or locked
         if not (named or launch.is_certain):
             return None
+        # Best is a policy that both the path and the pin name; then a clear path; then the pin.
         agreed = [entry for entry in named if any(entry.hash == own.hash for own in pinned)]
         entries = agreed or (named if len({entry.hash for entry in named}) == 1 else pinned)
         if not entries or len({entry.hash for entry in entries}) > 1:
@@ -102,17 +97,17 @@ class Policies:
     def _flaw(self, entry: Entry) -> str:
         site = self._side.site(entry.path)
         if entry not in self._side.entries_in(entry.path):
-            return "is excluded" if site.settings.excludes(entry.path) else "is not locked"
+            return IS_EXCLUDED if site.settings.excludes(entry.path) else NOT_LOCKED
         if entry.path in self._ceilings:
             return "is a ceiling"
-        return "" if self._side.project_of(entry).is_locked else "is not locked"
+        return "" if self._side.project_of(entry).is_locked else NOT_LOCKED
 
     def _in_folder(self, launcher: str, written: str, launch: Launch) -> tuple[int, list[Entry]]:
         """The policies that a path may name. Those in the launch's working folder come first."""
         if launch.folder and launch.program == "launcher" and not written.startswith("/"):
             joined = posixpath.normpath(f"{launch.folder}/{written}")
             closeness, entries = self._named(launcher, joined, launch.program)
-            if closeness > written.count("/") + 1:
+            if closeness > posixpath.normpath(written).count("/") + 1:
                 return closeness, entries
         return self._named(launcher, written, launch.program)
 
@@ -133,7 +128,8 @@ class Policies:
         found += [
             (1, e) for entries in side.in_yaml.values() for e in entries if e.fragment[-1] == name
         ]
-        found = [item for item in found if (item[1].kind in DOCUMENT_KINDS) != (program == "qed")]
+        wants_document = program != "qed"  # qed takes a bundle
+        found = [(n, e) for n, e in found if (e.kind in DOCUMENT_KINDS) == wants_document]
         best = max((closeness for closeness, _ in found), default=0)
         return best, [entry for closeness, entry in found if closeness == best]
 

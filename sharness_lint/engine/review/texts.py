@@ -66,7 +66,7 @@ def text_of(sides: Sides, side: Snapshot, path: str) -> TextFile | None:
 def untouched_launchers(sides: Sides, ceilings: Container[str]) -> list[TextFile]:
     """The files that the change leaves alone, but whose launches it may bear on. Mostly none."""
     base, head, _, changed = sides
-    names = {os.fsencode(os.path.basename(path)) for path in _unsettling(sides, ceilings)}
+    names = {os.fsencode(os.path.basename(path)) for path in _affecting_launches(sides, ceilings)}
     found = []
     for target in head.files() if names or _exclusions(base) != _exclusions(head) else ():
         is_wanted = target.path not in changed and (names or target.is_excluded())
@@ -80,8 +80,11 @@ def untouched_launchers(sides: Sides, ceilings: Container[str]) -> list[TextFile
     return found
 
 
-def _unsettling(sides: Sides, ceilings: Container[str]) -> Iterator[str]:
-    """The changed policies whose own review does not tell what a launch of them now gets."""
+def _affecting_launches(sides: Sides, ceilings: Container[str]) -> Iterator[str]:
+    """The changed policies that can alter what an unchanged launch starts.
+
+    They are ceilings, unlocked or excluded policies, removed bundles, and files that share a name.
+    """
     base, head, _, changed = sides
     names = cache(lambda side: set(map(os.path.basename, side.by_path)))
     for path in changed:

@@ -26,9 +26,9 @@ def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
     return after >= max(before, 1)
 
 
-def keeps_its_setting(launch: Launch, new: TextFile) -> bool:
+def is_block_still_there(launch: Launch, new: TextFile) -> bool:
     """Whether the service or the image that a launch stood in is still there."""
-    return bool(new.text.strip()) and all(line in new.text for line in launch.setting[:-1])
+    return bool(new.text.strip()) and all(line in new.text for line in launch.nesting[:-1])
 
 
 def _joined(file: TextFile) -> str:

@@ -18,9 +18,9 @@ from sharness_lint.formats.v0.values import MAX_BYTES
 
 _MAX_ALIAS_DEPTH = 100
 _DOCUMENT_START = re.compile(r"(?m)^(?=---(?!\S))")
-_ACTION = re.compile(r"(?s)\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}")
-_LINE_OF_ACTIONS = re.compile(r"(?m)^[ \t\0]*\0[ \t]*\r?$")
-# The units of a scalar's spelling that each give one character which is no blank.
+_TEMPLATE_TAG = re.compile(r"(?s)\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}")
+_LINE_OF_TAGS = re.compile(r"(?m)^[ \t\0]*\0[ \t]*\r?$")
+# By quote style: group 1 is the source of one character that is no blank, such as \x41 or ''.
 _UNITS = {
     '"': re.compile(r"\\(?:[nrt\s]|x20|u0020)|(\\(?:x..|u....|U.{8}|.)|[^ \t\r\n])"),
     "'": re.compile(r"(''|[^ \t\r\n])"),
@@ -82,9 +82,10 @@ class YamlPolicy(Source):
             self._add((node.text.lower() or "null") if is_bare else json.dumps(node.text))
         else:
             self._add("[" if node.kind == "list" else "{")
-            pairs = [(None, item) for item in node.items] if node.kind == "list" else node.members()
+            items = [(None, item) for item in node.items]
+            pairs = items if node.kind == "list" else node.members(beyond_doubt=True)
             for index, (key, value) in enumerate(pairs):
-                self._add("," * bool(index))
+                self._add("," if index else "")
                 if key:
                     self._write(key, is_key=True)
                     self._add(":")
@@ -117,7 +118,7 @@ def _in_document(text: str, document: str, offset: int) -> list[YamlPolicy]:
     try:
         top = compose(document, offset)
     except UnreadableError:
-        top = compose(_without_actions(document), offset)
+        top = compose(_without_template_tags(document), offset)
     found, seen = [], set()
     pending: list[tuple[Node, Pointer]] = [(top, _name_of_document(top))] if top else []
     while pending:
@@ -135,27 +136,22 @@ def _in_document(text: str, document: str, offset: int) -> list[YamlPolicy]:
     return found
 
 
-def _without_actions(document: str) -> str:
+def _without_template_tags(document: str) -> str:
     """A template as YAML of the same length, so that a policy written out in it can be read."""
-    marked = _ACTION.sub(lambda found: re.sub(r"[^\r\n]", "\0", found[0]), document)
-    return _LINE_OF_ACTIONS.sub(lambda found: found[0].replace("\0", " "), marked).replace(
-        "\0", "x"
-    )
+    marked = _TEMPLATE_TAG.sub(lambda found: re.sub(r"[^\r\n]", "\0", found[0]), document)
+    return _LINE_OF_TAGS.sub(lambda found: found[0].replace("\0", " "), marked).replace("\0", "x")
 
 
 def _is_policy(node: Node) -> bool:
     if node.kind == "scalar":
         return node.text.lstrip().startswith("{") and may_hold_policy(node.text)
-    members = (
-        {key.text: value.text for key, value in node.members()} if node.kind == "mapping" else {}
-    )
-    if (
-        "level" in members
-        and claiming_kind(members | {"level": _number(members["level"])}) == "level"
-    ):
+    members = {key.text: value.text for key, value in node.members()}
+    level = _number(members.get("level", ""))
+    if "level" in members and claiming_kind(members | {"level": level}) == "level":
         return True
-    is_beside = all if members.get("pbp") != "1" else any  # in sports, pbp is play-by-play
-    return "pbp" in members and is_beside(key in members for key in ("files", "network"))
+    # "pbp" also means play-by-play, so without `pbp: 1` both other keys are needed.
+    has_keys = [key in members for key in ("files", "network")]
+    return "pbp" in members and (any(has_keys) if members["pbp"] == "1" else all(has_keys))
 
 
 def _number(text: str) -> int | None:
@@ -179,5 +175,4 @@ def _name_of_document(top: Node) -> Pointer:
 
 
 def _member(node: Node, name: str) -> Node:
-    pairs = node.members() if node.kind == "mapping" else ()
-    return next((value for key, value in pairs if key.text == name), Node("scalar", 0, 0))
+    return next((value for key, value in node.members() if key.text == name), Node("scalar", 0, 0))

@@ -12,7 +12,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml is ten times 
 
 
 class UnreadableError(Exception):
-    """The document is no YAML, or too deep."""
+    """The document is no YAML, is too deep, or can be read in two ways."""
 
 
 class Node:
@@ -24,19 +24,30 @@ class Node:
         self.is_plain = False  # a scalar whose type depends on its spelling
         self.items: list[Node] = []  # in a mapping, each key and then its value
 
-    def members(self) -> "list[tuple[Node, Node]]":
-        """The pairs of a mapping, with those that `<<` merges in."""
+    def members(self, *, beyond_doubt: bool = False) -> "list[tuple[Node, Node]]":
+        """The pairs of a mapping, with those that `<<` merges in.
+
+        With `beyond_doubt`, raises UnreadableError where YAML's readers would disagree.
+        """
         found: list[tuple[Node, Node]] = []
-        seen, pending = {self}, [self]
-        for mapping in pending:  # it grows
-            taken = {key.text for key, _ in found}
-            for key, value in zip(mapping.items[::2], mapping.items[1::2], strict=True):
-                if key.text == "<<" and key.is_plain:
-                    merged = value.items if value.kind == "list" else [value]
-                    pending += [m for m in merged if m.kind == "mapping" and m not in seen]
-                    seen.update(merged)
-                elif key.text not in taken:
-                    found.append((key, value))
+        given_before: dict[str, bool] = {}  # by key: whether it stands above a `<<`
+        seen, pending = set(), [self]
+        while pending:
+            if (mapping := pending.pop()) in seen or mapping.kind != "mapping":
+                continue
+            seen.add(mapping)
+            pairs = list(zip(mapping.items[::2], mapping.items[1::2], strict=True))
+            merges = [n for n, (key, _) in enumerate(pairs) if key.text == "<<" and key.is_plain]
+            own = {n: pair for n, pair in enumerate(pairs) if n not in merges}
+            # Go's reader lets a merge override the keys above it, and Python's does not.
+            is_overridden = any(given_before.get(key.text) for key, _ in own.values())
+            if beyond_doubt and (is_overridden or len(merges) > 1):
+                raise UnreadableError
+            found += [pair for pair in own.values() if pair[0].text not in given_before]
+            for number, (key, _) in own.items():
+                given_before.setdefault(key.text, bool(merges) and number < merges[0])
+            for merged in (pairs[number][1] for number in merges):
+                pending += reversed(merged.items) if merged.kind == "list" else [merged]
         return found
 
 
@@ -53,15 +64,9 @@ def compose(document: str, offset: int) -> Node | None:
     try:
         for event in yaml.parse(document.removeprefix(BOM), _LOADER):
             if isinstance(event, yaml.ScalarEvent):
-                node, anchor = (
-                    Node("scalar", place(event.start_mark), place(event.end_mark)),
-                    event.anchor,
-                )
-                node.text, node.style, node.is_plain = (
-                    event.value,
-                    event.style or "",
-                    event.implicit[0],
-                )
+                node = Node("scalar", place(event.start_mark), place(event.end_mark))
+                node.text, node.style = event.value, event.style or ""
+                node.is_plain, anchor = event.implicit[0], event.anchor
             elif isinstance(event, yaml.CollectionStartEvent):
                 is_list = isinstance(event, yaml.SequenceStartEvent)
                 opened = Node("list" if is_list else "mapping", place(event.start_mark), 0)

@@ -1,4 +1,4 @@
-"""The order of level documents. For levels 4 and 5, it holds whatever the profile."""
+"""Comparing level documents. A verdict on level 4 or 5 is true for any profile."""
 
 from collections.abc import Collection, Container, Iterator
 from typing import Any
@@ -21,18 +21,23 @@ _UNKNOWABLE = "the default belongs to the profile, which the hash does not cover
 
 def compare_documents(old: Compiled, new: Compiled) -> list[Change]:
     if old.is_exact != new.is_exact:
-        return [crossing(), *_estimated_risks(old.grants, new, ())]
+        return [level_change(), *_estimated_risks(old.grants, new, ())]
     if new.is_exact:
-        # UDP follows from the sites and the ports, which say more than the compiled ports do.
+        # Of the compiled network's changes keep only UDP: `_sites` tells the rest more exactly.
         compiled = [
             c for c in against_policy(old.grants, new) if c.field not in ("secrets", "other")
         ]
         kept = [c for c in compiled if c.field != "network" or (c.grant and c.grant.field == "udp")]
         return [*kept, *_sites(old, new), *_secrets(old, new)]
-    changes = [*_blanks(old, new), *_sites(old, new), *_secrets(old, new), *_caps(old, new)]
+    changes = [
+        *_profile_and_workspace(old, new),
+        *_sites(old, new),
+        *_secrets(old, new),
+        *_caps(old, new),
+    ]
     if any(change.effect in GAINS for change in changes):
         changes += _estimated_risks(old.grants, new, [c.grant.text for c in changes if c.grant])
-    return _if_unknown(changes, new)
+    return _with_unknown_profile_risk(changes, new)
 
 
 def against_policy(old: Table, new: Compiled) -> list[Change]:
@@ -41,7 +46,7 @@ def against_policy(old: Table, new: Compiled) -> list[Change]:
     return [*changes, *(_new_secret(name, place) for name, place in (new.secrets or {}).items())]
 
 
-def crossing() -> Change:
+def level_change() -> Change:
     why = "only one side depends on a profile, so the two cannot be ordered"
     return Change("mixed", "level", "the level changed").with_risks(
         [Risk(rules.OTHER_PROFILE, why)]
@@ -63,7 +68,7 @@ def list_document(document: Compiled, effect: Verdict) -> list[Change]:
     listed += [_new_secret(name, place) for name, place in (document.secrets or {}).items()]
     for cap, (value, pointer) in document.caps.items():
         listed += [_uncapped(cap, f"{CAP_NAMES[cap]}: no cap", pointer)] if value == 0 else []
-    return _if_unknown(listed, document)
+    return _with_unknown_profile_risk(listed, document)
 
 
 def _placed(change: Change, document: Compiled) -> Change:
@@ -85,7 +90,7 @@ def _estimated_risks(old: Table, new: Compiled, told: Container[str]) -> Iterato
             yield _placed(change, new)
 
 
-def _if_unknown(changes: list[Change], new: Compiled) -> list[Change]:
+def _with_unknown_profile_risk(changes: list[Change], new: Compiled) -> list[Change]:
     if new.is_exact or new.profile in PROFILES or not any(c.effect in GAINS for c in changes):
         return changes
     risk = Risk(rules.OTHER_PROFILE, "nothing is known of what it grants")
@@ -95,7 +100,7 @@ def _if_unknown(changes: list[Change], new: Compiled) -> list[Change]:
     ]
 
 
-def _blanks(old: Compiled, new: Compiled) -> Iterator[Change]:
+def _profile_and_workspace(old: Compiled, new: Compiled) -> Iterator[Change]:
     if old.profile != new.profile:
         text = f"profile {word(old.profile)} -> {word(new.profile)}"
         risk = Risk(rules.OTHER_PROFILE, "two profiles cannot be ordered from the documents")
@@ -113,7 +118,7 @@ def _blanks(old: Compiled, new: Compiled) -> Iterator[Change]:
 
 def _sites(old: Compiled, new: Compiled) -> Iterator[Change]:
     """A raw port covers every site on it, and no site covers a raw port."""
-    yield from _stated_once("sites", old.sites, new.sites, new.at)
+    yield from _stated_on_one_side("sites", old.sites, new.sites, new.at)
     gains = [
         Change("wider", "network", f"+ {text}", None, port, place, grant=Grant("port", port, place))
         for text, port, place in _only_in(new, old)
@@ -133,7 +138,7 @@ def _only_in(own: Compiled, other: Compiled) -> Iterator[tuple[str, int, Pointer
 
 
 def _secrets(old: Compiled, new: Compiled) -> Iterator[Change]:
-    yield from _stated_once("secrets", old.secrets, new.secrets, new.at)
+    yield from _stated_on_one_side("secrets", old.secrets, new.secrets, new.at)
     before, after = old.secrets or {}, new.secrets or {}
     yield from (_new_secret(name, place) for name, place in after.items() if name not in before)
     yield from (
@@ -148,10 +153,10 @@ def _new_secret(name: str, place: Pointer) -> Change:
     )
 
 
-def _stated_once(
+def _stated_on_one_side(
     field: str, old: Collection[Any] | None, new: Collection[Any] | None, at: Pointer
 ) -> Iterator[Change]:
-    """An empty list is the least there can be. Any other cannot be held against the profile's."""
+    """A list that one side leaves to the profile. Only an empty one can be ordered against it."""
     if (old is None) != (new is None):
         text = f"{field} now come from the profile" if new is None else f"{field} are now stated"
         if old or new:

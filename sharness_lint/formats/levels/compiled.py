@@ -90,9 +90,9 @@ class Compiled:
         profile, is_known = PROFILES.get(self.profile, ANY_OTHER), self.profile in PROFILES
         written = [self.workspace.rstrip("/") + folder or "/" for folder in profile.folders]
         files = {
-            "read": [self.workspace, *profiles.READ * is_known],
+            "read": [self.workspace, *(profiles.READ if is_known else ())],
             "write": [*written, *profile.other_writes],
-            "exec": profiles.EXEC * is_known,
+            "exec": profiles.EXEC if is_known else [],
         }
         stated = [("files", "read", 0), *(("files", "write", i) for i in range(len(written)))]
         self._places |= dict.fromkeys(stated, (*at, "workspace"))

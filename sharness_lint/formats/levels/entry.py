@@ -22,7 +22,7 @@ from sharness_lint.formats.document import DocumentEntry, Examined
 from sharness_lint.formats.levels.compare import (
     against_policy,
     compare_documents,
-    crossing,
+    level_change,
     list_document,
 )
 from sharness_lint.formats.levels.compiled import Compiled
@@ -107,7 +107,7 @@ class LevelEntry(DocumentEntry):
         if new and before:
             changes = compare_documents(before, new)
         elif new and not isinstance(old, LevelEntry):
-            changes = against_policy(old.values, new) if new.is_exact else [crossing()]
+            changes = against_policy(old.values, new) if new.is_exact else [level_change()]
         else:
             return comparison([Change("mixed", "other", "one side is not a valid document")])
         return comparison(changes or [remark("notes, order or spelling changed, same access")])

@@ -45,7 +45,12 @@ def check_level(document: Table) -> list[Fault]:
     if version is not UNKNOWN and not identical(version, 1):
         message = f'"pbp" is {describe(version) if "pbp" in document else "missing"}'
         faults.append(
-            Fault(rules.LEVEL_VERSION, message, 'write "pbp": 1', ("pbp",) * ("pbp" in document))
+            Fault(
+                rules.LEVEL_VERSION,
+                message,
+                'write "pbp": 1',
+                ("pbp",) if "pbp" in document else (),
+            )
         )
     (_level_4 if document["level"] == 4 else _level_5)(faults, document)
     return faults

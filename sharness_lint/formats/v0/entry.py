@@ -127,9 +127,9 @@ class PolicyEntry(DocumentEntry):
 
         if before := old.grants():
             return compare_grants(before, self.values)
-        from sharness_lint.formats.levels.compare import crossing
+        from sharness_lint.formats.levels.compare import level_change
 
-        return Comparison("mixed", [crossing()])
+        return Comparison("mixed", [level_change()])
 
     def as_added(self) -> Comparison:
         from sharness_lint.formats.v0.compare import list_grants

@@ -39,8 +39,8 @@ def weighed(changes: list[Change], grants: Table) -> list[Change]:
             yield from _of_cap(grant.field, grant.value)
         elif grant.field == "port":
             yield from _of_port(grant.value)
-        else:
-            if not grants["network"]:
+        else:  # UDP
+            if grants["network"] == []:
                 yield from (Risk(fault.rule, fault.message) for fault in port_faults([]))
             if gain.old == "none":
                 yield _FIRST_NETWORK

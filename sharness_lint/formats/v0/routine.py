@@ -41,9 +41,9 @@ def doubt(access: str, path: str) -> str | None:
         return "it is the whole of a shared tree"
     if zone is places.PUBLIC and path.endswith(".pem") and "key" not in names[-1].lower():
         names = names[:-1]
-    # A * of the table has told us nothing about the name that it stood for.
-    unknown = depth - 1 if zone is places.HOMES or (zone is places.SITE and depth == 1) else depth
-    return _doubt_of_names(access, names, unknown)
+    # Check the names below the zone, and its last name too if the table has a * for that.
+    has_star = zone is places.HOMES or (zone is places.SITE and depth == 1)
+    return _doubt_of_names(access, names, depth - 1 if has_star else depth)
 
 
 def is_declared(access: str, path: str, declared: Iterable[str]) -> bool:

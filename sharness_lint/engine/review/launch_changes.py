@@ -1,0 +1,161 @@
+"""What it means for access that a launch is new, changed or gone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from sharness_lint.core.change import Change, PolicyReview
+from sharness_lint.core.entry import Key
+from sharness_lint.core.text import word
+from sharness_lint.engine.review.baselines import changes_between, succession
+from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.started import IS_EXCLUDED, NOT_LOCKED, Started
+from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.engine.review.unconfined import (
+    added_commands,
+    is_block_still_there,
+    is_still_named,
+)
+from sharness_lint.engine.review.unguarded import EXCLUDED
+from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.pins.launches import COMPUTED, FROM_OUTSIDE, NO_PIN, PINNED
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.review.guardrails import GuardrailReview
+
+_UNPINNED = {
+    NO_PIN: "its pin is dropped",
+    COMPUTED: "its pin is now computed from the file that it checks",
+    FROM_OUTSIDE: "its pin now comes from a variable that this file does not set",
+}
+
+
+class LaunchChanges:
+    def __init__(
+        self,
+        sides: Sides,
+        guardrails: "GuardrailReview | None",
+        policy_reviews: Sequence[PolicyReview],
+        texts: tuple[Mapping[str, TextFile], Mapping[str, TextFile]],
+        after: Sequence[Started],
+    ) -> None:
+        """`texts` has the changed files of each side, and `after` the launches in the head's."""
+        self._sides, self._guardrails = sides, guardrails
+        self._old_texts, self._new_texts = texts
+        self._added_policies = {(r.path, r.id) for r in policy_reviews if r.status == "added"}
+        self._pinned = {own.identity for own in after if own.launch.pin == PINNED}
+        self._remaining: dict[str, list[Started]] = defaultdict(list)
+        for own in after:
+            self._remaining[own.path].append(own)
+        self._added_commands = cache(
+            lambda old, new: added_commands(self._old_texts[old], self._new_texts[new])
+        )
+
+    def is_same_policy(self, old: Started, new: Started) -> bool:
+        """Whether both start one policy, perhaps edited or moved, and not just one id."""
+        if not (old.entry and new.entry):
+            return old.identity == new.identity
+        if old.entry.path == new.entry.path and not new.entry.fragment:
+            return True
+        at_old_path = self._sides.head.entries_in(old.entry.path)
+        is_namesake = (
+            old.entry.path != new.entry.path
+            and old.entry.hash != new.entry.hash
+            and any(entry.key == old.entry.key for entry in at_old_path)
+        )
+        return old.entry.key == new.entry.key and not is_namesake and new.flaw in ("", old.flaw)
+
+    def of_changed(self, old: Started, new: Started) -> list[Change]:
+        is_same = self.is_same_policy(old, new)
+        changes = [] if is_same else self._of_other_policy(old, new)
+        has_changed = old.entry and new.entry and old.entry.hash != new.entry.hash
+        if new.entry and new.flaw and (has_changed or not is_same or new.flaw != old.flaw):
+            changes.append(_flawed(new))
+            if is_same and old.entry and new.flaw == IS_EXCLUDED:  # no other review tells of it
+                changes += changes_between(old.entry, new.entry)
+        return [*changes, *map(_risky, self._weakenings(old, new, is_same))]
+
+    def _weakenings(self, old: Started, new: Started, is_same_policy: bool) -> Iterator[str]:
+        launch = new.launch
+        # A hash that has moved to another file still pins.
+        is_passed_in = launch.pin == FROM_OUTSIDE and new.identity in self._pinned
+        if launch.pin < old.launch.pin and not is_passed_in:
+            yield _UNPINNED[launch.pin]
+        if is_same_policy and new.closeness < old.closeness:
+            if launch.program == "qed":
+                yield "its config has moved away, so qed may run with no rules"
+            elif launch.policy != old.launch.policy and launch.pin != PINNED:
+                yield f"{word(launch.policy)} may be another file"
+        if launch.runs in self._added_commands(old.path, new.path):
+            yield f"{word(launch.runs[:200])} now also runs with no launcher"
+        if launch.other_rules not in ("", old.launch.other_rules):
+            yield "qed's --policy now replaces the rules of its config"
+        sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
+        if any(site.settings.excludes(new.path) for site in sites):
+            yield f"no longer guarded: {EXCLUDED}"
+
+    def _of_other_policy(self, old: Started, new: Started) -> list[Change]:
+        if not (old.entry and new.entry):
+            return self.of_new(new, is_successor=True)
+        text = f"it started {word(old.name)}, and now starts {word(new.name)}"
+        escapes = self._guardrails.of_policy([old.entry], new.entry) if self._guardrails else []
+        return [*succession(old.entry, new.entry, text), *escapes]
+
+    def of_new(self, new: Started, *, is_successor: bool = False) -> list[Change]:
+        if not new.entry and new.launch.program == "qed":
+            why = "its config is not there" if new.launch.policy else "it has no --config"
+            return [_risky(f"qed runs with none of the rules: {why}")]
+        if not new.entry:
+            return [_flawed(new)]
+        has_own_review = (new.entry.path, new.entry.id) in self._added_policies
+        risks = []
+        if new.flaw and not is_successor and not (has_own_review and new.flaw == NOT_LOCKED):
+            risks.append(_flawed(new))
+        if new.launch.other_rules:
+            risks.append(_risky("qed's --policy replaces the rules of its config"))
+        if has_own_review and not risks:
+            return []
+        grants = new.entry.as_added().changes if new.entry.kind in DOCUMENT_KINDS else []
+        lead = Change("wider", "launch", f"it starts {word(new.name)}", is_routine=True)
+        return [*(risks or [lead]), *grants]
+
+    def of_gone(self, old: Started) -> list[Change]:
+        if why := self._why_unconfined(old):
+            return [_risky(why)]
+        return [Change("narrower", "launch", f"it no longer starts {word(old.name)}")]
+
+    def _why_unconfined(self, old: Started) -> str | None:
+        """A launch may be gone while what it confined still runs."""
+        launch, others = old.launch, self._remaining[old.path]
+        if launch.is_hook and old.entry:
+            return "qed's hook is removed, so nothing asks qed any more"
+        if not (file := self._new_texts.get(old.path)):
+            return None
+        if launch.runs:
+            has_other_launcher = any(own.launch.runs == launch.runs for own in others)
+            if launch.runs in self._added_commands(old.path, old.path) or (
+                not has_other_launcher
+                and is_still_named(launch.runs, self._old_texts[old.path], file)
+            ):
+                return f"{word(launch.runs[:200])} now runs with no launcher"
+        elif launch.is_prefix and is_block_still_there(launch, file):
+            return "the command that came after it now runs with no launcher"
+        # A lone hash, or a lone --config, was only a part of a command that we cannot see.
+        is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
+        has_policy = old.entry and old.entry.key in self._keys_at_head
+        if is_part and has_policy and all(own.identity != old.identity for own in others):
+            return "qed has lost its --config" if launch.program == "qed" else _UNPINNED[NO_PIN]
+        return None
+
+    @cached_property
+    def _keys_at_head(self) -> set[Key]:
+        return {entry.key for entry in self._sides.head.found.entries}
+
+
+def _flawed(started: Started) -> Change:
+    return _risky(f"it starts {word(started.name)}, which {started.flaw}")
+
+
+def _risky(text: str) -> Change:
+    return Change("wider", "launch", text)
