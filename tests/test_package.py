@@ -5,7 +5,7 @@ import pytest
 from support import ROOT, policy
 
 from sharness_lint.core.rule import Rule
-from sharness_lint.engine.rules import RULES
+from sharness_lint.engine.rules import all_rules
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_imports_point_downward(folder, module, line, status):
 def test_every_rule_is_listed_in_order():
     modules = [module for name, module in sys.modules.items() if name.startswith("sharness_lint.")]
     defined = {rule for m in modules for rule in vars(m).values() if isinstance(rule, Rule)}
-    assert list(RULES) == sorted(defined)
+    assert list(all_rules()) == sorted(defined)
 
 
 def test_checking_one_locked_policy_imports_nothing_heavy(repo):

@@ -3,7 +3,7 @@ import re
 import pytest
 from support import ROOT, Folder, posix_only
 
-from sharness_lint.engine.rules import RULES
+from sharness_lint.engine.rules import all_rules
 
 
 def codes_from(example, rule, path):
@@ -24,28 +24,34 @@ def codes_from(example, rule, path):
         result = repo.lint("job.json", "--extend-select", rule.code)
     assert result.status in (0, 1), result
     if rule.severity == "risk":
-        named = {other.code for other in RULES if re.search(rf"[ \[]{other.name}[:\]]", result.out)}
+        named = {
+            other.code for other in all_rules() if re.search(rf"[ \[]{other.name}[:\]]", result.out)
+        }
         assert result.status == bool(named), result
         return named
     return set(re.findall(r":\d+:\d+: ([A-Z]{3}\d{3}) ", result.out))
 
 
 @posix_only
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
 def test_examples(rule, tmp_path):
     assert rule.code in codes_from(rule.bad, rule, tmp_path / "bad")
     assert codes_from(rule.good, rule, tmp_path / "good") == set()
 
 
 def test_codes_and_names_are_unique():
-    assert len({rule.code for rule in RULES}) == len({rule.name for rule in RULES}) == len(RULES)
+    assert (
+        len({rule.code for rule in all_rules()})
+        == len({rule.name for rule in all_rules()})
+        == len(all_rules())
+    )
 
 
 def test_explain_takes_a_code_or_a_name(folder):
     text = folder.lint("explain", "PBP207").out
     assert text == folder.lint("explain", "relative-path").out
     assert "Bad:" in text and "Good:" in text
-    assert len(folder.lint("explain").out.splitlines()) == len(RULES)
+    assert len(folder.lint("explain").out.splitlines()) == len(all_rules())
 
 
 def test_the_rules_page_is_current(folder):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import write
-from sharness_lint.engine.rules import RULES, rules_for
+from sharness_lint.engine.rules import all_rules, rules_for
 from sharness_lint.report import manual
 
 
@@ -13,9 +13,9 @@ def main(arguments: Sequence[str]) -> int:
     about = "Describe rules, given by code, prefix or name. With none, list them all."
     selectors = Parser("explain", "[RULE...]", about).parse(arguments).operands
     if not selectors:
-        text = manual.listing(RULES)
+        text = manual.listing(all_rules())
     elif selectors == ["ALL"]:
-        text = manual.page(RULES)
+        text = manual.page(all_rules())
     else:
         rules = [rule for selector in selectors for rule in rules_for(selector, "explain")]
         text = "\n".join(map(manual.explanation, rules))

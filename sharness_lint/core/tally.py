@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sharness_lint.core.finding import Fault, Finding, locate
+from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Source
 
 SHOWN_PER_FILE = 100
@@ -15,6 +16,11 @@ class Selection(NamedTuple):
 
     selected: frozenset[str] = frozenset()  # the warnings to look for
     ignored: frozenset[str] = frozenset()  # looked for and counted, but not shown
+    has_defaults: bool = False  # every default warning counts too, listed or not
+
+    def counts(self, rule: Rule) -> bool:
+        is_default = self.has_defaults and rule.default
+        return rule.severity == "error" or is_default or rule.code in self.selected
 
 
 ERRORS_ONLY = Selection()
@@ -35,11 +41,7 @@ class Tally:
         selection: Selection = ERRORS_ONLY,
         policy: str = "",
     ) -> None:
-        found = [
-            fault
-            for fault in faults
-            if fault.rule.severity == "error" or fault.rule.code in selection.selected
-        ]
+        found = [fault for fault in faults if selection.counts(fault.rule)]
         kept = [fault for fault in found if fault.rule.code not in selection.ignored]
         self.suppressed += len(found) - len(kept)
         if not kept:

@@ -42,7 +42,8 @@ def _escape(point: int) -> str:
 
 def visible(text: str) -> str:
     """One line that is safe on a terminal, and in a CI log, where `##[` starts a command."""
-    return escape_hidden(text).replace("##[", "##\\u005b")
+    is_plain = text.isascii() and text.isprintable()  # as nearly all of a large report is
+    return (text if is_plain else escape_hidden(text)).replace("##[", "##\\u005b")
 
 
 def needs_no_escape(text: str) -> bool:
@@ -128,6 +129,8 @@ def short_hash(digest: str) -> str:
 
 def shell_word(text: str) -> str:
     """The text as one word of a shell command that is printed between backticks."""
+    if _is_plain_word(text):
+        return text
     if os.name == "nt":
         return _windows_word(text)
     from shlex import quote
@@ -137,6 +140,10 @@ def shell_word(text: str) -> str:
     data = text.encode(errors="surrogateescape")
     spelled = "".join(chr(b) if chr(b).isalnum() and b < 0x80 else f"\\{b:03o}" for b in data)
     return f"\"$(printf '{spelled}')\""
+
+
+def _is_plain_word(text: str) -> bool:
+    return re.fullmatch(r"(?a)[\w./:=+-]+", text) is not None
 
 
 def program_word(path: str) -> str:

@@ -1,7 +1,8 @@
 """Every rule, and which of them a run reports."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
@@ -9,16 +10,26 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted, suggestion
-from sharness_lint.formats.levels import rules as level_rules
-from sharness_lint.formats.qed import rules as qed_rules
-from sharness_lint.formats.v0 import advice_rules, risk_rules
-from sharness_lint.formats.v0 import rules as v0_rules
-from sharness_lint.guardrails import rules as guardrail_rules
-from sharness_lint.lock import rules as lock_rules
+from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
 from sharness_lint.project.settings.model import Settings, Words
 
-_MODULES = (v0_rules, advice_rules, lock_rules, guardrail_rules, risk_rules, level_rules, qed_rules)
-RULES: tuple[Rule, ...] = tuple(sorted(rule for module in _MODULES for rule in module.RULES))
+_MODULES = (
+    "formats.v0.rules",
+    "formats.v0.advice_rules",
+    "formats.v0.risk_rules",
+    "formats.levels.rules",
+    "formats.qed.rules",
+    "guardrails.rules",
+    "lock.rules",
+)
+
+
+@cache
+def all_rules() -> list[Rule]:
+    """A run with no selectors never asks, and so imports only the rules that it meets."""
+    return sorted(
+        rule for name in _MODULES for rule in import_module(f"sharness_lint.{name}").RULES
+    )
 
 
 class Choice(NamedTuple):
@@ -31,9 +42,9 @@ class Choice(NamedTuple):
 
 def rules_for(selector: str, origin: str) -> list[Rule]:
     """The rules that a code, a prefix of codes, a name or ALL stands for."""
-    matching = [rule for rule in RULES if _closeness(selector, rule)]
+    matching = [rule for rule in all_rules() if _closeness(selector, rule)]
     if not matching:
-        nearest = suggestion(selector, [label for r in RULES for label in (r.code, r.name)])
+        nearest = suggestion(selector, [label for r in all_rules() for label in (r.code, r.name)])
         hint = f"{nearest}`sharness-lint explain` lists the rules"
         raise UsageError(f"{origin}: unknown rule {quoted(selector)}; {hint}")
     return matching
@@ -75,9 +86,9 @@ class Selector:
             return self._by_ignores[()]
         ignores = self._settings.ignored_in(path)
         if ignores not in self._by_ignores:
-            selected, ignored = self._by_ignores[()]
+            usual = self._by_ignores[()]
             more = {rule.code for rule in _optional_rules() if _best(ignores, rule)}
-            self._by_ignores[ignores] = Selection(selected, ignored | more)
+            self._by_ignores[ignores] = usual._replace(ignored=usual.ignored | more)
         return self._by_ignores[ignores]
 
 
@@ -95,7 +106,7 @@ class Selectors(dict[str, Selector]):
 
 def ignored_errors(settings: Settings) -> list[tuple[Rule, str | None]]:
     """Each error that the settings ignore, with the pattern of its files, or None for all files."""
-    errors = [rule for rule in RULES if rule.ignorable and rule.code.startswith("PBP4")]
+    errors = [rule for rule in all_rules() if rule.ignorable and rule.code.startswith("PBP4")]
     everywhere = _resolve(Choice(settings.select, settings.extend_select, settings.ignore)).ignored
     return [
         *((rule, None) for rule in errors if rule.code in everywhere),
@@ -109,11 +120,13 @@ def ignored_errors(settings: Settings) -> list[tuple[Rule, str | None]]:
 
 
 def _optional_rules() -> list[Rule]:
-    return [rule for rule in RULES if rule.severity == "warning" or rule.ignorable]
+    return [rule for rule in all_rules() if rule.severity == "warning" or rule.ignorable]
 
 
 @lru_cache(maxsize=64)  # nested projects mostly choose alike
 def _resolve(*layers: Choice) -> Selection:
+    if all(layer == Choice() for layer in layers):
+        return Selection(DEFAULT_ADVICE, has_defaults=True)
     selected, ignored = set(), set()
     for rule in _optional_rules():
         wanted, silenced = rule.default, False

@@ -12,7 +12,12 @@ from sharness_lint.core.text import word
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.reach import bans_all_of
-from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of, makes_routine, rule_of
+from sharness_lint.guardrails.exceptions import (
+    grant_of,
+    lets_through,
+    makes_routine,
+    rule_of,
+)
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.guardrails.routine import is_listed
 from sharness_lint.project.settings.model import PathOrPort, Settings
@@ -128,8 +133,7 @@ def _told(exception: RuleException, sign: str, effect: Verdict) -> Change:
     until = f" until {exception.expires}" if exception.expires else ""
     subject = ", ".join(filter(None, (exception.rule, exception.grant, exception.path)))
     text = f"{sign} exception for {word(exception.policy)} ({subject}){until}: {exception.reason}"
-    is_telling = rule_of(exception) in OF_GUARDRAILS or makes_routine(exception)
-    return Change(effect if is_telling else "equal", "exception", text)
+    return Change(effect if lets_through(exception) else "equal", "exception", text)
 
 
 def _covers_policies_of(one: Guardrail, other: Guardrail) -> bool:

@@ -50,6 +50,11 @@ def rule_of(exception: RuleException) -> Rule | None:
     return _EXCUSABLE.get(exception.rule)
 
 
+def lets_through(exception: RuleException) -> bool:
+    """Whether it bears on a gate, and does not only silence a warning."""
+    return rule_of(exception) in OF_GUARDRAILS or makes_routine(exception)
+
+
 def grant_of(exception: RuleException) -> str | None:
     """The exception's grant as findings spell it, whichever line of a review it was copied from."""
     return _spelled(exception.grant) if exception.grant else None

@@ -14,7 +14,7 @@ _KEY = re.compile(r"""\s*(?:- +)?(["']?)(?!sha256:)\w[\w.-]*\1\s*[:=]""")
 _FLAG = re.compile(r"--policy\b|--expect-hash\b")
 # A bar or a semicolon inside $(...), {{...}} or an XML entity ends no command.
 _SEPARATOR = re.compile(r"\$\([^()]*\)|\{\{.*?\}\}|&\w+;|(&&|\|\||[;|])")
-END_OF_OPTIONS = re.compile(r"""(?<![^\s"'>])--(?![^\s"'<])""")
+END_OF_OPTIONS = re.compile(r"""(?<![^\s"'>,])--(?![^\s"'<,\]])""")
 
 _WORD = re.compile(r"""[^\s"'`,\\^]+""")
 _RUNNERS = r"\b(?:uv|poetry|pdm|pipx|pipenv|npm|pnpm|yarn|docker|podman|cargo|go|bazel) +run\b"

@@ -11,6 +11,7 @@ from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, witho
 from sharness_lint.pins.keywords import MARKS
 from sharness_lint.pins.search import code_pins
 from sharness_lint.pins.text import HASH, digits_of
+from sharness_lint.pins.trigger import Trigger, trigger_at
 from sharness_lint.project.names import YAML_ENDINGS
 
 Program = Literal["launcher", "qed", "hash"]  # "hash": a pin that stands in no launcher's command
@@ -51,7 +52,7 @@ class Launch(NamedTuple):
     runs: str = ""  # the command that it confines
     has_variable: bool = False  # `policy` was filled in
     is_prefix: bool = False  # it ends in `--`, so that command stands somewhere else
-    is_hook: bool = False  # of qed: without it, nothing asks qed
+    trigger: Trigger | None = None  # for qed's hook: when the agent runs it
     nesting: tuple[str, ...] = ()  # the lines that it is indented under, then the start of its own
     folder: str = ""  # that it may run in
 
@@ -119,7 +120,7 @@ def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> 
     # A container's image may be qed, so a lone --config may be qed's.
     has_lone_config = not has_qed and _value(options, "--config") and not _OUR_FLAGS.search(options)
     if _QED_DECIDING.search(options) or has_lone_config:
-        yield from _of_qed(options, launch, variables)
+        yield from _of_qed(options, launch, variables, trigger_at(text, anchor[0]))
     elif (has_launcher or not has_qed) and not _NO_LAUNCH.search(options):
         launch = launch._replace(is_prefix=bool(cut) and not runs)
         yield from _of_launcher(options, launch, variables)
@@ -129,7 +130,9 @@ def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> 
         yield from _of_command(text, (cut.end(), end), inner.span(), variables)
 
 
-def _of_qed(options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
+def _of_qed(
+    options: str, launch: Launch, variables: Variables, trigger: Trigger
+) -> Iterator[Launch]:
     command, config = _QED_DECIDING.search(options), _value(options, "--config")
     if config is None:  # a variable may hold the flag too
         filled = (v for word in re.findall(r"\$\S+", options) for v in variables.filled(word))
@@ -137,7 +140,7 @@ def _of_qed(options: str, launch: Launch, variables: Variables) -> Iterator[Laun
     launch = launch._replace(
         program="qed",
         is_certain=launch.is_certain and bool(command),
-        is_hook=bool(command and command["verb"] == "hook"),
+        trigger=trigger if command and command["verb"] == "hook" else None,
         other_rules=_value(options, "--policy") or "",
     )
     return (launch._replace(policy=file) for file in variables.filled(config or ""))
@@ -150,7 +153,8 @@ def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator
     if policy is None and not (is_named or is_ours):
         return
     if policy is None and pin is None:  # `contain` makes its policy from its flags
-        policy = " ".join(re.split(r"\b(?=contain\b)", options, maxsplit=1)[-1].split())
+        verb, *flags = re.split(r"\s(?=--)", re.split(r"\b(?=contain\b)", options, maxsplit=1)[-1])
+        policy = " ".join(" ".join([verb, *sorted(flags, key=lambda f: f.split()[0])]).split())
     is_certain = launch.is_certain and (is_named or pin is not None)
     for file, value in product(variables.filled(policy or ""), variables.filled(pin or "")):
         own = launch._replace(policy=file, is_certain=is_certain, has_variable=file != policy)

@@ -12,6 +12,12 @@ PREFIX = " ".join(WORDS[:-1])
 ADMIN = "sharness-ai run --policy admin.json --expect-hash ADMIN -- ./agent"
 LISTED = json.dumps(WORDS, indent=2)
 OPEN = "sharness-ai run --policy {} -- ./agent\n".format
+HOOK = '{"hooks": {"PreToolUse": [{"hooks": [{"command": "qed hook --config qed.yaml"}], "matcher": "Bash|Write"}]}}'
+ALIASED = """x: &x {policy: &a {pbp: 1, id: a, files: {}, network: none}}
+y: &y {policy: &b {pbp: 1, id: b, files: {write: [/etc]}, network: none}}
+bot: *a
+team: *x
+"""
 SWAP = "web.json", "admin.json"
 
 # fmt: off
@@ -37,6 +43,15 @@ RISKY = {
     "qed as a user": ("a.sh", "sudo -u qed qed serve --config qed.yaml", " --config qed.yaml", ""),
     "its own help": ("a.sh", "x", "x", "/opt/echo/sharness-ai run --policy /tmp/x.json -- tool --help"),
     "dot": ("a.sh", "cd /app/prod\n" + OPEN("./p.json"), "prod", "dev"),
+    "flow list": ("p.yaml", "- name: a\n  command: [sharness-ai, run, --policy, web.json, --]\n  args: [x]", "  command: [sharness-ai, run, --policy, web.json, --]\n", ""),
+    "alias dropped": ("c.yaml", f"w: &w\n  entrypoint: {PREFIX}\na:\n  <<: *w\n  command: x\n", "  <<: *w\n", ""),
+    "excluded": ("c.yaml", "volumes: [./web.json:/p.json]\ncommand: " + OPEN("/p.json"), "web.json", "samples/all.json"),
+    "mounted folder": ("c.yaml", "volumes: [./prod:/a]\ncommand: " + OPEN("/a/p.json"), "prod", "dev"),
+    "hook event": ("s.json", HOOK, "PreToolUse", "PostToolUse"),
+    "hook tools": ("s.json", HOOK, "Bash|Write", "Write"),
+    "policy alias": ("v.yaml", ALIASED, "bot: *a", "bot: *b"),
+    "alias above": ("v.yaml", ALIASED, "team: *x", "team: *y"),
+    "patch": ("k.yaml", "a: 1", "a: 1", 'patch: |\n  data:\n    p.json: |\n      {"pbp": 1, "id": "web", "files": {}, "network": {"connect_tcp_ports": [443]}}'),
     "config map": ("c.yaml", "data:\n  qed.yaml: |\n    mode: enforce\n", "enforce", "shadow"),
 }
 HARMLESS = {
@@ -50,6 +65,10 @@ HARMLESS = {
     "deleted": ("Dockerfile", f"COPY agent ./agent\nCMD {PINNED}", f"CMD {PINNED}", ""),
     "deleted service": ("c.yaml", f"a:\n  entrypoint: {PREFIX}\nb: 1", f"a:\n  entrypoint: {PREFIX}\n", ""),
     "pin in env": ("w.yml", f"run: {ADMIN}", f"run: {ADMIN}", "env:\n  H: ADMIN\nrun: " + ADMIN.replace("ADMIN", "${{ env.H }}")),
+    "hook widened": ("s.json", HOOK, "Bash|Write", "*"),
+    "new alias": ("v.yaml", ALIASED + "c: {policy: {pbp: 1, id: a, files: {}, network: none}}", "c: {policy: {pbp: 1, id: a, files: {}, network: none}}", "c: {policy: *a}"),
+    "contain": ("a.sh", "sharness-ai contain --agent a --workspace /w -- x", "--agent a --workspace /w", "--workspace /w --agent a"),
+    "retired": ("a.sh", f"chmod +x ./agent\n{PINNED}", PINNED, 'echo "./agent is retired"'),
     "braces": ("a.sh", OPEN('"$1"'), "$1", "${1}"),
     "mention": ("a.sh", f"cat web.json\n{PINNED}", "cat web", "cat admin"),
 }
@@ -59,7 +78,8 @@ HARMLESS = {
 @pytest.fixture
 def policies(team):
     write_bundle(team, rule("OPS-DNS-001"))
-    team.settings("")
+    team.settings('\nexclude = ["samples"]')
+    team.policy("samples/all.json", "all", write=["/"])
     for path, name in (("web.json", "web"), ("prod/p.json", "prod")):
         team.policy(path, name, write=["/srv/web"])
     for path, name in (("admin.json", "admin"), ("dev/p.json", "dev")):
@@ -116,3 +136,48 @@ def test_a_launch_does_not_inherit_the_exceptions_of_its_new_policy(policies):
     policies.start()
     policies.write("run.sh", OPEN("admin.json"))
     assert policies.is_risky()
+
+
+FORBIDDEN = '[[guardrails]]\nforbid = { write = ["/srv/db"] }\n'
+EXCUSED = '[[exceptions]]\npolicy = "backup"\nrule = "forbidden-grant"\ngrant = "write /srv/db"\nreason = "r"'
+
+
+def test_a_script_that_replaces_a_launch_under_another_name(policies):
+    policies.write("run.sh", OPEN("web.json"))
+    policies.start()
+    (policies / "run.sh").unlink()
+    policies.write("start.sh", "./agent\n")
+    assert policies.is_risky()
+
+
+def test_a_literal_is_held_to_the_guardrails(policies):
+    policies.settings(FORBIDDEN)
+    policies.write(
+        "a.py", 'P = {"pbp": 1, "id": "x", "files": {"write": ["/srv/x"]}, "network": "none"}'
+    )
+    policies.start()
+    policies.replace("a.py", "/srv/x", "/srv/y")
+    assert not policies.is_risky()
+    policies.replace("a.py", "/srv/y", "/srv/db")
+    assert policies.is_risky()
+
+
+def test_a_policy_cannot_take_an_id_for_its_exceptions(policies):
+    policies.settings(FORBIDDEN + EXCUSED)
+    policies.policy("backup.json", "backup", write=["/srv/db"])
+    policies.start()
+    (policies / "backup.json").unlink()
+    policies.policy("web.json", "backup", write=["/srv/web"])
+    assert policies.is_risky()
+
+
+def test_a_gain_has_to_be_routine_for_every_copy(team):
+    team.project(".")
+    team.settings('routine = { read = ["/etc/acme"] }', "dev")
+    for read, step in (("/srv", team.start), ("/etc/acme", team.propose)):
+        for name in ("dev", "prod"):
+            team.write(
+                f"{name}/v.yaml", f"p: {{pbp: 1, id: a, files: {{read: [{read}]}}, network: none}}"
+            )
+        step()
+    assert team.is_risky()

@@ -46,6 +46,7 @@ class Snapshot:
         self.found = total(inventories)
         self.by_path = {entry.path: entry for entry in self.found.entries if not entry.fragment}
         self.in_yaml: dict[str, list[Entry]] = {}  # by path, with the copies
+        self.literals: dict[str, list[Entry]] = {}  # by path, of the code that a review has read
         self._roots: dict[str, str] = {}
         for root, found in inventories.items():
             for entry in (*found.entries, *found.copies):
@@ -65,7 +66,8 @@ class Snapshot:
 
     def entry_of(self, review: PolicyReview) -> Entry | None:
         """The policy that a review is of, if this side has it."""
-        entries = self.entries_in(review.path)
+        literals = (e for e in self.literals.get(review.path, ()) if e.hash == review.new_hash)
+        entries = (*literals, *self.entries_in(review.path))
         return next((entry for entry in entries if entry.key == (review.kind, review.id)), None)
 
     def project_of(self, entry: Entry) -> Project:

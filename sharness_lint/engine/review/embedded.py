@@ -1,7 +1,7 @@
 """Reviewing the policies that stand inside other files."""
 
 import re
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sharness_lint.core.change import FILE, Change, PolicyReview, comparison
@@ -84,7 +84,7 @@ def _embedded_reviews(
         lambda s: s.entry.key,
         lambda s: s.place or None,
     ]
-    approved = {(entry.key, entry.hash) for entry in sides.head.found.entries}
+    approved = {entry.key: entry for entry in sides.head.found.entries}
     for old, new in matched(before.occurrences, after.occurrences, traits):
         file = present.get(old.entry.path) if old and not new else None
         if (
@@ -108,23 +108,30 @@ def _is_still_filled(old: _Occurrence, file: TextFile, now: Sequence[_Occurrence
 
 
 def _review(
-    old: _Occurrence | None, new: _Occurrence | None, approved: Container[tuple[Key, str]]
+    old: _Occurrence | None, new: _Occurrence | None, approved: Mapping[Key, Entry]
 ) -> PolicyReview | None:
     """What the review of the locked policies, which goes by their ids, leaves unsaid."""
     if old and new and old.entry.key != new.entry.key:
         text = f"it held {word(old.entry.id)}, and now holds {word(new.entry.id)}"
         compared = comparison(succession(old.entry, new.entry, text))
         return described(PolicyReview(*new.entry.key, "replaced", *compared), old.entry, new.entry)
-    if new and new.span and (old or (new.entry.key, new.entry.hash) not in approved):
-        is_same = old and not new.entry.differs_from(old.entry)
-        return (
-            None
-            if is_same
-            else Difference(new.entry.key, old.entry if old else None, new.entry).review()
-        )
+    if new and new.span:
+        # A new literal with the id of a locked policy may stand in for that one, as a patch does.
+        before = old.entry if old else approved.get(new.entry.key)
+        if before and not new.entry.differs_from(before):
+            return None
+        review = Difference(new.entry.key, before, new.entry).review()
+        return review if old else review._replace(status="added", old_path="")
     if old and old.span and not new:
         return Difference(old.entry.key, old.entry, None).review()
     return None
+
+
+def _aliases(file: TextFile) -> dict[Pointer, list[Pointer]]:
+    from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+    parts = policies_in_yaml(file.text) if b"*" in file.data else {}
+    return {fragment: part.aliases for fragment, part in parts.items()}
 
 
 class _Contents:
@@ -132,17 +139,19 @@ class _Contents:
         self.occurrences: list[_Occurrence] = []
         self.unread: list[TextFile] = []
         for file in (file for file in texts if not file.is_excluded):
-            self.occurrences += [
-                _Occurrence(e, e.fragment) for e in side.in_yaml.get(file.path, ())
-            ]
+            aliases = _aliases(file) if file.path in side.in_yaml else {}
+            for entry in side.in_yaml.get(file.path, ()):
+                places = (entry.fragment, *aliases.get(entry.fragment, ()))
+                self.occurrences += [_Occurrence(entry, place) for place in places]
             if file.path not in side.found.excluded and file.path not in side.found.broken:
-                self._read(file)
+                self._read(side, file)
 
-    def _read(self, file: TextFile) -> None:
+    def _read(self, side: Snapshot, file: TextFile) -> None:
         text = file.text
         if mentions_policy(text.encode(errors="replace")):
             _, rest = contents_of(file.path, file.root, text)
             lines = Lines(text)
+            side.literals[file.path] = [entry for _, entry in rest.literals]
             self.occurrences += [
                 _Occurrence(e, (), span, lines.line_at(span[0])[0]) for span, e in rest.literals
             ]

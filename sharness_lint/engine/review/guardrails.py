@@ -1,6 +1,7 @@
 """What a change does to the guardrails. Imported only when a side has one, or an exception."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, as_ceiling, comparison
@@ -20,6 +21,7 @@ from sharness_lint.guardrails.compare import (
     limits,
     routine_changes,
 )
+from sharness_lint.guardrails.exceptions import grant_of, lets_through
 from sharness_lint.guardrails.routine import declared_routine, is_listed
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.tables import Guardrail
@@ -49,7 +51,10 @@ class GuardrailReview:
         yield from routine_changes(old.routine, new.routine)
 
     def of_policy(self, olds: Sequence[Entry], new: Entry) -> list[Change]:
-        """The guardrails that a policy has left. A loosened one is told at its settings."""
+        """How the settings are looser for `new` than they were, through its place or its id.
+
+        What the change does to the settings themselves is told at the settings.
+        """
         changes: list[Change] = []
         for old in (old for old in olds if old.path):
             held_by = self._base.discovery.linked_guardrails(old.path)
@@ -60,8 +65,18 @@ class GuardrailReview:
                     k for k in self._limits(self._base, old.path, held_by) if k.applies_to(old)
                 ]
                 changes += escapes(before, self._limits(self._head, new.path))
-            changes += self._of_other_routine(old, new) if old.path != new.path else ()
+            if old.path != new.path:
+                changes += self._of_other_routine(old, new)
+            if old.id != new.id and self._excused(new) - self._excused(old):
+                text = f"it takes over the exceptions that were made for {word(new.id)}"
+                changes.append(Change("wider", "exception", text))
         return list(dict.fromkeys(changes))
+
+    def _excused(self, entry: Entry) -> set[tuple[str, str | None]]:
+        """The rule and the grant of each exception that lets a gain of this policy through."""
+        layers = self._base.site(entry.path).layers
+        own = (exception for layer in layers for exception in layer.exceptions_for(entry.id))
+        return {(e.rule, grant_of(e)) for e in own if lets_through(e) and e.covers(entry.path)}
 
     def _of_other_routine(self, old: Entry, new: Entry) -> Iterator[Change]:
         """A policy must not move to where more is routine, or take what is routine away with it."""
@@ -88,7 +103,11 @@ class GuardrailReview:
             for review in reviews
             if review.path not in replaced
         )
-        return [*offered, *(self._with_breaches(routine.reweighed(review)) for review in marked)]
+        copies = defaultdict(list)
+        for copy in self._head.found.copies:
+            copies[copy.hash].append(copy.path)
+        weighed = (routine.reweighed(review, copies[review.new_hash]) for review in marked)
+        return [*offered, *map(self._with_breaches, weighed)]
 
     def _with_breaches(self, review: PolicyReview) -> PolicyReview:
         """A gain that breaks the base's guardrails is risky, unless an exception names it."""

@@ -49,7 +49,7 @@ class LaunchChanges:
         for own in after:
             self._remaining[own.path].append(own)
         self._added_commands = cache(
-            lambda old, new: added_commands(self._old_texts[old], self._new_texts[new])
+            lambda old, new: added_commands([self._old_texts[old]], [self._new_texts[new]])
         )
 
     def is_same_policy(self, old: Started, new: Started) -> bool:
@@ -89,6 +89,10 @@ class LaunchChanges:
                 yield f"{word(launch.policy)} may be another file"
         if launch.runs in self._added_commands(old.path, new.path):
             yield f"{word(launch.runs[:200])} now also runs with no launcher"
+        if old.launch.trigger and not (
+            launch.trigger and launch.trigger.covers(old.launch.trigger)
+        ):
+            yield "qed's hook is no longer asked before all that it was"
         if launch.other_rules not in ("", old.launch.other_rules):
             yield "qed's --policy now replaces the rules of its config"
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
@@ -128,17 +132,19 @@ class LaunchChanges:
     def _why_unconfined(self, old: Started) -> str | None:
         """A launch may be gone while what it confined still runs."""
         launch, others = old.launch, self._remaining[old.path]
-        if launch.is_hook and old.entry:
+        if launch.trigger and old.entry:
             return "qed's hook is removed, so nothing asks qed any more"
+        runs_alone = f"{word(launch.runs[:200])} now runs with no launcher"
+        if launch.runs and launch.runs in self._added_anywhere:
+            return runs_alone
         if not (file := self._new_texts.get(old.path)):
             return None
         if launch.runs:
             has_other_launcher = any(own.launch.runs == launch.runs for own in others)
-            if launch.runs in self._added_commands(old.path, old.path) or (
-                not has_other_launcher
-                and is_still_named(launch.runs, self._old_texts[old.path], file)
+            if not has_other_launcher and is_still_named(
+                launch.runs, self._old_texts[old.path], file
             ):
-                return f"{word(launch.runs[:200])} now runs with no launcher"
+                return runs_alone
         elif launch.is_prefix and is_block_still_there(launch, file):
             return "the command that came after it now runs with no launcher"
         # A lone hash, or a lone --config, was only a part of a command that we cannot see.
@@ -147,6 +153,10 @@ class LaunchChanges:
         if is_part and has_policy and all(own.identity != old.identity for own in others):
             return "qed has lost its --config" if launch.program == "qed" else _UNPINNED[NO_PIN]
         return None
+
+    @cached_property
+    def _added_anywhere(self) -> set[str]:
+        return added_commands(self._old_texts.values(), self._new_texts.values())
 
     @cached_property
     def _keys_at_head(self) -> set[Key]:

@@ -1,5 +1,6 @@
 """Reviewing the places that start something under a policy: finding them, and pairing the sides."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -76,9 +77,12 @@ class LaunchReviewer:
         launched = {(own.path, own.identity) for own in self._after}
         launched_before = {(own.path, own.identity) for own in self._before}
         steerable_files = {own.path for own in self._after if own.is_steerable}
-        olds = list(mentions(base, self._policies[base], self._olds.values()))
+        if not any(b".json" in file.data for file in self._news.values()):
+            return
+        names = set(map(os.path.basename, (*base.by_path, *head.by_path, *head.found.excluded)))
+        olds = list(mentions(self._policies[base], self._olds.values(), names))
         files = (file for file in self._news.values() if not file.is_excluded)
-        news = list(mentions(head, self._policies[head], files))
+        news = list(mentions(self._policies[head], files, names))
         for old, new in matched(olds, news, _TRAITS_OF_MENTIONS):
             if not new or (old and self._changes.is_same_policy(old, new)):
                 continue

@@ -1,14 +1,13 @@
-"""The lines that name a policy's file, such as a `COPY`, a mount or a variable.
+"""The lines that name a policy's file or folder, such as a `COPY`, a mount or a variable.
 
 A launch with no pin takes whichever file they lead to.
 """
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
-from sharness_lint.core.source import Lines
-from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.core.source import Lines, Span
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.context import Nesting, without_comments
@@ -16,18 +15,34 @@ from sharness_lint.pins.launches import Launch
 from sharness_lint.project.names import MARKER_NAMES
 
 _JSON_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.json(?![\w.-])")
+_COPIED_FOLDER = re.compile(r"\b(?:COPY|ADD) +(?:--\S+ +)*([\w./-]+)|(?<![\w./-])(\.[\w./-]+):/")
+_MOST_NAMES = 20  # that are looked for in one folder
 
 
-def mentions(side: Snapshot, policies: Policies, files: Iterable[TextFile]) -> Iterator[Started]:
-    files = [f for f in files if b".json" in f.data and not f.path.endswith(MARKER_NAMES)]
-    names = set(map(os.path.basename, side.by_path)) if files else ()
+def mentions(
+    policies: Policies, files: Iterable[TextFile], names: Container[str]
+) -> Iterator[Started]:
+    """`names` has the file names of the policies."""
     for file in files:
+        if b".json" not in file.data or file.path.endswith(MARKER_NAMES):
+            continue
         if not any(os.path.basename(path) in names for path in _JSON_PATH.findall(file.text)):
             continue
         text = without_comments(file.path, file.text)
         lines, nesting = Lines(text), Nesting(text)
-        for found in (f for f in _JSON_PATH.finditer(text) if os.path.basename(f[0]) in names):
-            above = nesting.above(found.start())
-            launch = Launch(found.span(), "launcher", found[0], is_certain=False, nesting=above)
-            own = policies.started(file, lines.line_at(found.start())[0], launch)
-            yield from [own] if own and own.entry else ()
+        for span, path, is_in_folder in sorted(_paths(text, names)):
+            place = (*nesting.above(span[0]), os.path.basename(path) if is_in_folder else "")
+            launch = Launch(span, "launcher", path, is_certain=False, nesting=place)
+            own = policies.started(file, lines.line_at(span[0])[0], launch)
+            if own and own.entry and (own.closeness > 1 or not is_in_folder):
+                yield own
+
+
+def _paths(text: str, names: Container[str]) -> Iterator[tuple[Span, str, bool]]:
+    """Each path of a policy, and whether only its folder is written there."""
+    files = [found for found in _JSON_PATH.finditer(text) if os.path.basename(found[0]) in names]
+    yield from ((found.span(), found[0], False) for found in files)
+    named = list(dict.fromkeys(os.path.basename(found[0]) for found in files))[:_MOST_NAMES]
+    for found in _COPIED_FOLDER.finditer(text):
+        folder, span = found[1] or found[2], found.span(1 if found[1] else 2)
+        yield from ((span, f"{folder.rstrip('/')}/{name}", True) for name in named)

@@ -1,10 +1,11 @@
 """Weighing gains by what the base's settings call routine. The change's own have no say."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from sharness_lint.core.change import LAUNCH, PolicyReview, comparison
+from sharness_lint.core.change import PolicyReview, comparison
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.detect import claimed_keys
 from sharness_lint.project.discovery import Discovery, Target
@@ -27,21 +28,21 @@ class Routine:
 
         return cls(Workspace(RevisionTree(git, commit), is_history=True))
 
-    def reweighed(self, review: PolicyReview) -> PolicyReview:
+    def reweighed(self, review: PolicyReview, copies: Sequence[str] = ()) -> PolicyReview:
+        """A gain has to be routine at each of the policy's `copies` too."""
         if not (self._base and review.path and review.has_risky_gain):
             return review
         from sharness_lint.guardrails.routine import RoutineGains
 
         path = review.policy_path or review.path
         try:
-            places = {own: self._site(self._base, own) for own in (path, review.old_path) if own}
+            paths = filter(None, (path, review.old_path, *copies))
+            places = {own: self._site(self._base, own) for own in paths}
         except UsageError:  # settings that cannot be read declare nothing
             return review
         target = Target(path, places[path], by_name=is_json(path))
-        # A policy's exceptions were not made for whatever else is switched over to it.
-        name = "" if review.kind == LAUNCH and review.status == "changed" else review.id
-        was_there = partial(_has_policy, self._base, target, name)
-        changes = map(RoutineGains(name, places, was_there).reweighed, review.changes)
+        was_there = partial(_has_policy, self._base, target, review.id)
+        changes = map(RoutineGains(review.id, places, was_there).reweighed, review.changes)
         return review._replace(changes=comparison(changes).changes)
 
     @staticmethod

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.pins.command import is_only_talk
 from sharness_lint.pins.context import without_comments
 from sharness_lint.pins.launches import Launch, command_words
 
@@ -11,10 +13,11 @@ _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments un
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
 
 
-def added_commands(old: TextFile, new: TextFile) -> set[str]:
-    """The shell commands that a file has more often than before."""
+def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[str]:
+    """The shell commands that some files have more often than before."""
     before, after = (
-        Counter(map(command_words, _COMMAND_END.split(_joined(file)))) for file in (old, new)
+        Counter(command_words(part) for f in files for part in _COMMAND_END.split(_joined(f)))
+        for files in (olds, news)
     )
     return set(after - before) - {""}
 
@@ -22,7 +25,10 @@ def added_commands(old: TextFile, new: TextFile) -> set[str]:
 def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
     """Whether a file that has lost a launch names its command as often as before."""
     pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, command.split()[:3]))}(?![\w-])"
-    before, after = (len(re.findall(pattern, _joined(file))) for file in (old, new))
+    before, after = (
+        sum(not is_only_talk(text, found.start()) for found in re.finditer(pattern, text))
+        for text in (_joined(old), _joined(new))
+    )
     return after >= max(before, 1)
 
 

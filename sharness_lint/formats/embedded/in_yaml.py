@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import chain, islice
 
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import ANY_LINE_END, Pointer, Source, Span
@@ -17,6 +18,7 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 
 _MAX_ALIAS_DEPTH = 100
+_MAX_PLACES = 20_000  # of policies in one document, with its aliases followed
 _DOCUMENT_START = re.compile(r"(?m)^(?=---(?!\S))")
 _TEMPLATE_TAG = re.compile(r"(?s)\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}")
 _LINE_OF_TAGS = re.compile(r"(?m)^[ \t\0]*\0[ \t]*\r?$")
@@ -29,6 +31,9 @@ _UNITS = {
 _AS_IN_JSON = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|true|false|null")
 
 
+_Place = tuple[Node, Pointer]
+
+
 class YamlPolicy(Source):
     """Its text is that of the whole YAML file, and `file` is the policy as JSON."""
 
@@ -37,6 +42,7 @@ class YamlPolicy(Source):
     def __init__(self, text: str, node: Node, fragment: Pointer) -> None:
         super().__init__(text)
         self.fragment, self.span, self._node = fragment, (node.start, node.end), node
+        self.aliases: list[Pointer] = []  # the other places that have it, through a `*name`
         self._json: list[str] = []
         self._size = 0
         self._spans: dict[Span, Span] = {}  # from each value in the JSON to its place in the YAML
@@ -105,7 +111,7 @@ def policies_in_yaml(text: str) -> dict[Pointer, YamlPolicy]:
     offset = 0
     for document in _DOCUMENT_START.split(text):
         if may_hold_policy(document):
-            with suppress(UnreadableError):
+            with suppress(UnreadableError, RecursionError):
                 for policy in _in_document(text, document, offset):
                     while policy.fragment in found:
                         policy.fragment += ("again",)
@@ -119,21 +125,33 @@ def _in_document(text: str, document: str, offset: int) -> list[YamlPolicy]:
         top = compose(document, offset)
     except UnreadableError:
         top = compose(_without_template_tags(document), offset)
-    found, seen = [], set()
-    pending: list[tuple[Node, Pointer]] = [(top, _name_of_document(top))] if top else []
-    while pending:
-        node, fragment = pending.pop()
-        if node in seen:
-            continue
-        seen.add(node)
-        if not _is_policy(node):
-            pending += reversed(list(_children(node, fragment)))
+    found: dict[Node, YamlPolicy] = {}
+    places = _places(top, _name_of_document(top), {}) if top else []
+    for node, fragment in places:
+        if node in found:
+            found[node].aliases.append(fragment)
         # What a template fills in cannot be known. Such a file is unread.
         elif not has_placeholder(text[node.start : node.end]):
-            policy = YamlPolicy(text, node, fragment)
-            is_whole = not has_placeholder(policy.file.data.decode(errors="replace"))  # aliases too
-            found += [policy] if is_whole and kind_of(policy.file) in DOCUMENT_KINDS else []
-    return found
+            found[node] = YamlPolicy(text, node, fragment)
+    return [
+        policy
+        for policy in found.values()
+        if not has_placeholder(policy.file.data.decode(errors="replace"))  # through an alias
+        and kind_of(policy.file) in DOCUMENT_KINDS
+    ]
+
+
+def _places(node: Node, at: Pointer, known: dict[Node, list[_Place]]) -> list[_Place]:
+    """Each policy at or below a node. `known` spares a second walk of what an alias repeats."""
+    if node not in known:
+        if _is_policy(node):
+            known[node] = [(node, ())]
+        else:
+            below = (_places(child, step, known) for child, step in _children(node))
+            known[node] = list(islice(chain.from_iterable(below), _MAX_PLACES + 1))
+        if len(known[node]) > _MAX_PLACES:
+            raise UnreadableError
+    return [(policy, (*at, *within)) for policy, within in known[node]]
 
 
 def _without_template_tags(document: str) -> str:
@@ -158,14 +176,14 @@ def _number(text: str) -> int | None:
     return int(text) if text in ("3", "4", "5") else None
 
 
-def _children(node: Node, fragment: Pointer) -> Iterator[tuple[Node, Pointer]]:
+def _children(node: Node) -> Iterator[tuple[Node, Pointer]]:
     """An item of a list goes by its name if it has one, since that outlasts a new order."""
     if node.kind == "mapping":
         pairs = zip(node.items[::2], node.items[1::2], strict=True)
-        yield from ((value, (*fragment, key.text)) for key, value in pairs)
+        yield from ((value, (key.text,)) for key, value in pairs)
     elif node.kind == "list":
         for index, item in enumerate(node.items):
-            yield item, (*fragment, _member(item, "name").text or index)
+            yield item, (_member(item, "name").text or index,)
 
 
 def _name_of_document(top: Node) -> Pointer:

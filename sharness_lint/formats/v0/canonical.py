@@ -1,9 +1,16 @@
 """The canonical bytes and the hash (section 2 of the standard), for valid policies only."""
 
 import json
-from hashlib import sha256
+import sys
+from importlib import import_module
 
 from sharness_lint.formats.v0.values import Policy
+
+# hashlib loads OpenSSL, which would add a tenth to the benchmark row "One policy".
+try:
+    _sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+except ImportError:  # a Python that was built without its own
+    _sha256 = import_module("hashlib").sha256
 
 # With ASCII keys and integers only, Python's encoder writes exactly what RFC 8785 does.
 _encode = json.JSONEncoder(
@@ -20,4 +27,4 @@ def pretty(policy: Policy) -> bytes:
 
 
 def digest(canonical_bytes: bytes) -> str:
-    return "sha256:" + sha256(canonical_bytes).hexdigest()
+    return f"sha256:{_sha256(canonical_bytes).hexdigest()}"

@@ -7,10 +7,10 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 
 def fixed(document: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
     """The new bytes, or None if the file is to be left as it is."""
-    read, accepted = type(document), document.accepted()
+    accepted = document.accepted()
     repaired = None if accepted else _repair(document, unsafe)
     if repaired:
-        document = read(repaired)
+        document = PolicyFile(repaired)
         accepted = document.accepted()
     if not accepted:
         return None
@@ -19,8 +19,10 @@ def fixed(document: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
     styled = accepted.canonical if style == "canonical" else pretty(accepted.policy)
     if not repaired and _has_style(document.data, styled, style):
         return None
+    if style == "canonical":
+        return styled
     # Read the result back. Indenting can, for one, push a policy past the size limit.
-    reread = read(styled).accepted()
+    reread = PolicyFile(styled).accepted()
     return styled if reread and reread.canonical == accepted.canonical else repaired
 
 

@@ -8,6 +8,7 @@ from sharness_lint.formats.v0.places import SPELLINGS
 _OTHER_STARTS = tuple(SPELLINGS)
 
 
+@lru_cache(maxsize=1024)  # most policies list the same few system folders
 def usual_spelling(path: str) -> str:
     path = seen_from_root(path)
     if path.startswith(_OTHER_STARTS):
