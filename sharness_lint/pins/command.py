@@ -79,7 +79,8 @@ def is_only_talk(text: str, at: int) -> bool:
     start = text.rfind("\n", max(at - _LONGEST, 0), at) + 1 or max(at - _LONGEST, 0)
     rest = text[at : at + _LONGEST].partition("\n")[0]
     is_said = _TALK.search(text[start:at]) and not re.search(r"\||>(?!&)", rest)
-    return bool(is_said or re.fullmatch(r"qed \w+ --help\s*", rest))
+    is_cited = text.endswith("`", 0, at) and re.search(r"""["']""", text[start:at])  # in a message
+    return bool(is_said or is_cited or re.fullmatch(r"qed \w+ --help\s*", rest))
 
 
 def verb_at(text: str, at: int) -> str:

@@ -69,6 +69,8 @@ HARMLESS = {
     "new alias": ("v.yaml", ALIASED + "c: {policy: {pbp: 1, id: a, files: {}, network: none}}", "c: {policy: {pbp: 1, id: a, files: {}, network: none}}", "c: {policy: *a}"),
     "contain": ("a.sh", "sharness-ai contain --agent a --workspace /w -- x", "--agent a --workspace /w", "--workspace /w --agent a"),
     "retired": ("a.sh", f"chmod +x ./agent\n{PINNED}", PINNED, 'echo "./agent is retired"'),
+    "message": ("a.py", "x", "x", 'raise Error("first run `qed serve`")'),
+    "far apart": ("a.js", "x", "x", "workspace({level: 4});" + " " * 5000 + "css({contain: 1})"),
     "braces": ("a.sh", OPEN('"$1"'), "$1", "${1}"),
     "mention": ("a.sh", f"cat web.json\n{PINNED}", "cat web", "cat admin"),
 }

@@ -73,7 +73,8 @@ class Examiner:
         needs, is_yaml = self._run.needs, target.path.endswith(YAML_ENDINGS)
         wants_pins = needs.pins and self._run.locking and target.is_searched()
         wants_shapes = needs.advice and target.linted and target.kind == "file"
-        if not (wants_pins or wants_shapes or is_yaml) or not search_text(content, _has_keyword):
+        is_found = _has_keyword if wants_shapes or is_yaml else has_mark
+        if not (wants_pins or wants_shapes or is_yaml) or not search_text(content, is_found):
             return
         data = self._tree.read(target.path, MAX_TEXT_BYTES)
         is_too_large = len(data) > MAX_TEXT_BYTES

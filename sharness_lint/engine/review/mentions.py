@@ -16,6 +16,7 @@ from sharness_lint.project.names import MARKER_NAMES
 
 _JSON_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.json(?![\w.-])")
 _COPIED_FOLDER = re.compile(r"\b(?:COPY|ADD) +(?:--\S+ +)*([\w./-]+)|(?<![\w./-])(\.[\w./-]+):/")
+_LONGEST_NAME = 100
 _MOST_NAMES = 20  # that are looked for in one folder
 
 
@@ -24,9 +25,7 @@ def mentions(
 ) -> Iterator[Started]:
     """`names` has the file names of the policies."""
     for file in files:
-        if b".json" not in file.data or file.path.endswith(MARKER_NAMES):
-            continue
-        if not any(os.path.basename(path) in names for path in _JSON_PATH.findall(file.text)):
+        if file.path.endswith(MARKER_NAMES) or not any(n in names for n in _json_names(file)):
             continue
         text = without_comments(file.path, file.text)
         lines, nesting = Lines(text), Nesting(text)
@@ -36,6 +35,12 @@ def mentions(
             own = policies.started(file, lines.line_at(span[0])[0], launch)
             if own and own.entry and (own.closeness > 1 or not is_in_folder):
                 yield own
+
+
+def _json_names(file: TextFile) -> Iterator[str]:
+    """The last part of each path that `_JSON_PATH` could find, in a fiftieth of the time."""
+    for before in file.text.split(".json")[:-1]:
+        yield re.split(r"[^\w.-]", before[-_LONGEST_NAME:])[-1] + ".json"
 
 
 def _paths(text: str, names: Container[str]) -> Iterator[tuple[Span, str, bool]]:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import cache
 
 from sharness_lint.core.fix import Edit, Fix, apply_fixes
 from sharness_lint.core.source import Span
@@ -15,7 +16,7 @@ _PBP = re.compile(
 )
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
 _SECOND_KEYS = ("files", "network", "contain", "blanks", "rows", "hosts")
-_HIGH_LEVEL = re.compile(r"""\blevel\\*["']?\s*[:=]\s*[45]\b""")
+_HIGH_LEVEL = re.compile(r"""level(?<!\wlevel)\\*["']?\s*[:=]\s*[45]\b""")
 _QED_CONFIG = re.compile(  # as the value of a key, in a ConfigMap
     r"""(?ms)^[ \t]*["']?qed\.ya?ml["']?:\s+[|>"'].{0,2000}?(?:instance_id|mode|policies):"""
 )
@@ -31,31 +32,39 @@ _KEYS = {name: _key(name) for name in _SECOND_KEYS}
 
 
 def has_shape(text: str) -> bool:
-    """Whether `pbp` is a key beside a policy's others. In sports, pbp is play-by-play."""
     text = _LINE_COMMENT.sub("", unescaped(text))
-    if _HIGH_LEVEL.search(text) and (_KEYS["contain"].search(text) or _KEYS["blanks"].search(text)):
-        return True  # these need no `pbp`
-    if _QED_CONFIG.search(text):
-        return True
-    marks = list(_PBP.finditer(text))
-    places = {
-        name: [found.start() for found in key.finditer(text)]
-        for name, key in _KEYS.items()
-        if marks
-    }
+    return (
+        ("pbp" in text and _has_policy_keys(text))
+        or _has_level_keys(text)
+        or ("qed.y" in text and _QED_CONFIG.search(text) is not None)
+    )
+
+
+def _has_policy_keys(text: str) -> bool:
+    """Whether `pbp` is a key beside a policy's others. In sports, pbp is play-by-play."""
+    places = cache(lambda name: [found.start() for found in _KEYS[name].finditer(text)])
 
     def is_near(name: str, mark: re.Match[str]) -> bool:
         reach = len(text) if mark["quoted"] and mark["is_one"] else _NEAR
-        return bisect_left(places[name], mark.start() - reach) < bisect_left(
-            places[name], mark.end() + reach
-        )
+        return _has_any_within(places(name), mark.start(), reach)
 
     return any(
         any(is_near(name, mark) for name in _SECOND_KEYS)
         if mark["is_one"]
         else is_near("files", mark) and is_near("network", mark)
-        for mark in marks
+        for mark in _PBP.finditer(text)
     )
+
+
+def _has_level_keys(text: str) -> bool:
+    """Levels 4 and 5 need no `pbp`."""
+    levels = [found.start() for found in _HIGH_LEVEL.finditer(text)]
+    keys = (found for name in ("contain", "blanks") for found in _KEYS[name].finditer(text))
+    return bool(levels) and any(_has_any_within(levels, key.start(), _NEAR) for key in keys)
+
+
+def _has_any_within(offsets: list[int], at: int, reach: int) -> bool:
+    return bisect_left(offsets, at - reach) < bisect_left(offsets, at + reach)
 
 
 def has_placeholder(text: str) -> bool:
@@ -65,7 +74,7 @@ def has_placeholder(text: str) -> bool:
 def unescaped(text: str) -> str:
     """The text with its escaped small letters written out."""
     return re.sub(
-        r"\\+(?:U000000|u00|x)([67][0-9a-fA-F])", lambda found: chr(int(found[1], 16)), text
+        r"\\\\*(?:U000000|u00|x)([67][0-9a-fA-F])", lambda found: chr(int(found[1], 16)), text
     )
 
 
