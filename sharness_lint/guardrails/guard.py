@@ -75,11 +75,11 @@ class Guard:
                 yield Fault(rules.UNUSABLE_CEILING, message, help, pointer)
 
     def advice_to_excuse(self, site: Site, name: str) -> frozenset[str]:
-        """The codes of the rules that a policy has exceptions to."""
+        """The codes of the warnings that a policy has exceptions to."""
         own = (
             rule_of(exception) for layer in site.layers for exception in layer.exceptions_for(name)
         )
-        return frozenset(rule.code for rule in own if rule)
+        return frozenset(rule.code for rule in own if rule and rule not in OF_GUARDRAILS)
 
     def judge(
         self,

@@ -4,6 +4,16 @@ import csv
 import io
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import policy
+
+from sharness_lint.core.entry import diff
+from sharness_lint.engine.log.steps import _changed_tables, _entries
+from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.lock.read import Lock
+from sharness_lint.lock.text import render
 
 
 def on(team, day, *arguments, who="author"):
@@ -63,3 +73,17 @@ def test_csv_stays_text_in_a_spreadsheet(history, command):
 
 def test_a_socket_is_open_to_every_policy(history):
     assert "Unix sockets" in history.lint("list", "--write", "/run/docker.sock").err
+
+
+@given(st.data())
+def test_comparing_only_the_changed_tables_misses_nothing(data):
+    def lock():
+        chosen = data.draw(st.dictionaries(st.sampled_from("abcde"), st.sampled_from([1, 11, 2])))
+        texts = (policy(name, process={"max_pids": pids}) for name, pids in chosen.items())
+        return render([PolicyEntry.of(PolicyFile(text.encode()).accepted()) for text in texts])
+
+    old, new = lock(), lock()
+    before, after = _changed_tables(old, new)
+    quick = diff(_entries(before - after), _entries(after - before).values())
+    whole = diff(Lock(old).entries, Lock(new).entries.values())
+    assert [d.review() for d in quick] == [d.review() for d in whole]

@@ -1,5 +1,6 @@
 """What each commit did to the entries of the locks."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from sharness_lint.lock.text import MAX_LOCK_BYTES, VERSIONS, LockError, preambl
 from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.history import Commit, FileHistory
 
+_PREAMBLES = tuple(preamble(version).encode() for version in VERSIONS)
+_GAP = b"\n\n"  # between tables
+
 
 class LockChange(NamedTuple):
     commit: Commit
@@ -23,7 +27,7 @@ class LockChange(NamedTuple):
 class LockHistory:
     def __init__(self, git: Git, tip: str) -> None:
         self._history = FileHistory(git, ANY_LOCK, tip)
-        self._tables = lru_cache(maxsize=8)(self._read)  # one commit's new lock is the next's old
+        self._data = lru_cache(maxsize=8)(self._read)  # one commit's new lock is the next's old
         self.unread: set[str] = set()  # the versions that are no sound lock, and count as empty
 
     def steps(self) -> list[LockChange]:
@@ -49,32 +53,46 @@ class LockHistory:
 
     def _differences(self, old: str | None, new: str | None) -> list[Difference]:
         """Most commits change one table of many, so only those whose text differs are parsed."""
-        before, after = self._tables(old), self._tables(new)
         try:
-            sides = _entries(before - after, before), _entries(after - before, after)
+            before, after = _changed_tables(self._data(old), self._data(new))
+            sides = _entries(before - after), _entries(after - before)
         except LockError:
             sides = self._whole(old), self._whole(new)
         return diff(sides[0], sides[1].values())
 
-    def _read(self, blob: str | None) -> frozenset[bytes]:
-        data = self._history.read(blob, MAX_LOCK_BYTES) if blob else b""
-        return frozenset(data.removesuffix(b"\n").split(b"\n\n") if data else ())
+    def _read(self, blob: str | None) -> bytes:
+        return self._history.read(blob, MAX_LOCK_BYTES) if blob else b""
 
     def _whole(self, blob: str | None) -> dict[Key, Entry]:
         try:
-            return Lock(self._history.read(blob, MAX_LOCK_BYTES)).entries if blob else {}
+            return Lock(self._data(blob)).entries if blob else {}
         except LockError:
             self.unread.add(blob or "")
             return {}
 
 
-_PREAMBLES = {preamble(version).encode() for version in VERSIONS}
+def _changed_tables(old: bytes, new: bytes) -> tuple[set[bytes], set[bytes]]:
+    """The tables of two locks, less those at the start and the end that are the same in both."""
+    if not all(data.startswith(_PREAMBLES) for data in (old, new) if data):
+        raise LockError("the lock is not in our own layout")
+    shorter, view = min(len(old), len(new)), memoryview(new)
+    same_start = bisect_left(
+        range(1, shorter + 1), True, key=lambda n: not old.startswith(view[:n])
+    )
+    start = max(old.rfind(_GAP, 0, same_start), 0)
+    lengths = range(1, shorter - start + 1)
+    same_end = bisect_left(lengths, True, key=lambda n: not old.endswith(view[-n:]))
+    end = old.find(_GAP, len(old) - same_end)
+    dropped = len(old) - end if end >= 0 else 0
+    before, after = (
+        set(data[start : len(data) - dropped].removesuffix(b"\n").split(_GAP)) - {b"", *_PREAMBLES}
+        for data in (old, new)
+    )
+    return before, after
 
 
-def _entries(tables: frozenset[bytes], everything: frozenset[bytes]) -> dict[Key, Entry]:
-    """Raises LockError unless they are policies or level documents in a lock of our own layout."""
-    own = tables - _PREAMBLES
-    is_ours = not everything or not everything.isdisjoint(_PREAMBLES)
-    if not (is_ours and all(table.startswith((b'[policy."', b'[level."')) for table in own)):
+def _entries(tables: set[bytes]) -> dict[Key, Entry]:
+    """Raises LockError unless they are policies or level documents, which stand alone."""
+    if not all(table.startswith((b'[policy."', b'[level."')) for table in tables):
         raise LockError("these tables cannot be parsed apart from the rest")
-    return Lock(b"\n\n".join([preamble().encode(), *own]) + b"\n").entries if own else {}
+    return Lock(_GAP.join([preamble().encode(), *tables]) + b"\n").entries if tables else {}

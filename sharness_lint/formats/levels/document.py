@@ -79,7 +79,9 @@ def _is_too_deep(value: object) -> bool:
     for _ in range(MAX_DEPTH):
         inner = (v.values() if isinstance(v, dict) else v for v in layer)
         layer = [item for items in inner for item in items if isinstance(item, dict | list)]
-    return bool(layer)
+        if not layer:
+            return False
+    return True
 
 
 def _fields(members: dict[str, Any], above: Pointer) -> Iterator[tuple[str, object]]:

@@ -1,6 +1,7 @@
 """A site: a host and a port."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _LABEL = "(?!-)[a-z0-9-]{1,63}(?<!-)"
@@ -15,6 +16,7 @@ class WebSite(NamedTuple):
         return f"{self.host}:{self.port}"
 
 
+@lru_cache(maxsize=256)  # it is asked when a site is checked, and again when it is compiled
 def parse_site(text: str) -> WebSite | None:
     scheme, address = re.split(
         "(?<=^http://)|(?<=^https://)|^(?!https?://)", text.strip().lower(), maxsplit=1
