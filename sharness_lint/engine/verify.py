@@ -1,6 +1,7 @@
 """`verify`: whether some deployed files hold only policies that a lock approves."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -23,6 +24,10 @@ from sharness_lint.project.reads import FileKind
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.workspace import BareWorkspace
+
+_LIKE_CONFIG = re.compile(
+    r"[/\\](?:qed[._-](?:prod|dev|stag|test|local)\w*|[\w.-]+[._-]qed)\.ya?ml$"
+)
 
 
 class Verified(NamedTuple):
@@ -50,7 +55,9 @@ def verify(
         for entry in found.entries
         if not any(map(entry.same_as, approved[entry.key]))
     ]
-    for path in sorted({*found.unread, *found.paths(UNSEARCHED)}):
+    # No settings can declare a config of another name here, and qed may be given it.
+    configs = (p for p in discovery.targets() if _LIKE_CONFIG.search(p) and p not in found.roles)
+    for path in sorted({*found.unread, *found.paths(UNSEARCHED), *configs}):
         change = Change("wider", "coverage", "it may hold a policy, and cannot be read as one")
         reviews.append(PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path))
     return Verified(found, gains_first(reviews))

@@ -24,6 +24,8 @@ _TALK = re.compile(
     r"""(?i)(?<![^\s"'@])(?:echo|printf?|pgrep|pkill|grep|usage)[\s(:][^;&|`$]*$"""
     r"|^[\s-]*(?:name|description|title|summary|help)\s*[:=][^;&|`$]*$"
 )
+_ECHO = re.compile(r"""^[\s@]*echo +(?:"[^"`$]*|'[^']*)$""")
+_PASSED_ON = re.compile(r"\||>(?!&)")
 _MAY_LAUNCH = re.compile(r"(?i:launch|start|sandbox)|\b(?:run|contain)\b|[${%\0]|=-")
 
 
@@ -74,12 +76,22 @@ def is_another_program(text: str, at: int) -> bool:
     return bool(program) and program.isascii() and not _MAY_LAUNCH.search(program)
 
 
+def is_echoed(text: str, at: int) -> bool:
+    """Whether an offset lies in the quoted message of an `echo`, which goes to no pipe or file."""
+    before, rest = _line_around(text, at)
+    return bool(_ECHO.search(before)) and not _PASSED_ON.search(rest)
+
+
+def _line_around(text: str, at: int) -> tuple[str, str]:
+    before, after = text[max(at - _LONGEST, 0) : at], text[at : at + _LONGEST]
+    return before.rpartition("\n")[2], after.partition("\n")[0]
+
+
 def is_only_talk(text: str, at: int) -> bool:
-    """Whether the line around an offset prints, names or looks for a command."""
-    start = text.rfind("\n", max(at - _LONGEST, 0), at) + 1 or max(at - _LONGEST, 0)
-    rest = text[at : at + _LONGEST].partition("\n")[0]
-    is_said = _TALK.search(text[start:at]) and not re.search(r"\||>(?!&)", rest)
-    is_cited = text.endswith("`", 0, at) and re.search(r"""["']""", text[start:at])  # in a message
+    """Whether the line around an offset seems only to print, name or look for a command."""
+    before, rest = _line_around(text, at)
+    is_said = _TALK.search(before) and not _PASSED_ON.search(rest)
+    is_cited = before.endswith("`") and re.search(r"""["']""", before)  # in a message
     return bool(is_said or is_cited or re.fullmatch(r"qed \w+ --help\s*", rest))
 
 

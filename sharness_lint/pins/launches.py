@@ -6,7 +6,13 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from sharness_lint.core.source import Span
-from sharness_lint.pins.command import END_OF_OPTIONS, command_at, is_another_program, is_only_talk
+from sharness_lint.pins.command import (
+    END_OF_OPTIONS,
+    command_at,
+    is_another_program,
+    is_echoed,
+    is_only_talk,
+)
 from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, without_comments
 from sharness_lint.pins.keywords import MARKS
 from sharness_lint.pins.search import code_pins
@@ -68,7 +74,7 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     variables, done = Variables(text), 0
     launches: list[Launch] = []
     for anchor in _ANCHOR.finditer(text):
-        if anchor.start() >= done:
+        if anchor.start() >= done and not is_echoed(text, anchor.start()):
             start, done = command_at(text, anchor.start())
             launches += _of_command(text, (start, done), anchor.span(), variables)
     digits, ids = {launch.digits for launch in launches}, {own.locked_id for own in launches}

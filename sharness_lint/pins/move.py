@@ -12,6 +12,8 @@ def moved(text: str, moves: Mapping[Pin, str]) -> str:
     done = 0
     for pin, new in sorted(moves.items(), key=lambda move: move[0].span):
         start, end = pin.span
+        if start < done:  # in a long run of digits, two readings can overlap
+            continue
         characters = list(text[start:end])
         places = [found.start() for found in re.finditer("[0-9a-fA-F]", text[start:end])][-DIGITS:]
         digits = digits_of(new).upper() if pin.value[-DIGITS:].isupper() else digits_of(new)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _EVENT = re.compile(r'"([A-Z][a-z]+(?:[A-Z][a-z]+)*)"\s*:\s*\[')
+_SWITCHED_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 _EVERY_TOOL = {"", "*", ".*"}
 _BEFORE_EACH_TOOL = "PreToolUse"
 _NEAR = 20_000  # characters
@@ -27,6 +28,8 @@ def trigger_at(text: str, at: int) -> Trigger:
     if not events:
         return Trigger("", frozenset())
     event = events[-1]
+    if _SWITCHED_OFF.search(text):
+        return Trigger("never", frozenset())
     with suppress(ValueError, RecursionError, TypeError, AttributeError, KeyError):
         groups, _ = json.JSONDecoder().raw_decode(text, event.end() - 1)
         ours = [group for group in groups if "qed" in str(group["hooks"])]

@@ -52,6 +52,9 @@ RISKY = {
     "policy alias": ("v.yaml", ALIASED, "bot: *a", "bot: *b"),
     "alias above": ("v.yaml", ALIASED, "team: *x", "team: *y"),
     "patch": ("k.yaml", "a: 1", "a: 1", 'patch: |\n  data:\n    p.json: |\n      {"pbp": 1, "id": "web", "files": {}, "network": {"connect_tcp_ports": [443]}}'),
+    "respelled": ("a.sh", f"{PREFIX} python agent.py", f"{PREFIX} python", "uv run"),
+    "image default": ("c.yaml", f"a:\n  image: x\n  command: {PINNED}\n", f"  command: {PINNED}\n", ""),
+    "hooks off": ("s.json", HOOK, '{"hooks": {', '{"disableAllHooks": true, "hooks": {'),
     "config map": ("c.yaml", "data:\n  qed.yaml: |\n    mode: enforce\n", "enforce", "shadow"),
 }
 HARMLESS = {
@@ -71,6 +74,8 @@ HARMLESS = {
     "retired": ("a.sh", f"chmod +x ./agent\n{PINNED}", PINNED, 'echo "./agent is retired"'),
     "message": ("a.py", "x", "x", 'raise Error("first run `qed serve`")'),
     "far apart": ("a.js", "x", "x", "workspace({level: 4});" + " " * 5000 + "css({contain: 1})"),
+    "log line": ("a.sh", ADMIN, ADMIN, f'echo "Starting: sharness-ai run --policy admin.json"\n{ADMIN}'),
+    "test": ("t.py", "x", "x", 'assert p["pbp"] == 1 and p["network"] and p["files"]["write"]'),
     "braces": ("a.sh", OPEN('"$1"'), "$1", "${1}"),
     "mention": ("a.sh", f"cat web.json\n{PINNED}", "cat web", "cat admin"),
 }
@@ -183,3 +188,22 @@ def test_a_gain_has_to_be_routine_for_every_copy(team):
             )
         step()
     assert team.is_risky()
+
+
+@pytest.mark.parametrize(
+    ("of_prod", "read", "is_risky"),
+    [
+        ("", "/etc/acme", False),
+        ("strict = true", "/etc/acme", True),
+        (FORBIDDEN.replace("write", "read"), "/srv/db", True),
+    ],
+)
+def test_a_new_launch_is_held_to_the_settings_over_its_own_file(team, of_prod, read, is_risky):
+    team.project(".")
+    team.settings('routine = { read = ["/etc/acme"] }', "dev")
+    team.policy("dev/a.json", "a", read=[read])
+    if of_prod:
+        team.settings(of_prod, "prod")
+    team.start()
+    team.write("prod/run.sh", OPEN("../dev/a.json"))
+    assert team.is_risky() == is_risky

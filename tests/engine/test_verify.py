@@ -129,3 +129,11 @@ def test_a_yaml_merge_hides_no_grant(team, members, is_read):
     values = f"{anchors}policy: {{{members}, pbp: 1, id: a, network: none}}\n"
     result = team.lint("verify", "--lock", "policies.lock", "-", stdin=values.encode())
     assert result.status == 1 and ("+ write /" if is_read else "unread") in result.text
+
+
+def test_a_qed_config_of_another_name_is_not_passed_over(team):
+    team.policy("out/a.json", "a")
+    team.approve()
+    team.write("out/qed.prod.yaml", "mode: shadow\n")
+    result = team.lint("verify", "--lock", "policies.lock", "out")
+    assert result.status == 1 and "qed.prod.yaml: unread" in result.text

@@ -66,6 +66,9 @@ class Snapshot:
 
     def entry_of(self, review: PolicyReview) -> Entry | None:
         """The policy that a review is of, if this side has it."""
+        if review.policy_path:  # of a launch
+            started = self.entries_in(review.policy_path)
+            return next((entry for entry in started if entry.hash == review.new_hash), None)
         literals = (e for e in self.literals.get(review.path, ()) if e.hash == review.new_hash)
         entries = (*literals, *self.entries_in(review.path))
         return next((entry for entry in entries if entry.key == (review.kind, review.id)), None)

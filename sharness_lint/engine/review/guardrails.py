@@ -25,6 +25,7 @@ from sharness_lint.guardrails.exceptions import grant_of, lets_through
 from sharness_lint.guardrails.routine import declared_routine, is_listed
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.workspace import Site
 
 
 class GuardrailReview:
@@ -106,16 +107,35 @@ class GuardrailReview:
         copies = defaultdict(list)
         for copy in self._head.found.copies:
             copies[copy.hash].append(copy.path)
-        weighed = (routine.reweighed(review, copies[review.new_hash]) for review in marked)
+        weighed = (
+            routine.reweighed(review, [*copies[review.new_hash], *self._foreign_launch(review)])
+            for review in marked
+        )
         return [*offered, *map(self._with_breaches, weighed)]
 
+    def _foreign_launch(self, review: PolicyReview) -> list[str]:
+        """The path of a launch, if it lies under settings that its policy does not."""
+        if not review.policy_path:
+            return []
+        own, other = (self._site_now(path).layers for path in (review.path, review.policy_path))
+        return [review.path] if any(layer not in other for layer in own) else []
+
+    def _site_now(self, path: str) -> Site:
+        return self._latest.site_below(self._base.top, os.path.dirname(path))
+
     def _with_breaches(self, review: PolicyReview) -> PolicyReview:
-        """A gain that breaks the base's guardrails is risky, unless an exception names it."""
+        """A gain that breaks the base's guardrails is risky, unless an exception names it.
+
+        A launch is held to the guardrails over its own file.
+        """
         entry = self._head.entry_of(review)
         if not (entry and review.verdict in GAINS):
             return review
-        site = self._latest.site_below(self._base.top, os.path.dirname(entry.path))
-        rails = [*site.guardrails(entry.path), *self._base.discovery.linked_guardrails(entry.path)]
+        site = self._site_now(review.path)
+        rails = [*site.guardrails(review.path), *self._base.discovery.linked_guardrails(entry.path)]
+        if review.policy_path:  # the policy's own have been applied to it
+            own = self._site_now(entry.path).guardrails(entry.path)
+            rails = [rail for rail in site.guardrails(review.path) if rail not in own]
         risks: dict[str | None, Risk] = {
             fault.grant.text if fault.grant else None: Risk(fault.rule, fault.message)
             for fault in self._latest_guard.unnamed_breaches(site, entry, rails)

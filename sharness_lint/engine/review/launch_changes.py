@@ -14,8 +14,10 @@ from sharness_lint.engine.review.started import IS_EXCLUDED, NOT_LOCKED, Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unconfined import (
     added_commands,
+    has_same_program,
     is_block_still_there,
     is_still_named,
+    leaves_a_command,
 )
 from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
@@ -29,6 +31,9 @@ _UNPINNED = {
     COMPUTED: "its pin is now computed from the file that it checks",
     FROM_OUTSIDE: "its pin now comes from a variable that this file does not set",
 }
+
+
+_UNKNOWN_CONFIG = "its config is missing, or is neither qed.yaml nor declared in [[bundles]]"
 
 
 class LaunchChanges:
@@ -108,7 +113,7 @@ class LaunchChanges:
 
     def of_new(self, new: Started, *, is_successor: bool = False) -> list[Change]:
         if not new.entry and new.launch.program == "qed":
-            why = "its config is not there" if new.launch.policy else "it has no --config"
+            why = _UNKNOWN_CONFIG if new.launch.policy else "it has no --config"
             return [_risky(f"qed runs with none of the rules: {why}")]
         if not new.entry:
             return [_flawed(new)]
@@ -139,14 +144,12 @@ class LaunchChanges:
             return runs_alone
         if not (file := self._new_texts.get(old.path)):
             return None
-        if launch.runs:
-            has_other_launcher = any(own.launch.runs == launch.runs for own in others)
-            if not has_other_launcher and is_still_named(
-                launch.runs, self._old_texts[old.path], file
-            ):
+        if launch.runs and all(own.launch.runs != launch.runs for own in others):
+            is_respelled = has_same_program(launch.runs, self._added_commands(old.path, old.path))
+            if is_respelled or is_still_named(launch.runs, self._old_texts[old.path], file):
                 return runs_alone
-        elif launch.is_prefix and is_block_still_there(launch, file):
-            return "the command that came after it now runs with no launcher"
+        if leaves_a_command(launch) and is_block_still_there(launch, file):
+            return "what it stood in is still there, and now runs with no launcher"
         # A lone hash, or a lone --config, was only a part of a command that we cannot see.
         is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
         has_policy = old.entry and old.entry.key in self._keys_at_head

@@ -10,6 +10,8 @@ from sharness_lint.pins.context import without_comments
 from sharness_lint.pins.launches import Launch, command_words
 
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
+_RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
+_SERVICE_KEY = re.compile(r"(?:command|entrypoint):")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
 
 
@@ -20,6 +22,25 @@ def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[st
         for files in (olds, news)
     )
     return set(after - before) - {""}
+
+
+def has_same_program(command: str, others: Iterable[str]) -> bool:
+    """Whether another command runs the same script, as `uv run a.py` does for `python a.py`."""
+    names = (word.rpartition("/")[2] for word in command.split())
+    name = next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
+    pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w./:-])")
+    return bool(name) and any(
+        (found := pattern.search(other))
+        and "--policy" not in other
+        and not is_only_talk(other, found.start())
+        for other in others
+    )
+
+
+def leaves_a_command(launch: Launch) -> bool:
+    """Whether something else is run without this launch: what it wrapped, or an image's default."""
+    is_of_service = launch.program == "launcher" and _SERVICE_KEY.match(launch.nesting[-1])
+    return launch.is_prefix or bool(is_of_service and len(launch.nesting) > 1)
 
 
 def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:

@@ -14,6 +14,7 @@ _PBP = re.compile(
     rf"""(?:(?P<quoted>{_QUOTE})|(?<![\w$/-]))pbp(?(quoted)(?:{_QUOTE}|,)\]?\s*(?::=?|=>?|,)?|\s*(?::=?|=>?))"""
     rf"""\s*(?:{_QUOTE})?(?P<is_one>1(?![\w.]\w|\d))?"""
 )
+_LOOKED_UP = re.compile(r"""(?<=[\w)\]]\[)["']pbp["']\](?!\s*=[^=])""")  # as in a test
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
 _SECOND_KEYS = ("files", "network", "contain", "blanks", "rows", "hosts")
 _HIGH_LEVEL = re.compile(r"""level(?<!\wlevel)\\*["']?\s*[:=]\s*[45]\b""")
@@ -53,6 +54,7 @@ def _has_policy_keys(text: str) -> bool:
         if mark["is_one"]
         else is_near("files", mark) and is_near("network", mark)
         for mark in _PBP.finditer(text)
+        if not _LOOKED_UP.match(text, mark.start())
     )
 
 

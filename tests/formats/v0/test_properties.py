@@ -183,3 +183,7 @@ def test_lists_that_are_not_searched_have_no_overlap(read, write, programs):
 def test_any_bytes_as_a_level_document_or_another_file(reader, data):
     seeds = [path.read_bytes() for path in sorted((ROOT / "fuzz/seeds" / reader).iterdir())]
     getattr(invariants, reader)(data.draw(damaged(st.sampled_from(seeds), YAML_SPLINTERS)))
+
+
+def test_pins_that_overlap_are_moved_once():
+    invariants.text(b"--expect-hash " + b"a" * 68)
