@@ -6,6 +6,7 @@ from sharness_lint.formats.v0.coverage import covers
 _STATE_PARTS = [
     (owner, path.split("/")) for owner, paths in places.HOST_STATE.items() for path in paths.split()
 ]
+_STATE_STARTS = {"/".join(parts[:3]) for _, parts in _STATE_PARTS}
 _DEEPEST_STATE = max(len(parts) for _, parts in _STATE_PARTS)
 _RUNNERS = {name: runner for runner, names in places.RUN_LATER.items() for name in names.split()}
 # A folder such as .git holds one of the above, though not all that is in it does.
@@ -38,6 +39,8 @@ def controlled_through(path: str) -> list[str]:
     if not path.startswith(("/var", "/run")):
         return []
     names = (path.removeprefix("/var") if covers("/var/run", path) else path).split("/")
+    if "/".join(names[:3]) not in _STATE_STARTS and len(names) > 2:
+        return []
     left = _STATE_PARTS
     for depth, name in enumerate(names[1:], start=1):
         left = [

@@ -24,7 +24,9 @@ _is_ordinary = re.compile(
 ).fullmatch
 # A quicker one, for a path that no rule has a word on in any list.
 _KNOWN_TOPS = "|".join([*places.SYSTEM, "/root", "/home", "/var", "/run", "/tmp"])
-_is_plainest = re.compile(rf"(?!{_KNOWN_TOPS})/[0-9A-Za-z_/-]+").fullmatch
+_is_plainest = re.compile(
+    rf"(?!{_KNOWN_TOPS})/[0-9A-Za-z_/-]+(?:(?<!/)\.(?!sock|yaml|lock)[0-9A-Za-z_/-]+)*"
+).fullmatch
 
 Problem = tuple[Rule, str, str]
 

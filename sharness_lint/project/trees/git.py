@@ -42,7 +42,8 @@ class GitTree(Tree):
 
     @cached_property
     def _folders(self) -> set[str]:
-        root, parents = self.repository.root, set(map(os.path.dirname, self._kinds))
+        root = self.repository.root
+        parents = {path.rpartition(os.sep)[0] for path in self._kinds}
         return {root, *(folder for parent in parents for folder in upward(parent, root))}
 
     def _is_inside(self, path: str) -> bool:
