@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -84,11 +85,17 @@ class Folder:
         self.write(name, self.read(name).replace(old, new))
 
     def run(self, *command, cwd=".", stdin=b"", env=None, **options):
+        variables = environment(**{**self.variables, **(env or {})})
+        if os.name == "nt" and not options.get("shell"):  # it would search our PATH, not this one
+            program = shutil.which(command[0], path=variables["PATH"])
+            if not program and command[0] in ("sh", "bash"):
+                pytest.skip("needs a POSIX shell")
+            command = program or command[0], *command[1:]
         done = subprocess.run(
             command[0] if options.get("shell") else command,
             cwd=self / cwd,
             input=stdin,
-            env=environment(**{**self.variables, **(env or {})}),
+            env=variables,
             capture_output=True,
             timeout=300,
             check=False,

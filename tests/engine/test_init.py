@@ -123,7 +123,7 @@ def test_the_next_steps_stage_the_policies_that_git_lacks(fresh):
     fresh.save()
     fresh.write("new/a b.json", policy("new"))
     fresh.write("new/other.json", "{}")
-    assert "  git add -- 'new/a b.json'\n" in fresh.lint("init").out
+    assert "  git add -- 'new/a b.json'\n" in fresh.lint("init").out.replace('"', "'")
     fresh.save()
     for number in range(21):
         fresh.write(f"new/{number}.json", policy(f"p{number}"))

@@ -1,6 +1,7 @@
 """Real commits, under real pre-commit and prek, with the hook installed from its manifest."""
 
 import json
+import os
 import re
 import shutil
 
@@ -16,6 +17,8 @@ WIDER = policy("a", write=["/srv"])
 @pytest.fixture(scope="session")
 def hook_source(tmp_path_factory):
     """The working tree as a repository of its own, with the runners' caches beside it."""
+    if "RELAY" in os.environ:
+        pytest.skip("under Wine, git is Linux's, and cannot start a Windows hook")
     home = tmp_path_factory.mktemp("hooks")
     source = Folder(home / "source")
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".pre-commit-hooks.yaml"):
