@@ -14,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes or a POSIX shell")
 
 
+IS_WINE = "RELAY" in os.environ  # .ci/wine/run sets it
+
+
 def environment(**extra):
     """Ours, less whatever would tie a child to the surrounding repository, hook or terminal."""
     outside = ("GIT_", "PRE_COMMIT", "GITHUB_", "GITLAB_", "CI_", "SHARNESS_LINT_")
@@ -90,6 +93,8 @@ class Folder:
             program = shutil.which(command[0], path=variables["PATH"])
             if not program and command[0] in ("sh", "bash"):
                 pytest.skip("needs a POSIX shell")
+            if IS_WINE and command[0] in ("prek", "lint-imports"):
+                pytest.skip("it needs a library that Wine lacks")
             command = program or command[0], *command[1:]
         done = subprocess.run(
             command[0] if options.get("shell") else command,

@@ -1,5 +1,6 @@
 """Through the real flake8 executable."""
 
+import os
 import re
 
 import pytest
@@ -16,7 +17,10 @@ def flake8(folder, *arguments, **options):
     result = folder.run("flake8", "--select=PBP,E9", *arguments, **options)
     assert result.status == bool(result.out) and not result.err, result
     found = re.findall(r"(?m)^(.*?):(\d+):(\d+): (\w+) ", result.out)
-    return [(name.removeprefix("./"), int(line), int(col), code) for name, line, col, code in found]
+    return [
+        (name.removeprefix("." + os.sep), int(line), int(col), code)
+        for name, line, col, code in found
+    ]
 
 
 def marked(folder, source):

@@ -1,5 +1,6 @@
 import shutil
 import sys
+from importlib import import_module
 
 import pytest
 from support import ROOT, policy
@@ -25,7 +26,10 @@ def test_imports_point_downward(folder, module, line, status):
 
 
 def test_every_rule_is_listed_in_order():
-    modules = [module for name, module in sys.modules.items() if name.startswith("sharness_lint.")]
+    paths = (
+        path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("sharness_lint/**/*rules.py")
+    )
+    modules = [import_module(".".join(path.parts)) for path in paths]
     defined = {rule for m in modules for rule in vars(m).values() if isinstance(rule, Rule)}
     assert list(all_rules()) == sorted(defined)
 

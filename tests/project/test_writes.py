@@ -135,7 +135,7 @@ def test_locks_at_once_leave_a_complete_lock(folder):
 
 
 ODD_FILES = {
-    "pipe": lambda path: os.mkfifo(path),
+    "pipe": getattr(os, "mkfifo", None),
     "dangling": lambda path: path.symlink_to("nowhere"),
     "looping": lambda path: path.symlink_to(path.name),
     "device": lambda path: path.symlink_to("/dev/zero"),

@@ -1,13 +1,12 @@
 """Real commits, under real pre-commit and prek, with the hook installed from its manifest."""
 
 import json
-import os
 import re
 import shutil
 
 import pytest
 from bundles import dump, rule, write_bundle
-from support import ROOT, Folder, policy, posix_only
+from support import IS_WINE, ROOT, Folder, policy, posix_only
 
 LOCK = "policies.lock"
 BAD = policy("bad", read=["data"])
@@ -17,7 +16,7 @@ WIDER = policy("a", write=["/srv"])
 @pytest.fixture(scope="session")
 def hook_source(tmp_path_factory):
     """The working tree as a repository of its own, with the runners' caches beside it."""
-    if "RELAY" in os.environ:
+    if IS_WINE:
         pytest.skip("under Wine, git is Linux's, and cannot start a Windows hook")
     home = tmp_path_factory.mktemp("hooks")
     source = Folder(home / "source")
