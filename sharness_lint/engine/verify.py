@@ -25,6 +25,7 @@ from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.workspace import BareWorkspace
 
+_BACKUP = re.compile(r"\.json(?:~|\.bak|\.orig|\.tmp)$")
 _LIKE_CONFIG = re.compile(
     r"[/\\](?:qed[._-](?:prod|dev|stag|test|local)\w*|[\w.-]+[._-]qed)\.ya?ml$"
 )
@@ -46,6 +47,9 @@ def verify(
     named = [absolute(name) for name in names if name not in streams]
     for path in (*unsaved, *named):
         _add(discovery, path)
+    for scope in discovery.scopes:  # a launcher can be given a backup as well as any other file
+        backups = (target for path, target in scope.targets.items() if _BACKUP.search(path))
+        scope.targets |= {target.path: target._replace(by_name=True) for target in backups}
     found = total(take_inventory(discovery, options, Needs(advice=True, guardrails=True), []))
     approved: dict[Key, list[Entry]] = defaultdict(list)
     for entry in (entry for lock in locks for entry in lock.entries.values()):

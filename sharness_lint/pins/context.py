@@ -25,6 +25,7 @@ _ASSIGNMENT = re.compile(
 _REFERENCE = re.compile(
     r"\$\{\{ *\w+\.(\w+) *\}\}|\$[{(]?(\w+)[})]?|\{(\w+)\}|%(\w+)%|(?<![^\s(])(\w+)(?![^\s,)])"
 )
+_OBJECT_NAME = re.compile(r"(?ms)^metadata:.{0,500}?(?:^  |[{,] *)name: *([\w.-]+)")
 _MOST_VALUES = 8
 _HOPS = 3
 
@@ -87,15 +88,19 @@ class Nesting:
     def __init__(self, text: str) -> None:
         self._text = text
         self._at = 0
+        self._document = ""  # the name of the Kubernetes object
         self._open: list[tuple[int, str]] = []  # the indentation and the text of each outer line
 
     def above(self, offset: int) -> tuple[str, ...]:
         """The lines that an offset is indented under, and the start of its own. Ask in order."""
         start = self._text.rfind("\n", 0, offset) + 1
+        for name in _OBJECT_NAME.finditer(self._text, self._at, start):
+            self._document = name[1]
         for line in filter(str.strip, self._text[self._at : start].splitlines()):
             self._open = [*self._outside(line), (_depth(line), line.strip()[:80])]
         self._at, own = start, self._text[start:offset]
-        return *(text for _, text in self._outside(own)), own.strip()[-80:]
+        outer = (self._document, *(text for _, text in self._outside(own)))
+        return *filter(None, outer), own.strip()[-80:]
 
     def _outside(self, line: str) -> list[tuple[int, str]]:
         return [outer for outer in self._open if outer[0] < _depth(line)]

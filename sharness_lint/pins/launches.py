@@ -33,6 +33,15 @@ _QED_DECIDING = re.compile(
 )
 _QED = re.compile(rf"(?<![\w.-])qed{_GAP}[a-z]+(?![\w./-])")
 _ANCHOR = re.compile(rf"--(?:policy|expect-hash|config|agent)(?![\w-])|{_QED_DECIDING.pattern}")
+# Each with the values that weaken nothing, or None if it takes no value.
+_QED_SWITCHES = {
+    "--dev": None,
+    "--allow-non-loopback": None,
+    "--host": ("127.0.0.1", "localhost", "::1"),
+    "--fail-mode": ("closed",),
+    "--enforcement": ("enforcing",),
+    **dict.fromkeys(("--env", "--dir", "--mandate", "--issuer"), ()),
+}
 _OUR_FLAGS = re.compile(r"--(?:policy|expect-hash|agent)\b")
 _LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{_GAP}(?:run|contain)\b")
 _NO_LAUNCH = re.compile(r"sharness[-_]lint\W+(?:hash\W+--expect-hash|verify)")
@@ -55,6 +64,7 @@ class Launch(NamedTuple):
     locked_id: str = ""  # in `hash --locked ID`
     is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
     other_rules: str = ""  # qed's own --policy, which replaces the config's rules
+    switches: frozenset[str] = frozenset()  # qed's other flags that bear on what it lets through
     runs: str = ""  # the command that it confines
     has_variable: bool = False  # `policy` was filled in
     is_prefix: bool = False  # it ends in `--`, so that command stands somewhere else
@@ -148,8 +158,17 @@ def _of_qed(
         is_certain=launch.is_certain and bool(command),
         trigger=trigger if command and command["verb"] == "hook" else None,
         other_rules=_value(options, "--policy") or "",
+        switches=frozenset(_qed_switches(options[command.end() :]) if command else ()),
     )
     return (launch._replace(policy=file) for file in variables.filled(config or ""))
+
+
+def _qed_switches(options: str) -> Iterator[str]:
+    for flag, safe_values in _QED_SWITCHES.items():
+        if (value := _value(options, flag)) is not None:
+            first_word = "" if safe_values is None else command_words(value).partition(" ")[0]
+            if first_word not in (safe_values or ()):
+                yield f"{flag} {first_word}".strip()
 
 
 def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:

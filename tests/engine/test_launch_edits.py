@@ -18,6 +18,7 @@ y: &y {policy: &b {pbp: 1, id: b, files: {write: [/etc]}, network: none}}
 bot: *a
 team: *x
 """
+OBJECT = "---\nmetadata:\n  name: {}\nspec:\n  command: {}\n".format
 SWAP = "web.json", "admin.json"
 
 # fmt: off
@@ -55,6 +56,11 @@ RISKY = {
     "respelled": ("a.sh", f"{PREFIX} python agent.py", f"{PREFIX} python", "uv run"),
     "image default": ("c.yaml", f"a:\n  image: x\n  command: {PINNED}\n", f"  command: {PINNED}\n", ""),
     "hooks off": ("s.json", HOOK, '{"hooks": {', '{"disableAllHooks": true, "hooks": {'),
+    "qed dev": ("a.sh", "qed serve --config qed.yaml", "serve", "serve --dev"),
+    "qed fails open": ("s.json", '{"command": "qed hook x --fail-mode closed --config qed.yaml"}', "closed", "open"),
+    "qed env": ("a.sh", "qed hook x --env prod --config qed.yaml", "--env prod ", ""),
+    "same name": ("Dockerfile", "COPY web.json /app/web.json\nCMD " + OPEN("web.json"), "COPY ", "COPY samples/"),
+    "objects": ("k.yaml", OBJECT("a", PINNED) + OBJECT("b", ADMIN), OBJECT("a", PINNED) + OBJECT("b", ADMIN), OBJECT("a", ADMIN) + OBJECT("b", PINNED)),
     "config map": ("c.yaml", "data:\n  qed.yaml: |\n    mode: enforce\n", "enforce", "shadow"),
 }
 HARMLESS = {
@@ -76,6 +82,7 @@ HARMLESS = {
     "far apart": ("a.js", "x", "x", "workspace({level: 4});" + " " * 5000 + "css({contain: 1})"),
     "log line": ("a.sh", ADMIN, ADMIN, f'echo "Starting: sharness-ai run --policy admin.json"\n{ADMIN}'),
     "test": ("t.py", "x", "x", 'assert p["pbp"] == 1 and p["network"] and p["files"]["write"]'),
+    "qed port": ("a.sh", "qed serve --dev --config qed.yaml", "--dev", "--port 9 --host localhost"),
     "braces": ("a.sh", OPEN('"$1"'), "$1", "${1}"),
     "mention": ("a.sh", f"cat web.json\n{PINNED}", "cat web", "cat admin"),
 }
@@ -86,7 +93,8 @@ HARMLESS = {
 def policies(team):
     write_bundle(team, rule("OPS-DNS-001"))
     team.settings('\nexclude = ["samples"]')
-    team.policy("samples/all.json", "all", write=["/"])
+    for name in ("all", "web"):
+        team.policy(f"samples/{name}.json", name, write=["/"])
     for path, name in (("web.json", "web"), ("prod/p.json", "prod")):
         team.policy(path, name, write=["/srv/web"])
     for path, name in (("admin.json", "admin"), ("dev/p.json", "dev")):
@@ -207,3 +215,28 @@ def test_a_new_launch_is_held_to_the_settings_over_its_own_file(team, of_prod, r
     team.start()
     team.write("prod/run.sh", OPEN("../dev/a.json"))
     assert team.is_risky() == is_risky
+
+
+@pytest.mark.parametrize("names", [("web", "admin"), ("admin", "web")])
+def test_a_manifest_that_is_split_is_paired_by_name(policies, names):
+    policies.write("k.yaml", OBJECT("a", OPEN("web.json")) + OBJECT("b", OPEN("admin.json")))
+    policies.start()
+    (policies / "k.yaml").unlink()
+    for file, own, name in zip("zy", "ab", names, strict=True):
+        policies.write(f"k8s/{file}.yaml", OBJECT(own, OPEN(f"{name}.json")))
+    assert policies.is_risky() == (names[0] == "admin")
+
+
+def test_an_agent_does_not_load_its_settings_under_another_name(policies):
+    policies.write(".claude/settings.json", HOOK)
+    policies.start()
+    policies.git("mv", ".claude/settings.json", ".claude/settings.json.disabled")
+    assert policies.is_risky()
+
+
+def test_a_new_policy_does_not_take_its_launch_out_from_under_a_guardrail(policies):
+    policies.settings(FORBIDDEN + 'policies = ["prod/**"]')
+    policies.start()
+    policies.policy("db.json", "db", write=["/srv/db"])
+    policies.write("prod/run.sh", OPEN("db.json"))
+    assert policies.is_risky()

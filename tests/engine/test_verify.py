@@ -137,3 +137,11 @@ def test_a_qed_config_of_another_name_is_not_passed_over(team):
     team.write("out/qed.prod.yaml", "mode: shadow\n")
     result = team.lint("verify", "--lock", "policies.lock", "out")
     assert result.status == 1 and "qed.prod.yaml: unread" in result.text
+
+
+def test_a_backup_is_verified_too(team):
+    team.policy("out/a.json", "a")
+    team.approve()
+    team.policy("out/b.json.bak", "b", write=["/"])
+    result = team.lint("verify", "--lock", "policies.lock", "out")
+    assert result.status == 1 and "+ write /" in result.text

@@ -113,12 +113,15 @@ class GuardrailReview:
         )
         return [*offered, *map(self._with_breaches, weighed)]
 
+    def has_other_settings(self, launcher: str, policy: str) -> bool:
+        """Whether a launch lies under settings or a guardrail that its policy does not."""
+        own, other = self._site_now(launcher), self._site_now(policy)
+        rails = set(own.guardrails(launcher)).difference(other.guardrails(policy))
+        return bool(rails) or any(layer not in other.layers for layer in own.layers)
+
     def _foreign_launch(self, review: PolicyReview) -> list[str]:
-        """The path of a launch, if it lies under settings that its policy does not."""
-        if not review.policy_path:
-            return []
-        own, other = (self._site_now(path).layers for path in (review.path, review.policy_path))
-        return [review.path] if any(layer not in other for layer in own) else []
+        is_foreign = review.policy_path and self.has_other_settings(review.path, review.policy_path)
+        return [review.path] if is_foreign else []
 
     def _site_now(self, path: str) -> Site:
         return self._latest.site_below(self._base.top, os.path.dirname(path))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import Change, PolicyReview
 from sharness_lint.core.entry import Key
+from sharness_lint.core.paths import common_ending
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.baselines import changes_between, succession
 from sharness_lint.engine.review.sides import Sides
@@ -98,6 +99,17 @@ class LaunchChanges:
             launch.trigger and launch.trigger.covers(old.launch.trigger)
         ):
             yield "qed's hook is no longer asked before all that it was"
+        if (
+            old.launch.trigger
+            and old.launch.trigger.event
+            and common_ending(old.path, new.path) < 2
+        ):
+            yield "the file with qed's hook has another name, which the agent may not load"
+        for switch in sorted(launch.switches - old.launch.switches):
+            yield f"qed now has {word(switch)}, which can let more through"
+        for switch in sorted(old.launch.switches - launch.switches):
+            if switch.startswith(("--env", "--mandate")):
+                yield f"qed no longer has {word(switch)}, so fewer rules may apply"
         if launch.other_rules not in ("", old.launch.other_rules):
             yield "qed's --policy now replaces the rules of its config"
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
@@ -123,7 +135,10 @@ class LaunchChanges:
             risks.append(_flawed(new))
         if new.launch.other_rules:
             risks.append(_risky("qed's --policy replaces the rules of its config"))
-        if has_own_review and not risks:
+        is_foreign = self._guardrails and self._guardrails.has_other_settings(
+            new.path, new.entry.path
+        )
+        if has_own_review and not (risks or is_foreign):
             return []
         grants = new.entry.as_added().changes if new.entry.kind in DOCUMENT_KINDS else []
         lead = Change("wider", "launch", f"it starts {word(new.name)}", is_routine=True)

@@ -29,6 +29,11 @@ _TRAITS: list[Callable[[Started], Hashable]] = [
     lambda s: (s.path, s.launch.runs, s.launch.program) if s.launch.runs else None,
     lambda s: (s.path, s.identity),
     lambda s: (s.path, s.launch.program == "qed"),
+    lambda s: (os.path.basename(s.path), s.launch.nesting, s.launch.runs, s.identity),
+    lambda s: (os.path.basename(s.path), s.launch.nesting, s.launch.runs, s.launch.program),
+    lambda s: (s.launch.nesting, s.launch.runs, s.identity),
+    lambda s: (s.launch.nesting, s.launch.runs, s.launch.program) if s.launch.runs else None,
+    lambda s: (s.launch.runs, s.identity),
     lambda s: (s.launch.runs, s.launch.program) if s.launch.runs else None,
     lambda s: s.identity,
 ]
@@ -74,8 +79,14 @@ class LaunchReviewer:
     def _of_mentions(self) -> Iterator[PolicyReview]:
         """The lines, such as a COPY, that now name another policy for an unpinned launch to get."""
         base, head = self._sides.base, self._sides.head
-        launched = {(own.path, own.identity) for own in self._after}
-        launched_before = {(own.path, own.identity) for own in self._before}
+        launched = {(own.path, own.entry) for own in self._after}
+        launched_before = {(own.path, own.entry) for own in self._before}
+        unpinned = {
+            (own.path, os.path.basename(name))
+            for own in self._after
+            for name in own.launch.files()[:1]
+            if own.launch.pin != PINNED
+        }
         steerable_files = {own.path for own in self._after if own.is_steerable}
         if not any(b".json" in file.data for file in self._news.values()):
             return
@@ -86,10 +97,11 @@ class LaunchReviewer:
         for old, new in matched(olds, news, _TRAITS_OF_MENTIONS):
             if not new or (old and self._changes.is_same_policy(old, new)):
                 continue
-            was_launched = not old or (old.path, old.identity) in launched_before
-            if was_launched and (new.path, new.identity) in launched:
+            was_launched = not old or (old.path, old.entry) in launched_before
+            if was_launched and (new.path, new.entry) in launched:
                 continue  # the review of the launch itself covers it
-            if old and (steerable_files or self._has_steerable_launch):
+            is_copied_over = (new.path, os.path.basename(new.launch.policy)) in unpinned
+            if old and (is_copied_over or steerable_files or self._has_steerable_launch):
                 yield from _review("changed", self._changes.of_changed(old, new), old, new)
             elif new.path in steerable_files:
                 yield from _review("added", self._changes.of_new(new), None, new)
