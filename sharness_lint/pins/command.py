@@ -11,6 +11,7 @@ _ONE_WORD = re.compile(
     r"""\s*(?:- +(?:(?:\{\{.*?\}\}|\S)+|"[^"]*"|'[^']*')|<string>.*</string>)\s*(?:#.*)?"""
 )
 _KEY = re.compile(r"""\s*(?:- +)?(["']?)(?!sha256:)\w[\w.-]*\1\s*[:=]""")
+_CALL = re.compile(r"\s*[\w.]+\([\w. /]*\),")  # such as str(POLICY),
 _FLAG = re.compile(r"--policy\b|--expect-hash\b")
 # A bar or a semicolon inside $(...), {{...}} or an XML entity ends no command.
 _SEPARATOR = re.compile(r"\$\([^()]*\)|\{\{.*?\}\}|&\w+;|(&&|\|\||[;|])")
@@ -54,7 +55,8 @@ def _join(line: str, following: str, flags: set[str], new_line: str) -> bool:
     if line.endswith(("\\", " `", "^")) or following.lstrip().startswith("--"):
         is_joined = following.strip() != "---"
     elif line.endswith((",", "[", "(")):
-        is_next_item = line.endswith(("],", "},", "),")) and not line.endswith('"),')
+        is_argument = line.endswith('"),') or _CALL.fullmatch(line)
+        is_next_item = line.endswith(("],", "},", "),")) and not is_argument
         is_joined = not (_KEY.match(following) or is_next_item or flags.intersection(own))
     else:
         is_joined = bool(

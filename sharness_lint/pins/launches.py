@@ -173,6 +173,8 @@ def _qed_switches(options: str) -> Iterator[str]:
 
 def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
     policy, pin = _value(options, "--policy"), _value(options, "--expect-hash")
+    if re.search(r"\$\{\w+:?\+[\"']?--expect-hash", options):  # only where some variable is set
+        pin = ""
     is_named = bool(_LAUNCHER.search(options))
     is_ours = pin and not is_another_program(options, options.index("--expect-hash"))
     if policy is None and not (is_named or is_ours):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _EVENT = re.compile(r'"([A-Z][a-z]+(?:[A-Z][a-z]+)*)"\s*:\s*\[')
 _SWITCHED_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
+_NEVER = "never"
 _EVERY_TOOL = {"", "*", ".*"}
 _BEFORE_EACH_TOOL = "PreToolUse"
 _NEAR = 20_000  # characters
@@ -29,10 +30,15 @@ def trigger_at(text: str, at: int) -> Trigger:
         return Trigger("", frozenset())
     event = events[-1]
     if _SWITCHED_OFF.search(text):
-        return Trigger("never", frozenset())
+        return Trigger(_NEVER, frozenset())
     with suppress(ValueError, RecursionError, TypeError, AttributeError, KeyError):
         groups, _ = json.JSONDecoder().raw_decode(text, event.end() - 1)
-        ours = [group for group in groups if "qed" in str(group["hooks"])]
+        # Nothing waits for the answer of a hook that is async.
+        ours = [
+            g for g in groups if any("qed" in str(h) and not h.get("async") for h in g["hooks"])
+        ]
+        if not ours:
+            return Trigger(_NEVER, frozenset())
         tools = {tool for group in ours for tool in group.get("matcher", "").split("|")}
         return Trigger(event[1], frozenset() if tools & _EVERY_TOOL else frozenset(tools))
     return Trigger(event[1], frozenset())

@@ -61,6 +61,9 @@ RISKY = {
     "qed env": ("a.sh", "qed hook x --env prod --config qed.yaml", "--env prod ", ""),
     "same name": ("Dockerfile", "COPY web.json /app/web.json\nCMD " + OPEN("web.json"), "COPY ", "COPY samples/"),
     "objects": ("k.yaml", OBJECT("a", PINNED) + OBJECT("b", ADMIN), OBJECT("a", PINNED) + OBJECT("b", ADMIN), OBJECT("a", ADMIN) + OBJECT("b", PINNED)),
+    "async": ("s.json", HOOK, '"command"', '"async": true, "command"'),
+    "optional pin": ("a.sh", PINNED, "--expect-hash WEB", "${CI:+--expect-hash WEB}"),
+    "config elsewhere": ("a.sh", "qed serve --config qed.yaml", "qed.yaml", "/tmp/qed.yaml"),
     "config map": ("c.yaml", "data:\n  qed.yaml: |\n    mode: enforce\n", "enforce", "shadow"),
 }
 HARMLESS = {
@@ -83,6 +86,11 @@ HARMLESS = {
     "log line": ("a.sh", ADMIN, ADMIN, f'echo "Starting: sharness-ai run --policy admin.json"\n{ADMIN}'),
     "test": ("t.py", "x", "x", 'assert p["pbp"] == 1 and p["network"] and p["files"]["write"]'),
     "qed port": ("a.sh", "qed serve --dev --config qed.yaml", "--dev", "--port 9 --host localhost"),
+    "project folder": ("s.json", HOOK, "qed.yaml", '\\"$CLAUDE_PROJECT_DIR/qed.yaml\\"'),
+    "workdir": ("Dockerfile", "WORKDIR /app\nCMD qed serve --config qed.yaml", "qed.yaml", "/app/qed.yaml"),
+    "pin in a unit": ("a.service", f"ExecStart={ADMIN}", f"ExecStart={ADMIN}", "Environment=PIN=ADMIN\nExecStart=" + ADMIN.replace("ADMIN", "${PIN}")),
+    "switched off": ("a.sh", PINNED, PINNED, f'# {PINNED}\necho "it is off; run ./agent by hand"'),
+    "constants": ("a.py", f"run({LISTED})", f"run({LISTED})", 'P = ROOT / "web.json"\nH = "WEB"\nrun(' + LISTED.replace('"web.json"', "str(P)").replace('"WEB"', "H") + ")"),
     "braces": ("a.sh", OPEN('"$1"'), "$1", "${1}"),
     "mention": ("a.sh", f"cat web.json\n{PINNED}", "cat web", "cat admin"),
 }
@@ -239,4 +247,12 @@ def test_a_new_policy_does_not_take_its_launch_out_from_under_a_guardrail(polici
     policies.start()
     policies.policy("db.json", "db", write=["/srv/db"])
     policies.write("prod/run.sh", OPEN("db.json"))
+    assert policies.is_risky()
+
+
+def test_another_program_does_not_inherit_the_policy_of_a_deleted_launch(policies):
+    policies.write("backup.sh", OPEN("admin.json"))
+    policies.start()
+    (policies / "backup.sh").unlink()
+    policies.write("bot.sh", OPEN("admin.json").replace("agent", "chatbot"))
     assert policies.is_risky()

@@ -1,5 +1,6 @@
 """What it means for access that a launch is new, changed or gone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -34,6 +35,7 @@ _UNPINNED = {
 }
 
 
+_WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
 _UNKNOWN_CONFIG = "its config is missing, or is neither qed.yaml nor declared in [[bundles]]"
 
 
@@ -51,6 +53,7 @@ class LaunchChanges:
         self._old_texts, self._new_texts = texts
         self._added_policies = {(r.path, r.id) for r in policy_reviews if r.status == "added"}
         self._pinned = {own.identity for own in after if own.launch.pin == PINNED}
+        self._passed_in = {own.identity for own in after if own.launch.pin == FROM_OUTSIDE}
         self._remaining: dict[str, list[Started]] = defaultdict(list)
         for own in after:
             self._remaining[own.path].append(own)
@@ -88,7 +91,7 @@ class LaunchChanges:
         is_passed_in = launch.pin == FROM_OUTSIDE and new.identity in self._pinned
         if launch.pin < old.launch.pin and not is_passed_in:
             yield _UNPINNED[launch.pin]
-        if is_same_policy and new.closeness < old.closeness:
+        if is_same_policy and new.closeness < old.closeness and not _is_respelled(old, new):
             if launch.program == "qed":
                 yield "its config has moved away, so qed may run with no rules"
             elif launch.policy != old.launch.policy and launch.pin != PINNED:
@@ -124,6 +127,8 @@ class LaunchChanges:
         return [*succession(old.entry, new.entry, text), *escapes]
 
     def of_new(self, new: Started, *, is_successor: bool = False) -> list[Change]:
+        if new.launch.program == "hash" and new.identity in self._passed_in and not is_successor:
+            return []  # it is the pin of a launch that is reviewed for itself
         if not new.entry and new.launch.program == "qed":
             why = _UNKNOWN_CONFIG if new.launch.policy else "it has no --config"
             return [_risky(f"qed runs with none of the rules: {why}")]
@@ -179,6 +184,17 @@ class LaunchChanges:
     @cached_property
     def _keys_at_head(self) -> set[Key]:
         return {entry.key for entry in self._sides.head.found.entries}
+
+
+def _is_respelled(old: Started, new: Started) -> bool:
+    """Whether qed's config is where it was, and is only spelled with the working folder."""
+    paths = set()
+    for launch in (old.launch, new.launch):
+        first_word = re.split(r"[\s,]", re.sub(r"""[\\"']""", "", launch.policy))[0]
+        path = _WORKING_FOLDER.sub("", first_word.rstrip("}]"))
+        paths.add(path.removeprefix(launch.folder.rstrip("/") + "/") if launch.folder else path)
+    has_moved = not (old.entry and new.entry and old.entry.path == new.entry.path)
+    return new.launch.program == "qed" and len(paths) == 1 and not has_moved
 
 
 def _flawed(started: Started) -> Change:

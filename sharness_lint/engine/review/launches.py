@@ -15,6 +15,7 @@ from sharness_lint.engine.review.mentions import mentions
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile, text_of
+from sharness_lint.engine.review.unconfined import program_of
 from sharness_lint.pins.launches import KEYWORDS, NO_PIN, PINNED, find_launches
 from sharness_lint.pins.text import hashes_in
 
@@ -68,11 +69,12 @@ class LaunchReviewer:
 
     def reviews(self) -> Iterator[PolicyReview]:
         for old, new in matched(self._before, self._after, _TRAITS):
-            if old and new:
+            if old and new and not _are_unrelated(old, new):
                 yield from _review("changed", self._changes.of_changed(old, new), old, new)
-            elif new and not self._news[new.path].is_excluded:
+                continue
+            if new and not self._news[new.path].is_excluded:
                 yield from _review("added", self._changes.of_new(new), None, new)
-            elif old:
+            if old:
                 yield from _review("removed", self._changes.of_gone(old), old, None)
         yield from self._of_mentions()
 
@@ -124,6 +126,12 @@ class LaunchReviewer:
                 started = (policies.started(file, lines.line_at(k.span[0])[0], k) for k in launches)
                 found += _with_pins_joined(list(filter(None, started)))
         return found
+
+
+def _are_unrelated(old: Started, new: Started) -> bool:
+    """Another program in another file is a new launch, even under the same policy."""
+    programs = {program_of(own.launch.runs) for own in (old, new)}
+    return old.path != new.path and len(programs - {""}) == 2
 
 
 def _with_pins_joined(launches: list[Started]) -> list[Started]:

@@ -12,6 +12,7 @@ from sharness_lint.pins.launches import Launch, command_words
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
 _SERVICE_KEY = re.compile(r"(?:command|entrypoint):")
+_MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
 
 
@@ -24,10 +25,15 @@ def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[st
     return set(after - before) - {""}
 
 
+def program_of(command: str) -> str:
+    """The name of what a command runs, past any interpreter."""
+    names = (word.rpartition("/")[2] for word in command.split())
+    return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
+
+
 def has_same_program(command: str, others: Iterable[str]) -> bool:
     """Whether another command runs the same script, as `uv run a.py` does for `python a.py`."""
-    names = (word.rpartition("/")[2] for word in command.split())
-    name = next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
+    name = program_of(command)
     pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w./:-])")
     return bool(name) and any(
         (found := pattern.search(other))
@@ -60,5 +66,5 @@ def is_block_still_there(launch: Launch, new: TextFile) -> bool:
 
 def _joined(file: TextFile) -> str:
     """The text with each command on one line, be it continued or written as a list."""
-    text = without_comments(file.path, file.text)
+    text = _MESSAGE.sub("", without_comments(file.path, file.text))
     return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=\s*- )", " ", text)
