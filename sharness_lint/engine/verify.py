@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sharness_lint.core.change import FILE, Change, PolicyReview, gains_first
+from sharness_lint.core.change import PolicyReview, gains_first
 from sharness_lint.core.entry import Difference, Entry, Key
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory, Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.detect import kind_of, opens_object
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.read import Lock
@@ -62,8 +63,7 @@ def verify(
     # No settings can declare a config of another name here, and qed may be given it.
     configs = (p for p in discovery.targets() if _LIKE_CONFIG.search(p) and p not in found.roles)
     for path in sorted({*found.unread, *found.paths(UNSEARCHED), *configs}):
-        change = Change("wider", "coverage", "it may hold a policy, and cannot be read as one")
-        reviews.append(PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path))
+        reviews.append(unread(path, "it may hold a policy, and cannot be read as one"))
     return Verified(found, gains_first(reviews))
 
 

@@ -81,7 +81,7 @@ class ExceptionIndex:
 
     def __init__(self, site: Site, name: str, path: str) -> None:
         self._by_subject: dict[tuple[Rule | None, str | None], list[RuleException]] = {}
-        for exception in (e for layer in site.layers for e in layer.exceptions_for(name)):
+        for exception in site.exceptions_for(name):
             if exception.covers(path):
                 subject = rule_of(exception), grant_of(exception)
                 self._by_subject.setdefault(subject, []).append(exception)

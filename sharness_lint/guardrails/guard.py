@@ -76,9 +76,7 @@ class Guard:
 
     def advice_to_excuse(self, site: Site, name: str) -> frozenset[str]:
         """The codes of the warnings that a policy has exceptions to."""
-        own = (
-            rule_of(exception) for layer in site.layers for exception in layer.exceptions_for(name)
-        )
+        own = map(rule_of, site.exceptions_for(name))
         return frozenset(rule.code for rule in own if rule and rule not in OF_GUARDRAILS)
 
     def judge(

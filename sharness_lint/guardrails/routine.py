@@ -48,5 +48,5 @@ class RoutineGains:
 
 
 def _excepted_grants(name: str, path: str, site: Site) -> set[str | None]:
-    own = (exception for layer in site.layers for exception in layer.exceptions_for(name))
+    own = site.exceptions_for(name)
     return {grant_of(e) for e in own if makes_routine(e) and e.covers(path) and not has_expired(e)}

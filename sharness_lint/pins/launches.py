@@ -136,7 +136,7 @@ def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> 
     # A container's image may be qed, so a lone --config may be qed's.
     has_lone_config = not has_qed and _value(options, "--config") and not _OUR_FLAGS.search(options)
     if _QED_DECIDING.search(options) or has_lone_config:
-        yield from _of_qed(options, launch, variables, trigger_at(text, anchor[0]))
+        yield from _of_qed(text, options, launch, variables)
     elif (has_launcher or not has_qed) and not _NO_LAUNCH.search(options):
         launch = launch._replace(is_prefix=bool(cut) and not runs)
         yield from _of_launcher(options, launch, variables)
@@ -146,9 +146,7 @@ def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> 
         yield from _of_command(text, (cut.end(), end), inner.span(), variables)
 
 
-def _of_qed(
-    options: str, launch: Launch, variables: Variables, trigger: Trigger
-) -> Iterator[Launch]:
+def _of_qed(text: str, options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
     command, config = _QED_DECIDING.search(options), _value(options, "--config")
     if config is None:  # a variable may hold the flag too
         filled = (v for word in re.findall(r"\$\S+", options) for v in variables.filled(word))
@@ -156,7 +154,7 @@ def _of_qed(
     launch = launch._replace(
         program="qed",
         is_certain=launch.is_certain and bool(command),
-        trigger=trigger if command and command["verb"] == "hook" else None,
+        trigger=trigger_at(text, launch.span[0]) if command and command["verb"] == "hook" else None,
         other_rules=_value(options, "--policy") or "",
         switches=frozenset(_qed_switches(options[command.end() :]) if command else ()),
     )

@@ -16,7 +16,7 @@ from sharness_lint.project.settings.read import read_settings
 from sharness_lint.project.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from sharness_lint.project.settings.tables import BundleSetting, Guardrail
+    from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 
 CENTRAL_VARIABLE = "SHARNESS_LINT_GUARDRAILS"
@@ -61,6 +61,10 @@ class Site(NamedTuple):
         """Those that hold for a file. Only the settings that state one can exclude from it."""
         stating = (layer for layer in self.layers if layer.guardrails and not layer.excludes(path))
         return [rail for layer in stating for rail in layer.guardrails if rail.matches(path)]
+
+    def exceptions_for(self, name: str) -> "list[RuleException]":
+        """Those of every layer that name a policy's id, whatever their paths and dates."""
+        return [exception for layer in self.layers for exception in layer.exceptions_for(name)]
 
     def bundle_setting(self, path: str) -> "BundleSetting | None":
         """The entry of `[[bundles]]` that names this file as its config."""

@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 from sharness_lint.core.change import Change, PolicyReview, failing_gains
 from sharness_lint.core.finding import Fault, Finding, locate
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import word
-from sharness_lint.engine.inventory.detect import source_of
+from sharness_lint.engine.inventory.detect import read_text, source_of
 from sharness_lint.engine.inventory.model import RULE_FILE
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.formats.v0 import risk_rules
-from sharness_lint.project.names import MAX_TEXT_BYTES
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
@@ -26,6 +26,7 @@ def marked_gains(
     """Those in changed files come first, since a service shows only a few."""
     tree, in_order = sides.head.tree, sorted(reviews, key=lambda r: r.path not in sides.changed)
     rule_files = sorted(sides.changed.intersection(sides.head.found.paths(RULE_FILE)))
+    rule_text = cache(partial(_text_of, tree))  # each changed rule searches them all
     for review in in_order:
         if not (gains := failing_gains(review, fail_on)):
             continue
@@ -34,7 +35,7 @@ def marked_gains(
         source = source_of(tree, entry) if entry else _text_of(tree, path)
         for gain in gains:
             fault = _fault(review, gain)
-            texts = ((file, _text_of(tree, file)) for file in rule_files if gain.rule_id)
+            texts = ((file, rule_text(file)) for file in rule_files if gain.rule_id)
             stated = ((f, s, span) for f, s in texts if (span := find_rule(s.text(), gain.rule_id)))
             file, text, span = next(stated, (path, source, review.span))
             yield from locate(file, text, [fault._replace(span=span)])
@@ -49,5 +50,5 @@ def _fault(review: PolicyReview, gain: Change) -> Fault:
 
 def _text_of(tree: Tree, path: str) -> Source:
     with suppress(OSError):
-        return Source(tree.read(path, MAX_TEXT_BYTES).decode(errors="surrogateescape"))
+        return Source(read_text(tree, path))
     return Source()

@@ -16,7 +16,10 @@ from sharness_lint.project.trees.git import IndexTree
 def stage(git: Git, approval: Approval) -> None:
     # A lock that is up to date on disk may still be missing from the index.
     updates = [u for u in approval.plan.updates if u.chosen is None or u.chosen]
-    in_part = {u.project.lock_path: data for u in updates if (data := _staged_part(git, u))}
+    in_part = {}
+    if partial := [update for update in updates if update.chosen]:
+        index = IndexTree(git)
+        in_part = {u.project.lock_path: data for u in partial if (data := _staged_part(index, u))}
     paths = {*(update.project.lock_path for update in updates), *approval.written}
     if whole := paths - in_part.keys():
         git.run("add", "--force", "--", *map(git.pathspec, whole))
@@ -25,9 +28,8 @@ def stage(git: Git, approval: Approval) -> None:
         git.run("update-index", "--cacheinfo", "100644", blob, relative(path, git.root))
 
 
-def _staged_part(git: Git, update: Update) -> bytes | None:
+def _staged_part(index: IndexTree, update: Update) -> bytes | None:
     """The staged lock plus the chosen entries, or None if the whole lock on disk can be staged."""
-    index = IndexTree(git)
     if update.chosen is None or index.kind(update.project.lock_path) != "file":
         return None
     with suppress(LockError):  # as in a conflict, which the lock on disk has settled

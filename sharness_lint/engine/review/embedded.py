@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sharness_lint.core.change import FILE, Change, PolicyReview, comparison
+from sharness_lint.core.change import PolicyReview, comparison
 from sharness_lint.core.entry import Difference, Entry, Key, described
-from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Lines, Pointer, Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.contents import contents_of
@@ -15,7 +14,7 @@ from sharness_lint.engine.review.baselines import succession
 from sharness_lint.engine.review.matching import matched
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.engine.review.unguarded import unguarded
+from sharness_lint.engine.review.unguarded import unguarded, unread
 from sharness_lint.formats.detect import DOOR, TEMPLATE, kind_of_whole, mentions_policy
 from sharness_lint.formats.v0.policy_file import PolicyFile
 
@@ -68,10 +67,9 @@ def _embedded_reviews(
     present = {text.path: text for text in news}
     moved = {text.data for text in before.unread if text.path not in present}
     # A generator may have been changed so that it no longer shows its shape.
-    unread = [*after.unread, *(present[t.path] for t in before.unread if t.path in present)]
-    for path in dict.fromkeys(text.path for text in unread if text.data not in moved):
-        change = Change("wider", "coverage", _UNREAD)
-        yield PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path)
+    unreadable = [*after.unread, *(present[t.path] for t in before.unread if t.path in present)]
+    for path in dict.fromkeys(text.path for text in unreadable if text.data not in moved):
+        yield unread(path, _UNREAD)
     traits: list[Callable[[_Occurrence], Hashable]] = [
         lambda s: (s.entry.path, s.place, s.entry.key),
         lambda s: (

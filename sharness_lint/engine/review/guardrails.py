@@ -75,8 +75,7 @@ class GuardrailReview:
 
     def _excused(self, entry: Entry) -> set[tuple[str, str | None]]:
         """The rule and the grant of each exception that lets a gain of this policy through."""
-        layers = self._base.site(entry.path).layers
-        own = (exception for layer in layers for exception in layer.exceptions_for(entry.id))
+        own = self._base.site(entry.path).exceptions_for(entry.id)
         return {(e.rule, grant_of(e)) for e in own if lets_through(e) and e.covers(entry.path)}
 
     def _of_other_routine(self, old: Entry, new: Entry) -> Iterator[Change]:
@@ -116,8 +115,13 @@ class GuardrailReview:
     def has_other_settings(self, launcher: str, policy: str) -> bool:
         """Whether a launch lies under settings or a guardrail that its policy does not."""
         own, other = self._site_now(launcher), self._site_now(policy)
-        rails = set(own.guardrails(launcher)).difference(other.guardrails(policy))
-        return bool(rails) or any(layer not in other.layers for layer in own.layers)
+        has_other_layer = any(layer not in other.layers for layer in own.layers)
+        return has_other_layer or bool(self._over_launch_alone(launcher, policy))
+
+    def _over_launch_alone(self, launcher: str, policy: str) -> list[Guardrail]:
+        """The guardrails over a launch's file, less those that its policy is held to anyway."""
+        of_policy = self._site_now(policy).guardrails(policy)
+        return [r for r in self._site_now(launcher).guardrails(launcher) if r not in of_policy]
 
     def _foreign_launch(self, review: PolicyReview) -> list[str]:
         is_foreign = review.policy_path and self.has_other_settings(review.path, review.policy_path)
@@ -135,10 +139,11 @@ class GuardrailReview:
         if not (entry and review.verdict in GAINS):
             return review
         site = self._site_now(review.path)
-        rails = [*site.guardrails(review.path), *self._base.discovery.linked_guardrails(entry.path)]
-        if review.policy_path:  # the policy's own have been applied to it
-            own = self._site_now(entry.path).guardrails(entry.path)
-            rails = [rail for rail in site.guardrails(review.path) if rail not in own]
+        if review.policy_path:
+            rails = self._over_launch_alone(review.path, entry.path)
+        else:
+            linked = self._base.discovery.linked_guardrails(entry.path)
+            rails = [*site.guardrails(review.path), *linked]
         risks: dict[str | None, Risk] = {
             fault.grant.text if fault.grant else None: Risk(fault.rule, fault.message)
             for fault in self._latest_guard.unnamed_breaches(site, entry, rails)

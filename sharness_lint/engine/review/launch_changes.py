@@ -96,25 +96,9 @@ class LaunchChanges:
                 yield "its config has moved away, so qed may run with no rules"
             elif launch.policy != old.launch.policy and launch.pin != PINNED:
                 yield f"{word(launch.policy)} may be another file"
-        if launch.runs in self._added_commands(old.path, new.path):
+        if launch.runs and launch.runs in self._added_commands(old.path, new.path):
             yield f"{word(launch.runs[:200])} now also runs with no launcher"
-        if old.launch.trigger and not (
-            launch.trigger and launch.trigger.covers(old.launch.trigger)
-        ):
-            yield "qed's hook is no longer asked before all that it was"
-        if (
-            old.launch.trigger
-            and old.launch.trigger.event
-            and common_ending(old.path, new.path) < 2
-        ):
-            yield "the file with qed's hook has another name, which the agent may not load"
-        for switch in sorted(launch.switches - old.launch.switches):
-            yield f"qed now has {word(switch)}, which can let more through"
-        for switch in sorted(old.launch.switches - launch.switches):
-            if switch.startswith(("--env", "--mandate")):
-                yield f"qed no longer has {word(switch)}, so fewer rules may apply"
-        if launch.other_rules not in ("", old.launch.other_rules):
-            yield "qed's --policy now replaces the rules of its config"
+        yield from _weakenings_of_qed(old, new)
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
         if any(site.settings.excludes(new.path) for site in sites):
             yield f"no longer guarded: {EXCLUDED}"
@@ -184,6 +168,22 @@ class LaunchChanges:
     @cached_property
     def _keys_at_head(self) -> set[Key]:
         return {entry.key for entry in self._sides.head.found.entries}
+
+
+def _weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
+    before, after = old.launch, new.launch
+    if before.trigger:
+        if not (after.trigger and after.trigger.covers(before.trigger)):
+            yield "qed's hook is no longer asked before all that it was"
+        if before.trigger.event and common_ending(old.path, new.path) < 2:
+            yield "the file with qed's hook has another name, which the agent may not load"
+    for switch in sorted(after.switches - before.switches):
+        yield f"qed now has {word(switch)}, which can let more through"
+    for switch in sorted(before.switches - after.switches):
+        if switch.startswith(("--env", "--mandate")):
+            yield f"qed no longer has {word(switch)}, so fewer rules may apply"
+    if after.other_rules not in ("", before.other_rules):
+        yield "qed's --policy now replaces the rules of its config"
 
 
 def _is_respelled(old: Started, new: Started) -> bool:

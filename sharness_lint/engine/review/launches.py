@@ -80,6 +80,8 @@ class LaunchReviewer:
 
     def _of_mentions(self) -> Iterator[PolicyReview]:
         """The lines, such as a COPY, that now name another policy for an unpinned launch to get."""
+        if not any(b".json" in file.data for file in self._news.values()):
+            return
         base, head = self._sides.base, self._sides.head
         launched = {(own.path, own.entry) for own in self._after}
         launched_before = {(own.path, own.entry) for own in self._before}
@@ -90,8 +92,6 @@ class LaunchReviewer:
             if own.launch.pin != PINNED
         }
         steerable_files = {own.path for own in self._after if own.is_steerable}
-        if not any(b".json" in file.data for file in self._news.values()):
-            return
         names = set(map(os.path.basename, (*base.by_path, *head.by_path, *head.found.excluded)))
         olds = list(mentions(self._policies[base], self._olds.values(), names))
         files = (file for file in self._news.values() if not file.is_excluded)

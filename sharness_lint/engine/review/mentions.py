@@ -38,7 +38,7 @@ def mentions(
 
 
 def _json_names(file: TextFile) -> Iterator[str]:
-    """The last part of each path that `_JSON_PATH` could find, in a fiftieth of the time."""
+    """The last part of each path that `_JSON_PATH` could find, without a search of all the text."""
     for before in file.text.split(".json")[:-1]:
         yield re.split(r"[^\w.-]", before[-_LONGEST_NAME:])[-1] + ".json"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from sharness_lint.core.change import Change, PolicyReview
+from sharness_lint.core.change import FILE, Change, PolicyReview
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import word
@@ -139,3 +139,9 @@ def _plain(data: bytes) -> str:
     """The text with \\uXXXX written out. Without its NULs, UTF-16 reads like any other."""
     text = data.replace(b"\0", b"").decode(errors="replace")
     return re.sub(r"\\+u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), text)
+
+
+def unread(path: str, why: str) -> PolicyReview:
+    """The review of a file that holds a policy which we cannot read."""
+    change = Change("wider", "coverage", why)
+    return PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path)
