@@ -13,7 +13,7 @@ from operator import attrgetter
 from sharness_lint.core.entry import Block, Entry, Key, hashes_of
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import quoted
-from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.entry import PolicyEntry, split_tables
 from sharness_lint.lock.text import (
     MAX_LOCK_BYTES,
     MAX_PARSED_BYTES,
@@ -113,29 +113,26 @@ def _read_by_blocks(
     data: bytes, known: Mapping[str, Block], only: Container[str] | None, spare: int
 ) -> dict[Key, Block] | None:
     """The tables, or None if only parsing the whole text can tell what it means."""
-    texts = chain.from_iterable(_split(data))
-    if next(texts, None) not in [preamble(version) for version in VERSIONS]:
+    pieces = _pieces(data)
+    if next(pieces, None) not in [preamble(version) for version in VERSIONS]:
         return None
     tables: dict[Key, Block] = {}
-    passed_over: set[Key] = set()
+    passed_over: list[str] = []
     others, bytes_left, tables_left = [], _MAX_OTHER_BYTES + spare, _MAX_OTHER_TABLES + len(known)
-    for text in texts:
+    for text, name, digest in chain.from_iterable(map(split_tables, pieces)):
+        if digest and only is not None and name not in only:
+            passed_over.append(name)
+            continue
         if not (block := known.get(text)):
-            plain = PolicyEntry.read_plain(text) if len(text) < MAX_PARSED_BYTES else None
-            if plain and only is not None and plain[1] not in only:
-                if (key := (PolicyEntry.kind, plain[1])) in passed_over:
-                    return None
-                passed_over.add(key)
-                continue
             bytes_left, tables_left = bytes_left - len(text), tables_left - 1
             if bytes_left < 0 or tables_left < 0:
                 raise LockError(
                     "the lock holds too much that no policy of the project accounts for"
                 )
-            if not plain:
+            if not digest:
                 others.append(text)
                 continue
-            block = PolicyEntry(plain[1], plain[2], "", text)
+            block = PolicyEntry(name, digest, "", text)
         if block.key in tables:
             return None
         tables[block.key] = block
@@ -146,21 +143,22 @@ def _read_by_blocks(
         if parsed is None or not tables.keys().isdisjoint(parsed):
             return None
         tables |= parsed
-    return tables if passed_over.isdisjoint(tables) else None
+    ids = passed_over + [name for kind, name in tables if kind == PolicyEntry.kind]
+    return tables if len(set(ids)) == len(ids) else None
 
 
-def _split(data: bytes) -> Iterator[list[str]]:
-    """The runs of lines between empty ones, with LF endings, a few at a time."""
+def _pieces(data: bytes) -> Iterator[str]:
+    """The text with LF endings, cut at empty lines: the preamble, then some tables at a time."""
     newline = b"\r\n" if b"\r\n" in data[:200] else b"\n"
     start, last = 0, len(data) - len(newline) * data.endswith(newline)
-    while start <= last:
-        end = data.find(newline * 2, start + _PIECE_BYTES, last)
+    while start < last:
+        end = data.find(newline * 2, start + _PIECE_BYTES if start else 1, last)
         end = last if end < 0 else end
         try:
             if end - start > MAX_PARSED_BYTES * 2:
                 raise ValueError("too long for any table")
             text = data[start:end].decode()
         except ValueError:
-            text = "\0"  # no table, so the whole text is looked at
-        yield (text if newline == b"\n" else text.replace("\r\n", "\n")).split("\n\n")
-        start = end + len(newline) * 2
+            text = "\n\n\0"  # no table, so the whole text is looked at
+        yield text if newline == b"\n" else text.replace("\r\n", "\n")
+        start = end

@@ -1,6 +1,6 @@
 """A project's lock as a file."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Set
 from contextlib import suppress
 
 from sharness_lint.core.entry import Entry, Key
@@ -21,14 +21,16 @@ _REMEMBERED = 8  # locks
 
 
 class LockMemory:
-    """The locks that were read last. One is parsed again only when its bytes differ."""
+    """The locks that were read last. One is read again only for other bytes or another id."""
 
     def __init__(self) -> None:
-        self._locks: dict[str, Lock] = {}
+        self._locks: dict[str, tuple[Lock, set[str]]] = {}
 
-    def read(self, path: str, data: bytes) -> Lock:
-        known = self._locks.pop(path, None)
-        self._locks[path] = lock = known if known and known.data == data else Lock(data)
+    def read(self, path: str, data: bytes, only: Set[str]) -> Lock:
+        lock, ids = self._locks.pop(path, (None, set()))
+        if not (lock and lock.data == data and only <= ids):
+            lock = Lock(data, only=(ids := ids | only))
+        self._locks[path] = lock, ids
         if len(self._locks) > _REMEMBERED:
             del self._locks[next(iter(self._locks))]
         return lock
@@ -38,7 +40,7 @@ def load_lock(
     tree: Tree,
     where: Project | str,
     expected: Collection[Entry] = (),
-    only: Container[str] | None = None,
+    only: Set[str] | None = None,
     memory: LockMemory | None = None,
 ) -> Lock:
     """A project's lock, or one that the user named. Raises LockError."""
@@ -51,9 +53,8 @@ def load_lock(
     except OSError as error:
         raise LockError(f"cannot read the lock: {reason(error)}") from error
     try:
-        if memory:
-            with suppress(LockError):  # read whole, it may pass a limit that this run does not
-                return memory.read(path, data)
+        if memory and only is not None:
+            return memory.read(path, data, only)
         return Lock(data, expected, only)
     except LockError as error:
         # Only a sound lock may be replaced through a link.

@@ -136,11 +136,11 @@ class Analysis:
             self._disk.repos.release()
         return next((r.new.decode() for r in made if real_path(r.path) == self.key), None)
 
-    def lock(self) -> Lock | None:
-        """The lock in force here. Raises LockError."""
+    def lock_for(self, name: str) -> Lock | None:
+        """The lock in force here, with at least the entry of one id. Raises LockError."""
         if not (self._site and self._site.project.is_locked):
             return None
-        return load_lock(self._disk, self._site.project, memory=_LOCKS)
+        return load_lock(self._disk, self._site.project, only={name}, memory=_LOCKS)
 
     def _read(self, path: str, limit: int) -> bytes:
         with suppress(OSError):

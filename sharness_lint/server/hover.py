@@ -76,7 +76,7 @@ def _standing(analysis: Analysis) -> list[str]:
         return ["The policy has no hash until it is valid."]
     entry = PolicyEntry.of(accepted)
     try:
-        lock = analysis.lock()
+        lock = analysis.lock_for(entry.id)
     except LockError:
         return [f"`{entry.hash}`", "The lock cannot be read."]
     if not lock:

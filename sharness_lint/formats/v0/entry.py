@@ -12,9 +12,11 @@ from sharness_lint.core.text import literal, needs_no_escape
 from sharness_lint.formats.document import DocumentEntry, Examined
 from sharness_lint.formats.v0.canonical import digest
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
-from sharness_lint.formats.v0.values import CAPS, PATH_LISTS
+from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS
 
 _NEXT_PATH = '",\n  "'
+_MOST_ITEMS = MAX_BYTES // 2  # no policy has a longer list, and matching each item takes memory
+_value_at = json.JSONDecoder().raw_decode
 
 
 def _is_small_integer(value: object) -> bool:
@@ -33,14 +35,24 @@ _CHECKS: dict[str, Check] = {
 
 @cache
 def _plain_table() -> re.Pattern[str]:
+    """A table in our own layout with no escapes, and the empty line before it."""
     string, number = r'[^"\\\x00-\x1f\x7f]*', "(?:0|[1-9][0-9]{0,15})"
-    paths = rf'\[(?:\n(?:  "{string}",\n)+)?\]'
+    paths = rf'\[(?:\]|\n(?:  "{string}",\n){{1,{_MOST_ITEMS}}}\])'
     return re.compile(
-        rf'\[policy\."({string})"\]\nhash = "(sha256:[0-9a-f]{{64}})"'
-        + "".join(rf"\n{access} = (?P<{access}>{paths})" for access in PATH_LISTS)
-        + rf'\nnetwork = (?P<network>"none"|\[(?:{number}(?:, {number})*)?\])'
-        + "".join(rf"(?:\n{cap} = (?P<{cap}>{number}))?" for cap in CAPS)
+        rf'\n\n(\[policy\."({string})"\]\nhash = "(sha256:[0-9a-f]{{64}})"'
+        + "".join(rf"\n{access} = {paths}" for access in PATH_LISTS)
+        + rf'\nnetwork = (?:"none"|\[\]|\[{number}(?:, {number}){{0,{_MOST_ITEMS}}}\])'
+        + "".join(rf"(?:\n{cap} = {number}|)" for cap in CAPS)
+        + r")(?=\n\n|\Z)"
     )
+
+
+def split_tables(text: str) -> list[tuple[str, str, str]]:
+    """What follows each empty line of a lock; with an id and a hash, if it is a plain table."""
+    parts = _plain_table().split(text)
+    between, tables, ids, hashes = (parts[start::4] for start in range(4))
+    others = "".join(between).split("\n\n")[1:]
+    return [*zip(tables, ids, hashes, strict=True), *((other, "", "") for other in others)]
 
 
 class PolicyEntry(DocumentEntry):
@@ -83,19 +95,15 @@ class PolicyEntry(DocumentEntry):
                 values[cap] = process[cap]
         return cls(policy["id"], values["hash"], path, None, values, canonical)
 
-    @staticmethod
-    def read_plain(text: str) -> re.Match[str] | None:
-        """The id and the hash of a table that has our own layout and no escapes."""
-        return _plain_table().fullmatch(text)
-
     def _parse(self) -> Table:
-        if not (plain := self.read_plain(self.text)):
+        """The text is in our own layout. With no escapes, it needs no TOML parser."""
+        if "\\" in self.text:
             return super()._parse()
-        *lists, network = plain.group(*PATH_LISTS, "network")
-        values = {"hash": plain[2]}
-        values |= {a: paths.split('"')[1::2] for a, paths in zip(PATH_LISTS, lists, strict=True)}
-        values["network"] = json.loads(network)
-        return values | {cap: int(plain[cap]) for cap in CAPS if plain[cap]}
+        values: Table = {}
+        for line in self.text.replace("\n  ", "").replace("\n]", "").split("\n")[1:]:
+            key, _, value = line.partition(" = ")
+            values[key] = value.split('"')[1::2] if key in PATH_LISTS else _value_at(value)[0]
+        return values
 
     @staticmethod
     def lines(values: Table) -> list[str]:
