@@ -18,7 +18,7 @@ def process_count(items: int, *, waiting: bool = False) -> int:
     # Elsewhere fork is missing or unsafe, and a fresh interpreter would have to list it all again.
     if sys.platform != "linux":
         return 1
-    cores = len(os.sched_getaffinity(0)) * (2 if waiting else 1)
+    cores = len(os.sched_getaffinity(0)) * (4 if waiting else 1)
     return max(1, min(cores, items // ITEMS_PER_PROCESS, MAX_PROCESSES))
 
 

@@ -14,8 +14,7 @@ from sharness_lint.core.paths import is_within, relative
 from sharness_lint.project.names import DRAFT_ENDING, DRAFT_START
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import RealPaths
-from sharness_lint.project.reads import reason
-from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.reads import file_chunks, reason, take
 
 _OF_THE_CONTENT = ("security.ima", "security.evm")  # the kernel keeps these itself
 _SIGNALLED = 128  # a shell adds the signal's number to this
@@ -38,6 +37,7 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
     real = RealPaths()
     drafts = [_Draft(rewrite, real) for rewrite in rewrites]
     failures: list[str] = []
+    done: list[_Draft] = []
     # A cancelled job, too, leaves no drafts behind.
     handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
@@ -47,7 +47,7 @@ def write_all(rewrites: Sequence[Rewrite]) -> tuple[list[Rewrite], list[str]]:
         flushed = _each(_Draft.flush, written, failures)
         done = _each(_Draft.put_in_place, flushed, failures)
     finally:
-        for draft in drafts:
+        for draft in {*drafts} - {*done}:
             draft.discard()
         signal.signal(signal.SIGTERM, handler)
     return [draft.rewrite for draft in done], failures
@@ -61,7 +61,7 @@ class _Draft:
         self._target = real.of_file(rewrite.path)
         self._is_inside = is_within(self._target, real.of_folder(rewrite.root))
         name = DRAFT_START + os.urandom(8).hex() + DRAFT_ENDING
-        self._path = os.path.join(os.path.dirname(self._target), name)
+        self._path = self._target.rpartition(os.sep)[0] + os.sep + name
 
     def write(self) -> None:
         _, old, new, _ = self.rewrite
@@ -123,7 +123,8 @@ def _each(
 
 def _copy_access(target: str, draft: str, status: os.stat_result) -> None:
     """Give the draft the old file's owner, group, extended attributes, ACL and mode."""
-    if hasattr(os, "chown"):
+    own = os.stat(draft)
+    if hasattr(os, "chown") and (own.st_uid, own.st_gid) != (status.st_uid, status.st_gid):
         for owner in (-1, status.st_uid):
             with contextlib.suppress(OSError):  # only root may give a file away
                 os.chown(draft, owner, status.st_gid)
@@ -147,6 +148,6 @@ def _attributes(path: str) -> dict[str, bytes]:
 
 def _current(path: str, limit: int) -> bytes | None:
     try:
-        return DiskTree().read(path, limit)
+        return take(file_chunks(path), limit)
     except FileNotFoundError:
         return None
