@@ -33,6 +33,10 @@ class Block(ABC):
 
     @property
     def text(self) -> str:
+        return self._text or self.spell_out()
+
+    def spell_out(self) -> str:
+        """Make the text, unless that is done."""
         if self._text is None:
             self._text = "\n".join([header(self.kind, self.id), *self.lines(self.values)])
         return self._text
@@ -133,7 +137,8 @@ class Entry(Block):
 
     def compact(self) -> None:
         """Keep only the text, which takes a fraction of the memory."""
-        self._text, self._values, self.canonical = self.text, None, b""
+        self.spell_out()
+        self._values, self.canonical = None, b""
 
     def same_policy(self, other: "Entry") -> bool:
         """Whether the two stand for one policy, so that any difference is an edit of the lock."""

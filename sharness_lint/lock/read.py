@@ -71,7 +71,7 @@ class Lock:
 
 def _building_on(entry: Entry, shared: Block | None) -> Entry:
     """The entry with the shared table that the lock has, which need not be the expected one."""
-    if entry.shared is not shared:
+    if (entry.shared and entry.shared.text) != (shared and shared.text):
         entry = type(entry)(entry.id, entry.hash, values=entry.values)
         entry.shared = shared
     return entry

@@ -138,6 +138,9 @@ class _Examiner:
 
     def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
         found.entries.append(entry)
+        if self._for_lock:  # here the workers share that work, and all have one pack's text
+            for block in filter(None, (entry, entry.shared)):
+                block.spell_out()
         is_link = self._for_lock and target.kind == "link"
         if is_link and not holds(self._tree, target.path, target.site.project.root):
             found.tally.add(target.path, [LINKED_OUT])

@@ -2,7 +2,7 @@
 
 import re
 from string import ascii_letters, digits
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 from yaml.error import Mark
@@ -30,12 +30,6 @@ class CycleError(yaml.MarkedYAMLError):
     """PyYAML itself would load this."""
 
 
-class _Size(NamedTuple):
-    nodes: int
-    characters: int
-    height: int
-
-
 class Loader(yaml.SafeLoader):
     """Counts as though aliases were written out, so a bomb is stopped before it is built."""
 
@@ -45,7 +39,7 @@ class Loader(yaml.SafeLoader):
         self.sets: list[yaml.Node] = []
         self.plain: set[yaml.Node] = set()  # scalars with neither quotes nor a tag
         self.anchor_starts: list[int] = []
-        self._sizes: dict[yaml.Node, _Size] = {}
+        self._sizes: dict[yaml.Node, tuple[int, int, int]] = {}  # as `_grow` takes them
         self._nodes = self._characters = self._depth = self._deepest = 0
 
     # Shortcuts through PyYAML's scanner, which a property test holds to the same results.
@@ -109,11 +103,11 @@ class Loader(yaml.SafeLoader):
             if node not in self._sizes:
                 problem = "an alias lies inside its own anchor"
                 raise CycleError(problem=problem, problem_mark=mark)
-            self._grow(self._sizes[node], mark)
+            self._grow(*self._sizes[node], mark)
             return node
         nodes, characters, deepest = self._nodes, self._characters, self._deepest
         self._deepest = self._depth
-        self._grow(_Size(1, len(getattr(event, "value", "")), 1), mark)
+        self._grow(1, len(getattr(event, "value", "")), 1, mark)
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1
@@ -121,15 +115,15 @@ class Loader(yaml.SafeLoader):
         if event.anchor is not None:
             self.anchor_starts.append(mark.index)
             height = self._deepest - self._depth
-            self._sizes[node] = _Size(self._nodes - nodes, self._characters - characters, height)
+            self._sizes[node] = self._nodes - nodes, self._characters - characters, height
         self._deepest = max(deepest, self._deepest)
         self._remember(node, event)
         return node
 
-    def _grow(self, size: _Size, mark: Mark) -> None:
-        self._nodes += size.nodes
-        self._characters += size.characters
-        self._deepest = max(self._deepest, self._depth + size.height)
+    def _grow(self, nodes: int, characters: int, height: int, mark: Mark) -> None:
+        self._nodes += nodes
+        self._characters += characters
+        self._deepest = max(self._deepest, self._depth + height)
         if self._deepest > MAX_DEPTH:
             raise LimitError(f"the file nests more than {MAX_DEPTH} levels deep", mark)
         if self._nodes > MAX_NODES:
