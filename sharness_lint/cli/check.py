@@ -8,6 +8,7 @@ from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.console import paint_for, write
 from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_notes, print_run
+from sharness_lint.core.paths import file_name
 from sharness_lint.core.text import suggestion
 from sharness_lint.core.version import __version__
 from sharness_lint.engine.check.run import Checked, check, lint
@@ -59,8 +60,6 @@ def main(arguments: Sequence[str]) -> int:
             discovery.add_argument(operand)
 
     if parsed.show_files:
-        from sharness_lint.report.concise import file_name
-
         found = lint(discovery, options).found
         write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted({*found.policies()})))
         return 0

@@ -6,13 +6,13 @@ from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import paint_for, write
 from sharness_lint.cli.results import is_for_people, print_findings, print_notes
 from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.paths import file_name
 from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.lock.plan import Update
 from sharness_lint.engine.lock.write import Approval
 from sharness_lint.engine.pins.stale import PinUpdate
 from sharness_lint.report import Context, concise, review_text
 from sharness_lint.report.colour import Paint
-from sharness_lint.report.concise import file_name
 
 _NO_SUCCESSOR = "edit by hand, or add `--base main` if the new lock is already committed"
 

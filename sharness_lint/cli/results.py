@@ -8,6 +8,7 @@ from typing import TextIO
 from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.core.finding import Finding
+from sharness_lint.core.paths import file_name
 from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.check.run import Checked
@@ -16,7 +17,6 @@ from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import repository_paths
 from sharness_lint.report import FORMATS, Context, render_findings
-from sharness_lint.report.concise import file_name
 
 Remark = tuple[int, str]  # a count for the summary, and what it counts
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 
-from sharness_lint.core.text import shell_word
+from sharness_lint.core.text import shell_word, visible
 
 
 def as_prefix(folder: str) -> str:
@@ -31,6 +31,12 @@ def relative(path: str, start: str = os.curdir) -> str:
     with suppress(ValueError):  # on another Windows drive
         path = os.path.relpath(path, start)
     return path.replace(os.sep, "/")
+
+
+def file_name(path: str) -> str:
+    """The name to print. GitHub's runner takes a line that starts with `::` for a command."""
+    name = visible(relative(path))
+    return "./" + name if name.lstrip().startswith("::") else name
 
 
 def as_argument(path: str) -> str:

@@ -16,7 +16,7 @@ TEMPLATE = "template"
 DOOR = "door"  # the policy of one of upstream's brokers
 
 _RECOGNISED_BY_KEYS = set(DOCUMENT_KINDS) - {"policy"}
-_ESCAPED_LETTER = re.compile(rb"\\(?:u00|x|U000000)(?:70|62)").search
+_ESCAPED_LETTER = rb"\\(?:u00|x|U000000)(?:70|62)"
 _DOOR_KEYS = {"rows", "defaults", "hosts", "ports", "refuse_ip_literals", "max_connections"}
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
@@ -38,7 +38,7 @@ def may_be_policy(data: bytes) -> bool:
 def mentions_policy(data: bytes) -> bool:
     """The same for text of any syntax."""
     is_like_level = b"workspace" in data and b"level" in data
-    is_escaped = b"\\" in data and _ESCAPED_LETTER(data) is not None
+    is_escaped = b"\\" in data and re.search(_ESCAPED_LETTER, data) is not None
     return b"pbp" in data or b"qed.y" in data or is_like_level or is_escaped
 
 

@@ -30,8 +30,11 @@ class DocumentEntry(Entry):
         return None
 
     def source(self, data: bytes) -> Source:
-        if not self.fragment:
-            return PolicyFile(data)
+        text = data.decode(errors="surrogateescape")
+        if not self.fragment:  # it has an entry, so it is known to be well-formed
+            from sharness_lint.formats.v0.plain import PlainText
+
+            return PlainText(text)
         from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
 
-        return policies_in_yaml(data.decode(errors="surrogateescape")).get(self.fragment, Source())
+        return policies_in_yaml(text).get(self.fragment, Source())

@@ -23,8 +23,8 @@ class Commands(NamedTuple):
 
         It has no `cd` and no `&&`, which the shells of Windows do not agree on.
         """
-        folder = root if ids or self.is_elsewhere else os.getcwd()
-        place = self._argument(folder)
+        is_from_root = ids or self.is_elsewhere
+        folder, place = (root, self._argument(root)) if is_from_root else (os.getcwd(), ".")
         words = [f"{self.program} lock{self.flags}{more}", *(["-C", place] if place != "." else [])]
         words += [f"--id{'=' if name.startswith('-') else ' '}{shell_word(name)}" for name in ids]
         named = (self._argument(path) for path in paths or [root] if path != folder)

@@ -12,7 +12,6 @@ from sharness_lint.core.text import quoted
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.read import read_settings
 from sharness_lint.project.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -183,13 +182,14 @@ class Workspace:
     def _own_settings(self, folder: str) -> Settings | None:
         if folder not in self._settings:
             paths = (os.path.join(folder, name) for name in (OWN_FILE, SHARED_FILE))
-            found = (
-                read_settings(self.tree, path)
-                for path in paths
-                if self.tree.kind(path) not in (None, "folder")
-            )
-            self._settings[folder] = next(filter(None, found), None)
+            files = (path for path in paths if self.tree.kind(path) not in (None, "folder"))
+            self._settings[folder] = next(filter(None, map(self._read, files)), None)
         return self._settings[folder]
+
+    def _read(self, path: str) -> Settings | None:
+        from sharness_lint.project.settings.read import read_settings
+
+        return read_settings(self.tree, path)
 
 
 class BareWorkspace(Workspace):

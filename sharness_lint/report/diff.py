@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import unified_diff
 
+from sharness_lint.core.paths import file_name
 from sharness_lint.core.text import visible
 from sharness_lint.report.colour import BOLD, GREEN, RED, Paint
-from sharness_lint.report.concise import file_name
 
 _MATCHED_LINES = 2000  # difflib is quadratic at worst; a longer file is shown as replaced whole
 

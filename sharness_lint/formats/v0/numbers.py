@@ -4,6 +4,7 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.fix import Edit, Fix
 from sharness_lint.core.source import Pointer, Span
 from sharness_lint.formats.v0 import rules
+from sharness_lint.formats.v0.shape import unsafe_integer
 from sharness_lint.formats.v0.values import MAX_INTEGER, UNKNOWN
 
 
@@ -18,11 +19,6 @@ def read_number(written: str | float, pointer: Pointer, span: Span) -> tuple[obj
         help, fix = f"write {exact}", Fix(f"Write {exact}", "safe", (Edit(*span, str(exact)),))
     message = "number with a fraction or an exponent"
     return value, Fault(rules.NON_INTEGER_NUMBER, message, help, pointer, span=span, fix=fix)
-
-
-def unsafe_integer(pointer: Pointer) -> Fault:
-    message = f"integer beyond {MAX_INTEGER} (2^53 - 1)"
-    return Fault(rules.UNSAFE_INTEGER, message, "use a smaller number", pointer)
 
 
 def _exact_integer(written: str | float) -> int | None:

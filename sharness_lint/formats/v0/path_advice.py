@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
@@ -15,13 +15,17 @@ _NARROW = "grant only the folders or files that the process needs"
 _REMEMBERED = 1024  # paths
 
 
-# A quick test for a path that `_any_entry` has no word on, unless a character of it is hidden.
-_SECRET_TOPS = "|".join(path.rpartition("/")[0] for path in places.SECRET_PATHS)
-_PLAIN = r"[^.*${~ ]*"
-_is_ordinary = re.compile(
-    rf"(?!/proc|(?:/|/root|/home(?:/[^/]+)?|{_SECRET_TOPS})$|{'|'.join(places.SECRET_PATHS)})"
-    rf"{_PLAIN}(?:(?:(?!{'|'.join(places.SECRET_NAMES)})\.|(?<!/) (?!/|$)){_PLAIN})*"
-).fullmatch
+@cache
+def _ordinary() -> re.Pattern[str]:
+    """A quick test for a path that `_any_entry` has no word on, unless a character is hidden."""
+    secret_tops = "|".join(path.rpartition("/")[0] for path in places.SECRET_PATHS)
+    plain = r"[^.*${~ ]*"
+    return re.compile(
+        rf"(?!/proc|(?:/|/root|/home(?:/[^/]+)?|{secret_tops})$|{'|'.join(places.SECRET_PATHS)})"
+        rf"{plain}(?:(?:(?!{'|'.join(places.SECRET_NAMES)})\.|(?<!/) (?!/|$)){plain})*"
+    )
+
+
 # A quicker one, for a path that no rule has a word on in any list.
 _KNOWN_TOPS = "|".join([*places.SYSTEM, "/root", "/home", "/var", "/run", "/tmp"])
 _is_plainest = re.compile(
@@ -61,7 +65,7 @@ def _harmless(selected: frozenset[str]) -> dict[str, set[str]]:
 
 @lru_cache(maxsize=64)  # a risky grant tends to be copied from policy to policy
 def _any_entry(path: str) -> tuple[Problem, ...]:
-    if _is_ordinary(path) and not first_hidden(path):
+    if _ordinary().fullmatch(path) and not first_hidden(path):
         return ()
     problems: list[Problem] = []
     path = seen_from_root(path)

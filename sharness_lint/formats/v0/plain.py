@@ -9,11 +9,12 @@ import re
 from collections.abc import Iterator
 from typing import NoReturn
 
-from sharness_lint.core.source import Pointer, Span
+from sharness_lint.core.source import Pointer, Source, Span
 
 _MOST_BRACKETS = 100  # so that the decoder is never near the limit of Python's stack
 _SAFE_DIGITS = 15
-_next_token = re.compile(r"[^ \t\n\r,:]").search
+_next_key = re.compile(r'[\s,]*("[^"\\]*(?:\\.[^"\\]*)*")[\s:]*').match
+_next_item = re.compile(r"[^\s,]").search
 
 Step = str | int
 Spans = tuple[Span, Span]  # of a member's key, and of its value
@@ -44,9 +45,9 @@ def is_plain(text: str) -> bool:
     return True
 
 
-class PlainText:
+class PlainText(Source):
     def __init__(self, text: str) -> None:
-        self.text = text
+        self._text = text
         self._whole = len(text) - len(text.lstrip()), len(text.rstrip())
         # By where a list or object starts: its members so far, and the rest of them.
         self._members: dict[int, tuple[dict[Step, Spans], Iterator[tuple[Step, Spans]]]] = {}
@@ -54,14 +55,18 @@ class PlainText:
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         key_span, span = (0, 0), self._whole
         for step in pointer:
-            if not (member := self._member(span, step)):
+            try:
+                member = self._member(span, step)
+            except (ValueError, RecursionError):  # the file was edited since it was checked
+                member = None
+            if not member:
                 return 0, 0
             key_span, span = member
         return key_span if at_key else span
 
     def _member(self, within: Span, step: Step) -> Spans | None:
         if within[0] not in self._members:
-            self._members[within[0]] = {}, _members_of(self.text, *within)
+            self._members[within[0]] = {}, _members_of(self._text, *within)
         seen, rest = self._members[within[0]]
         if step not in seen:
             for key, spans in rest:
@@ -72,15 +77,12 @@ class PlainText:
 
 
 def _members_of(text: str, start: int, end: int) -> Iterator[tuple[Step, Spans]]:
-    opener, index, stop = text[start], 0, start + 1
-    while opener in "{[" and (ahead := _next_token(text, stop, end - 1)):
-        key: Step = index
-        key_span, at = (0, 0), ahead.start()
-        if opener == "{":
-            key, stop = _value_at(text, at)
-            key_span, ahead = (at, stop), _next_token(text, stop)
-            assert ahead
-            at = ahead.start()
-        stop = _value_at(text, at)[1]
-        yield key, (key_span, (at, stop))
+    opener, index, stop = text[start : start + 1], 0, start + 1
+    while opener == "{" and (key := _next_key(text, stop, end)):
+        name = _value_at(key[1])[0] if "\\" in key[1] else key[1][1:-1]
+        stop = _value_at(text, key.end())[1]
+        yield name, (key.span(1), (key.end(), stop))
+    while opener == "[" and (item := _next_item(text, stop, end - 1)):
+        stop = _value_at(text, item.start())[1]
+        yield index, ((0, 0), (item.start(), stop))
         index += 1

@@ -41,6 +41,8 @@ _decode = json.JSONDecoder(object_pairs_hook=_object_without_repeats).decode
 class PolicyFile(Source):
     def __init__(self, data: bytes) -> None:
         self.data = data
+        self._is_accepted = False
+        self._of_shape: list[Fault] = []  # as `accepted` found them in what was decoded
         try:
             self.decoded: Any = _decode(data.decode()) if len(data) <= MAX_BYTES else UNKNOWN
         except (ValueError, RecursionError):
@@ -49,12 +51,17 @@ class PolicyFile(Source):
     def accepted(self) -> Accepted | None:
         """The policy, unless the standard refuses it. Then `errors` says why."""
         # The shape has no room for a float, NaN or a huge integer, so it refuses those too.
-        if self.decoded is UNKNOWN or check_shape(self.decoded):
+        if self.decoded is UNKNOWN:
+            return None
+        if faults := check_shape(self.decoded):
+            self._of_shape = faults
             return None
         try:
-            return Accepted(self.decoded, canonical(self.decoded))
+            accepted = Accepted(self.decoded, canonical(self.decoded))
         except UnicodeEncodeError:  # a lone surrogate
             return None
+        self._is_accepted = True
+        return accepted
 
     def faults(self, accepted: Accepted | None, advice: frozenset[str]) -> list[Fault]:
         """The errors, and the warnings if any rule of `advice` is wanted."""
@@ -67,9 +74,10 @@ class PolicyFile(Source):
     def _plain(self) -> "PlainText | None":
         from sharness_lint.formats.v0.plain import PlainText, is_plain
 
-        if self.decoded is UNKNOWN or not is_plain(text := self.data.decode()):
+        if self.decoded is UNKNOWN:
             return None
-        return PlainText(text)
+        text = self.data.decode()
+        return PlainText(text) if self._is_accepted or is_plain(text) else None
 
     @property
     def value(self) -> Any:
@@ -92,7 +100,10 @@ class PolicyFile(Source):
             message = f"the file is larger than 1 MiB ({MAX_BYTES:,} bytes)"
             help = "shorten the notes, or grant folders in place of long lists of files"
             return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
-        of_shape = check_shape(self.value) if self._is_complete else []
+        if self._plain and self._of_shape:
+            of_shape = self._of_shape
+        else:
+            of_shape = check_shape(self.value) if self._is_complete else []
         return [*self.text_faults, *map(self._with_path_fix, of_shape)]
 
     @property
@@ -121,7 +132,7 @@ class PolicyFile(Source):
         return "unsafe" if "unsafe" in safeties else "safe"
 
     def text(self) -> str:
-        return "" if self.too_large else (self._plain or self.scan).text
+        return "" if self.too_large else self._plain.text() if self._plain else self.scan.text
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         if self._plain:

@@ -11,7 +11,6 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import code_point, keys_here, nearest_word, quoted
 from sharness_lint.formats.v0 import rules
-from sharness_lint.formats.v0.numbers import unsafe_integer
 from sharness_lint.formats.v0.values import (
     CAPS,
     MAX_INTEGER,
@@ -200,3 +199,8 @@ def check_cap(faults: list[Fault], cap: object, pointer: Pointer) -> None:
     elif cap < 0:
         help = "use a positive number, or leave the key out"
         faults.append(Fault(rules.NEGATIVE_CAP, f'"{pointer[-1]}" is negative', help, pointer))
+
+
+def unsafe_integer(pointer: Pointer) -> Fault:
+    message = f"integer beyond {MAX_INTEGER} (2^53 - 1)"
+    return Fault(rules.UNSAFE_INTEGER, message, "use a smaller number", pointer)

@@ -132,7 +132,7 @@ def assert_no_rule_is_skipped(paths):
     for access, rules in path_advice.PROBLEMS.items():
         quick = path_advice.advise_on_paths({access: paths}, _ALL_ADVICE)
         path_advice._any_entry.cache_clear()
-        with mock.patch.object(path_advice, "_is_ordinary", lambda _: False):
+        with mock.patch.object(path_advice, "_ordinary", lambda: re.compile("(?!)")):
             full = [(*found, index) for index, path in enumerate(paths) for found in rules(path)]
         path_advice._any_entry.cache_clear()
         assert [(*fault[:3], fault.pointer[-1]) for fault in quick] == full
