@@ -3,11 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from sharness_lint.core.change import Comparison, PolicyReview, Status, comparison, remark
 from sharness_lint.core.source import Pointer, Source
 from sharness_lint.core.text import literal, quoted
+
+if TYPE_CHECKING:
+    from sharness_lint.core.change import Comparison, PolicyReview, Status
 
 Key = tuple[str, str]  # kind and id
 Table = dict[str, Any]
@@ -158,15 +160,15 @@ class Entry(Block):
         return self.id != other.id or self.hash != other.hash or not self.reads_as(other)
 
     @abstractmethod
-    def compare(self, old: "Entry") -> Comparison:
+    def compare(self, old: "Entry") -> "Comparison":
         """What this entry grants, against an earlier one of its kind."""
 
     @abstractmethod
-    def as_added(self) -> Comparison:
+    def as_added(self) -> "Comparison":
         """What it means for access that this entry is new."""
 
     @abstractmethod
-    def as_removed(self) -> Comparison:
+    def as_removed(self) -> "Comparison":
         """What it means for access that this entry is gone."""
 
     @abstractmethod
@@ -185,8 +187,10 @@ class Difference(NamedTuple):
         """Whether the policy is the approved one, and only its entry tells another story."""
         return bool(self.old and self.new and self.new.same_policy(self.old))
 
-    def review(self) -> PolicyReview:
+    def review(self) -> "PolicyReview":
         """What the difference means for access."""
+        from sharness_lint.core.change import PolicyReview, comparison, remark
+
         key, old, new = self
         status: Status = "changed" if old and new else "added" if new else "removed"
         if not new:
@@ -201,7 +205,7 @@ class Difference(NamedTuple):
         return described(PolicyReview(*key, status, *compared), old, new)
 
 
-def described(review: PolicyReview, old: Entry | None, new: Entry | None) -> PolicyReview:
+def described(review: "PolicyReview", old: Entry | None, new: Entry | None) -> "PolicyReview":
     """The review with the hashes of its two sides, and a path if it has none."""
     path = review.path or (new.path if new else old.path if old else "")
     return review._replace(

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sharness_lint.core.change import Change
 from sharness_lint.core.fix import Fix, Safety
 from sharness_lint.core.grant import Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Lines, Pointer, Source, Span, spell_pointer
 from sharness_lint.core.text import did_you_mean
+
+if TYPE_CHECKING:
+    from sharness_lint.core.change import Change
 
 EXCERPT_REACH = 60  # characters kept on each side of a finding, for its code frame
 _IN_ONE_LINE = 3  # changes
@@ -26,7 +28,7 @@ class Fault(NamedTuple):
     at_key: bool = False
     span: Span | None = None
     fix: Fix | None = None
-    changes: Sequence[Change] = ()  # for a stale lock entry
+    changes: Sequence["Change"] = ()  # for a stale lock entry
     wanted: str = ""  # the word that belongs here, if it is certain
     guess: Callable[[], str] | None = None  # finds the word that was probably meant
     grant: Grant | None = None  # the one that it is about
@@ -51,7 +53,7 @@ class Finding(NamedTuple):
     fix: Fix | None  # for this fault alone
     fixable: Safety | None  # the kind of `--fix` that repairs it, along with the rest of the file
     excerpt: tuple[str, str, str]  # the line before, at and after the fault
-    changes: Sequence[Change]
+    changes: Sequence["Change"]
     wanted: str  # the word that belongs here, or probably does, for an editor to offer
     policy: str = ""  # the id of the policy that it is about, if that is known
     grant: Grant | None = None

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Block, Difference, Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted
 from sharness_lint.lock import rules
+
+if TYPE_CHECKING:
+    from sharness_lint.core.change import PolicyReview
 
 LINKED_OUT = Fault(
     rules.LINKED_POLICY,
@@ -40,7 +43,7 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Fault]]:
             yield entry, Fault(rules.DUPLICATE_ID, message, help, entry.id_pointer)
 
 
-def policy_fault(difference: Difference, summary: PolicyReview, steps: str) -> Fault:
+def policy_fault(difference: Difference, summary: "PolicyReview", steps: str) -> Fault:
     """The fault that belongs at the policy, when it is the policy that moved."""
     (kind, name), old, new = difference
     assert new

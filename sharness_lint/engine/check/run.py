@@ -1,11 +1,9 @@
 """`check`: take the inventory, then hold it against each lock."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.entry import Difference, Key, diff
 from sharness_lint.core.finding import Fault
-from sharness_lint.engine.check.earlier_locks import EarlierLocks
-from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventories, Inventory, Needs, total
 from sharness_lint.engine.inventory.take import take_for_locks, take_inventory
 from sharness_lint.engine.options import Options
@@ -15,6 +13,10 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery, Scope
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.check.earlier_locks import EarlierLocks
+    from sharness_lint.engine.check.remedy import Remedy
 
 
 class Checked(NamedTuple):
@@ -65,6 +67,7 @@ def verify_locks(
     """The rest of `check`, once the inventory is taken."""
     tree, is_any_whole = discovery.tree, any(scope.whole for scope in discovery.scopes)
     locks: dict[str, Lock] = {}
+    differences: dict[str, list[Difference]] = {}
     for scope in (scope for scope in discovery.scopes if scope.project.lock_setting is not False):
         project, found = scope.project, inventories[scope.project.root]
         if not project.has_lock:
@@ -72,34 +75,44 @@ def verify_locks(
             continue
         try:
             only = None if is_any_whole else {entry.id for entry in found.entries}
-            locks[project.root] = store.load_lock(tree, project, found.entries, only, memory)
+            lock = locks[project.root] = store.load_lock(tree, project, found.entries, only, memory)
         except LockError as error:
             store.report_unusable(found.tally, tree, project, error, options.commands)
+            continue
+        if own := _differences(lock, found, scope.whole):
+            differences[project.root] = own
     has_strict_warnings = _has_strict_warnings(discovery, inventories, options)
+    if not (differences or is_any_whole):  # neither history nor pins bear on these files
+        return _checked(total(inventories), bool(locks), has_strict_warnings, require_lock)
+
+    from sharness_lint.engine.check.earlier_locks import EarlierLocks
+    from sharness_lint.engine.check.remedy import Remedy
 
     earlier = EarlierLocks(discovery, {root: inventories[root].entries for root in locks}, base)
     asked = None if is_unsaved else earlier
     remedy = Remedy(discovery, inventories, options.commands, base)
-    drift = _report_differences(discovery, inventories, locks, asked, options, remedy)
+    drift = _report_differences(discovery, inventories, locks, differences, asked, options, remedy)
     whole = total(inventories)
     may_have_pins = whole.tally.errors or whole.paths(MENTIONS_PINS)
     if locks and is_any_whole and (may_have_pins or earlier.hashes):
         from sharness_lint.engine.pins.known_hashes import check_pins
 
         check_pins(whole, discovery, inventories, locks, earlier, drift, options, remedy)
-    if not require_lock:
-        whole.excluded.clear()  # only some were met
-    failed = bool(whole.tally.errors or has_strict_warnings)
-    return Checked(whole, bool(locks), failed, remedy.command())
+    run = _checked(whole, bool(locks), has_strict_warnings, require_lock)
+    return run._replace(remedy=remedy.command())
 
 
 def lint(discovery: Discovery, options: Options) -> Checked:
     """Check the files without any lock."""
     inventories = take_inventory(discovery, options, Needs(advice=True, guardrails=True), [])
-    whole = total(inventories)
-    whole.excluded.clear()
-    failed = whole.tally.errors or _has_strict_warnings(discovery, inventories, options)
-    return Checked(whole, met_lock=False, failed=bool(failed))
+    has_strict_warnings = _has_strict_warnings(discovery, inventories, options)
+    return _checked(total(inventories), False, has_strict_warnings, False)
+
+
+def _checked(found: Inventory, met_lock: bool, has_strict_warnings: bool, has_all: bool) -> Checked:
+    if not has_all:
+        found.excluded.clear()  # only some were met
+    return Checked(found, met_lock, failed=bool(found.tally.errors or has_strict_warnings))
 
 
 def _has_strict_warnings(discovery: Discovery, found: Inventories, options: Options) -> bool:
@@ -111,17 +124,12 @@ def _report_differences(
     discovery: Discovery,
     inventories: Inventories,
     locks: dict[str, Lock],
-    earlier: EarlierLocks | None,
+    differences: dict[str, list[Difference]],
+    earlier: "EarlierLocks | None",
     options: Options,
-    remedy: Remedy,
+    remedy: "Remedy",
 ) -> set[tuple[str, Key]]:
     """Report where each lock differs from its policies. Returns the drift among that."""
-    scopes = {scope.project.root: scope for scope in discovery.scopes}
-    differences = {
-        root: found
-        for root, lock in locks.items()
-        if (found := _differences(lock, inventories[root], scopes[root].whole))
-    }
     if not differences:
         return set()
 
@@ -129,6 +137,7 @@ def _report_differences(
     from sharness_lint.engine.check.lock_findings import StaleLock
     from sharness_lint.engine.review.uncommitted import Uncommitted
 
+    scopes = {scope.project.root: scope for scope in discovery.scopes}
     is_commit = discovery.hook == "commit"
     drift = drifted(discovery, inventories, differences, options) if is_commit else set()
     weigh = Uncommitted(discovery, total(inventories)).weighed

@@ -3,9 +3,8 @@
 import json
 import re
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sharness_lint.core.change import Comparison
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching, table_problem
 from sharness_lint.core.fix import Style
 from sharness_lint.core.text import literal, needs_no_escape
@@ -13,6 +12,9 @@ from sharness_lint.formats.document import DocumentEntry, Examined
 from sharness_lint.formats.v0.canonical import digest
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS
+
+if TYPE_CHECKING:
+    from sharness_lint.core.change import Comparison
 
 _NEXT_PATH = '",\n  "'
 _MOST_ITEMS = MAX_BYTES // 2  # no policy has a longer list, and matching each item takes memory
@@ -130,21 +132,22 @@ class PolicyEntry(DocumentEntry):
         where, content = (self.id, self.hash, self.path), (self._text, self._values, self.canonical)
         return type(self), (*where, *content, self.fragment)
 
-    def compare(self, old: Entry) -> Comparison:
+    def compare(self, old: Entry) -> "Comparison":
         from sharness_lint.formats.v0.compare import compare_grants
 
         if before := old.grants():
             return compare_grants(before, self.values)
+        from sharness_lint.core.change import Comparison
         from sharness_lint.formats.levels.compare import level_change
 
         return Comparison("mixed", [level_change()])
 
-    def as_added(self) -> Comparison:
+    def as_added(self) -> "Comparison":
         from sharness_lint.formats.v0.compare import list_grants
 
         return list_grants(self.values, "wider")
 
-    def as_removed(self) -> Comparison:
+    def as_removed(self) -> "Comparison":
         from sharness_lint.formats.v0.compare import list_grants
 
         return list_grants(self.values, "narrower")
