@@ -5,6 +5,11 @@ from itertools import takewhile
 
 from sharness_lint.core.source import Span
 
+# What stands between two words of a command, in a shell or in a list.
+GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
+# The keys under which an image, a service or a unit has its command.
+START_KEY = re.compile(r"[ \t]*(?P<key>command:|entrypoint:|args:|CMD\b|ENTRYPOINT\b|ExecStart=)")
+
 _LONGEST = 3000  # characters on each side of the flag
 _LINE = re.compile(r"[^\n]*\S[^\n]*")
 _ONE_WORD = re.compile(
@@ -64,6 +69,27 @@ def _join(line: str, following: str, flags: set[str], new_line: str) -> bool:
         )
     flags.update(own if is_joined else ())
     return is_joined
+
+
+def command_words(command: str) -> str:
+    """The words of a command, without the quotes and commas of a list."""
+    plain = re.sub(r"</?\w+>|(?m:^\s*- )", " ", command)
+    return " ".join(word for word in re.findall(r"""[^\s"',\[\]\\)]+""", plain) if word.strip("}"))
+
+
+def flag_value(options: str, flag: str) -> str | None:
+    """What stands between a flag and the next. Of a repeated flag the last one counts."""
+    values = re.findall(rf"(?s){flag}(?![\w-])((?:\$\([^()]*\)|.)*?)(?=(?<![\w-])--\w|\Z)", options)
+    if not values:
+        return None
+    plain = re.sub(r"</?\w+>|&quot;|\\\r?\n|(?m:^\s*- )", " ", values[-1])
+    return re.sub(r"""^["'](?=\s*[,\n])|^[\s=,]+|[\s,\]]+["']?\s*$""", "", plain).strip(" ,\r\n")
+
+
+def start_key(text: str, start: int) -> str:
+    """The key that a command starts with, if it is that of an image, a service or a unit."""
+    found = START_KEY.match(text, start)
+    return found["key"] if found else ""
 
 
 def is_another_program(text: str, at: int) -> bool:

@@ -3,7 +3,10 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
+
+from sharness_lint.core.source import Span
 
 _COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|((?<!\S)#.*|^[ \t]*//.*)""", re.MULTILINE)
 _COMMENTS_BY_ENDING = {
@@ -11,6 +14,11 @@ _COMMENTS_BY_ENDING = {
     (".bat", ".cmd"): r"(?im)^[ \t]*((?:@?rem\b|::).*)",
     (".py",): r'(?s)(?:\A|(?<=:)\r?\n)\s*r?(""".*?""")',  # docstrings
 }
+# An image's command that a later one replaces, or a unit's that an empty one resets.
+_OVERRIDDEN = re.compile(
+    r"(?m)^((?P<key>ENTRYPOINT|CMD)\b(?:.*\\\r?\n)*.*)(?=(?:\n(?!FROM\b).*){0,500}?\n(?P=key)\b)"
+    r"|^(ExecStart=(?:.*\\\r?\n)*.+)(?=(?:\n.*){0,500}?\nExecStart=\s*$)"
+)
 _FOLDER = re.compile(
     r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"
     r"""["']?[ \t:=(]+["']?([\w./-]+)"""
@@ -25,20 +33,38 @@ _ASSIGNMENT = re.compile(
 _REFERENCE = re.compile(
     r"\$\{\{ *\w+\.(\w+) *\}\}|\$[{(]?(\w+)[})]?|\{(\w+)\}|%(\w+)%|(?<![^\s(])(\w+)(?![^\s,)])"
 )
+# As the matrix of a CI job has it.
+_LIST_OF_VALUES = re.compile(
+    r"""(?m)^[ \t]*(\w+):[ \t]*(\[[\w ,./"'-]+\]|(?:\r?\n[ \t]*- +[\w./"'-]+(?=\r?$)){1,99})"""
+)
+_INNER_OBJECT = re.compile(r"\{[^{}]*\}")
+_LONGEST_BLOCK = 3000  # characters on each side of a key
 _OBJECT_NAME = re.compile(r"(?ms)^metadata:.{0,500}?(?:^  |[{,] *)name: *([\w.-]+)")
 _MOST_VALUES = 8
 _HOPS = 3
 
 
 def without_comments(path: str, text: str) -> str:
-    """The text with blanks for its comments, so that every offset stays."""
+    """The text with blanks for comments and overridden commands, so that every offset stays."""
 
     def blanked(found: re.Match[str]) -> str:
-        return re.sub(".", " ", found[0]) if found[1] else found[0]
+        return re.sub(".", " ", found[0]) if found.lastindex else found[0]
 
     for endings, comment in _COMMENTS_BY_ENDING.items():
         text = re.sub(comment, blanked, text) if path.endswith(endings) else text
-    return _COMMENT.sub(blanked, text)
+    return _OVERRIDDEN.sub(blanked, _COMMENT.sub(blanked, text))
+
+
+def block_around(text: str, at: int) -> str:
+    """The mapping, the section or the build stage in which a key stands."""
+    above, _, own = text[max(at - _LONGEST_BLOCK, 0) : at].rpartition("\n")
+    below = text[at : at + _LONGEST_BLOCK]
+    if "{" in (inline := _INNER_OBJECT.sub("", own)):
+        return inline.rpartition("{")[2] + _INNER_OBJECT.sub("", below).partition("}")[0]
+    depth = len(own.rstrip("\"'"))
+    outer_line = rf"|[ \t]{{0,{depth - 1}}}\S" if depth else ""
+    border = re.compile(rf"\n(?=\[\w|FROM\b|---{outer_line})")
+    return border.split(f"{above}\n{own}")[-1] + border.split(below, maxsplit=1)[0]
 
 
 class WorkingFolders:
@@ -53,6 +79,18 @@ class WorkingFolders:
         return first[1] if first and not first[0].startswith(("cd", "pushd")) else ""
 
 
+def assignments(text: str) -> Iterator[tuple[str, str, Span]]:
+    """Each name that is given a value, the value, and where it stands."""
+    lists = {found.start(1): found for found in _LIST_OF_VALUES.finditer(text)}
+    for found in lists.values():
+        items = re.findall(r"[\w./][\w./-]*", found[2])
+        yield from ((found[1], item, found.span(2)) for item in items)
+    for found in _ASSIGNMENT.finditer(text):
+        name, value = (1, 2) if found[1] else (3, 4)
+        if found.start() not in lists:
+            yield found[name], found[value].strip().strip("\"'"), found.span(value)
+
+
 class Variables:
     """Nothing is evaluated. A name that is set in several places has each of those values."""
 
@@ -62,9 +100,8 @@ class Variables:
     @cached_property
     def _values(self) -> dict[str, dict[str, None]]:
         found: dict[str, dict[str, None]] = defaultdict(dict)
-        for assignment in _ASSIGNMENT.finditer(self._text):
-            name, value = assignment[1] or assignment[3], assignment[2] or assignment[4]
-            found[name][value.strip().strip("\"'")] = None
+        for name, value, _ in assignments(self._text):
+            found[name][value] = None
         return found
 
     def filled(self, text: str, hops: int = _HOPS) -> list[str]:

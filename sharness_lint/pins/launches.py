@@ -8,13 +8,25 @@ from typing import Literal, NamedTuple
 from sharness_lint.core.source import Span
 from sharness_lint.pins.command import (
     END_OF_OPTIONS,
+    GAP,
     command_at,
+    command_words,
+    flag_value,
     is_another_program,
     is_echoed,
     is_only_talk,
+    start_key,
 )
 from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, without_comments
 from sharness_lint.pins.keywords import MARKS
+from sharness_lint.pins.qed_command import (
+    QED_COMMAND,
+    QED_DECIDING,
+    hook_flaws,
+    switches,
+    with_qed_named,
+    with_variables,
+)
 from sharness_lint.pins.search import code_pins
 from sharness_lint.pins.text import HASH, digits_of
 from sharness_lint.pins.trigger import Trigger, trigger_at
@@ -26,26 +38,11 @@ NO_PIN, COMPUTED, FROM_OUTSIDE, PINNED = range(4)
 
 KEYWORDS = (*map(str.encode, MARKS), b"--policy", b"--locked", b"--agent", b"--config", b"qed")
 
-_GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
-# The commands with which qed decides on actions, and any of its commands.
-_QED_DECIDING = re.compile(
-    rf"(?<![\w.-])qed{_GAP}(?P<verb>hook|serve|mcp|proxy|check|install)(?![\w./-])"
-)
-_QED = re.compile(rf"(?<![\w.-])qed{_GAP}[a-z]+(?![\w./-])")
-_ANCHOR = re.compile(rf"--(?:policy|expect-hash|config|agent)(?![\w-])|{_QED_DECIDING.pattern}")
-# Each with the values that weaken nothing, or None if it takes no value.
-_QED_SWITCHES = {
-    "--dev": None,
-    "--allow-non-loopback": None,
-    "--host": ("127.0.0.1", "localhost", "::1"),
-    "--fail-mode": ("closed",),
-    "--enforcement": ("enforcing",),
-    **dict.fromkeys(("--env", "--dir", "--mandate", "--issuer"), ()),
-}
+_ANCHOR = re.compile(rf"--(?:policy|expect-hash|config|agent)(?![\w-])|{QED_DECIDING.pattern}")
 _OUR_FLAGS = re.compile(r"--(?:policy|expect-hash|agent)\b")
-_LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{_GAP}(?:run|contain)\b")
+_LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{GAP}(?:run|contain)\b")
 _NO_LAUNCH = re.compile(r"sharness[-_]lint\W+(?:hash\W+--expect-hash|verify)")
-_LOCKED = re.compile(rf"""\bhash{_GAP}--locked{_GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'`),;|&]+)""")
+_LOCKED = re.compile(rf"""\bhash{GAP}--locked{GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'`),;|&]+)""")
 _COMPUTING = re.compile(
     r"(?i)\$\(|`|(?:sha\d*|md5)sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
 )
@@ -62,11 +59,13 @@ class Launch(NamedTuple):
     pin: int = NO_PIN
     digits: str = ""  # of its pinned hash
     locked_id: str = ""  # in `hash --locked ID`
+    is_pin_indirect: bool = False  # it comes from the lock, or from a variable with one value
     is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
     other_rules: str = ""  # qed's own --policy, which replaces the config's rules
-    switches: frozenset[str] = frozenset()  # qed's other flags that bear on what it lets through
+    switches: frozenset[str] = frozenset()  # what else in qed's command lets more through
     runs: str = ""  # the command that it confines
-    has_variable: bool = False  # `policy` was filled in
+    written: str = ""  # `policy` before it was filled in
+    key: str = ""  # such as CMD, if it is the command of an image, a service or a unit
     is_prefix: bool = False  # it ends in `--`, so that command stands somewhere else
     trigger: Trigger | None = None  # for qed's hook: when the agent runs it
     nesting: tuple[str, ...] = ()  # the lines that it is indented under, then the start of its own
@@ -75,18 +74,27 @@ class Launch(NamedTuple):
     def files(self) -> list[str]:
         """The words of `policy` that may be the name of its file, the likeliest first."""
         words = [word.strip("{}").split(":-")[-1] for word in _FILE.findall(self.policy)]
+        words = [word for word in words if "://" not in word]
         return sorted(words, key=lambda word: not word.lower().endswith((".json", *YAML_ENDINGS)))
+
+
+class _Script(NamedTuple):
+    text: str  # with no comments, and with qed named before its arguments
+    plain: str  # with no comments
+    variables: Variables
 
 
 def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     """`known` has the digits of the policies' hashes."""
-    text = without_comments(path, text)
-    variables, done = Variables(text), 0
+    plain = without_comments(path, text)
+    text, variables, done = with_qed_named(plain), Variables(plain), 0
+    script = _Script(text, plain, variables)
     launches: list[Launch] = []
     for anchor in _ANCHOR.finditer(text):
         if anchor.start() >= done and not is_echoed(text, anchor.start()):
             start, done = command_at(text, anchor.start())
-            launches += _of_command(text, (start, done), anchor.span(), variables)
+            launches += _of_command(script, (start, done), anchor.span())
+    launches = [launch for launch in launches if not _is_unused_pin(text, launch)]
     digits, ids = {launch.digits for launch in launches}, {own.locked_id for own in launches}
     for pin in code_pins(path, text, known).pins:
         if pin.digits in known and pin.digits not in digits:
@@ -97,6 +105,13 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     launches = _placed(text, launches)
     uses = list(_uses_by_name(text, launches))
     return _placed(text, [*launches, *uses]) if uses else launches
+
+
+def _is_unused_pin(text: str, launch: Launch) -> bool:
+    """Whether a lone `--expect-hash` stands in a variable that the file never uses."""
+    line = text[text.rfind("\n", 0, launch.span[0]) + 1 : launch.span[0]]
+    assigned = re.fullmatch(r"""\s*(\w+) *= *[(\["']*""", line) if not launch.policy else None
+    return bool(assigned and len(re.findall(rf"\b{assigned[1]}\b", text)) == 1)
 
 
 def _placed(text: str, launches: list[Launch]) -> list[Launch]:
@@ -120,57 +135,49 @@ def _uses_by_name(text: str, launches: list[Launch]) -> Iterator[Launch]:
             yield found._replace(span=use.span(), runs=found.runs or command_words(use[3] or ""))
 
 
-def command_words(command: str) -> str:
-    plain = re.sub(r"</?\w+>|(?m:^\s*- )", " ", command)
-    return " ".join(word for word in re.findall(r"""[^\s"',\]\\)]+""", plain) if word.strip("}"))
-
-
-def _of_command(text: str, extent: Span, anchor: Span, variables: Variables) -> Iterator[Launch]:
+def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]:
     """Each launch in a command. After a `--` that follows our flags comes another program."""
-    start, end = extent
+    text, (start, end) = script.text, extent
     cut = END_OF_OPTIONS.search(text, anchor[1], end)
     options, rest = text[start : cut.start() if cut else end], text[cut.end() : end] if cut else ""
     runs = command_words(rest)
-    launch = Launch(anchor, "launcher", is_certain=not is_only_talk(text, anchor[0]), runs=runs)
-    has_launcher, has_qed = _LAUNCHER.search(options), _QED.search(options)
+    is_certain, key = not is_only_talk(text, anchor[0]), start_key(text, start)
+    launch = Launch(anchor, "launcher", is_certain=is_certain, runs=runs, key=key)
+    has_launcher, has_qed = _LAUNCHER.search(options), QED_COMMAND.search(options)
     # A container's image may be qed, so a lone --config may be qed's.
-    has_lone_config = not has_qed and _value(options, "--config") and not _OUR_FLAGS.search(options)
-    if _QED_DECIDING.search(options) or has_lone_config:
-        yield from _of_qed(text, options, launch, variables)
+    has_lone_config = (
+        not has_qed and flag_value(options, "--config") and not _OUR_FLAGS.search(options)
+    )
+    if QED_DECIDING.search(options) or has_lone_config:
+        yield from _of_qed(script, options, launch)
     elif (has_launcher or not has_qed) and not _NO_LAUNCH.search(options):
         launch = launch._replace(is_prefix=bool(cut) and not runs)
-        yield from _of_launcher(options, launch, variables)
+        yield from _of_launcher(options, launch, script.variables)
     # Under a launcher, flags like ours are the confined program's own.
-    may_launch_again = not has_launcher or _LAUNCHER.search(rest) or _QED.search(rest)
+    may_launch_again = not has_launcher or _LAUNCHER.search(rest) or QED_COMMAND.search(rest)
     if cut and may_launch_again and (inner := _ANCHOR.search(text, cut.end(), end)):
-        yield from _of_command(text, (cut.end(), end), inner.span(), variables)
+        yield from _of_command(script, (cut.end(), end), inner.span())
 
 
-def _of_qed(text: str, options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
-    command, config = _QED_DECIDING.search(options), _value(options, "--config")
-    if config is None:  # a variable may hold the flag too
-        filled = (v for word in re.findall(r"\$\S+", options) for v in variables.filled(word))
-        config = _value(" ".join(filled), "--config")
+def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:
+    text, plain, variables = script
+    configs = (flag_value(part, "--config") for part in with_variables(options, variables))
+    config, command = next(filter(None, configs), ""), QED_DECIDING.search(options)
     launch = launch._replace(
         program="qed",
         is_certain=launch.is_certain and bool(command),
-        trigger=trigger_at(text, launch.span[0]) if command and command["verb"] == "hook" else None,
-        other_rules=_value(options, "--policy") or "",
-        switches=frozenset(_qed_switches(options[command.end() :]) if command else ()),
+        other_rules=flag_value(options, "--policy") or "",
+        switches=frozenset(switches(options[command.end() :], variables) if command else ()),
     )
-    return (launch._replace(policy=file) for file in variables.filled(config or ""))
-
-
-def _qed_switches(options: str) -> Iterator[str]:
-    for flag, safe_values in _QED_SWITCHES.items():
-        if (value := _value(options, flag)) is not None:
-            first_word = "" if safe_values is None else command_words(value).partition(" ")[0]
-            if first_word not in (safe_values or ()):
-                yield f"{flag} {first_word}".strip()
+    if command and command["verb"] == "hook":
+        flaws = hook_flaws(options, text, launch.span[1], variables)
+        trigger = trigger_at(plain, launch.span[0])
+        launch = launch._replace(trigger=trigger, switches=launch.switches.union(flaws))
+    return (launch._replace(policy=file) for file in variables.filled(config))
 
 
 def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator[Launch]:
-    policy, pin = _value(options, "--policy"), _value(options, "--expect-hash")
+    policy, pin = flag_value(options, "--policy"), flag_value(options, "--expect-hash")
     if re.search(r"\$\{\w+:?\+[\"']?--expect-hash", options):  # only where some variable is set
         pin = ""
     is_named = bool(_LAUNCHER.search(options))
@@ -181,26 +188,20 @@ def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator
         verb, *flags = re.split(r"\s(?=--)", re.split(r"\b(?=contain\b)", options, maxsplit=1)[-1])
         policy = " ".join(" ".join([verb, *sorted(flags, key=lambda f: f.split()[0])]).split())
     is_certain = launch.is_certain and (is_named or pin is not None)
-    for file, value in product(variables.filled(policy or ""), variables.filled(pin or "")):
-        own = launch._replace(policy=file, is_certain=is_certain, has_variable=file != policy)
-        yield _pinned(own, value)
+    launch = launch._replace(is_certain=is_certain, written=policy or "")
+    readings = list(product(variables.filled(policy or ""), variables.filled(pin or "")))
+    is_indirect = len(readings) == 1 and "$" in (pin or "")
+    for file, value in readings:
+        yield _pinned(launch._replace(policy=file, is_pin_indirect=is_indirect), value)
 
 
 def _pinned(launch: Launch, value: str) -> Launch:
     if locked := _LOCKED.search(value):
-        return launch._replace(pin=PINNED, locked_id=locked[1])
+        has_fallback = "||" in value and _COMPUTING.search(value.partition("||")[2])
+        return launch._replace(pin=COMPUTED if has_fallback else PINNED, locked_id=locked[1])
     if found := re.search(HASH, re.sub(r"""["'\s]""", "", value)):
         return launch._replace(pin=PINNED, digits=digits_of(found[0]))
     if not re.search(r"\w", value):
         return launch
     is_computed = _COMPUTING.search(re.sub(r"\$\([A-Z_]+\)", "", value))  # Kubernetes has $(NAME)
     return launch._replace(pin=COMPUTED if is_computed else FROM_OUTSIDE)
-
-
-def _value(options: str, flag: str) -> str | None:
-    """What stands between a flag and the next. Of a repeated flag the last one counts."""
-    values = re.findall(rf"(?s){flag}(?![\w-])((?:\$\([^()]*\)|.)*?)(?=(?<![\w-])--\w|\Z)", options)
-    if not values:
-        return None
-    plain = re.sub(r"</?\w+>|&quot;|\\\r?\n|(?m:^\s*- )", " ", values[-1])
-    return re.sub(r"""^["'](?=\s*[,\n])|^[\s=,]+|[\s,\]]+["']?\s*$""", "", plain).strip(" ,\r\n")

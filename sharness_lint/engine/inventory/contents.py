@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.formats.embedded.literals import PolicyLiteral, policy_literals
-from sharness_lint.formats.embedded.shapes import blanked, has_shape, may_hold_policy
+from sharness_lint.formats.embedded.shapes import alters_grants, blanked, has_shape, may_hold_policy
 from sharness_lint.pins.records import genre_of
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES, YAML_ENDINGS
 
@@ -31,4 +31,5 @@ def contents_of(path: str, root: str, text: str) -> "tuple[list[YamlPolicy], Res
     if not has_shape(rest):
         return parts, Rest()
     literals = policy_literals(path, rest)
-    return parts, Rest(literals, has_shape(blanked(rest, (literal.span for literal in literals))))
+    code = blanked(rest, (literal.span for literal in literals))
+    return parts, Rest(literals, has_shape(code) or alters_grants(code))

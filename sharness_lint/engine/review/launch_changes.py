@@ -1,5 +1,6 @@
 """What it means for access that a launch is new, changed or gone."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ from sharness_lint.engine.review.unconfined import (
     is_block_still_there,
     is_still_named,
     leaves_a_command,
+    starts_like,
 )
 from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
@@ -83,7 +85,7 @@ class LaunchChanges:
             changes.append(_flawed(new))
             if is_same and old.entry and new.flaw == IS_EXCLUDED:  # no other review tells of it
                 changes += changes_between(old.entry, new.entry)
-        return [*changes, *map(_risky, self._weakenings(old, new, is_same))]
+        return [*changes, *map(risky, self._weakenings(old, new, is_same))]
 
     def _weakenings(self, old: Started, new: Started, is_same_policy: bool) -> Iterator[str]:
         launch = new.launch
@@ -98,6 +100,9 @@ class LaunchChanges:
                 yield f"{word(launch.policy)} may be another file"
         if launch.runs and launch.runs in self._added_commands(old.path, new.path):
             yield f"{word(launch.runs[:200])} now also runs with no launcher"
+        is_only_hash_left = launch.program == "hash" != old.launch.program
+        if is_only_hash_left and (why := self.why_unconfined(old)):
+            yield why
         yield from _weakenings_of_qed(old, new)
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
         if any(site.settings.excludes(new.path) for site in sites):
@@ -115,7 +120,7 @@ class LaunchChanges:
             return []  # it is the pin of a launch that is reviewed for itself
         if not new.entry and new.launch.program == "qed":
             why = _UNKNOWN_CONFIG if new.launch.policy else "it has no --config"
-            return [_risky(f"qed runs with none of the rules: {why}")]
+            return [risky(f"qed runs with none of the rules: {why}")]
         if not new.entry:
             return [_flawed(new)]
         has_own_review = (new.entry.path, new.entry.id) in self._added_policies
@@ -123,7 +128,7 @@ class LaunchChanges:
         if new.flaw and not is_successor and not (has_own_review and new.flaw == NOT_LOCKED):
             risks.append(_flawed(new))
         if new.launch.other_rules:
-            risks.append(_risky("qed's --policy replaces the rules of its config"))
+            risks.append(risky("qed's --policy replaces the rules of its config"))
         is_foreign = self._guardrails and self._guardrails.has_other_settings(
             new.path, new.entry.path
         )
@@ -134,17 +139,18 @@ class LaunchChanges:
         return [*(risks or [lead]), *grants]
 
     def of_gone(self, old: Started) -> list[Change]:
-        if why := self._why_unconfined(old):
-            return [_risky(why)]
+        if why := self.why_unconfined(old):
+            return [risky(why)]
         return [Change("narrower", "launch", f"it no longer starts {word(old.name)}")]
 
-    def _why_unconfined(self, old: Started) -> str | None:
+    def why_unconfined(self, old: Started) -> str | None:
         """A launch may be gone while what it confined still runs."""
         launch, others = old.launch, self._remaining[old.path]
         if launch.trigger and old.entry:
             return "qed's hook is removed, so nothing asks qed any more"
         runs_alone = f"{word(launch.runs[:200])} now runs with no launcher"
-        if launch.runs and launch.runs in self._added_anywhere:
+        added = self._added_anywhere if launch.runs else ()
+        if launch.runs in added or any(starts_like(command, launch.runs) for command in added):
             return runs_alone
         if not (file := self._new_texts.get(old.path)):
             return None
@@ -175,15 +181,25 @@ def _weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
     if before.trigger:
         if not (after.trigger and after.trigger.covers(before.trigger)):
             yield "qed's hook is no longer asked before all that it was"
-        if before.trigger.event and common_ending(old.path, new.path) < 2:
-            yield "the file with qed's hook has another name, which the agent may not load"
+        is_renamed = common_ending(old.path, new.path) < 2
+        if before.trigger.event and (is_renamed or _has_left_its_config(old, new)):
+            yield "the file with qed's hook has moved, so the agent may not load it"
     for switch in sorted(after.switches - before.switches):
-        yield f"qed now has {word(switch)}, which can let more through"
+        spelled = word(switch) if switch.startswith("--") else switch
+        yield f"qed now has {spelled}, which can let more through"
     for switch in sorted(before.switches - after.switches):
         if switch.startswith(("--env", "--mandate")):
             yield f"qed no longer has {word(switch)}, so fewer rules may apply"
     if after.other_rules not in ("", before.other_rules):
         yield "qed's --policy now replaces the rules of its config"
+
+
+def _has_left_its_config(old: Started, new: Started) -> bool:
+    """Whether a hook's file has moved, other than together with its config."""
+    before, after = (
+        os.path.relpath(own.entry.path if own.entry else os.sep, own.path) for own in (old, new)
+    )
+    return old.path != new.path and before != after
 
 
 def _is_respelled(old: Started, new: Started) -> bool:
@@ -198,8 +214,8 @@ def _is_respelled(old: Started, new: Started) -> bool:
 
 
 def _flawed(started: Started) -> Change:
-    return _risky(f"it starts {word(started.name)}, which {started.flaw}")
+    return risky(f"it starts {word(started.name)}, which {started.flaw}")
 
 
-def _risky(text: str) -> Change:
+def risky(text: str) -> Change:
     return Change("wider", "launch", text)

@@ -58,14 +58,15 @@ def against_revision(revision: str, head: str | None, options: Options) -> Revie
     head = None if head is None else commit_of(git, head, "head")
     base = find_base(git, revision, head)
     sides = open_sides(disk, git, base, head)
-    result = review_sides(sides, take_inventory(sides.head.discovery, options, _NEEDS), options)
+    inventories = take_inventory(sides.head.discovery, options, _NEEDS._replace(pins=True))
+    result = review_sides(sides, inventories, options)
     if result.reviews and lacks_history(git, base, head):
         result.found.notes.append(_SHALLOW)
     return result
 
 
 def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Review:
-    """`inventories` are those of the head."""
+    """`inventories` are those of the head, and know the files that may hold pins."""
     base, head = sides.base, sides.head
     head.adopt(inventories)
     if head.found.tally.errors:
@@ -87,6 +88,10 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
         from sharness_lint.engine.review.embedded import with_embedded
 
         reviews = with_embedded(reviews, sides, olds, news)
+    if head.in_yaml:
+        from sharness_lint.engine.review.overlays import overlay_reviews
+
+        reviews += overlay_reviews(head, olds, news)
     untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else ())
     if untouched or olds or news:
         from sharness_lint.engine.review.launches import LaunchReviewer

@@ -17,6 +17,7 @@ from sharness_lint.engine.review.paths import entry_at
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import kind_of
+from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.pins.launches import PINNED, Launch, Program
@@ -34,6 +35,7 @@ class Started(NamedTuple):
     entry: Entry | None = None  # None: it cannot be told
     flaw: str = ""  # why no review vouches for that policy
     closeness: int = 0  # how many names of the policy's path the launch spells
+    steers: "Started | None" = None  # of a line that only decides which file that launch gets
 
     @property
     def name(self) -> str:
@@ -50,7 +52,7 @@ class Started(NamedTuple):
     @property
     def is_steerable(self) -> bool:
         """Whether other lines can decide its policy: it has no pin, and no exact, literal path."""
-        is_literal = self.closeness == _EXACT and not self.launch.has_variable
+        is_literal = self.closeness == _EXACT and self.launch.written == self.launch.policy
         return self.launch.program == "launcher" and self.launch.pin != PINNED and not is_literal
 
 
@@ -96,7 +98,19 @@ class Policies:
         entries = agreed or (named if len({entry.hash for entry in named}) == 1 else pinned)
         if not entries or len({entry.hash for entry in entries}) > 1:
             return Started(file.path, line, launch, None, "cannot be found in the repository")
-        return Started(file.path, line, launch, entries[0], self._flaw(entries[0]), closeness)
+        flaw = self._flaw(entries[0])
+        # `check` holds a pin to its policy only where the two stand side by side.
+        is_checkable = launch.is_pin_indirect and launch.pin == PINNED and not flaw
+        if is_checkable and named and not agreed and entries[0].kind == PolicyEntry.kind:
+            flaw = "is not the policy that its pin names"
+        return Started(file.path, line, launch, entries[0], flaw, closeness)
+
+    def files_ending_like(self, written: str) -> list[str]:
+        """The files whose paths end most like a written one."""
+        written = written.replace("/", os.sep)
+        paths = self._by_name.get(os.path.basename(written), [])
+        best = max((common_ending(path, written) for path in paths), default=0)
+        return [path for path in paths if common_ending(path, written) == best]
 
     def _flaw(self, entry: Entry) -> str:
         site = self._side.site(entry.path)

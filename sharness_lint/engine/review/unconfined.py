@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.command import is_only_talk
+from sharness_lint.pins.command import START_KEY, command_words, is_only_talk
 from sharness_lint.pins.context import without_comments
-from sharness_lint.pins.launches import Launch, command_words
+from sharness_lint.pins.launches import Launch
 
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
-_SERVICE_KEY = re.compile(r"(?:command|entrypoint):")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
 
@@ -31,6 +30,15 @@ def program_of(command: str) -> str:
     return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
 
 
+def starts_like(command: str, confined: str) -> bool:
+    """Whether a command is one that a launch confines, perhaps with more arguments."""
+    names, wanted = (
+        [word.rpartition("/")[2] for word in words.split() if not word.startswith("$")]
+        for words in (command, confined)
+    )
+    return bool(program_of(" ".join(wanted))) and names[: len(wanted)] == wanted
+
+
 def has_same_program(command: str, others: Iterable[str]) -> bool:
     """Whether another command runs the same script, as `uv run a.py` does for `python a.py`."""
     name = program_of(command)
@@ -45,7 +53,7 @@ def has_same_program(command: str, others: Iterable[str]) -> bool:
 
 def leaves_a_command(launch: Launch) -> bool:
     """Whether something else is run without this launch: what it wrapped, or an image's default."""
-    is_of_service = launch.program == "launcher" and _SERVICE_KEY.match(launch.nesting[-1])
+    is_of_service = launch.program == "launcher" and launch.key.endswith(":")
     return launch.is_prefix or bool(is_of_service and len(launch.nesting) > 1)
 
 
@@ -61,7 +69,8 @@ def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
 
 def is_block_still_there(launch: Launch, new: TextFile) -> bool:
     """Whether the service or the image that a launch stood in is still there."""
-    return bool(new.text.strip()) and all(line in new.text for line in launch.nesting[:-1])
+    above = (line for line in launch.nesting[:-1] if not START_KEY.match(line))
+    return bool(new.text.strip()) and all(line in new.text for line in above)
 
 
 def _joined(file: TextFile) -> str:

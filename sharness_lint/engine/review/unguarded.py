@@ -68,7 +68,7 @@ class HiddenPolicies:
             return EXCLUDED if real == route else f"it leads to the excluded {word(relative(real))}"
         data = _read(tree, real)
         # What is no JSON here may be a policy elsewhere: in LFS, or before git converts it.
-        is_other_json = data is not None and _is_plain_json(data) and not _mentions_pbp(data)
+        is_other_json = data is not None and _is_other_json(data)
         if not (is_other_json and entry.kind in DOCUMENT_KINDS):
             return "the file is still there, but is not read as a policy"
         return None
@@ -127,8 +127,10 @@ def _names_beside_pbp(tree: Tree, path: str) -> tuple[set[str], set[str]]:
     return {name.strip() for name in _NAMED.findall(text)}, set(_QUOTED.findall(text))
 
 
-def _is_plain_json(data: bytes) -> bool:
-    return not data.strip() or PolicyFile(data).decoded is not UNKNOWN
+def _is_other_json(data: bytes) -> bool:
+    value = PolicyFile(data).decoded if data.strip() else None
+    has_grants = isinstance(value, dict) and value.keys() >= {"files", "network"}
+    return not (value is UNKNOWN or has_grants or _mentions_pbp(data))
 
 
 def _mentions_pbp(data: bytes) -> bool:

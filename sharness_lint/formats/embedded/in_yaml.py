@@ -13,7 +13,7 @@ from sharness_lint.core.source import ANY_LINE_END, Pointer, Source, Span
 from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind
 from sharness_lint.formats.detect import kind_of
 from sharness_lint.formats.embedded.shapes import has_placeholder, may_hold_policy
-from sharness_lint.formats.embedded.yaml_nodes import Node, UnreadableError, compose
+from sharness_lint.formats.embedded.yaml_nodes import Node, UnreadableError, compose, member
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 
@@ -183,14 +183,10 @@ def _children(node: Node) -> Iterator[tuple[Node, Pointer]]:
         yield from ((value, (key.text,)) for key, value in pairs)
     elif node.kind == "list":
         for index, item in enumerate(node.items):
-            yield item, (_member(item, "name").text or index,)
+            yield item, (member(item, "name").text or index,)
 
 
 def _name_of_document(top: Node) -> Pointer:
-    metadata = _member(top, "metadata")
-    names = _member(top, "kind"), _member(metadata, "namespace"), _member(metadata, "name")
+    metadata = member(top, "metadata")
+    names = member(top, "kind"), member(metadata, "namespace"), member(metadata, "name")
     return ("/".join(name.text for name in names if name.text),)
-
-
-def _member(node: Node, name: str) -> Node:
-    return next((value for key, value in node.members() if key.text == name), Node("scalar", 0, 0))

@@ -15,6 +15,14 @@ _PBP = re.compile(
     rf"""\s*(?:{_QUOTE})?(?P<is_one>1(?![\w.]\w|\d))?"""
 )
 _LOOKED_UP = re.compile(r"""(?<=[\w)\]]\[)["']pbp["']\](?!\s*=[^=])""")  # as in a test
+# A JSON Schema, or a type such as TypeScript's, describes policies and holds none.
+_DESCRIBED = re.compile(
+    r'"pbp":\s*\{\s*"(?:const|type|enum|description|title)"|"required":\s*\[["\w\s,]*\]|pbp: 1;'
+)
+_ALTERED = re.compile(
+    r"""\[["'](?:files|network|process)["']\](?:\[[^\]\n]{1,80}\])*\s*"""
+    r"(?:[+|]?=(?!=)|\.(?:append|extend|insert|update|setdefault|pop|push)\b)"
+)
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
 _SECOND_KEYS = ("files", "network", "contain", "blanks", "rows", "hosts")
 _HIGH_LEVEL = re.compile(r"""level(?<!\wlevel)\\*["']?\s*[:=]\s*[45]\b""")
@@ -33,7 +41,7 @@ _KEYS = {name: _key(name) for name in _SECOND_KEYS}
 
 
 def has_shape(text: str) -> bool:
-    text = _LINE_COMMENT.sub("", unescaped(text))
+    text = _DESCRIBED.sub("", _LINE_COMMENT.sub("", unescaped(text)))
     return (
         ("pbp" in text and _has_policy_keys(text))
         or _has_level_keys(text)
@@ -67,6 +75,10 @@ def _has_level_keys(text: str) -> bool:
 
 def _has_any_within(offsets: list[int], at: int, reach: int) -> bool:
     return bisect_left(offsets, at - reach) < bisect_left(offsets, at + reach)
+
+
+def alters_grants(code: str) -> bool:
+    return _ALTERED.search(_LINE_COMMENT.sub("", code)) is not None
 
 
 def has_placeholder(text: str) -> bool:

@@ -88,3 +88,8 @@ def compose(document: str, offset: int) -> Node | None:
     if len(top.items) > 1:
         raise UnreadableError
     return top.items[0] if top.items else None
+
+
+def member(node: Node, name: str) -> Node:
+    """The value of a key in a mapping, or an empty node."""
+    return next((value for key, value in node.members() if key.text == name), Node("scalar", 0, 0))

@@ -1,0 +1,81 @@
+"""The launches in the files of one side of a change. A file is read when it is first asked for."""
+
+from collections.abc import Container
+from functools import cached_property
+
+from sharness_lint.core.source import Lines
+from sharness_lint.engine.inventory.model import MENTIONS_PINS
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.started import Policies, Started
+from sharness_lint.engine.review.texts import TextFile, text_of
+from sharness_lint.pins.launches import KEYWORDS, NO_PIN, PINNED, find_launches
+from sharness_lint.pins.text import hashes_in
+
+
+class Launchers:
+    def __init__(self, sides: Sides, side: Snapshot, ceilings: Container[str]) -> None:
+        self._sides, self._side = sides, side
+        self.policies = Policies(side, ceilings)
+        self._by_path: dict[str, list[Started]] = {}
+
+    def in_file(self, file: TextFile) -> list[Started]:
+        if file.path not in self._by_path:
+            self._by_path[file.path] = self._find(file)
+        return self._by_path[file.path]
+
+    def at(self, path: str) -> list[Started]:
+        file = None if path in self._by_path else text_of(self._sides, self._side, path)
+        return self.in_file(file) if file else self._by_path.get(path, [])
+
+    def of_script(self, written: str) -> list[Started]:
+        """Those that a call of a script comes to."""
+        found = (own for path in self.policies.files_ending_like(written) for own in self.at(path))
+        return [own for own in found if own.launch.program != "hash"]
+
+    def near(self, word: str) -> list[Started]:
+        """Those in the launchers' files that have a word."""
+        files = (file for file in self._files if word in file.text)
+        return [own for file in files for own in self.in_file(file)]
+
+    def steerable(self) -> list[tuple[Started, TextFile]]:
+        """Those whose policy other lines can decide, each with its file."""
+        return [
+            (own, file)
+            for file in self._files
+            # Most launchers have a hash for each policy, and need no closer look.
+            if file.path in self._by_path or file.text.count("--policy") > len(hashes_in(file.data))
+            for own in self.in_file(file)
+            if own.is_steerable
+        ]
+
+    @cached_property
+    def _files(self) -> list[TextFile]:
+        paths = sorted(self._side.found.paths(MENTIONS_PINS))
+        return list(filter(None, (text_of(self._sides, self._side, path) for path in paths)))
+
+    def _find(self, file: TextFile) -> list[Started]:
+        policies, data = self.policies, file.data.replace(b"\0", b"")
+        has_known_hash = any(digits in policies.by_digits for digits in hashes_in(data))
+        if not (has_known_hash or any(keyword in data for keyword in KEYWORDS)):
+            return []
+        lines = Lines(text := file.text)
+        launches = find_launches(file.path, text, policies.by_digits)
+        started = (policies.started(file, lines.line_at(k.span[0])[0], k) for k in launches)
+        return _with_pins_joined(list(filter(None, started)))
+
+
+def _with_pins_joined(launches: list[Started]) -> list[Started]:
+    """A command that is put together in steps may get its pin on a later line."""
+    unpinned = {own.identity for own in launches if own.launch.pin == NO_PIN}
+    pins = {
+        own.identity: own
+        for own in launches
+        if own.launch.program == "launcher" and own.launch.pin == PINNED
+        if not (own.launch.policy or own.launch.runs) and own.identity in unpinned
+    }
+    return [
+        own._replace(launch=own.launch._replace(pin=PINNED)) if own.identity in pins else own
+        for own in launches
+        if own is not pins.get(own.identity)
+    ]

@@ -1,0 +1,55 @@
+"""Helm values that set a part of a policy which another values file holds whole."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.engine.review.unguarded import unread
+from sharness_lint.formats.embedded.yaml_nodes import UnreadableError, compose, member
+from sharness_lint.project.names import YAML_ENDINGS
+
+_GRANTING_KEYS = ("files", "network", "process", "level", "contain", "blanks")
+
+
+def overlay_reviews(
+    head: Snapshot, olds: Sequence[TextFile], news: Sequence[TextFile]
+) -> Iterator[PolicyReview]:
+    """What Helm merges the two into is a policy that nobody has approved."""
+    charts = [
+        entry
+        for path, entries in head.in_yaml.items()
+        if os.path.basename(path) in ("values.yaml", "values.yml")
+        for entry in entries
+    ]
+    before = {file.path: file for file in olds}
+    for file in (file for file in news if charts and _is_values(file)):
+        whole = {entry.fragment for entry in head.in_yaml.get(file.path, ())}
+        for entry in (entry for entry in charts if entry.fragment not in whole):
+            old = _grants_over(entry, before[file.path]) if file.path in before else []
+            if (new := _grants_over(entry, file)) and new != old:
+                policy = f"{word(entry.id)} of {word(relative(entry.path))}"
+                yield unread(file.path, f"it overrides a part of {policy}; write a whole policy")
+                break
+
+
+def _is_values(file: TextFile) -> bool:
+    is_named = "values" in relative(file.path, file.root) and file.path.endswith(YAML_ENDINGS)
+    return is_named and not file.is_excluded
+
+
+def _grants_over(entry: Entry, file: TextFile) -> list[list[str]]:
+    """The words of the grants that a file has at the place of a policy."""
+    text, keys = file.text, [str(key) for key in entry.fragment[1:]]
+    with suppress(UnreadableError):
+        if keys and keys[-1] in text and (node := compose(text, 0)):
+            for key in keys:
+                node = member(node, key)
+            given = (member(node, key) for key in _GRANTING_KEYS)
+            return [text[value.start : value.end].split() for value in given if value.end]
+    return []

@@ -1,0 +1,60 @@
+"""qed's commands, and what in them bears on how much it lets through."""
+
+import re
+from collections.abc import Iterator
+
+from sharness_lint.pins.command import GAP, command_words, flag_value
+from sharness_lint.pins.context import Variables, block_around
+
+_DECIDING_VERB = r"(?P<verb>hook|serve|mcp|proxy|check|install)(?![\w./-])"
+QED_DECIDING = re.compile(rf"(?<![\w.-])qed{GAP}{_DECIDING_VERB}")
+QED_COMMAND = re.compile(rf"(?<![\w.-])qed{GAP}[a-z]+(?![\w./-])")
+
+_QED = re.compile(r"(?<![\w.-])qed(?:\.exe)?(?![\w./-])")
+_KEY_OF_ARGUMENTS = re.compile(rf"""\b(?:args|command|CMD)["']?:?(?={GAP}{_DECIDING_VERB})""")
+# Each with the values that weaken nothing, or None if it takes no value.
+_SWITCHES = {
+    "--dev": None,
+    "--allow-non-loopback": None,
+    "--host": ("127.0.0.1", "localhost", "::1"),
+    "--fail-mode": ("closed",),
+    "--enforcement": ("enforcing",),
+    **dict.fromkeys(("--env", "--dir", "--mandate", "--issuer"), ()),
+}
+# Within the hook's own string: its output is redirected, or another command follows.
+_ANSWER_LOST = re.compile(r"""(?:\\.|[^"\\\n]){0,3000}?(?:(?<![\w>])>|\b1>|[|;]|&&|\s&)""")
+
+
+def with_qed_named(text: str) -> str:
+    """The text with `qed` for each key, such as `args`, that holds its arguments. Offsets stay."""
+
+    def named(key: re.Match[str]) -> str:
+        is_of_qed = _QED.search(block_around(text, key.start()))
+        return "qed \\".ljust(len(key[0]))[: len(key[0])] if is_of_qed else key[0]
+
+    return _KEY_OF_ARGUMENTS.sub(named, text) if "qed" in text else text
+
+
+def with_variables(options: str, variables: Variables) -> list[str]:
+    """Some options, and the values of the variables among them, which may hold more."""
+    filled = (value for word in re.findall(r"\$\S+", options) for value in variables.filled(word))
+    return [options, *filled]
+
+
+def switches(options: str, variables: Variables) -> Iterator[str]:
+    """The flags that can let more through, each with its value."""
+    for part in with_variables(options, variables):
+        for flag, safe_values in _SWITCHES.items():
+            written = flag_value(part, flag)
+            for value in variables.filled(written) if written is not None else ():
+                first_word = "" if safe_values is None else command_words(value).partition(" ")[0]
+                if first_word not in (safe_values or ()):
+                    yield f"{flag} {first_word}".strip()
+
+
+def hook_flaws(options: str, text: str, at: int, variables: Variables) -> Iterator[str]:
+    """What keeps a hook from deciding. Its options start at an offset of the text."""
+    if not re.search(r"--(?:human|mandate)\b", " ".join(with_variables(options, variables))):
+        yield "neither --human nor --mandate"
+    if _ANSWER_LOST.match(text, at):
+        yield "a redirection or another command after it"

@@ -1,0 +1,135 @@
+"""Changes to what surrounds a launch: its callers, its image, its variables and its hook."""
+# ruff: noqa: E501 (each sample file stays on one line)
+
+import json
+
+import pytest
+from bundles import rule, write_bundle
+from support import ROOT
+
+PREFIX = "sharness-ai run --policy web.json --expect-hash WEB --"
+PINNED = f"{PREFIX} ./agent\n"
+LOCKED = 'h=$(sharness-lint hash --locked web) &&\n  sharness-ai run --policy web.json --expect-hash "$h" -- ./agent\n'
+OPEN = "sharness-ai run --policy {} -- ./agent\n".format
+FLAGS = ["--fail-mode", "closed", "--human", "a", "--config", "qed.yaml"]
+SETTINGS = ".claude/settings.json"
+LITERAL = 'P = {"pbp": 1, "id": "x", "files": {}, "network": "none"}\n'
+SCHEMA = (ROOT / "sharness_lint/formats/v0/policy-v0.schema.json").read_text()
+
+
+def hook(command, indent=2, **more):
+    hooks = [{"type": "command", "command": command, **more}]
+    return json.dumps({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": hooks}]}}, indent=indent)
+
+
+def servers(**commands):
+    return json.dumps({name: {"args": args, "command": name} for name, args in commands.items()})
+
+
+INSTALLED = {SETTINGS: hook("/opt/bin/qed", args=["hook", "claude-code", *FLAGS])}
+ONE_STRING = {SETTINGS: hook(f"qed hook claude-code {' '.join(FLAGS)}", indent=None)}
+HOOK_SCRIPT = {
+    SETTINGS: hook("$CLAUDE_PROJECT_DIR/gate.sh"),
+    "gate.sh": "qed hook --config qed.yaml",
+}
+IMAGE = {"Dockerfile": "FROM x\nCOPY web.json /etc/p.json\nCMD " + OPEN("/etc/p.json"), "compose.yaml": "a:\n  build: .\n"}  # fmt: skip
+WRAPPED = {"Dockerfile": f'FROM x\nENTRYPOINT {PREFIX}\nCMD ["./agent"]\n', "compose.yaml": "a:\n  build: .\n"}  # fmt: skip
+WRAPPER = {"confine.sh": f'exec {PREFIX} "$@"\n', "Dockerfile": 'FROM x\nENTRYPOINT ["./confine.sh"]\nCMD ["./agent"]\n', "Makefile": "run:\n\t./confine.sh python bot.py\n"}  # fmt: skip
+SCRIPTS = {"web.sh": PINNED, "admin.sh": OPEN("admin.json"), "Dockerfile": 'FROM x\nCOPY web.sh .\nCMD ["./web.sh"]\n'}  # fmt: skip
+BY_VARIABLE = {"run.sh": OPEN("$POLICY"), "agent.env": "POLICY=web.json\n"}
+POD = {"pod.yaml": "- name: a\n  command: [sharness-ai, run]\n  args: [--policy, web.json, --, x]\n  image: i\n"}  # fmt: skip
+CHART = {"chart/values.yaml": "policy: {pbp: 1, id: y, files: {}, network: none}\n"}
+MATRIX = {"w.yml": "matrix:\n  p: [web]\nrun: " + OPEN("${{ matrix.p }}.json")}
+
+# The files of the base, and the change: a new text, a replacement, or None for a deletion.
+# fmt: off
+RISKY = {
+    "hook fails open": (INSTALLED, {SETTINGS: ("closed", "open")}),
+    "hook narrowed": (INSTALLED, {SETTINGS: ('"*"', '"Read"')}),
+    "hook deleted": (INSTALLED, {SETTINGS: None}),
+    "hook on a condition": (INSTALLED, {SETTINGS: ('"type"', '"if": "Bash(git *)", "type"')}),
+    "hook cut off": (INSTALLED, {SETTINGS: ('"type"', '"timeout": 1, "type"')}),
+    "hook under another key": (ONE_STRING, {SETTINGS: ('{"hooks": {', '{"_hooks": {')}),
+    "hook silenced": (ONE_STRING, {SETTINGS: ("qed.yaml", "qed.yaml >/dev/null")}),
+    "hook ignored": (ONE_STRING, {SETTINGS: ("qed.yaml", "qed.yaml || true")}),
+    "hook for nobody": (ONE_STRING, {SETTINGS: ("--human a ", "")}),
+    "hooks off next door": (INSTALLED, {".claude/settings.local.json": '{"disableAllHooks": true}'}),
+    "hook put aside": (INSTALLED, {SETTINGS: None, f"old/{SETTINGS}": INSTALLED[SETTINGS]}),
+    "hook script not called": (HOOK_SCRIPT, {SETTINGS: "{}"}),
+    "arguments first": ({"m.json": servers(npx=["x"], qed=["mcp", *FLAGS])}, {"m.json": ("closed", "open")}),
+    "container": ({"p.yaml": "- name: q\n  command: [qed]\n  args:\n    - serve\n    - --config\n    - qed.yaml\n"}, {"p.yaml": ("serve", "serve\n    - --dev")}),
+    "image of qed": ({"Dockerfile": 'ENTRYPOINT ["qed"]\nCMD ["serve", "--config", "qed.yaml"]'}, {"Dockerfile": ('"serve"', '"serve", "--dev"')}),
+    "value in a variable": ({"a.sh": 'M=closed\nqed mcp --config qed.yaml --fail-mode "$M"'}, {"a.sh": ("closed", "open")}),
+    "flag in a variable": ({"a.sh": 'F="--port 1"\nqed serve --config qed.yaml $F'}, {"a.sh": ("--port 1", "--dev")}),
+    "only the hash stays": ({"a.sh": "H=WEB\n" + PINNED.replace("WEB", "$H")}, {"a.sh": "H=WEB\n./agent\n"}),
+    "only the lookup stays": ({"a.sh": LOCKED}, {"a.sh": LOCKED.splitlines()[0] + " ./agent\n"}),
+    "renamed and bare": ({"a.sh": PINNED}, {"a.sh": None, "b.sh": 'exec ./agent "$@"\n'}),
+    "both keys dropped": (POD, {"pod.yaml": "- name: a\n  image: i\n"}),
+    "wrapper deleted": (WRAPPER, {"confine.sh": None, "Dockerfile": 'FROM x\nCMD ["./agent"]\n'}),
+    "wrapper not called": (WRAPPER, {"Makefile": ("./confine.sh ", "")}),
+    "script not called": (SCRIPTS, {"Dockerfile": ("./web.sh", "./agent")}),
+    "another script": (SCRIPTS, {"Dockerfile": ("./web.sh", "./admin.sh")}),
+    "new mount": (IMAGE, {"compose.yaml": ("build: .", "volumes: [./admin.json:/etc/p.json:ro]")}),
+    "mount from the host": (IMAGE, {"compose.override.yaml": "a:\n  volumes:\n    - /home/a/x.json:/etc/p.json\n"}),
+    "download": (IMAGE, {"Dockerfile": ("COPY web.json", "ADD https://example.com/web.json")}),
+    "build argument": (IMAGE, {"Dockerfile": ("COPY web.json", "ARG P=admin\nCOPY ${P}.json")}),
+    "environment": (BY_VARIABLE, {"compose.yaml": "a:\n  environment:\n    POLICY: admin.json\n"}),
+    "unit's environment": (BY_VARIABLE, {"a.conf": 'Environment="POLICY=admin.json"\n'}),
+    "unknown file": (BY_VARIABLE, {"agent.env": ("web", "/etc/local")}),
+    "made on the spot": ({}, {"a.sh": "jq . web.json > /tmp/web.json\n" + OPEN("/tmp/web.json")}),
+    "another policy's hash": ({"a.sh": PINNED}, {"a.sh": "H=ADMIN\n" + PINNED.replace("WEB", "$H")}),
+    "another policy's id": ({"a.sh": LOCKED}, {"a.sh": ("--locked web", "--locked admin")}),
+    "computed if need be": ({"a.sh": LOCKED}, {"a.sh": ("--locked web", "--locked web || sharness-lint hash web.json")}),
+    "unused pin": ({"a.sh": PINNED}, {"a.sh": 'PIN="--expect-hash WEB"\n' + OPEN("web.json")}),
+    "service's entrypoint": (WRAPPED, {"compose.yaml": ("build: .", "build: .\n  entrypoint: []")}),
+    "later entrypoint": (WRAPPED, {"Dockerfile": ("CMD", "ENTRYPOINT []\nCMD")}),
+    "drop-in": ({"a.service": f"ExecStart={PINNED}"}, {"a.service.d/x.conf": "ExecStart=\nExecStart=/opt/agent\n"}),
+    "values overlay": (CHART, {"chart/values-prod.yaml": "policy:\n  files:\n    write: [/]\n"}),
+    "altered literal": ({"a.py": LITERAL}, {"a.py": LITERAL + 'P["files"]["write"] = ["/"]\n'}),
+    "no pbp": ({}, {"web.json": ('"pbp": 1,', "")}),
+    "matrix": (MATRIX, {"w.yml": ("[web]", "[web, admin]")}),
+}
+HARMLESS = {
+    "hook's log": (ONE_STRING, {SETTINGS: ("qed.yaml", "qed.yaml 2>>qed.log")}),
+    "hook respelled": (ONE_STRING, INSTALLED),
+    "hook's timeout": (INSTALLED, {SETTINGS: ('"type"', '"timeout": 30, "type"')}),
+    "another server": ({"m.json": servers(qed=["mcp", *FLAGS])}, {"m.json": servers(claude=["mcp", "serve"], qed=["mcp", *FLAGS])}),
+    "script renamed": (SCRIPTS, {"web.sh": None, "run.sh": PINNED, "Dockerfile": ("web.sh", "run.sh")}),
+    "script written out": (SCRIPTS, {"web.sh": None, "Dockerfile": f"FROM x\nCMD {PINNED}"}),
+    "target deleted": (WRAPPER, {"Makefile": "test:\n\tpytest\n"}),
+    "container deleted": ({"pod.yaml": POD["pod.yaml"] + "- name: b\n"}, {"pod.yaml": "- name: b\n"}),
+    "another mount": (IMAGE, {"compose.yaml": ("build: .", "volumes: [./x.json:/etc/x.json]")}),
+    "copy with an owner": (IMAGE, {"Dockerfile": ("COPY", "COPY --chown=a")}),
+    "same policy": (BY_VARIABLE, {"compose.yaml": "a:\n  environment:\n    POLICY: web.json\n"}),
+    "another script's variable": (BY_VARIABLE, {"b.sh": "POLICY=strict\ntool $POLICY\n"}),
+    "its own variable": ({"a.sh": "P=web.json\n" + OPEN("$P")}, {".env": "P=1\n"}),
+    "wrapped command": (WRAPPED, {"compose.yaml": ("build: .", "build: .\n  command: ./agent -v")}),
+    "another stage": (WRAPPED, {"Dockerfile": WRAPPED["Dockerfile"] + "FROM y\nENTRYPOINT []\n"}),
+    "another unit": ({"a.service": f"ExecStart={PINNED}"}, {"b.service": "ExecStart=/opt/db\n"}),
+    "other values": (CHART, {"chart/values-prod.yaml": "replicas: 2\nfiles: {}\n"}),
+    "literal looked at": ({"a.py": LITERAL}, {"a.py": LITERAL + 'assert P["files"] == {}\n'}),
+    "matrix laid out": (MATRIX, {"w.yml": (" [web]", "\n    - web")}),
+    "our schema": ({}, {"schema.json": SCHEMA}),
+    "a type": ({}, {"a.ts": "interface P { pbp: 1; files: object; network: string }"}),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize("case", [*RISKY, *HARMLESS])
+def test_a_change(team, case):
+    write_bundle(team, rule("OPS-DNS-001"))
+    team.policy("web.json", "web", write=["/srv/web"])
+    team.policy("admin.json", "admin", write=["/etc"])
+    web, admin = team.hash("web.json"), team.hash("admin.json")
+    for files, step in zip((RISKY | HARMLESS)[case], (team.start, team.commit), strict=True):
+        for name, content in files.items():
+            if content is None:
+                (team / name).unlink()
+            elif isinstance(content, tuple):
+                assert content[0] in team.read(name)
+                team.replace(name, *content)
+            else:
+                team.write(name, content.replace("WEB", web).replace("ADMIN", admin))
+        team.git("add", "--force", ".")
+        step()
+    assert team.is_risky() == (case in RISKY)
