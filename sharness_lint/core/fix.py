@@ -37,3 +37,12 @@ def apply_fixes(text: str, fixes: Iterable[Fix]) -> str:
             pieces += text[done:start], replacement
             done = end
     return "".join(pieces) + text[done:]
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """The text with blanks for some parts, so that every offset and every line stays."""
+    parts = ((start, end, text[start:end].split("\n")) for start, end in spans)
+    edits = (
+        Edit(start, end, "\n".join(" " * len(line) for line in part)) for start, end, part in parts
+    )
+    return apply_fixes(text, [Fix("", "safe", tuple(edits))])

@@ -71,7 +71,7 @@ class Lock:
 
 def _building_on(entry: Entry, shared: Block | None) -> Entry:
     """The entry with the shared table that the lock has, which need not be the expected one."""
-    if (entry.shared and entry.shared.text) != (shared and shared.text):
+    if not (entry.shared and shared and entry.shared.text == shared.text):
         entry = type(entry)(entry.id, entry.hash, values=entry.values)
         entry.shared = shared
     return entry
@@ -152,7 +152,8 @@ def _pieces(data: bytes) -> Iterator[str]:
     newline = b"\r\n" if b"\r\n" in data[:200] else b"\n"
     start, last = 0, len(data) - len(newline) * data.endswith(newline)
     while start < last:
-        end = data.find(newline * 2, start + _PIECE_BYTES if start else 1, last)
+        least = _PIECE_BYTES if start else 1  # the preamble is a piece of its own
+        end = data.find(newline * 2, start + least, last)
         end = last if end < 0 else end
         try:
             if end - start > MAX_PARSED_BYTES * 2:

@@ -26,10 +26,10 @@ class LockMemory:
     def __init__(self) -> None:
         self._locks: dict[str, tuple[Lock, set[str]]] = {}
 
-    def read(self, path: str, data: bytes, only: Set[str]) -> Lock:
+    def read(self, path: str, data: bytes, expected: Collection[Entry], only: Set[str]) -> Lock:
         lock, ids = self._locks.pop(path, (None, set()))
         if not (lock and lock.data == data and only <= ids):
-            lock = Lock(data, only=(ids := ids | only))
+            lock = Lock(data, expected, ids := ids | only)
         self._locks[path] = lock, ids
         if len(self._locks) > _REMEMBERED:
             del self._locks[next(iter(self._locks))]
@@ -54,7 +54,7 @@ def load_lock(
         raise LockError(f"cannot read the lock: {reason(error)}") from error
     try:
         if memory and only is not None:
-            return memory.read(path, data, only)
+            return memory.read(path, data, expected, only)
         return Lock(data, expected, only)
     except LockError as error:
         # Only a sound lock may be replaced through a link.

@@ -8,7 +8,8 @@ from sharness_lint.core.source import Span
 # What stands between two words of a command, in a shell or in a list.
 GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
 # The keys under which an image, a service or a unit has its command.
-START_KEY = re.compile(r"[ \t]*(?P<key>command:|entrypoint:|args:|CMD\b|ENTRYPOINT\b|ExecStart=)")
+START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", "ENTRYPOINT ", "ExecStart=")
+START_KEY = re.compile(rf"[ \t]*(?P<key>{'|'.join(START_KEYS)})")
 
 _LONGEST = 3000  # characters on each side of the flag
 _LINE = re.compile(r"[^\n]*\S[^\n]*")

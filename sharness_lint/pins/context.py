@@ -1,12 +1,16 @@
 """What the rest of a file says about a launch: comments, variables, its folder and its nesting."""
 
+import os
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from sharness_lint.core.fix import blanked
 from sharness_lint.core.source import Span
+
+UNIT_ENDINGS = (".service", ".conf")  # of systemd's units and their drop-ins
 
 _COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|((?<!\S)#.*|^[ \t]*//.*)""", re.MULTILINE)
 _COMMENTS_BY_ENDING = {
@@ -14,11 +18,8 @@ _COMMENTS_BY_ENDING = {
     (".bat", ".cmd"): r"(?im)^[ \t]*((?:@?rem\b|::).*)",
     (".py",): r'(?s)(?:\A|(?<=:)\r?\n)\s*r?(""".*?""")',  # docstrings
 }
-# An image's command that a later one replaces, or a unit's that an empty one resets.
-_OVERRIDDEN = re.compile(
-    r"(?m)^((?P<key>ENTRYPOINT|CMD)\b(?:.*\\\r?\n)*.*)(?=(?:\n(?!FROM\b).*){0,500}?\n(?P=key)\b)"
-    r"|^(ExecStart=(?:.*\\\r?\n)*.+)(?=(?:\n.*){0,500}?\nExecStart=\s*$)"
-)
+_DOCKERFILE = re.compile(r"(?i)(?:^|\.)(?:docker|container)file(?:\.|$)")
+_LOGICAL_LINE = re.compile(r"(?:.*\\\r?\n)*.*")
 _FOLDER = re.compile(
     r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"
     r"""["']?[ \t:=(]+["']?([\w./-]+)"""
@@ -44,27 +45,64 @@ _MOST_VALUES = 8
 _HOPS = 3
 
 
-def without_comments(path: str, text: str) -> str:
+def live_code(path: str, text: str) -> str:
     """The text with blanks for comments and overridden commands, so that every offset stays."""
-
-    def blanked(found: re.Match[str]) -> str:
-        return re.sub(".", " ", found[0]) if found.lastindex else found[0]
-
     for endings, comment in _COMMENTS_BY_ENDING.items():
-        text = re.sub(comment, blanked, text) if path.endswith(endings) else text
-    return _OVERRIDDEN.sub(blanked, _COMMENT.sub(blanked, text))
+        text = _without(re.finditer(comment, text), text) if path.endswith(endings) else text
+    text = _without(_COMMENT.finditer(text), text)
+    if is_dockerfile(path):
+        return blanked(text, _replaced_in_image(text))
+    return blanked(text, _reset_in_unit(text)) if path.endswith(UNIT_ENDINGS) else text
+
+
+def is_dockerfile(path: str) -> bool:
+    return _DOCKERFILE.search(os.path.basename(path)) is not None
+
+
+def _without(matches: Iterable[re.Match[str]], text: str) -> str:
+    return blanked(text, (found.span() for found in matches if found[1]))
+
+
+def _replaced_in_image(text: str) -> Iterator[Span]:
+    """Only the last ENTRYPOINT and the last CMD of a stage count."""
+    last: dict[str, Span] = {}
+    for line in _LOGICAL_LINE.finditer(text):
+        instruction = line[0].lstrip().partition(" ")[0].upper()
+        if instruction == "FROM":
+            last.clear()
+        elif instruction in ("ENTRYPOINT", "CMD"):
+            yield from [last[instruction]] if instruction in last else ()
+            last[instruction] = line.span()
+
+
+def _reset_in_unit(text: str) -> Iterator[Span]:
+    """An empty ExecStart= drops those above it."""
+    above: list[Span] = []
+    for line in _LOGICAL_LINE.finditer(text):
+        if line[0].strip() == "ExecStart=":
+            yield from above
+            above = []
+        elif line[0].startswith("ExecStart="):
+            above.append(line.span())
 
 
 def block_around(text: str, at: int) -> str:
     """The mapping, the section or the build stage in which a key stands."""
-    above, _, own = text[max(at - _LONGEST_BLOCK, 0) : at].rpartition("\n")
-    below = text[at : at + _LONGEST_BLOCK]
-    if "{" in (inline := _INNER_OBJECT.sub("", own)):
-        return inline.rpartition("{")[2] + _INNER_OBJECT.sub("", below).partition("}")[0]
-    depth = len(own.rstrip("\"'"))
-    outer_line = rf"|[ \t]{{0,{depth - 1}}}\S" if depth else ""
-    border = re.compile(rf"\n(?=\[\w|FROM\b|---{outer_line})")
-    return border.split(f"{above}\n{own}")[-1] + border.split(below, maxsplit=1)[0]
+    before, after = text[max(at - _LONGEST_BLOCK, 0) : at], text[at : at + _LONGEST_BLOCK]
+    return _object_on_one_line(before, after) or _indented_block(before, after)
+
+
+def _object_on_one_line(before: str, after: str) -> str:
+    _, brace, start = _INNER_OBJECT.sub("", before.rpartition("\n")[2]).rpartition("{")
+    return brace and start + _INNER_OBJECT.sub("", after).partition("}")[0]
+
+
+def _indented_block(before: str, after: str) -> str:
+    """It reaches to the lines that are less deep than the key, or that start a section."""
+    depth = len(before.rpartition("\n")[2].rstrip("\"'"))
+    less_deep = rf"|[ \t]{{0,{depth - 1}}}\S" if depth else ""
+    border = re.compile(rf"\n(?=\[\w|FROM\b|---{less_deep})")
+    return border.split(before)[-1] + border.split(after, maxsplit=1)[0]
 
 
 class WorkingFolders:

@@ -1,6 +1,7 @@
 """The places in a file that start something under a policy, as far as its text shows."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator
 from itertools import product
 from typing import Literal, NamedTuple
@@ -17,7 +18,7 @@ from sharness_lint.pins.command import (
     is_only_talk,
     start_key,
 )
-from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, without_comments
+from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, live_code
 from sharness_lint.pins.keywords import MARKS
 from sharness_lint.pins.qed_command import (
     QED_COMMAND,
@@ -49,6 +50,7 @@ _COMPUTING = re.compile(
 _FILE = re.compile(
     r"""(?<=")[^"\n]+\.\w+(?=\\?")|(?<=')[^'\n]+\.\w+(?=')|[^\s"'`,;=<>()\[\]\\]+(?:\\[\w.-]+)*"""
 )
+_LONE_PIN = re.compile(r"""(?m)^[ \t]*(\w+) *= *[(\["']*(?=--expect-hash)""")
 _USE_OF_A_NAME = re.compile(r"(?<!\S)(\*[\w-]+)|\$[{(]?(\w+)(?:\[@\])?[})]?\"?(?=([^\n;&|]*))")
 
 
@@ -59,10 +61,11 @@ class Launch(NamedTuple):
     pin: int = NO_PIN
     digits: str = ""  # of its pinned hash
     locked_id: str = ""  # in `hash --locked ID`
-    is_pin_indirect: bool = False  # it comes from the lock, or from a variable with one value
+    is_pin_indirect: bool = False  # it stands in a variable or a $(...), and has only one value
     is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
     other_rules: str = ""  # qed's own --policy, which replaces the config's rules
-    switches: frozenset[str] = frozenset()  # what else in qed's command lets more through
+    switches: frozenset[str] = frozenset()  # qed's other flags that bear on what it lets through
+    hook_flaws: frozenset[str] = frozenset()
     runs: str = ""  # the command that it confines
     written: str = ""  # `policy` before it was filled in
     key: str = ""  # such as CMD, if it is the command of an image, a service or a unit
@@ -79,22 +82,22 @@ class Launch(NamedTuple):
 
 
 class _Script(NamedTuple):
-    text: str  # with no comments, and with qed named before its arguments
-    plain: str  # with no comments
+    as_written: str
+    qed_named: str  # the same, with qed named before its arguments
     variables: Variables
 
 
 def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     """`known` has the digits of the policies' hashes."""
-    plain = without_comments(path, text)
-    text, variables, done = with_qed_named(plain), Variables(plain), 0
-    script = _Script(text, plain, variables)
+    code = live_code(path, text)
+    text, variables, done = with_qed_named(code), Variables(code), 0
+    script = _Script(code, text, variables)
     launches: list[Launch] = []
     for anchor in _ANCHOR.finditer(text):
         if anchor.start() >= done and not is_echoed(text, anchor.start()):
             start, done = command_at(text, anchor.start())
             launches += _of_command(script, (start, done), anchor.span())
-    launches = [launch for launch in launches if not _is_unused_pin(text, launch)]
+    launches = _without_unused_pins(text, launches)
     digits, ids = {launch.digits for launch in launches}, {own.locked_id for own in launches}
     for pin in code_pins(path, text, known).pins:
         if pin.digits in known and pin.digits not in digits:
@@ -107,11 +110,11 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     return _placed(text, [*launches, *uses]) if uses else launches
 
 
-def _is_unused_pin(text: str, launch: Launch) -> bool:
-    """Whether a lone `--expect-hash` stands in a variable that the file never uses."""
-    line = text[text.rfind("\n", 0, launch.span[0]) + 1 : launch.span[0]]
-    assigned = re.fullmatch(r"""\s*(\w+) *= *[(\["']*""", line) if not launch.policy else None
-    return bool(assigned and len(re.findall(rf"\b{assigned[1]}\b", text)) == 1)
+def _without_unused_pins(text: str, launches: list[Launch]) -> list[Launch]:
+    """A lone `--expect-hash` pins nothing if it stands in a variable that the file never uses."""
+    assigned = {found.end(): found[1] for found in _LONE_PIN.finditer(text if launches else "")}
+    uses = Counter(re.findall(r"\w+", text) if assigned else ())
+    return [own for own in launches if own.policy or uses[assigned.get(own.span[0], "")] != 1]
 
 
 def _placed(text: str, launches: list[Launch]) -> list[Launch]:
@@ -137,7 +140,7 @@ def _uses_by_name(text: str, launches: list[Launch]) -> Iterator[Launch]:
 
 def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]:
     """Each launch in a command. After a `--` that follows our flags comes another program."""
-    text, (start, end) = script.text, extent
+    text, (start, end) = script.qed_named, extent
     cut = END_OF_OPTIONS.search(text, anchor[1], end)
     options, rest = text[start : cut.start() if cut else end], text[cut.end() : end] if cut else ""
     runs = command_words(rest)
@@ -160,7 +163,7 @@ def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]
 
 
 def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:
-    text, plain, variables = script
+    variables = script.variables
     configs = (flag_value(part, "--config") for part in with_variables(options, variables))
     config, command = next(filter(None, configs), ""), QED_DECIDING.search(options)
     launch = launch._replace(
@@ -170,9 +173,9 @@ def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:
         switches=frozenset(switches(options[command.end() :], variables) if command else ()),
     )
     if command and command["verb"] == "hook":
-        flaws = hook_flaws(options, text, launch.span[1], variables)
-        trigger = trigger_at(plain, launch.span[0])
-        launch = launch._replace(trigger=trigger, switches=launch.switches.union(flaws))
+        flaws = hook_flaws(options, script.as_written, launch.span[1], variables)
+        trigger = trigger_at(script.as_written, launch.span[0])
+        launch = launch._replace(trigger=trigger, hook_flaws=frozenset(flaws))
     return (launch._replace(policy=file) for file in variables.filled(config))
 
 

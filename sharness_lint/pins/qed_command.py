@@ -21,16 +21,18 @@ _SWITCHES = {
     "--enforcement": ("enforcing",),
     **dict.fromkeys(("--env", "--dir", "--mandate", "--issuer"), ()),
 }
-# Within the hook's own string: its output is redirected, or another command follows.
-_ANSWER_LOST = re.compile(r"""(?:\\.|[^"\\\n]){0,3000}?(?:(?<![\w>])>|\b1>|[|;]|&&|\s&)""")
+_REST_OF_A_STRING = re.compile(r'(?:\\.|[^"\\\n]){0,3000}')
+_REST_OF_A_LINE = re.compile(r"(?:\\\r?\n|.){0,3000}")
+_PASSES_ANSWER_ON = re.compile(r"(?<![\w>])>|\b1>|[|;]|\s&")  # `2>` is only for its errors
+_QED_AND_MORE = "qed \\"  # as in a shell, the backslash joins the next line
 
 
 def with_qed_named(text: str) -> str:
     """The text with `qed` for each key, such as `args`, that holds its arguments. Offsets stay."""
 
     def named(key: re.Match[str]) -> str:
-        is_of_qed = _QED.search(block_around(text, key.start()))
-        return "qed \\".ljust(len(key[0]))[: len(key[0])] if is_of_qed else key[0]
+        is_of_qed, width = _QED.search(block_around(text, key.start())), len(key[0])
+        return _QED_AND_MORE[:width].ljust(width) if is_of_qed else key[0]
 
     return _KEY_OF_ARGUMENTS.sub(named, text) if "qed" in text else text
 
@@ -53,8 +55,10 @@ def switches(options: str, variables: Variables) -> Iterator[str]:
 
 
 def hook_flaws(options: str, text: str, at: int, variables: Variables) -> Iterator[str]:
-    """What keeps a hook from deciding. Its options start at an offset of the text."""
+    """What keeps a hook from deciding, as a review tells it. Its options start at `at`."""
     if not re.search(r"--(?:human|mandate)\b", " ".join(with_variables(options, variables))):
-        yield "neither --human nor --mandate"
-    if _ANSWER_LOST.match(text, at):
-        yield "a redirection or another command after it"
+        yield "qed's hook has lost its --human or --mandate, and decides nothing without one"
+    is_json = text.lstrip("\ufeff \t\r\n").startswith("{")
+    rest = (_REST_OF_A_STRING if is_json else _REST_OF_A_LINE).match(text, at)
+    if rest and _PASSES_ANSWER_ON.search(rest[0]):
+        yield "the answer of qed's hook is now redirected, or another command follows it"

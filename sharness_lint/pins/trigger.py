@@ -2,8 +2,9 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import Any, NamedTuple
+
+from sharness_lint.core.source import BOM
 
 HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
@@ -14,6 +15,7 @@ _NEAR = 20_000  # characters
 # Any other key, such as `if`, `once` or `async`, may keep the agent from asking or from waiting.
 _PLAIN_KEYS = {"type", "command", "args", "timeout", "statusMessage"}
 _SHORTEST_TIMEOUT = 5  # seconds; a hook that is cut off lets the call through
+_NOT_AS_EXPECTED = (ValueError, RecursionError, TypeError, AttributeError, KeyError)
 
 
 class Trigger(NamedTuple):
@@ -32,16 +34,26 @@ def trigger_at(text: str, at: int) -> Trigger:
     events = list(_EVENT.finditer(text, max(at - _NEAR, 0), at))
     if not events:
         return Trigger("")
-    event, conditions = events[-1], {"hooks off"} if HOOKS_OFF.search(text) else set()
-    tools = {""}
-    with suppress(ValueError, RecursionError, TypeError, AttributeError, KeyError):
-        groups, _ = json.JSONDecoder().raw_decode(text, event.end() - 1)
+    event, start = events[-1][1], events[-1].end() - 1
+    try:
+        groups, _ = json.JSONDecoder().raw_decode(text, start)
         ours = [(group, hook) for group in groups for hook in group["hooks"] if "qed" in str(hook)]
-        conditions.update(found for _, hook in ours for found in _conditions(hook))
         tools = {tool for group, _ in ours for tool in group.get("matcher", "").split("|")}
-    if not _is_loaded(text, event[1]):
-        conditions.add("not loaded")
-    return Trigger(event[1], frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
+        conditions = {found for _, hook in ours for found in _conditions(hook)}
+    except _NOT_AS_EXPECTED:  # then any change to it may matter
+        return Trigger(event, conditions=frozenset([text[start : at + _NEAR]]))
+    if HOOKS_OFF.search(text) or not ours or _is_misplaced(text, event, groups):
+        conditions.add("off")
+    return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
+
+
+def _is_misplaced(text: str, event: str, groups: object) -> bool:
+    """Whether a settings file lacks some hooks at the one place where an agent looks for them."""
+    text = text.removeprefix(BOM)
+    try:
+        return text.lstrip().startswith("{") and json.loads(text)["hooks"][event] != groups
+    except _NOT_AS_EXPECTED:
+        return True
 
 
 def _conditions(hook: dict[str, Any]) -> list[str]:
@@ -49,10 +61,3 @@ def _conditions(hook: dict[str, Any]) -> list[str]:
     if hook.get("timeout", _SHORTEST_TIMEOUT) < _SHORTEST_TIMEOUT:
         found.append("short timeout")
     return found if hook.get("type", "command") == "command" else [*found, "no command"]
-
-
-def _is_loaded(text: str, event: str) -> bool:
-    """Whether the text is JSON that has qed's hook where an agent looks for it."""
-    with suppress(ValueError, RecursionError, TypeError, KeyError):
-        return "qed" in str(json.loads(text.removeprefix("\ufeff"))["hooks"][event])
-    return False

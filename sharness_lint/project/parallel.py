@@ -10,6 +10,7 @@ Result = TypeVar("Result")
 
 ITEMS_PER_PROCESS = 1000  # below this, starting a process costs more than it saves
 MAX_PROCESSES = 8
+_WAITERS_PER_CORE = 4  # a disk takes flushes and renames faster when many are queued
 _MOST_BATCHES = 256  # a batch's number is one byte
 
 
@@ -18,7 +19,7 @@ def process_count(items: int, *, waiting: bool = False) -> int:
     # Elsewhere fork is missing or unsafe, and a fresh interpreter would have to list it all again.
     if sys.platform != "linux":
         return 1
-    cores = len(os.sched_getaffinity(0)) * (4 if waiting else 1)
+    cores = len(os.sched_getaffinity(0)) * (_WAITERS_PER_CORE if waiting else 1)
     return max(1, min(cores, items // ITEMS_PER_PROCESS, MAX_PROCESSES))
 
 

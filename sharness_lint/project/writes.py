@@ -61,7 +61,7 @@ class _Draft:
         self._target = real.of_file(rewrite.path)
         self._is_inside = is_within(self._target, real.of_folder(rewrite.root))
         name = DRAFT_START + os.urandom(8).hex() + DRAFT_ENDING
-        self._path = self._target.rpartition(os.sep)[0] + os.sep + name
+        self._path = os.path.join(os.path.dirname(self._target), name)
 
     def write(self) -> None:
         _, old, new, _ = self.rewrite

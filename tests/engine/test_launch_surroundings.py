@@ -87,6 +87,12 @@ RISKY = {
     "values overlay": (CHART, {"chart/values-prod.yaml": "policy:\n  files:\n    write: [/]\n"}),
     "altered literal": ({"a.py": LITERAL}, {"a.py": LITERAL + 'P["files"]["write"] = ["/"]\n'}),
     "no pbp": ({}, {"web.json": ('"pbp": 1,', "")}),
+    "variable called CMD": ({"a.sh": 'CMD="sharness-ai run --policy web.json"\nCMD="$CMD -- x"\n'}, {"a.sh": ("web", "admin")}),
+    "earlier stage": ({"Dockerfile": f"FROM x\nCMD {OPEN('web.json')}from y\nCMD z\n"}, {"Dockerfile": ("web", "admin")}),
+    "odd timeout": (INSTALLED, {SETTINGS: ('"type"', '"timeout": null, "async": true, "type"')}),
+    "image by digest": (IMAGE | {"Dockerfile": IMAGE["Dockerfile"].replace("x", "x@sha256:" + "1" * 64, 1)}, {"compose.yaml": ("build: .", "volumes: [./admin.json:/etc/p.json]")}),
+    "hook in a script": ({"a.sh": 'qed hook --human "$USER" --config qed.yaml\n'}, {"a.sh": ("yaml", "yaml \\\n  || true")}),
+    "overlay of two documents": (CHART, {"chart/values-a.yaml": "policy: {files: {write: [/]}}\n---\na: 1\n"}),
     "matrix": (MATRIX, {"w.yml": ("[web]", "[web, admin]")}),
 }
 HARMLESS = {
@@ -107,6 +113,8 @@ HARMLESS = {
     "another stage": (WRAPPED, {"Dockerfile": WRAPPED["Dockerfile"] + "FROM y\nENTRYPOINT []\n"}),
     "another unit": ({"a.service": f"ExecStart={PINNED}"}, {"b.service": "ExecStart=/opt/db\n"}),
     "other values": (CHART, {"chart/values-prod.yaml": "replicas: 2\nfiles: {}\n"}),
+    "another chart": (CHART, {"b/Chart.yaml": "name: b\n", "b/values.yaml": "policy: {network: {mtu: 1}}\n"}),
+    "health check": ({"Dockerfile": f"CMD {PINNED}"}, {"Dockerfile": f"CMD {PINNED}HEALTHCHECK \\\nCMD true\n"}),
     "literal looked at": ({"a.py": LITERAL}, {"a.py": LITERAL + 'assert P["files"] == {}\n'}),
     "matrix laid out": (MATRIX, {"w.yml": (" [web]", "\n    - web")}),
     "our schema": ({}, {"schema.json": SCHEMA}),

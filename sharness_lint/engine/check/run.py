@@ -1,5 +1,6 @@
 """`check`: take the inventory, then hold it against each lock."""
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.entry import Difference, Key, diff
@@ -82,8 +83,9 @@ def verify_locks(
         if own := _differences(lock, found, scope.whole):
             differences[project.root] = own
     has_strict_warnings = _has_strict_warnings(discovery, inventories, options)
+    checked = partial(_checked, met_lock=bool(locks), met_all_excluded=require_lock)
     if not (differences or is_any_whole):  # neither history nor pins bear on these files
-        return _checked(total(inventories), bool(locks), has_strict_warnings, require_lock)
+        return checked(total(inventories), has_strict_warnings)
 
     from sharness_lint.engine.check.earlier_locks import EarlierLocks
     from sharness_lint.engine.check.remedy import Remedy
@@ -98,20 +100,21 @@ def verify_locks(
         from sharness_lint.engine.pins.known_hashes import check_pins
 
         check_pins(whole, discovery, inventories, locks, earlier, drift, options, remedy)
-    run = _checked(whole, bool(locks), has_strict_warnings, require_lock)
-    return run._replace(remedy=remedy.command())
+    return checked(whole, has_strict_warnings)._replace(remedy=remedy.command())
 
 
 def lint(discovery: Discovery, options: Options) -> Checked:
     """Check the files without any lock."""
     inventories = take_inventory(discovery, options, Needs(advice=True, guardrails=True), [])
     has_strict_warnings = _has_strict_warnings(discovery, inventories, options)
-    return _checked(total(inventories), False, has_strict_warnings, False)
+    return _checked(total(inventories), has_strict_warnings, met_lock=False, met_all_excluded=False)
 
 
-def _checked(found: Inventory, met_lock: bool, has_strict_warnings: bool, has_all: bool) -> Checked:
-    if not has_all:
-        found.excluded.clear()  # only some were met
+def _checked(
+    found: Inventory, has_strict_warnings: bool, *, met_lock: bool, met_all_excluded: bool
+) -> Checked:
+    if not met_all_excluded:
+        found.excluded.clear()
     return Checked(found, met_lock, failed=bool(found.tally.errors or has_strict_warnings))
 
 

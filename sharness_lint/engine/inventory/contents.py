@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from sharness_lint.core.fix import blanked
 from sharness_lint.formats.embedded.literals import PolicyLiteral, policy_literals
-from sharness_lint.formats.embedded.shapes import alters_grants, blanked, has_shape, may_hold_policy
+from sharness_lint.formats.embedded.shapes import alters_grants, has_shape, may_hold_policy
 from sharness_lint.pins.records import genre_of
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES, YAML_ENDINGS
 

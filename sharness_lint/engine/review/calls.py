@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from sharness_lint.core.source import Lines
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import command_at, command_words, start_key
-from sharness_lint.pins.context import Nesting, without_comments
+from sharness_lint.pins.context import Nesting
 
 _LEAD = r"^|&&|;|\b(?:exec|(?:ba)?sh|python3?|run|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
 _CALL = re.compile(
@@ -22,22 +21,22 @@ def calls_only_in(
     file: TextFile, other: TextFile, launches_of: Callable[[str], Sequence[Started]]
 ) -> Iterator[Started]:
     """The launches that a file comes to through the calls which its other version lacks."""
-    text, other_text = (without_comments(own.path, own.text) for own in (file, other))
-    calls = list(_CALL.finditer(text))
-    surplus = Counter(call["script"] for call in calls)
-    surplus -= Counter(call["script"] for call in _CALL.finditer(other_text))
-    lines, nesting = Lines(text), Nesting(text)
-    for call in (call for call in calls if call["script"] in surplus):
+    own_lines = Counter(file.text.splitlines()) - Counter(other.text.splitlines())
+    if not any(map(launches_of, _CALL.findall("\n".join(own_lines)))):
+        return  # as for nearly every file
+    code, nesting = file.code, Nesting(file.code)
+    surplus = Counter(_CALL.findall(code)) - Counter(_CALL.findall(other.code))
+    for call in (call for call in _CALL.finditer(code) if call["script"] in surplus):
         at = call.start("script")
         for own in launches_of(call["script"]):
-            start, end = command_at(text, at)
-            arguments = command_words(text[call.end() : end])
+            start, end = command_at(code, at)
+            arguments = command_words(code[call.end() : end])
             runs = command_words(arguments.join(_ITS_ARGUMENTS.split(own.launch.runs)))
-            launch = own.launch._replace(
-                span=call.span("script"),
+            yield own.moved_to(
+                file,
+                call.span("script"),
                 runs=runs,
                 is_prefix=bool(own.launch.runs) and not runs,
-                key=start_key(text, start),
+                key=start_key(code, start),
                 nesting=nesting.above(at),
             )
-            yield own._replace(path=file.path, line=lines.line_at(at)[0], launch=launch)

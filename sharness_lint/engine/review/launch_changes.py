@@ -21,6 +21,7 @@ from sharness_lint.engine.review.unconfined import (
     is_block_still_there,
     is_still_named,
     leaves_a_command,
+    runs_alone,
     starts_like,
 )
 from sharness_lint.engine.review.unguarded import EXCLUDED
@@ -99,8 +100,8 @@ class LaunchChanges:
             elif launch.policy != old.launch.policy and launch.pin != PINNED:
                 yield f"{word(launch.policy)} may be another file"
         if launch.runs and launch.runs in self._added_commands(old.path, new.path):
-            yield f"{word(launch.runs[:200])} now also runs with no launcher"
-        is_only_hash_left = launch.program == "hash" != old.launch.program
+            yield runs_alone(launch.runs, also=True)
+        is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
         if is_only_hash_left and (why := self.why_unconfined(old)):
             yield why
         yield from _weakenings_of_qed(old, new)
@@ -148,16 +149,15 @@ class LaunchChanges:
         launch, others = old.launch, self._remaining[old.path]
         if launch.trigger and old.entry:
             return "qed's hook is removed, so nothing asks qed any more"
-        runs_alone = f"{word(launch.runs[:200])} now runs with no launcher"
         added = self._added_anywhere if launch.runs else ()
         if launch.runs in added or any(starts_like(command, launch.runs) for command in added):
-            return runs_alone
+            return runs_alone(launch.runs)
         if not (file := self._new_texts.get(old.path)):
             return None
         if launch.runs and all(own.launch.runs != launch.runs for own in others):
             is_respelled = has_same_program(launch.runs, self._added_commands(old.path, old.path))
             if is_respelled or is_still_named(launch.runs, self._old_texts[old.path], file):
-                return runs_alone
+                return runs_alone(launch.runs)
         if leaves_a_command(launch) and is_block_still_there(launch, file):
             return "what it stood in is still there, and now runs with no launcher"
         # A lone hash, or a lone --config, was only a part of a command that we cannot see.
@@ -185,8 +185,8 @@ def _weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
         if before.trigger.event and (is_renamed or _has_left_its_config(old, new)):
             yield "the file with qed's hook has moved, so the agent may not load it"
     for switch in sorted(after.switches - before.switches):
-        spelled = word(switch) if switch.startswith("--") else switch
-        yield f"qed now has {spelled}, which can let more through"
+        yield f"qed now has {word(switch)}, which can let more through"
+    yield from sorted(after.hook_flaws - before.hook_flaws)
     for switch in sorted(before.switches - after.switches):
         if switch.startswith(("--env", "--mandate")):
             yield f"qed no longer has {word(switch)}, so fewer rules may apply"

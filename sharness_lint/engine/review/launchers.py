@@ -3,12 +3,12 @@
 from collections.abc import Container
 from functools import cached_property
 
-from sharness_lint.core.source import Lines
 from sharness_lint.engine.inventory.model import MENTIONS_PINS
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile, text_of
+from sharness_lint.pins.keywords import FLAG
 from sharness_lint.pins.launches import KEYWORDS, NO_PIN, PINNED, find_launches
 from sharness_lint.pins.text import hashes_in
 
@@ -33,21 +33,18 @@ class Launchers:
         found = (own for path in self.policies.files_ending_like(written) for own in self.at(path))
         return [own for own in found if own.launch.program != "hash"]
 
-    def near(self, word: str) -> list[Started]:
-        """Those in the launchers' files that have a word."""
-        files = (file for file in self._files if word in file.text)
-        return [own for file in files for own in self.in_file(file)]
+    def in_files_with(self, word: str) -> list[Started]:
+        return [own for file in self._files if file.has_any([word]) for own in self.in_file(file)]
 
     def steerable(self) -> list[tuple[Started, TextFile]]:
         """Those whose policy other lines can decide, each with its file."""
-        return [
-            (own, file)
-            for file in self._files
-            # Most launchers have a hash for each policy, and need no closer look.
-            if file.path in self._by_path or file.text.count("--policy") > len(hashes_in(file.data))
-            for own in self.in_file(file)
-            if own.is_steerable
-        ]
+        files = (f for f in self._files if f.path in self._by_path or not self._is_all_pinned(f))
+        return [(own, file) for file in files for own in self.in_file(file) if own.is_steerable]
+
+    def _is_all_pinned(self, file: TextFile) -> bool:
+        """A quick test that spares most launchers a closer look."""
+        hashes = hashes_in(file.data) & self.policies.by_digits.keys()
+        return file.text.count("--policy") <= min(len(hashes), file.text.count(FLAG))
 
     @cached_property
     def _files(self) -> list[TextFile]:
@@ -59,9 +56,8 @@ class Launchers:
         has_known_hash = any(digits in policies.by_digits for digits in hashes_in(data))
         if not (has_known_hash or any(keyword in data for keyword in KEYWORDS)):
             return []
-        lines = Lines(text := file.text)
-        launches = find_launches(file.path, text, policies.by_digits)
-        started = (policies.started(file, lines.line_at(k.span[0])[0], k) for k in launches)
+        launches = find_launches(file.path, file.text, policies.by_digits)
+        started = (policies.started(file, launch) for launch in launches)
         return _with_pins_joined(list(filter(None, started)))
 
 

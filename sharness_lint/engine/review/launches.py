@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.entry import described
-from sharness_lint.core.source import Lines
 from sharness_lint.engine.review.calls import calls_only_in
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
 from sharness_lint.engine.review.launchers import Launchers
@@ -79,45 +78,49 @@ class LaunchReviewer:
                 yield from _review("removed", self._changes.of_gone(old), old, None)
         yield from self._of_mentions()
         yield from self._of_calls()
-        for file, span, passed_by, why in added_overrides(self._head, self._olds, self._news):
-            line, launch = (
-                Lines(file.text).line_at(span[0])[0],
-                passed_by.launch._replace(span=span),
-            )
-            here = passed_by._replace(path=file.path, line=line, launch=launch)
-            yield from _review("changed", [risky(why)], passed_by, here)
+        yield from self._of_overrides()
+
+    def _of_overrides(self) -> Iterator[PolicyReview]:
+        for file, span, bypassed, why in added_overrides(self._head, self._olds, self._news):
+            yield from _review("changed", [risky(why)], bypassed, bypassed.moved_to(file, span))
 
     def _of_mentions(self) -> Iterator[PolicyReview]:
         """The lines, such as a COPY, that now give an unpinned launch another policy."""
         steerable = self._head.steerable()
+        steerable_files = {own.path for own, _ in steerable}
         unpinned = {
             (own.path, os.path.basename(name))
             for own in self._after
             for name in own.launch.files()[:1]
             if own.launch.pin != PINNED
         }
-        if not (steerable or unpinned):
-            return
-        base, head, steering = self._sides.base, self._sides.head, Steering(steerable)
-        launched = {(own.path, own.entry) for own in self._after if own.entry}
-        launched_before = {(own.path, own.entry) for own in self._before}
-        steerable_files = {own.path for own, _ in steerable}
-        names = set(map(os.path.basename, (*base.by_path, *head.by_path, *head.found.excluded)))
-        olds = mentions(self._base.policies, self._olds.values(), names, steering)
-        files = (file for file in self._news.values() if not file.is_excluded)
-        news = mentions(self._head.policies, files, names, steering)
-        for earlier, new in matched(list(olds), list(news), _TRAITS_OF_MENTIONS):
-            old = earlier or (new.steers if new else None)
-            if not new or (old and self._is_same_file(old, new)):
-                continue
-            was_launched = not old or (old.path, old.entry) in launched_before
-            if was_launched and (new.path, new.entry) in launched and not new.steers:
-                continue  # the review of the launch itself covers it
+        for old, new in (
+            self._changed_mentions(Steering(steerable)) if steerable or unpinned else ()
+        ):
             is_copied_over = (new.path, os.path.basename(new.launch.policy)) in unpinned
             if old and (is_copied_over or steerable):
                 yield from _review("changed", self._changes.of_changed(old, new), old, new)
             elif new.path in steerable_files:
                 yield from _review("added", self._changes.of_new(new), None, new)
+
+    def _changed_mentions(self, steering: Steering) -> Iterator[tuple[Started | None, Started]]:
+        """Each line that names another policy, with what held before, if that is known."""
+        base, head = self._sides.base, self._sides.head
+        names = set(map(os.path.basename, (*base.by_path, *head.by_path, *head.found.excluded)))
+        files = (file for file in self._news.values() if not file.is_excluded)
+        lines_before = list(mentions(self._base.policies, self._olds.values(), names, steering))
+        lines_after = list(mentions(self._head.policies, files, names, steering))
+        launched_before, launched = (
+            {(own.path, own.entry) for own in side} for side in (self._before, self._after)
+        )
+        for old_line, new in matched(lines_before, lines_after, _TRAITS_OF_MENTIONS):
+            old = old_line or (new.steers if new else None)
+            if not new or (old and self._is_same_file(old, new)):
+                continue
+            was_launched = not old or (old.path, old.entry) in launched_before
+            is_part_of_a_launch = was_launched and (new.path, new.entry) in launched
+            if new.steers or not is_part_of_a_launch:  # which has a review of its own
+                yield old, new
 
     def _is_same_file(self, old: Started, new: Started) -> bool:
         """A line that steers a launch may name a namesake of its policy, outside the repository."""

@@ -7,11 +7,11 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator
 
-from sharness_lint.core.source import Lines, Span
+from sharness_lint.core.source import Span
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.steering import Steering
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.context import Nesting, without_comments
+from sharness_lint.pins.context import Nesting
 from sharness_lint.pins.launches import Launch
 from sharness_lint.project.names import MARKER_NAMES
 
@@ -28,18 +28,17 @@ def mentions(
     for file in (file for file in files if not file.path.endswith(MARKER_NAMES)):
         steering_lines = list(steering.lines_in(file, policies))
         yield from steering_lines
-        if any(name in names for name in _json_names(file)):
+        if file.has_any([".json"]) and any(name in names for name in _json_names(file)):
             told = {own.line for own in steering_lines}
             yield from (own for own in _by_name(policies, file, names) if own.line not in told)
 
 
 def _by_name(policies: Policies, file: TextFile, names: Container[str]) -> Iterator[Started]:
-    text = without_comments(file.path, file.text)
-    lines, nesting = Lines(text), Nesting(text)
-    for span, path, is_in_folder in sorted(_paths(text, names)):
+    nesting = Nesting(file.code)
+    for span, path, is_in_folder in sorted(_paths(file.code, names)):
         place = (*nesting.above(span[0]), os.path.basename(path) if is_in_folder else "")
         launch = Launch(span, "launcher", path, is_certain=False, nesting=place)
-        own = policies.started(file, lines.line_at(span[0])[0], launch)
+        own = policies.started(file, launch)
         if own and own.entry and (own.closeness > 1 or not is_in_folder):
             yield own
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
@@ -14,7 +13,7 @@ from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.embedded.yaml_nodes import UnreadableError, compose, member
 from sharness_lint.project.names import YAML_ENDINGS
 
-_GRANTING_KEYS = ("files", "network", "process", "level", "contain", "blanks")
+_GRANTING_KEYS = ("files", "network", "process", "contain", "blanks")
 
 
 def overlay_reviews(
@@ -30,7 +29,11 @@ def overlay_reviews(
     before = {file.path: file for file in olds}
     for file in (file for file in news if charts and _is_values(file)):
         whole = {entry.fragment for entry in head.in_yaml.get(file.path, ())}
+        # A chart's own values override nothing of another chart.
+        is_of_a_chart = head.tree.kind(os.path.join(os.path.dirname(file.path), "Chart.yaml"))
         for entry in (entry for entry in charts if entry.fragment not in whole):
+            if is_of_a_chart and os.path.dirname(entry.path) != os.path.dirname(file.path):
+                continue
             old = _grants_over(entry, before[file.path]) if file.path in before else []
             if (new := _grants_over(entry, file)) and new != old:
                 policy = f"{word(entry.id)} of {word(relative(entry.path))}"
@@ -46,10 +49,13 @@ def _is_values(file: TextFile) -> bool:
 def _grants_over(entry: Entry, file: TextFile) -> list[list[str]]:
     """The words of the grants that a file has at the place of a policy."""
     text, keys = file.text, [str(key) for key in entry.fragment[1:]]
-    with suppress(UnreadableError):
-        if keys and keys[-1] in text and (node := compose(text, 0)):
-            for key in keys:
-                node = member(node, key)
-            given = (member(node, key) for key in _GRANTING_KEYS)
-            return [text[value.start : value.end].split() for value in given if value.end]
-    return []
+    try:
+        node = compose(text, 0) if keys and keys[-1] in text else None
+    except UnreadableError:  # so any of its words may be one
+        return [text.split()] if any(f"{key}:" in text for key in _GRANTING_KEYS) else []
+    if not node:
+        return []
+    for key in keys:
+        node = member(node, key)
+    given = (member(node, key) for key in _GRANTING_KEYS)
+    return [text[value.start : value.end].split() for value in given if value.end]

@@ -12,10 +12,11 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.engine.review.unconfined import program_of, starts_like
-from sharness_lint.pins.command import START_KEY, command_at, command_words
-from sharness_lint.pins.context import block_around, without_comments
+from sharness_lint.engine.review.unconfined import program_of, runs_alone, starts_like
+from sharness_lint.pins.command import START_KEY, START_KEYS, command_at, command_words
+from sharness_lint.pins.context import UNIT_ENDINGS, block_around, is_dockerfile
 from sharness_lint.pins.trigger import HOOKS_OFF
+from sharness_lint.project.names import YAML_ENDINGS
 
 _START = re.compile(f"(?m)^{START_KEY.pattern}")
 _BUILD_FOLDER = re.compile(r"\b(?:build|context):[ \t]*[\"']?([\w./-]+)")
@@ -25,7 +26,7 @@ _AGENT_SETTINGS = ("settings.json", "settings.local.json")
 class Override(NamedTuple):
     file: TextFile
     span: Span
-    passed_by: Started
+    bypassed: Started
     why: str
 
 
@@ -59,10 +60,9 @@ def _is_confined(head: Launchers, start: _Start) -> bool:
 
 def _bare_command(head: Launchers, start: _Start) -> list[Override]:
     name = program_of(start.command)
-    for own in head.near(name) if name else ():
+    for own in head.in_files_with(name) if name else ():
         if own.launch.program == "launcher" and starts_like(start.command, own.launch.runs):
-            why = f"{word(own.launch.runs[:200])} now also runs with no launcher"
-            return [Override(start.file, start.span, own, why)]
+            return [Override(start.file, start.span, own, runs_alone(own.launch.runs, also=True))]
     return []
 
 
@@ -71,7 +71,7 @@ def _other_entrypoint(head: Launchers, start: _Start) -> Iterator[Override]:
     for folder in _BUILD_FOLDER.findall(service):
         image = os.path.join(os.path.dirname(start.file.path), folder, "Dockerfile")
         for own in head.at(os.path.normpath(image)):
-            if own.launch.key == "ENTRYPOINT":
+            if own.launch.key == "ENTRYPOINT ":
                 why = f"this entrypoint replaces the launcher in {word(relative(own.path))}"
                 yield Override(start.file, start.span, own, why)
 
@@ -86,7 +86,8 @@ def _hooks_off(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator
 
 
 def _starts(file: TextFile) -> Iterator[_Start]:
-    text = without_comments(file.path, file.text) if _START.search(file.text) else ""
+    is_manifest = is_dockerfile(file.path) or file.path.endswith((*YAML_ENDINGS, *UNIT_ENDINGS))
+    text = file.code if is_manifest and file.has_any(START_KEYS) else ""
     for found in _START.finditer(text):
         end = command_at(text, found.start("key"))[1]
         if found["key"] != "args:":

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Container, Hashable
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import common_ending
+from sharness_lint.core.source import Span
 from sharness_lint.core.text import short_hash
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.paths import entry_at
@@ -49,6 +50,11 @@ class Started(NamedTuple):
         launch = self.launch
         return re.sub(r"""[{}"']""", "", launch.policy), launch.pin, launch.digits, launch.locked_id
 
+    def moved_to(self, file: TextFile, span: Span, **details: Any) -> "Started":
+        """The same launch, as a line elsewhere brings it about. `details` are fields of Launch."""
+        launch = self.launch._replace(span=span, **details)
+        return self._replace(path=file.path, line=file.line_at(span[0]), launch=launch)
+
     @property
     def is_steerable(self) -> bool:
         """Whether other lines can decide its policy: it has no pin, and no exact, literal path."""
@@ -84,7 +90,7 @@ class Policies:
             found[os.path.basename(path)].append(path)
         return found
 
-    def started(self, file: TextFile, line: int, launch: Launch) -> Started | None:
+    def started(self, file: TextFile, launch: Launch) -> Started | None:
         """None if it turns out to be another program's flag."""
         candidates = (self._in_folder(file.path, name, launch) for name in launch.files()[:8])
         closeness, named = next((found for found in candidates if found[1]), (0, []))
@@ -93,6 +99,7 @@ class Policies:
         pinned += [e for e in locked if self._side.project_of(e).root == file.root] or locked
         if not (named or launch.is_certain):
             return None
+        line = file.line_at(launch.span[0])
         # Best is a policy that both the path and the pin name; then a clear path; then the pin.
         agreed = [entry for entry in named if any(entry.hash == own.hash for own in pinned)]
         entries = agreed or (named if len({entry.hash for entry in named}) == 1 else pinned)

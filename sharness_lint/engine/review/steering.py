@@ -3,19 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sharness_lint.core.source import Lines, Span
+from sharness_lint.core.source import Span
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.context import Nesting, Variables, assignments, without_comments
+from sharness_lint.pins.context import Nesting, Variables, assignments
 
 _ENVIRONMENT_VARIABLE = re.compile(r"\$[{(]?([A-Z][A-Z\d_]*)\b(?::?-[^}]*\}|[})])?")
 _SOURCE = r"""(?<![^\s"'\[,])(?P<source>[^\s"',\[]{1,300})"""
 # What stands before the path that a line writes.
-_WRITING = (
-    rf"""\b(?:COPY|ADD|cp|mv|ln|install)\b[^\n]{{0,300}}?{_SOURCE}["']?,?[ \t]+"""
-    rf"|{_SOURCE.replace('source', 'mounted')}:"
-    r"|(?:[ \t]>|[ \t]-[oO]|--output|\btee)[ \t=]*"
-)
+_COPY = rf"""\b(?:COPY|ADD|cp|mv|ln|install)\b[^\n]{{0,300}}?{_SOURCE}["']?,?[ \t]+"""
+_MOUNT = f"{_SOURCE}:"
+_OUTPUT = r"(?:[ \t]>|[ \t]-[oO]|--output|\btee)[ \t=]*(?P<source>)"
 
 
 class Steering:
@@ -31,28 +29,25 @@ class Steering:
 
     def lines_in(self, file: TextFile, policies: Policies) -> Iterator[Started]:
         """Each line as the launch that it amounts to."""
-        if not any(key in file.text for key in (*self._by_path, *self._by_variable)):
-            return
-        text = without_comments(file.path, file.text)
-        lines, nesting = Lines(text), Nesting(text)
-        found = [*self._writes(text), *self._assignments(text)]
+        found = [*self._writes(file.code)] if file.has_any(self._by_path) else []
+        found += self._assignments(file.code) if file.has_any(self._by_variable) else ()
+        nesting = Nesting(file.code if found else "")
         for span, source, steered in sorted(found, key=lambda item: item[0]):
-            line, place = lines.line_at(span[0])[0], nesting.above(span[0])
-            launch = steered.launch._replace(span=span, nesting=place, runs="", is_certain=True)
+            place = nesting.above(span[0])
+            line = steered.moved_to(file, span, nesting=place, runs="", is_certain=True)
             if not source:
-                yield Started(file.path, line, launch, None, "a command writes", steers=steered)
-            elif own := policies.started(file, line, launch._replace(policy=source, folder="")):
+                yield line._replace(entry=None, flaw="a command writes", steers=steered)
+            elif own := policies.started(file, line.launch._replace(policy=source, folder="")):
                 yield own._replace(steers=steered)
 
     def _writes(self, text: str) -> Iterator[tuple[Span, str, Started]]:
         """The source is empty where a command makes the file."""
         variables = Variables(text)
-        for path, steered in self._by_path.items():
-            pattern = rf"""(?:{_WRITING})["']?{re.escape(path)}(?![\w./-])"""
-            for found in re.finditer(pattern, text) if path in text else ():
-                group = found.lastgroup or 0
-                for source in variables.filled(found[group]) if group else [""]:
-                    yield found.span(group), source, steered
+        for path in (path for path in self._by_path if path in text):
+            for lead in (_COPY, _MOUNT, _OUTPUT):
+                for found in re.finditer(rf"""{lead}["']?{re.escape(path)}(?![\w./-])""", text):
+                    for source in variables.filled(found["source"]):
+                        yield found.span("source"), source, self._by_path[path]
 
     def _assignments(self, text: str) -> Iterator[tuple[Span, str, Started]]:
         """A file that uses a variable itself sets it for its own ends."""

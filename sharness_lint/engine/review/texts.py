@@ -1,14 +1,15 @@
 """The files of a change that are no policies, as text on each side."""
 
 import os
-from collections.abc import Container, Iterator
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Container, Iterable, Iterator
+from functools import cache, cached_property
 
 from sharness_lint.core.paths import is_within
+from sharness_lint.core.source import Lines
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.pins.context import live_code
 from sharness_lint.pins.records import genre_of
 from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
 from sharness_lint.project.reads import encoding_of
@@ -16,15 +17,32 @@ from sharness_lint.project.settings.model import Words
 from sharness_lint.project.trees.quoting import may_quote
 
 
-class TextFile(NamedTuple):
-    path: str
-    root: str  # of its project
-    data: bytes
-    is_excluded: bool  # by the base's settings, since a change must not hide its own files
+class TextFile:
+    def __init__(self, path: str, root: str, data: bytes, is_excluded: bool) -> None:
+        self.path, self.data = path, data
+        self.root = root  # of its project
+        self.is_excluded = is_excluded  # by the base's settings: a change must not hide its files
 
     @property
     def text(self) -> str:
         return self.data.decode(*encoding_of(self.data))
+
+    @cached_property
+    def code(self) -> str:
+        """The text, with blanks for what does not run."""
+        return live_code(self.path, self.text)
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.text)
+
+    def line_at(self, offset: int) -> int:
+        return self._lines.line_at(offset)[0]
+
+    def has_any(self, words: Iterable[str]) -> bool:
+        """A quick test, which spares most files the decoding."""
+        data = self.data.replace(b"\0", b"")  # without its NULs, UTF-16 reads like any other
+        return any(os.fsencode(word) in data for word in words)
 
 
 def changed_texts(sides: Sides) -> tuple[list[TextFile], list[TextFile]]:
@@ -32,7 +50,7 @@ def changed_texts(sides: Sides) -> tuple[list[TextFile], list[TextFile]]:
     olds, news = [], []
     for path in sorted(sides.changed):
         old, new = (text_of(sides, side, path) for side in (sides.base, sides.head))
-        if old != new:
+        if (old and old.data) != (new and new.data):
             olds += [old] if old else []
             news += [new] if new else []
     return olds, news

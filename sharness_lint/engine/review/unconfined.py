@@ -4,15 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from sharness_lint.core.text import word
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import START_KEY, command_words, is_only_talk
-from sharness_lint.pins.context import without_comments
 from sharness_lint.pins.launches import Launch
 
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
+_LONGEST_SHOWN = 200  # characters of a command
+
+
+def runs_alone(command: str, *, also: bool = False) -> str:
+    return f"{word(command[:_LONGEST_SHOWN])} now {'also ' if also else ''}runs with no launcher"
 
 
 def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[str]:
@@ -26,14 +31,14 @@ def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[st
 
 def program_of(command: str) -> str:
     """The name of what a command runs, past any interpreter."""
-    names = (word.rpartition("/")[2] for word in command.split())
+    names = (part.rpartition("/")[2] for part in command.split())
     return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
 
 
 def starts_like(command: str, confined: str) -> bool:
     """Whether a command is one that a launch confines, perhaps with more arguments."""
     names, wanted = (
-        [word.rpartition("/")[2] for word in words.split() if not word.startswith("$")]
+        [part.rpartition("/")[2] for part in words.split() if not part.startswith("$")]
         for words in (command, confined)
     )
     return bool(program_of(" ".join(wanted))) and names[: len(wanted)] == wanted
@@ -75,5 +80,5 @@ def is_block_still_there(launch: Launch, new: TextFile) -> bool:
 
 def _joined(file: TextFile) -> str:
     """The text with each command on one line, be it continued or written as a list."""
-    text = _MESSAGE.sub("", without_comments(file.path, file.text))
+    text = _MESSAGE.sub("", file.code)
     return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=\s*- )", " ", text)

@@ -2,11 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
 from functools import cache
-
-from sharness_lint.core.fix import Edit, Fix, apply_fixes
-from sharness_lint.core.source import Span
 
 _NEAR = 4000  # characters
 _QUOTE = r"""\\*["']"""
@@ -20,7 +16,7 @@ _DESCRIBED = re.compile(
     r'"pbp":\s*\{\s*"(?:const|type|enum|description|title)"|"required":\s*\[["\w\s,]*\]|pbp: 1;'
 )
 _ALTERED = re.compile(
-    r"""\[["'](?:files|network|process)["']\](?:\[[^\]\n]{1,80}\])*\s*"""
+    r"""\[["'](?:files|network|process)["']\](?:\[[^\]\n]{1,80}\]){0,3} *"""
     r"(?:[+|]?=(?!=)|\.(?:append|extend|insert|update|setdefault|pop|push)\b)"
 )
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
@@ -90,12 +86,6 @@ def unescaped(text: str) -> str:
     return re.sub(
         r"\\\\*(?:U000000|u00|x)([67][0-9a-fA-F])", lambda found: chr(int(found[1], 16)), text
     )
-
-
-def blanked(text: str, spans: Iterable[Span]) -> str:
-    """The text with blanks for some parts, so that every offset stays."""
-    edits = tuple(Edit(start, end, " " * (end - start)) for start, end in spans)
-    return apply_fixes(text, [Fix("", "safe", edits)])
 
 
 def may_hold_policy(text: str) -> bool:

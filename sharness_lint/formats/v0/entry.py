@@ -50,8 +50,8 @@ def _plain_table() -> re.Pattern[str]:
 
 
 def split_tables(text: str) -> list[tuple[str, str, str]]:
-    """What follows each empty line of a lock; with an id and a hash, if it is a plain table."""
-    parts = _plain_table().split(text)
+    """The text, id and hash of each plain table. The other blocks follow, with only their text."""
+    parts = _plain_table().split(text)  # what lies between two matches, then a match's three groups
     between, tables, ids, hashes = (parts[start::4] for start in range(4))
     others = "".join(between).split("\n\n")[1:]
     return [*zip(tables, ids, hashes, strict=True), *((other, "", "") for other in others)]
@@ -102,7 +102,8 @@ class PolicyEntry(DocumentEntry):
         if "\\" in self.text:
             return super()._parse()
         values: Table = {}
-        for line in self.text.replace("\n  ", "").replace("\n]", "").split("\n")[1:]:
+        one_line_a_key = self.text.replace("\n  ", "").replace("\n]", "]")
+        for line in one_line_a_key.split("\n")[1:]:
             key, _, value = line.partition(" = ")
             values[key] = value.split('"')[1::2] if key in PATH_LISTS else _value_at(value)[0]
         return values
