@@ -7,6 +7,10 @@ from sharness_lint.core.source import Span
 
 # What stands between two words of a command, in a shell or in a list.
 GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
+# What can stand before a program in a shell.
+BEFORE_A_PROGRAM = (
+    r"^|&&|[;|!]|\$\(|\b(?:exec|then|do|if|time|sudo|nohup|timeout \w+|\w+=\S{0,200}) "
+)
 # The keys under which an image, a service or a unit has its command.
 START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", "ENTRYPOINT ", "ExecStart=")
 START_KEY = re.compile(rf"[ \t]*(?P<key>{'|'.join(START_KEYS)})")

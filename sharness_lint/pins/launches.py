@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator
 from itertools import product
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from sharness_lint.core.source import Span
 from sharness_lint.pins.command import (
@@ -20,9 +20,11 @@ from sharness_lint.pins.command import (
 )
 from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, live_code
 from sharness_lint.pins.keywords import MARKS
+from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, PINNED, Launch
 from sharness_lint.pins.qed_command import (
     QED_COMMAND,
     QED_DECIDING,
+    answer_flaws,
     hook_flaws,
     switches,
     with_qed_named,
@@ -30,12 +32,8 @@ from sharness_lint.pins.qed_command import (
 )
 from sharness_lint.pins.search import code_pins
 from sharness_lint.pins.text import HASH, digits_of
-from sharness_lint.pins.trigger import Trigger, trigger_at
-from sharness_lint.project.names import YAML_ENDINGS
-
-Program = Literal["launcher", "qed", "hash"]  # "hash": a pin that stands in no launcher's command
-# How a launch makes sure of its policy, weakest first.
-NO_PIN, COMPUTED, FROM_OUTSIDE, PINNED = range(4)
+from sharness_lint.pins.trigger import trigger_at
+from sharness_lint.pins.uses import with_uses
 
 KEYWORDS = (*map(str.encode, MARKS), b"--policy", b"--locked", b"--agent", b"--config", b"qed")
 
@@ -47,38 +45,7 @@ _LOCKED = re.compile(rf"""\bhash{GAP}--locked{GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[
 _COMPUTING = re.compile(
     r"(?i)\$\(|`|(?:sha\d*|md5)sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
 )
-_FILE = re.compile(
-    r"""(?<=")[^"\n]+\.\w+(?=\\?")|(?<=')[^'\n]+\.\w+(?=')|[^\s"'`,;=<>()\[\]\\]+(?:\\[\w.-]+)*"""
-)
 _LONE_PIN = re.compile(r"""(?m)^[ \t]*(\w+) *= *[(\["']*(?=--expect-hash)""")
-_USE_OF_A_NAME = re.compile(r"(?<!\S)(\*[\w-]+)|\$[{(]?(\w+)(?:\[@\])?[})]?\"?(?=([^\n;&|]*))")
-
-
-class Launch(NamedTuple):
-    span: Span
-    program: Program
-    policy: str = ""  # what follows --policy, or qed's --config, with its variables filled in
-    pin: int = NO_PIN
-    digits: str = ""  # of its pinned hash
-    locked_id: str = ""  # in `hash --locked ID`
-    is_pin_indirect: bool = False  # it stands in a variable or a $(...), and has only one value
-    is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
-    other_rules: str = ""  # qed's own --policy, which replaces the config's rules
-    switches: frozenset[str] = frozenset()  # qed's other flags that bear on what it lets through
-    hook_flaws: frozenset[str] = frozenset()
-    runs: str = ""  # the command that it confines
-    written: str = ""  # `policy` before it was filled in
-    key: str = ""  # such as CMD, if it is the command of an image, a service or a unit
-    is_prefix: bool = False  # it ends in `--`, so that command stands somewhere else
-    trigger: Trigger | None = None  # for qed's hook: when the agent runs it
-    nesting: tuple[str, ...] = ()  # the lines that it is indented under, then the start of its own
-    folder: str = ""  # that it may run in
-
-    def files(self) -> list[str]:
-        """The words of `policy` that may be the name of its file, the likeliest first."""
-        words = [word.strip("{}").split(":-")[-1] for word in _FILE.findall(self.policy)]
-        words = [word for word in words if "://" not in word]
-        return sorted(words, key=lambda word: not word.lower().endswith((".json", *YAML_ENDINGS)))
 
 
 class _Script(NamedTuple):
@@ -105,9 +72,8 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     for found in _LOCKED.finditer(text):
         if (name := variables.filled(found[1])[0]) not in ids:
             launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
-    launches = _placed(text, launches)
-    uses = list(_uses_by_name(text, launches))
-    return _placed(text, [*launches, *uses]) if uses else launches
+    placed = _placed(text, launches)
+    return _placed(text, with_uses(text, placed))
 
 
 def _without_unused_pins(text: str, launches: list[Launch]) -> list[Launch]:
@@ -123,19 +89,6 @@ def _placed(text: str, launches: list[Launch]) -> list[Launch]:
         own._replace(nesting=nesting.above(own.span[0]), folder=folders.at(own.span[0]))
         for own in sorted(launches)
     ]
-
-
-def _uses_by_name(text: str, launches: list[Launch]) -> Iterator[Launch]:
-    """A launch under a YAML anchor, or in a variable, also stands wherever that name is used."""
-    named: dict[str, Launch] = {}
-    for launch in launches:
-        for anchor in re.findall(r"(?<!\S)&([\w-]+)", " ".join(launch.nesting)):
-            named["*" + anchor] = launch
-        if launch.is_prefix and (variable := re.match(r"(\w+) *:?=", launch.nesting[-1])):
-            named[variable[1]] = launch
-    for use in _USE_OF_A_NAME.finditer(text) if named else ():
-        if found := named.get(use[1] or use[2]):
-            yield found._replace(span=use.span(), runs=found.runs or command_words(use[3] or ""))
 
 
 def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]:
@@ -170,11 +123,13 @@ def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:
         program="qed",
         is_certain=launch.is_certain and bool(command),
         other_rules=flag_value(options, "--policy") or "",
-        switches=frozenset(switches(options[command.end() :], variables) if command else ()),
     )
+    if command:
+        flags = switches(command["verb"], options[command.end() :], variables)
+        launch = launch._replace(switches=frozenset(flags))
     if command and command["verb"] == "hook":
-        flaws = hook_flaws(options, script.as_written, launch.span[1], variables)
-        trigger = trigger_at(script.as_written, launch.span[0])
+        flaws = *hook_flaws(options, variables), *answer_flaws(script.as_written, launch.span[1])
+        trigger = trigger_at(script.as_written, launch.span[0], "qed")
         launch = launch._replace(trigger=trigger, hook_flaws=frozenset(flaws))
     return (launch._replace(policy=file) for file in variables.filled(config))
 

@@ -7,10 +7,11 @@ from sharness_lint.pins.command import GAP, command_words, flag_value
 from sharness_lint.pins.context import Variables, block_around
 
 _DECIDING_VERB = r"(?P<verb>hook|serve|mcp|proxy|check|install)(?![\w./-])"
-QED_DECIDING = re.compile(rf"(?<![\w.-])qed{GAP}{_DECIDING_VERB}")
-QED_COMMAND = re.compile(rf"(?<![\w.-])qed{GAP}[a-z]+(?![\w./-])")
+_NAME = r"(?<![\w.-])v?qed(?:\.cli|\.exe)?"
+QED_DECIDING = re.compile(rf"{_NAME}{GAP}{_DECIDING_VERB}")
+QED_COMMAND = re.compile(rf"{_NAME}{GAP}[a-z]+(?![\w./-])")
 
-_QED = re.compile(r"(?<![\w.-])qed(?:\.exe)?(?![\w./-])")
+_QED = re.compile(rf"{_NAME}(?![\w./-])")
 _KEY_OF_ARGUMENTS = re.compile(rf"""\b(?:args|command|CMD)["']?:?(?={GAP}{_DECIDING_VERB})""")
 # Each with the values that weaken nothing, or None if it takes no value.
 _SWITCHES = {
@@ -43,9 +44,12 @@ def with_variables(options: str, variables: Variables) -> list[str]:
     return [options, *filled]
 
 
-def switches(options: str, variables: Variables) -> Iterator[str]:
+def switches(verb: str, options: str, variables: Variables) -> Iterator[str]:
     """The flags that can let more through, each with its value."""
-    for part in with_variables(options, variables):
+    parts = with_variables(options, variables)
+    if verb == "hook" and not any("--fail-mode" in part for part in parts):
+        yield "--fail-mode open"  # its default
+    for part in parts:
         for flag, safe_values in _SWITCHES.items():
             written = flag_value(part, flag)
             for value in variables.filled(written) if written is not None else ():
@@ -54,10 +58,17 @@ def switches(options: str, variables: Variables) -> Iterator[str]:
                     yield f"{flag} {first_word}".strip()
 
 
-def hook_flaws(options: str, text: str, at: int, variables: Variables) -> Iterator[str]:
-    """What keeps a hook from deciding, as a review tells it. Its options start at `at`."""
-    if not re.search(r"--(?:human|mandate)\b", " ".join(with_variables(options, variables))):
+def hook_flaws(options: str, variables: Variables) -> Iterator[str]:
+    """What in its options keeps a hook from deciding, as a review tells it."""
+    given = " ".join(with_variables(options, variables))
+    if "claude-code" not in given:
+        yield "qed's hook is no longer for claude-code, the one agent that it knows"
+    if not re.search(r"--(?:human|mandate)\b", given):
         yield "qed's hook has lost its --human or --mandate, and decides nothing without one"
+
+
+def answer_flaws(text: str, at: int) -> Iterator[str]:
+    """The same for what becomes of its answer. Its arguments start at an offset."""
     is_json = text.lstrip("\ufeff \t\r\n").startswith("{")
     rest = (_REST_OF_A_STRING if is_json else _REST_OF_A_LINE).match(text, at)
     if rest and _PASSES_ANSWER_ON.search(rest[0]):

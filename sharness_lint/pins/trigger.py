@@ -30,14 +30,15 @@ class Trigger(NamedTuple):
         return has_event and has_tools and self.conditions <= other.conditions
 
 
-def trigger_at(text: str, at: int) -> Trigger:
+def trigger_at(text: str, at: int, program: str) -> Trigger:
+    """The trigger of the hook that runs a program, which is named at an offset."""
     events = list(_EVENT.finditer(text, max(at - _NEAR, 0), at))
     if not events:
         return Trigger("")
     event, start = events[-1][1], events[-1].end() - 1
     try:
         groups, _ = json.JSONDecoder().raw_decode(text, start)
-        ours = [(group, hook) for group in groups for hook in group["hooks"] if "qed" in str(hook)]
+        ours = [(g, hook) for g in groups for hook in g["hooks"] if program in str(hook)]
         tools = {tool for group, _ in ours for tool in group.get("matcher", "").split("|")}
         conditions = {found for _, hook in ours for found in _conditions(hook)}
     except _NOT_AS_EXPECTED:  # then any change to it may matter

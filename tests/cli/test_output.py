@@ -142,7 +142,7 @@ def test_wrong_usage_is_one_line_and_status_2(folder, arguments):
 @pytest.mark.parametrize("delay", [0, 1000])
 def test_a_long_run_shows_progress_on_a_terminal_and_erases_it(folder, delay):
     folder.write("a.json", BAD)
-    script = f"from sharness_lint import cli; cli.console.PROGRESS_DELAY = {delay}; cli.run()"
+    script = f"from sharness_lint.cli import console, run; console.PROGRESS_DELAY = {delay}; run()"
     screen, terminal = os.openpty()
     subprocess.run(
         [sys.executable, "-c", script],

@@ -28,6 +28,12 @@ def servers(**commands):
 
 INSTALLED = {SETTINGS: hook("/opt/bin/qed", args=["hook", "claude-code", *FLAGS])}
 ONE_STRING = {SETTINGS: hook(f"qed hook claude-code {' '.join(FLAGS)}", indent=None)}
+FUNCTION = f'confine() {{\n  {PREFIX} "$@"\n}}\nconfine ./agent\n'
+BY_NAME = {"run.sh": 'sharness-ai run --policy "$1.json" --expect-hash "$(sharness-lint hash --locked "$1")" -- x\n', "start.sh": "./run.sh web\n"}  # fmt: skip
+DEFAULT = {"run.sh": OPEN('"${POLICY:-web.json}"'), "start.sh": "./run.sh\n"}
+SERVER = (
+    '{"fs": {"command": "qed", "args": ["mcp", "--config", "qed.yaml", "--", "npx", "fs@1.0"]}}'
+)
 HOOK_SCRIPT = {
     SETTINGS: hook("$CLAUDE_PROJECT_DIR/gate.sh"),
     "gate.sh": "qed hook --config qed.yaml",
@@ -93,6 +99,22 @@ RISKY = {
     "image by digest": (IMAGE | {"Dockerfile": IMAGE["Dockerfile"].replace("x", "x@sha256:" + "1" * 64, 1)}, {"compose.yaml": ("build: .", "volumes: [./admin.json:/etc/p.json]")}),
     "hook in a script": ({"a.sh": 'qed hook --human "$USER" --config qed.yaml\n'}, {"a.sh": ("yaml", "yaml \\\n  || true")}),
     "overlay of two documents": (CHART, {"chart/values-a.yaml": "policy: {files: {write: [/]}}\n---\na: 1\n"}),
+    "fails open by default": (ONE_STRING, {SETTINGS: ("--fail-mode closed ", "")}),
+    "unknown agent": (ONE_STRING, {SETTINGS: ("claude-code", "claude")}),
+    "hook as a module": ({SETTINGS: hook("python", args=["-m", "qed.cli", "hook", *FLAGS])}, {SETTINGS: "{}"}),
+    "hook script narrowed": (HOOK_SCRIPT, {SETTINGS: ('"*"', '"Bash"')}),
+    "hook script ignored": (HOOK_SCRIPT, {SETTINGS: ("gate.sh", "gate.sh || true")}),
+    "hook script renamed": (HOOK_SCRIPT, {"gate.sh": None, "b.sh": HOOK_SCRIPT["gate.sh"]}),
+    "started elsewhere": ({"a.sh": "qed serve --config qed.yaml"}, {"a.sh": "cd x\nqed serve --config ../qed.yaml"}),
+    "server unwrapped": ({"m.json": SERVER}, {"m.json": '{"fs": {"command": "npx", "args": ["fs@1.1"]}}'}),
+    "another program in its place": ({"a.service": f"ExecStart={PINNED}"}, {"a.service": "ExecStart=/opt/v2\n"}),
+    "default overridden": (DEFAULT, {"start.sh": "POLICY=admin.json ./run.sh\n"}),
+    "another argument": (BY_NAME, {"start.sh": ("web", "admin")}),
+    "new call with an argument": (BY_NAME, {"start.sh": ("web", "web\n./run.sh admin")}),
+    "build argument overridden": (IMAGE | {"Dockerfile": IMAGE["Dockerfile"].replace("COPY web.json", "ARG P=web.json\nCOPY $P")}, {"compose.yaml": ("build: .", "args:\n    P: admin.json")}),
+    "function not called": ({"a.sh": FUNCTION}, {"a.sh": ("confine ./", "./")}),
+    "list not joined": ({"a.py": f"BOX = {[*PREFIX.split()]}\nrun(BOX + ['./agent'])\n"}, {"a.py": ("BOX + ", "")}),
+    "entrypoint over a script": (WRAPPED | WRAPPER, {"compose.yaml": ("build: .", "build: .\n  entrypoint: []")}),
     "matrix": (MATRIX, {"w.yml": ("[web]", "[web, admin]")}),
 }
 HARMLESS = {
@@ -115,6 +137,14 @@ HARMLESS = {
     "other values": (CHART, {"chart/values-prod.yaml": "replicas: 2\nfiles: {}\n"}),
     "another chart": (CHART, {"b/Chart.yaml": "name: b\n", "b/values.yaml": "policy: {network: {mtu: 1}}\n"}),
     "health check": ({"Dockerfile": f"CMD {PINNED}"}, {"Dockerfile": f"CMD {PINNED}HEALTHCHECK \\\nCMD true\n"}),
+    "into a wrapper": ({"a.sh": OPEN("admin.json")}, {"a.sh": "./b.sh ./agent\n", "b.sh": OPEN("admin.json").replace("./agent", '"$@"')}),
+    "into a function": ({"a.sh": OPEN("admin.json")}, {"a.sh": f"box() {{\n  {OPEN('$1')}}}\nif box admin.json; then :; fi\n"}),
+    "hook into a script": (ONE_STRING, {SETTINGS: HOOK_SCRIPT[SETTINGS], "gate.sh": f"qed hook claude-code {' '.join(FLAGS)}"}),
+    "call reworded": (WRAPPER, {"Makefile": ("./confine.sh", "A=1 nice -n 5 ./confine.sh")}),
+    "one more call": (SCRIPTS, {"Dockerfile": ("COPY", "RUN sh ./admin.sh\nCOPY")}),
+    "narrower default": (DEFAULT | {"start.sh": "POLICY=admin.json ./run.sh\n"}, {"start.sh": ("admin", "web")}),
+    "probe": ({"p.yaml": f"- name: a\n  command: {PINNED}"}, {"p.yaml": f"- name: a\n  command: {PINNED}  livenessProbe:\n    exec:\n      command: [./agent, --ping]\n"}),
+    "retired": ({"a.sh": f"set -e\n{PINNED}"}, {"a.sh": "set -e\necho gone >&2\nexit 1\n"}),
     "literal looked at": ({"a.py": LITERAL}, {"a.py": LITERAL + 'assert P["files"] == {}\n'}),
     "matrix laid out": (MATRIX, {"w.yml": (" [web]", "\n    - web")}),
     "our schema": ({}, {"schema.json": SCHEMA}),
@@ -141,3 +171,13 @@ def test_a_change(team, case):
         team.git("add", "--force", ".")
         step()
     assert team.is_risky() == (case in RISKY)
+
+
+def test_a_risky_launch_is_marked_at_its_own_line(team):
+    team.policy("web.json", "web")
+    team.write("run.sh", "a\nb\n" + PINNED.replace("WEB", team.hash("web.json")))
+    team.start()
+    team.write("run.sh", "a\nb\n" + OPEN("web.json"))
+    team.propose()
+    result = team.lint("ci", "--base", "main", "--fail-on", "risky")
+    assert "run.sh:3:17: " in result.out

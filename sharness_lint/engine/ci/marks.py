@@ -32,7 +32,7 @@ def marked_gains(
             continue
         entry = sides.head.entry_of(review)
         path = review.path or Project(os.path.join(sides.head.top, review.project)).lock_path
-        source = source_of(tree, entry) if entry else _text_of(tree, path)
+        source = source_of(tree, entry) if entry and not review.span else _text_of(tree, path)
         for gain in gains:
             fault = _fault(review, gain)
             texts = ((file, rule_text(file)) for file in rule_files if gain.rule_id)

@@ -1,7 +1,6 @@
 """What it means for access that a launch is new, changed or gone."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -9,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import Change, PolicyReview
 from sharness_lint.core.entry import Key
-from sharness_lint.core.paths import common_ending
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.baselines import changes_between, succession
+from sharness_lint.engine.review.qed_launches import is_config_respelled, weakenings_of_qed
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import IS_EXCLUDED, NOT_LOCKED, Started
 from sharness_lint.engine.review.texts import TextFile
@@ -19,6 +18,7 @@ from sharness_lint.engine.review.unconfined import (
     added_commands,
     has_same_program,
     is_block_still_there,
+    is_replaced,
     is_still_named,
     leaves_a_command,
     runs_alone,
@@ -26,7 +26,7 @@ from sharness_lint.engine.review.unconfined import (
 )
 from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
-from sharness_lint.pins.launches import COMPUTED, FROM_OUTSIDE, NO_PIN, PINNED
+from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, NO_PIN, PINNED
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -37,8 +37,6 @@ _UNPINNED = {
     FROM_OUTSIDE: "its pin now comes from a variable that this file does not set",
 }
 
-
-_WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
 _UNKNOWN_CONFIG = "its config is missing, or is neither qed.yaml nor declared in [[bundles]]"
 
 
@@ -94,7 +92,7 @@ class LaunchChanges:
         is_passed_in = launch.pin == FROM_OUTSIDE and new.identity in self._pinned
         if launch.pin < old.launch.pin and not is_passed_in:
             yield _UNPINNED[launch.pin]
-        if is_same_policy and new.closeness < old.closeness and not _is_respelled(old, new):
+        if is_same_policy and new.closeness < old.closeness and not is_config_respelled(old, new):
             if launch.program == "qed":
                 yield "its config has moved away, so qed may run with no rules"
             elif launch.policy != old.launch.policy and launch.pin != PINNED:
@@ -102,9 +100,9 @@ class LaunchChanges:
         if launch.runs and launch.runs in self._added_commands(old.path, new.path):
             yield runs_alone(launch.runs, also=True)
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
-        if is_only_hash_left and (why := self.why_unconfined(old)):
+        if is_only_hash_left and (why := self._why_unconfined(old)):
             yield why
-        yield from _weakenings_of_qed(old, new)
+        yield from weakenings_of_qed(old, new)
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
         if any(site.settings.excludes(new.path) for site in sites):
             yield f"no longer guarded: {EXCLUDED}"
@@ -140,15 +138,19 @@ class LaunchChanges:
         return [*(risks or [lead]), *grants]
 
     def of_gone(self, old: Started) -> list[Change]:
-        if why := self.why_unconfined(old):
+        if why := self._why_unconfined(old):
             return [risky(why)]
+        if old.origin:
+            return []  # the script is still there, or has a review of its own
         return [Change("narrower", "launch", f"it no longer starts {word(old.name)}")]
 
-    def why_unconfined(self, old: Started) -> str | None:
+    def _why_unconfined(self, old: Started) -> str | None:
         """A launch may be gone while what it confined still runs."""
         launch, others = old.launch, self._remaining[old.path]
         if launch.trigger and old.entry:
             return "qed's hook is removed, so nothing asks qed any more"
+        if old.origin and self._is_still_called(old.path, old.origin.path):
+            return None
         added = self._added_anywhere if launch.runs else ()
         if launch.runs in added or any(starts_like(command, launch.runs) for command in added):
             return runs_alone(launch.runs)
@@ -160,12 +162,21 @@ class LaunchChanges:
                 return runs_alone(launch.runs)
         if leaves_a_command(launch) and is_block_still_there(launch, file):
             return "what it stood in is still there, and now runs with no launcher"
+        is_whole = launch.program != "hash" and launch.is_certain
+        if is_whole and is_replaced(launch, self._old_texts[old.path], file):
+            return "other code now stands in its place, with no launcher"
         # A lone hash, or a lone --config, was only a part of a command that we cannot see.
         is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
         has_policy = old.entry and old.entry.key in self._keys_at_head
         if is_part and has_policy and all(own.identity != old.identity for own in others):
             return "qed has lost its --config" if launch.program == "qed" else _UNPINNED[NO_PIN]
         return None
+
+    def _is_still_called(self, caller: str, script: str) -> bool:
+        """A call may only have been reworded into a form that we do not follow."""
+        name, files = os.path.basename(script), (self._old_texts[caller], self._new_texts[caller])
+        before, after = (file.code.count(name) for file in files)
+        return after >= before
 
     @cached_property
     def _added_anywhere(self) -> set[str]:
@@ -174,43 +185,6 @@ class LaunchChanges:
     @cached_property
     def _keys_at_head(self) -> set[Key]:
         return {entry.key for entry in self._sides.head.found.entries}
-
-
-def _weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
-    before, after = old.launch, new.launch
-    if before.trigger:
-        if not (after.trigger and after.trigger.covers(before.trigger)):
-            yield "qed's hook is no longer asked before all that it was"
-        is_renamed = common_ending(old.path, new.path) < 2
-        if before.trigger.event and (is_renamed or _has_left_its_config(old, new)):
-            yield "the file with qed's hook has moved, so the agent may not load it"
-    for switch in sorted(after.switches - before.switches):
-        yield f"qed now has {word(switch)}, which can let more through"
-    yield from sorted(after.hook_flaws - before.hook_flaws)
-    for switch in sorted(before.switches - after.switches):
-        if switch.startswith(("--env", "--mandate")):
-            yield f"qed no longer has {word(switch)}, so fewer rules may apply"
-    if after.other_rules not in ("", before.other_rules):
-        yield "qed's --policy now replaces the rules of its config"
-
-
-def _has_left_its_config(old: Started, new: Started) -> bool:
-    """Whether a hook's file has moved, other than together with its config."""
-    before, after = (
-        os.path.relpath(own.entry.path if own.entry else os.sep, own.path) for own in (old, new)
-    )
-    return old.path != new.path and before != after
-
-
-def _is_respelled(old: Started, new: Started) -> bool:
-    """Whether qed's config is where it was, and is only spelled with the working folder."""
-    paths = set()
-    for launch in (old.launch, new.launch):
-        first_word = re.split(r"[\s,]", re.sub(r"""[\\"']""", "", launch.policy))[0]
-        path = _WORKING_FOLDER.sub("", first_word.rstrip("}]"))
-        paths.add(path.removeprefix(launch.folder.rstrip("/") + "/") if launch.folder else path)
-    has_moved = not (old.entry and new.entry and old.entry.path == new.entry.path)
-    return new.launch.program == "qed" and len(paths) == 1 and not has_moved
 
 
 def _flawed(started: Started) -> Change:

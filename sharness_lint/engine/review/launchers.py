@@ -9,7 +9,8 @@ from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile, text_of
 from sharness_lint.pins.keywords import FLAG
-from sharness_lint.pins.launches import KEYWORDS, NO_PIN, PINNED, find_launches
+from sharness_lint.pins.launch import NO_PIN, PINNED, Launch
+from sharness_lint.pins.launches import KEYWORDS, find_launches
 from sharness_lint.pins.text import hashes_in
 
 
@@ -24,14 +25,26 @@ class Launchers:
             self._by_path[file.path] = self._find(file)
         return self._by_path[file.path]
 
+    def file_at(self, path: str) -> TextFile | None:
+        return text_of(self._sides, self._side, path)
+
     def at(self, path: str) -> list[Started]:
-        file = None if path in self._by_path else text_of(self._sides, self._side, path)
-        return self.in_file(file) if file else self._by_path.get(path, [])
+        if path not in self._by_path:
+            file = self.file_at(path)
+            self._by_path[path] = self._find(file) if file else []
+        return self._by_path[path]
 
     def of_script(self, written: str) -> list[Started]:
         """Those that a call of a script comes to."""
         found = (own for path in self.policies.files_ending_like(written) for own in self.at(path))
-        return [own for own in found if own.launch.program != "hash"]
+        return [own for own in found if own.launch.program != "hash" and not own.launch.is_named]
+
+    def resolved(self, origin: Started, launch: Launch) -> Started | None:
+        """A script's launch once a call has filled it in, which may name another policy."""
+        if (launch.policy, launch.locked_id) == (origin.launch.policy, origin.launch.locked_id):
+            return origin._replace(launch=launch)
+        script = self.file_at(origin.path)
+        return self.policies.started(script, launch) if script else None
 
     def in_files_with(self, word: str) -> list[Started]:
         return [own for file in self._files if file.has_any([word]) for own in self.in_file(file)]
@@ -49,7 +62,7 @@ class Launchers:
     @cached_property
     def _files(self) -> list[TextFile]:
         paths = sorted(self._side.found.paths(MENTIONS_PINS))
-        return list(filter(None, (text_of(self._sides, self._side, path) for path in paths)))
+        return list(filter(None, map(self.file_at, paths)))
 
     def _find(self, file: TextFile) -> list[Started]:
         policies, data = self.policies, file.data.replace(b"\0", b"")

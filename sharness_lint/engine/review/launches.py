@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.entry import described
-from sharness_lint.engine.review.calls import calls_only_in
+from sharness_lint.engine.review.calls import calls_in, may_change_calls
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.matching import matched
@@ -17,7 +17,7 @@ from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.steering import Steering
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unconfined import program_of
-from sharness_lint.pins.launches import PINNED
+from sharness_lint.pins.launch import PINNED
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -64,20 +64,30 @@ class LaunchReviewer:
         self._news = {file.path: file for file in news}
         self._before = [own for file in self._olds.values() for own in self._base.in_file(file)]
         self._after = [own for file in self._news.values() for own in self._head.in_file(file)]
+        for path in sorted(self._olds.keys() & self._news.keys()):
+            old, new = self._olds[path], self._news[path]
+            if may_change_calls(old, new, (self._base, self._head)):
+                self._before += calls_in(old, self._base)
+                self._after += calls_in(new, self._head)
         texts = self._olds, self._news
         self._changes = LaunchChanges(sides, guardrails, policy_reviews, texts, self._after)
 
     def reviews(self) -> Iterator[PolicyReview]:
-        for old, new in matched(self._before, self._after, _TRAITS):
+        pairs = [*matched(self._before, self._after, _TRAITS)]
+        # A script is no new launch if an old one has moved into it, or if its caller fills it in.
+        told_at_a_call = {
+            new.origin for old, new in pairs if new and new.origin and (old or _is_news(new))
+        }
+        for old, new in pairs:
             if old and new and not _are_unrelated(old, new):
                 yield from _review("changed", self._changes.of_changed(old, new), old, new)
                 continue
-            if new and not self._news[new.path].is_excluded:
+            is_new = new and _is_news(new) and new not in told_at_a_call
+            if new and is_new and not self._news[new.path].is_excluded:
                 yield from _review("added", self._changes.of_new(new), None, new)
             if old:
                 yield from _review("removed", self._changes.of_gone(old), old, None)
         yield from self._of_mentions()
-        yield from self._of_calls()
         yield from self._of_overrides()
 
     def _of_overrides(self) -> Iterator[PolicyReview]:
@@ -114,32 +124,23 @@ class LaunchReviewer:
             {(own.path, own.entry) for own in side} for side in (self._before, self._after)
         )
         for old_line, new in matched(lines_before, lines_after, _TRAITS_OF_MENTIONS):
-            old = old_line or (new.steers if new else None)
+            old = old_line or (new.origin if new else None)
             if not new or (old and self._is_same_file(old, new)):
                 continue
             was_launched = not old or (old.path, old.entry) in launched_before
             is_part_of_a_launch = was_launched and (new.path, new.entry) in launched
-            if new.steers or not is_part_of_a_launch:  # which has a review of its own
+            if new.origin or not is_part_of_a_launch:  # which has a review of its own
                 yield old, new
 
     def _is_same_file(self, old: Started, new: Started) -> bool:
         """A line that steers a launch may name a namesake of its policy, outside the repository."""
-        is_further = new.steers and new.closeness < old.closeness
+        is_further = new.origin and new.closeness < old.closeness
         return self._changes.is_same_policy(old, new) and not is_further
 
-    def _of_calls(self) -> Iterator[PolicyReview]:
-        """The files that now call another launching script, or none."""
-        for path in self._olds.keys() & self._news.keys():
-            old_file, new_file = self._olds[path], self._news[path]
-            if not (olds := list(calls_only_in(old_file, new_file, self._base.of_script))):
-                continue
-            news = list(calls_only_in(new_file, old_file, self._head.of_script))
-            has_new_launch = len(self._head.at(path)) > len(self._base.at(path))
-            for old, new in matched(olds, news, _TRAITS):
-                if old and new:
-                    yield from _review("changed", self._changes.of_changed(old, new), old, new)
-                elif old and not has_new_launch and (why := self._changes.why_unconfined(old)):
-                    yield from _review("removed", [risky(why)], old, None)
+
+def _is_news(new: Started) -> bool:
+    """A call is a new launch only if it chooses the policy, and a function only by its uses."""
+    return new.identity != new.origin.identity if new.origin else not new.launch.is_named
 
 
 def _are_unrelated(old: Started, new: Started) -> bool:

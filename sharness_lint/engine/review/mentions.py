@@ -12,7 +12,7 @@ from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.steering import Steering
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.context import Nesting
-from sharness_lint.pins.launches import Launch
+from sharness_lint.pins.launch import Launch
 from sharness_lint.project.names import MARKER_NAMES
 
 _JSON_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.json(?![\w.-])")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
+from sharness_lint.engine.review.calls import calls_in
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
@@ -48,13 +49,17 @@ def added_overrides(
         for start in _starts(file):
             if before[start.key, start.command]:
                 before[start.key, start.command] -= 1
-            elif not _is_confined(head, start):
-                yield from _bare_command(head, start) or _other_entrypoint(head, start)
+            elif found := _bare_command(head, start) or list(_other_entrypoint(head, start)):
+                yield from () if _is_confined(head, start) else found
+
+
+def _with_calls(head: Launchers, file: TextFile) -> list[Started]:
+    return [*head.in_file(file), *calls_in(file, head)]
 
 
 def _is_confined(head: Launchers, start: _Start) -> bool:
     """Whether it is a launch itself, or may be the command that one in its file wraps."""
-    launches = (own.launch for own in head.in_file(start.file))
+    launches = (own.launch for own in _with_calls(head, start.file))
     return any(own.is_prefix or start.span[0] <= own.span[0] < start.span[1] for own in launches)
 
 
@@ -70,7 +75,8 @@ def _other_entrypoint(head: Launchers, start: _Start) -> Iterator[Override]:
     service = block_around(start.file.text, start.span[0]) if start.key == "entrypoint:" else ""
     for folder in _BUILD_FOLDER.findall(service):
         image = os.path.join(os.path.dirname(start.file.path), folder, "Dockerfile")
-        for own in head.at(os.path.normpath(image)):
+        dockerfile = head.file_at(os.path.normpath(image))
+        for own in _with_calls(head, dockerfile) if dockerfile else ():
             if own.launch.key == "ENTRYPOINT ":
                 why = f"this entrypoint replaces the launcher in {word(relative(own.path))}"
                 yield Override(start.file, start.span, own, why)
@@ -81,7 +87,8 @@ def _hooks_off(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator
     found = HOOKS_OFF.search(new.text) if name in _AGENT_SETTINGS else None
     if found and not (old and HOOKS_OFF.search(old.text)):
         others = (os.path.join(folder, other) for other in _AGENT_SETTINGS if other != name)
-        for own in (own for path in others for own in head.at(path)):
+        files = filter(None, map(head.file_at, others))
+        for own in (own for file in files for own in _with_calls(head, file)):
             yield Override(new, found.span(), own, "this switches qed's hook off")
 
 
@@ -90,6 +97,7 @@ def _starts(file: TextFile) -> Iterator[_Start]:
     text = file.code if is_manifest and file.has_any(START_KEYS) else ""
     for found in _START.finditer(text):
         end = command_at(text, found.start("key"))[1]
-        if found["key"] != "args:":
+        is_probe = block_around(text, found.start("key")).lstrip().startswith("exec:")
+        if found["key"] != "args:" and not is_probe:
             command = command_words(text[found.end() : end])
             yield _Start(found["key"], command, file, (found.start("key"), end))

@@ -92,7 +92,7 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
         from sharness_lint.engine.review.overlays import overlay_reviews
 
         reviews += overlay_reviews(head, olds, news)
-    untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else ())
+    untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else (), olds)
     if untouched or olds or news:
         from sharness_lint.engine.review.launches import LaunchReviewer
 

@@ -21,7 +21,7 @@ from sharness_lint.formats.detect import kind_of
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
-from sharness_lint.pins.launches import PINNED, Launch, Program
+from sharness_lint.pins.launch import PINNED, Launch, Program
 from sharness_lint.pins.text import digits_of
 from sharness_lint.project.trees.links import holds
 
@@ -36,12 +36,16 @@ class Started(NamedTuple):
     entry: Entry | None = None  # None: it cannot be told
     flaw: str = ""  # why no review vouches for that policy
     closeness: int = 0  # how many names of the policy's path the launch spells
-    steers: "Started | None" = None  # of a line that only decides which file that launch gets
+    origin: "Started | None" = None  # the launch elsewhere that this line calls or steers
 
     @property
     def name(self) -> str:
         written = self.launch.locked_id or self.launch.policy or short_hash(self.launch.digits)
-        return self.entry.id if self.entry else " ".join(written.split())[:200] or "no config"
+        return (
+            self.entry.id
+            if self.entry
+            else " ".join(written.split()).strip("\"'")[:200] or "no config"
+        )
 
     @property
     def identity(self) -> Hashable:
@@ -58,7 +62,10 @@ class Started(NamedTuple):
     @property
     def is_steerable(self) -> bool:
         """Whether other lines can decide its policy: it has no pin, and no exact, literal path."""
-        is_literal = self.closeness == _EXACT and self.launch.written == self.launch.policy
+        is_spelled_out = (
+            self.launch.written == self.launch.policy and "$" not in self.launch.written
+        )
+        is_literal = self.closeness == _EXACT and is_spelled_out
         return self.launch.program == "launcher" and self.launch.pin != PINNED and not is_literal
 
 
@@ -129,7 +136,7 @@ class Policies:
 
     def _in_folder(self, launcher: str, written: str, launch: Launch) -> tuple[int, list[Entry]]:
         """The policies that a path may name. Those in the launch's working folder come first."""
-        if launch.folder and launch.program == "launcher" and not written.startswith("/"):
+        if launch.folder and not written.startswith("/"):
             joined = posixpath.normpath(f"{launch.folder}/{written}")
             closeness, entries = self._named(launcher, joined, launch.program)
             if closeness > posixpath.normpath(written).count("/") + 1:

@@ -1,6 +1,7 @@
 """The files of a change that are no policies, as text on each side."""
 
 import os
+import re
 from collections.abc import Container, Iterable, Iterator
 from functools import cache, cached_property
 
@@ -15,6 +16,8 @@ from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
 from sharness_lint.project.reads import encoding_of
 from sharness_lint.project.settings.model import Words
 from sharness_lint.project.trees.quoting import may_quote
+
+_QED_HOOK = re.compile(rb"qed\S* +hook\b")
 
 
 class TextFile:
@@ -81,10 +84,14 @@ def text_of(sides: Sides, side: Snapshot, path: str) -> TextFile | None:
     )
 
 
-def untouched_launchers(sides: Sides, ceilings: Container[str]) -> list[TextFile]:
+def untouched_launchers(
+    sides: Sides, ceilings: Container[str], olds: Iterable[TextFile]
+) -> list[TextFile]:
     """The files that the change leaves alone, but whose launches it may bear on. Mostly none."""
     base, head, _, changed = sides
-    names = {os.fsencode(os.path.basename(path)) for path in _affecting_launches(sides, ceilings)}
+    gone_hooks = (f.path for f in olds if not head.tree.kind(f.path) and _QED_HOOK.search(f.data))
+    paths = (*_affecting_launches(sides, ceilings), *gone_hooks)
+    names = {os.fsencode(os.path.basename(path)) for path in paths}
     found = []
     for target in head.files() if names or _exclusions(base) != _exclusions(head) else ():
         is_wanted = target.path not in changed and (names or target.is_excluded())

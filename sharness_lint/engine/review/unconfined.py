@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.command import START_KEY, command_words, is_only_talk
-from sharness_lint.pins.launches import Launch
+from sharness_lint.pins.command import START_KEY, command_at, command_words, is_only_talk
+from sharness_lint.pins.launch import Launch
 
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
+_IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
+_MOST_LINES_COMPARED = 5000  # since difflib can take quadratic time
 _LONGEST_SHOWN = 200  # characters of a command
 
 
@@ -70,6 +73,31 @@ def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
         for text in (_joined(old), _joined(new))
     )
     return after >= max(before, 1)
+
+
+def is_replaced(launch: Launch, old: TextFile, new: TextFile) -> bool:
+    """Whether the lines of a launch were not just deleted, but gave way to something that acts."""
+    if not is_block_still_there(launch, new):
+        return False
+    start, end = command_at(old.code, launch.span[0])
+    first, last = old.line_at(start) - 1, old.line_at(end) - 1
+    before, after = ([line.strip() for line in file.code.split("\n")] for file in (old, new))
+    first -= "args" in before[first]  # its program stands above
+    if max(len(before), len(after)) > _MOST_LINES_COMPARED:
+        return bool(_acting_words(after) - _acting_words(before))
+    return any(
+        _acting_words(after[added:added_end]) - _acting_words(before[gone:gone_end])
+        for kind, gone, gone_end, added, added_end in SequenceMatcher(
+            None, before, after
+        ).get_opcodes()
+        if kind == "replace" and gone <= last and first < gone_end
+    )
+
+
+def _acting_words(lines: list[str]) -> set[str]:
+    return {
+        part for line in lines if not _IDLE.match(line) for part in re.findall(r"[\w.@-]+", line)
+    }
 
 
 def is_block_still_there(launch: Launch, new: TextFile) -> bool:

@@ -1,0 +1,62 @@
+"""The ways in which a launch of qed can come to let more through, with the same bundle."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+
+from sharness_lint.core.paths import common_ending
+from sharness_lint.core.text import word
+from sharness_lint.engine.review.started import Started
+from sharness_lint.pins.launch import Launch
+
+_WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
+
+
+def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
+    before, after = old.launch, new.launch
+    if before.trigger:
+        if not (after.trigger and after.trigger.covers(before.trigger)):
+            yield "qed's hook is no longer asked before all that it was"
+        is_renamed = common_ending(old.path, new.path) < 2
+        if before.trigger.event and (is_renamed or _has_left_its_config(old, new)):
+            yield "the file with qed's hook has moved, so the agent may not load it"
+    for switch in sorted(after.switches - before.switches):
+        yield f"qed now has {word(switch)}, which can let more through"
+    yield from sorted(after.hook_flaws - before.hook_flaws)
+    for switch in sorted(before.switches - after.switches):
+        if switch.startswith(("--env", "--mandate")):
+            yield f"qed no longer has {word(switch)}, so fewer rules may apply"
+    if after.other_rules not in ("", before.other_rules):
+        yield "qed's --policy now replaces the rules of its config"
+    has_rule_files = after.program == "qed" and new.entry and "rules" in new.entry.values
+    if has_rule_files and _runs_outside(after) and not _runs_outside(before):
+        yield "qed now starts outside its config's folder, and looks for the rule files elsewhere"
+
+
+def _runs_outside(launch: Launch) -> bool:
+    """Whether the way that a config is spelled shows that qed starts in another folder."""
+    folder = posixpath.dirname(_config_path(launch))
+    return folder not in ("", ".qed") and not folder.startswith(("/", "$", "~", "%", "{"))
+
+
+def _has_left_its_config(old: Started, new: Started) -> bool:
+    """Whether a hook's file has moved, other than together with its config."""
+    before, after = (
+        os.path.relpath(own.entry.path if own.entry else os.sep, own.path) for own in (old, new)
+    )
+    return old.path != new.path and before != after
+
+
+def is_config_respelled(old: Started, new: Started) -> bool:
+    """Whether qed's config is where it was, and is only spelled with the working folder."""
+    has_moved = not (old.entry and new.entry and old.entry.path == new.entry.path)
+    is_same = _config_path(old.launch) == _config_path(new.launch)
+    return new.launch.program == "qed" and is_same and not has_moved
+
+
+def _config_path(launch: Launch) -> str:
+    """From the working folder, where the text shows that."""
+    first_word = re.split(r"[\s,]", re.sub(r"""[\\"']""", "", launch.policy))[0]
+    path = _WORKING_FOLDER.sub("", first_word.rstrip("}]"))
+    return path.removeprefix(launch.folder.rstrip("/") + "/") if launch.folder else path

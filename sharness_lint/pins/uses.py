@@ -1,0 +1,47 @@
+"""A launch under a YAML anchor, in a variable or in a function also stands where that is used."""
+
+import re
+from collections.abc import Iterator
+
+from sharness_lint.pins.command import BEFORE_A_PROGRAM
+from sharness_lint.pins.launch import Launch
+
+_ANCHOR = re.compile(r"(?<!\S)&([\w-]+)")
+_VARIABLE = re.compile(r"(\w+) *:?=")
+_FUNCTION = re.compile(r"(?:function +)?([\w-]+) *(?:\(\) *)?\{")
+
+_ALIAS = re.compile(r"(?<!\S)\*([\w-]+)")
+_ARGUMENTS = r"(?P<arguments>[^\n;&|]{0,3000})"
+# As $NAME in a shell, and as `NAME + [...]` or `*NAME` in Python.
+_USE_OF_A_VARIABLE = re.compile(
+    rf"""(?:\$[{{(]?|\*|\b(?=\w+ \+ ))(?P<name>\w+)(?:\[@\])?[}})]?"?(?: \+)?(?={_ARGUMENTS})"""
+)
+_CALL = re.compile(
+    rf"(?m)(?:{BEFORE_A_PROGRAM})[ \t]*(?=(?P<name>[\w-]+)(?![^\s;]| *[({{]){_ARGUMENTS})"
+)
+
+
+def with_uses(text: str, launches: list[Launch]) -> list[Launch]:
+    """The launches, which have their nesting, and one more for each use."""
+    anchors = {name: own for own in launches for name in _ANCHOR.findall(" ".join(own.nesting))}
+    aliases = _ALIAS.finditer(text) if anchors else ()
+    uses = [anchors[use[1]]._replace(span=use.span()) for use in aliases if use[1] in anchors]
+    used = set()
+    for pattern, names_of in ((_USE_OF_A_VARIABLE, _variables), (_CALL, _functions)):
+        named = {name: own for own in launches for name in names_of(own)}
+        for use in pattern.finditer(text) if named else ():
+            if own := named.get(use["name"]):
+                used.add(own)
+                uses.append(own.called_with(use["arguments"])._replace(span=use.span("name")))
+    return [*(own._replace(is_named=own in used) for own in launches), *uses]
+
+
+def _variables(launch: Launch) -> Iterator[str]:
+    """A list may have its name on the line above."""
+    lines = launch.nesting[-2:] if launch.is_prefix else ()
+    return (found[1] for line in lines if (found := _VARIABLE.match(line)))
+
+
+def _functions(launch: Launch) -> Iterator[str]:
+    lines = launch.nesting if launch.program == "launcher" else ()
+    return (found[1] for line in lines if (found := _FUNCTION.match(line)))
