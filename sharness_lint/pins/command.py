@@ -12,10 +12,11 @@ BEFORE_A_PROGRAM = (
     r"^|&&|[;|!]|\$\(|\b(?:exec|then|do|if|time|sudo|nohup|timeout \w+|\w+=\S{0,200}) "
 )
 # The keys under which an image, a service or a unit has its command.
-START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", "ENTRYPOINT ", "ExecStart=")
+ENTRYPOINT = "ENTRYPOINT "
+START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart=")
 START_KEY = re.compile(rf"[ \t]*(?P<key>{'|'.join(START_KEYS)})")
 
-_LONGEST = 3000  # characters on each side of the flag
+LONGEST_COMMAND = 3000  # characters on each side of the flag
 _LINE = re.compile(r"[^\n]*\S[^\n]*")
 _ONE_WORD = re.compile(
     r"""\s*(?:- +(?:(?:\{\{.*?\}\}|\S)+|"[^"]*"|'[^']*')|<string>.*</string>)\s*(?:#.*)?"""
@@ -34,6 +35,7 @@ _OF_A_LAUNCHER = re.compile(r"(?i)sharness|--policy\b|--agent\b")
 _TALK = re.compile(
     r"""(?i)(?<![^\s"'@])(?:echo|printf?|pgrep|pkill|grep|usage)[\s(:][^;&|`$]*$"""
     r"|^[\s-]*(?:name|description|title|summary|help)\s*[:=][^;&|`$]*$"
+    r"|== *\[[^(]*$"  # as a test compares a command
 )
 _ECHO = re.compile(r"""^[\s@]*echo +(?:"[^"`$]*|'[^']*)$""")
 _PASSED_ON = re.compile(r"\||>(?!&)")
@@ -42,7 +44,7 @@ _MAY_LAUNCH = re.compile(r"(?i:launch|start|sandbox)|\b(?:run|contain)\b|[${%\0]
 
 def command_at(text: str, at: int) -> Span:
     """Where the command around an offset starts and ends."""
-    lines = list(_LINE.finditer(text, max(at - _LONGEST, 0), at + _LONGEST))
+    lines = list(_LINE.finditer(text, max(at - LONGEST_COMMAND, 0), at + LONGEST_COMMAND))
     first = last = next(number for number, line in enumerate(lines) if line.end() > at)
     flags = set(_FLAG.findall(lines[first][0]))
     while first and _join(lines[first - 1][0], lines[first][0], flags, lines[first - 1][0]):
@@ -116,7 +118,7 @@ def is_echoed(text: str, at: int) -> bool:
 
 
 def _line_around(text: str, at: int) -> tuple[str, str]:
-    before, after = text[max(at - _LONGEST, 0) : at], text[at : at + _LONGEST]
+    before, after = text[max(at - LONGEST_COMMAND, 0) : at], text[at : at + LONGEST_COMMAND]
     return before.rpartition("\n")[2], after.partition("\n")[0]
 
 

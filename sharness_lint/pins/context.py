@@ -9,8 +9,10 @@ from functools import cached_property
 
 from sharness_lint.core.fix import blanked
 from sharness_lint.core.source import Span
+from sharness_lint.pins.command import LONGEST_COMMAND
+from sharness_lint.project.names import YAML_ENDINGS
 
-UNIT_ENDINGS = (".service", ".conf")  # of systemd's units and their drop-ins
+_UNIT_ENDINGS = (".service", ".conf")  # of systemd's units and their drop-ins
 
 _COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|((?<!\S)#.*|^[ \t]*//.*)""", re.MULTILINE)
 _COMMENTS_BY_ENDING = {
@@ -19,7 +21,11 @@ _COMMENTS_BY_ENDING = {
     (".py",): r'(?s)(?:\A|(?<=:)\r?\n)\s*r?(""".*?""")',  # docstrings
 }
 _DOCKERFILE = re.compile(r"(?i)(?:^|\.)(?:docker|container)file(?:\.|$)")
-_LOGICAL_LINE = re.compile(r"(?:.*\\\r?\n)*.*")
+# A line with its heredoc, or with the lines that a backslash joins to it.
+_LOGICAL_LINE = re.compile(
+    r"""[^\n<]*<<-?["']?(\w{1,40}).*\n(?:.*\n){0,500}?\s*\1\b|(?:.*\\\s*\n)*.*"""
+)
+_INSTRUCTION = re.compile(r"(?i)[ \t]*(FROM|ENTRYPOINT|CMD)[ \t]+(?![ \t=])")
 _FOLDER = re.compile(
     r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"
     r"""["']?[ \t:=(]+["']?([\w./-]+)"""
@@ -39,7 +45,6 @@ _LIST_OF_VALUES = re.compile(
     r"""(?m)^[ \t]*(\w+):[ \t]*(\[[\w ,./"'-]+\]|(?:\r?\n[ \t]*- +[\w./"'-]+(?=\r?$)){1,99})"""
 )
 _INNER_OBJECT = re.compile(r"\{[^{}]*\}")
-_LONGEST_BLOCK = 3000  # characters on each side of a key
 _OBJECT_NAME = re.compile(r"(?ms)^metadata:.{0,500}?(?:^  |[{,] *)name: *([\w.-]+)")
 _MOST_VALUES = 8
 _HOPS = 3
@@ -52,7 +57,12 @@ def live_code(path: str, text: str) -> str:
     text = _without(_COMMENT.finditer(text), text)
     if is_dockerfile(path):
         return blanked(text, _replaced_in_image(text))
-    return blanked(text, _reset_in_unit(text)) if path.endswith(UNIT_ENDINGS) else text
+    return blanked(text, _reset_in_unit(text)) if path.endswith(_UNIT_ENDINGS) else text
+
+
+def is_manifest(path: str) -> bool:
+    """Whether a file may describe an image, a service or a unit."""
+    return is_dockerfile(path) or path.endswith((*YAML_ENDINGS, *_UNIT_ENDINGS))
 
 
 def is_dockerfile(path: str) -> bool:
@@ -67,11 +77,13 @@ def _replaced_in_image(text: str) -> Iterator[Span]:
     """Only the last ENTRYPOINT and the last CMD of a stage count."""
     last: dict[str, Span] = {}
     for line in _LOGICAL_LINE.finditer(text):
-        instruction = line[0].lstrip().partition(" ")[0].upper()
+        found = _INSTRUCTION.match(line[0])
+        instruction = found[1].upper() if found else ""
         if instruction == "FROM":
             last.clear()
-        elif instruction in ("ENTRYPOINT", "CMD"):
-            yield from [last[instruction]] if instruction in last else ()
+        elif instruction:
+            if instruction in last:
+                yield last[instruction]
             last[instruction] = line.span()
 
 
@@ -88,13 +100,13 @@ def _reset_in_unit(text: str) -> Iterator[Span]:
 
 def block_around(text: str, at: int) -> str:
     """The mapping, the section or the build stage in which a key stands."""
-    before, after = text[max(at - _LONGEST_BLOCK, 0) : at], text[at : at + _LONGEST_BLOCK]
+    before, after = text[max(at - LONGEST_COMMAND, 0) : at], text[at : at + LONGEST_COMMAND]
     return _object_on_one_line(before, after) or _indented_block(before, after)
 
 
 def _object_on_one_line(before: str, after: str) -> str:
     _, brace, start = _INNER_OBJECT.sub("", before.rpartition("\n")[2]).rpartition("{")
-    return brace and start + _INNER_OBJECT.sub("", after).partition("}")[0]
+    return start + _INNER_OBJECT.sub("", after).partition("}")[0] if brace else ""
 
 
 def _indented_block(before: str, after: str) -> str:

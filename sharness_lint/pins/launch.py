@@ -35,7 +35,7 @@ class Launch(NamedTuple):
     written: str = ""  # `policy` before it was filled in
     key: str = ""  # such as CMD, if it is the command of an image, a service or a unit
     is_prefix: bool = False  # it ends in `--`, so that command stands somewhere else
-    is_named: bool = False  # it is a function or a variable, and its uses are launches too
+    is_definition: bool = False  # of a function or a variable, whose uses are launches too
     trigger: Trigger | None = None  # for qed's hook: when the agent runs it
     nesting: tuple[str, ...] = ()  # the lines that it is indented under, then the start of its own
     folder: str = ""  # that it may run in
@@ -48,14 +48,16 @@ class Launch(NamedTuple):
 
     def called_with(self, arguments: str) -> "Launch":
         """The launch of a script or a function, as one call of it has it."""
-        words, taken = command_words(arguments).split(), [0]
+        words = command_words(arguments).split()
 
         def given(use: re.Match[str]) -> str:
-            taken.append(number := int(use[1] or use[2]))
+            number = int(use[1] or use[2])
             return words[number - 1] if number <= len(words) else use[0]
 
         policy, name = (_ONE_ARGUMENT.sub(given, text) for text in (self.policy, self.locked_id))
-        rest = " ".join(words[max(taken) :])
+        numbers = _ONE_ARGUMENT.findall(f"{self.policy} {self.locked_id}")
+        last_used = max((int(bare or braced) for bare, braced in numbers), default=0)
+        rest = " ".join(words[last_used:])
         runs = rest if self.is_prefix else rest.join(_ALL_ARGUMENTS.split(self.runs)).strip()
         is_prefix = bool(self.runs or self.is_prefix) and not runs
         return self._replace(policy=policy, locked_id=name, runs=runs, is_prefix=is_prefix)

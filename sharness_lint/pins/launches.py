@@ -49,7 +49,7 @@ _LONE_PIN = re.compile(r"""(?m)^[ \t]*(\w+) *= *[(\["']*(?=--expect-hash)""")
 
 
 class _Script(NamedTuple):
-    as_written: str
+    code: str
     qed_named: str  # the same, with qed named before its arguments
     variables: Variables
 
@@ -72,7 +72,7 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     for found in _LOCKED.finditer(text):
         if (name := variables.filled(found[1])[0]) not in ids:
             launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
-    placed = _placed(text, launches)
+    placed = _placed(text, launches)  # the lines above a launch may give it a name
     return _placed(text, with_uses(text, placed))
 
 
@@ -80,7 +80,8 @@ def _without_unused_pins(text: str, launches: list[Launch]) -> list[Launch]:
     """A lone `--expect-hash` pins nothing if it stands in a variable that the file never uses."""
     assigned = {found.end(): found[1] for found in _LONE_PIN.finditer(text if launches else "")}
     uses = Counter(re.findall(r"\w+", text) if assigned else ())
-    return [own for own in launches if own.policy or uses[assigned.get(own.span[0], "")] != 1]
+    unused = {start for start, name in assigned.items() if uses[name] == 1}
+    return [own for own in launches if own.policy or own.span[0] not in unused]
 
 
 def _placed(text: str, launches: list[Launch]) -> list[Launch]:
@@ -128,8 +129,8 @@ def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:
         flags = switches(command["verb"], options[command.end() :], variables)
         launch = launch._replace(switches=frozenset(flags))
     if command and command["verb"] == "hook":
-        flaws = *hook_flaws(options, variables), *answer_flaws(script.as_written, launch.span[1])
-        trigger = trigger_at(script.as_written, launch.span[0], "qed")
+        flaws = *hook_flaws(options, variables), *answer_flaws(script.code, launch.span[1])
+        trigger = trigger_at(script.code, launch.span[0], "qed")
         launch = launch._replace(trigger=trigger, hook_flaws=frozenset(flaws))
     return (launch._replace(policy=file) for file in variables.filled(config))
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sharness_lint.pins.command import GAP, command_words, flag_value
+from sharness_lint.pins.command import GAP, LONGEST_COMMAND, command_words, flag_value
 from sharness_lint.pins.context import Variables, block_around
+from sharness_lint.pins.trigger import is_json_object
 
 _DECIDING_VERB = r"(?P<verb>hook|serve|mcp|proxy|check|install)(?![\w./-])"
 _NAME = r"(?<![\w.-])v?qed(?:\.cli|\.exe)?"
@@ -22,9 +23,10 @@ _SWITCHES = {
     "--enforcement": ("enforcing",),
     **dict.fromkeys(("--env", "--dir", "--mandate", "--issuer"), ()),
 }
-_REST_OF_A_STRING = re.compile(r'(?:\\.|[^"\\\n]){0,3000}')
-_REST_OF_A_LINE = re.compile(r"(?:\\\r?\n|.){0,3000}")
-_PASSES_ANSWER_ON = re.compile(r"(?<![\w>])>|\b1>|[|;]|\s&")  # `2>` is only for its errors
+_REST_OF_A_STRING = re.compile(r'(?:\\.|[^"\\\n])*')
+_REST_OF_A_LINE = re.compile(r"(?:\\\r?\n|.)*")
+_PASSES_ANSWER_ON = re.compile(r"(?<![\w>])>|\b1>|[|;]|[\s&]&")  # `2>` is only for its errors
+_FAILS_CLOSED = re.compile(r"\|\| *exit 2\b")  # the one status that blocks the call
 _QED_AND_MORE = "qed \\"  # as in a shell, the backslash joins the next line
 
 
@@ -68,8 +70,9 @@ def hook_flaws(options: str, variables: Variables) -> Iterator[str]:
 
 
 def answer_flaws(text: str, at: int) -> Iterator[str]:
-    """The same for what becomes of its answer. Its arguments start at an offset."""
-    is_json = text.lstrip("\ufeff \t\r\n").startswith("{")
-    rest = (_REST_OF_A_STRING if is_json else _REST_OF_A_LINE).match(text, at)
-    if rest and _PASSES_ANSWER_ON.search(rest[0]):
+    """What keeps a hook's answer from the agent. Its arguments start at an offset."""
+    rest = (_REST_OF_A_STRING if is_json_object(text) else _REST_OF_A_LINE).match(
+        text, at, at + LONGEST_COMMAND
+    )
+    if rest and _PASSES_ANSWER_ON.search(_FAILS_CLOSED.sub("", rest[0])):
         yield "the answer of qed's hook is now redirected, or another command follows it"

@@ -48,11 +48,14 @@ def trigger_at(text: str, at: int, program: str) -> Trigger:
     return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
 
 
+def is_json_object(text: str) -> bool:
+    return re.match(rf"{BOM}?\s*\{{", text) is not None
+
+
 def _is_misplaced(text: str, event: str, groups: object) -> bool:
     """Whether a settings file lacks some hooks at the one place where an agent looks for them."""
-    text = text.removeprefix(BOM)
     try:
-        return text.lstrip().startswith("{") and json.loads(text)["hooks"][event] != groups
+        return is_json_object(text) and json.loads(text.removeprefix(BOM))["hooks"][event] != groups
     except _NOT_AS_EXPECTED:
         return True
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sharness_lint.pins.command import BEFORE_A_PROGRAM
+from sharness_lint.pins.command import BEFORE_A_PROGRAM, LONGEST_COMMAND
 from sharness_lint.pins.launch import Launch
 
 _ANCHOR = re.compile(r"(?<!\S)&([\w-]+)")
@@ -11,7 +11,7 @@ _VARIABLE = re.compile(r"(\w+) *:?=")
 _FUNCTION = re.compile(r"(?:function +)?([\w-]+) *(?:\(\) *)?\{")
 
 _ALIAS = re.compile(r"(?<!\S)\*([\w-]+)")
-_ARGUMENTS = r"(?P<arguments>[^\n;&|]{0,3000})"
+_ARGUMENTS = rf"(?P<arguments>(?:\\\r?\n|[^\n;&|]){{0,{LONGEST_COMMAND}}})"
 # As $NAME in a shell, and as `NAME + [...]` or `*NAME` in Python.
 _USE_OF_A_VARIABLE = re.compile(
     rf"""(?:\$[{{(]?|\*|\b(?=\w+ \+ ))(?P<name>\w+)(?:\[@\])?[}})]?"?(?: \+)?(?={_ARGUMENTS})"""
@@ -33,7 +33,7 @@ def with_uses(text: str, launches: list[Launch]) -> list[Launch]:
             if own := named.get(use["name"]):
                 used.add(own)
                 uses.append(own.called_with(use["arguments"])._replace(span=use.span("name")))
-    return [*(own._replace(is_named=own in used) for own in launches), *uses]
+    return [*(own._replace(is_definition=own in used) for own in launches), *uses]
 
 
 def _variables(launch: Launch) -> Iterator[str]:

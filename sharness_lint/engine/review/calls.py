@@ -1,39 +1,43 @@
 """The calls of scripts that hold a launch. Each call counts as that launch."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import BEFORE_A_PROGRAM, command_at, start_key
-from sharness_lint.pins.context import Nesting
+from sharness_lint.pins.context import Nesting, is_manifest
 from sharness_lint.pins.qed_command import answer_flaws
 from sharness_lint.pins.trigger import trigger_at
 
 _RUNNER = r"\b(?:(?:ba)?sh|python3?|run|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
+# A path, a name with an ending, or the first word of a list.
+_SCRIPT = r'[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4}|(?<=\[")[\w-]{1,99}'
 _CALL = re.compile(
     rf"""(?m)(?:{BEFORE_A_PROGRAM}|{_RUNNER})[ \t"':=,@\\\[-]{{0,40}}(?:\$\{{?\w+\}}?\\?"?)?"""
-    r"""(?P<script>[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4})(?![^\s"',\\\]])"""
+    rf"""(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""
 )
+_INSTALLED = re.compile(r"(?m)^COPY +(?:--\S+ +)*(\S+) +\S*/([\w.-]+)\s*$")  # under any name
 
 
-def may_change_calls(old: TextFile, new: TextFile, sides: Iterable[Launchers]) -> bool:
-    """A quick test: a line with such a call differs, or the file says when hooks run."""
-    if old.has_any(['"hooks"']):
-        return True
-    before, after = (Counter(file.text.splitlines()) for file in (old, new))
-    scripts = _CALL.findall("\n".join((before - after) + (after - before)))
-    return any(side.of_script(script) for side in sides for script in scripts)
+def may_call(file: TextFile, scripts: Iterable[str]) -> bool:
+    """A quick test that spares most source code the search. `scripts` are names of launchers."""
+    return (
+        is_manifest(file.path) or file.path.endswith(".sh") or file.has_any([*scripts, '"hooks"'])
+    )
 
 
 def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
     """The launches that a file comes to through its calls."""
+    installed = {name: source for source, name in _INSTALLED.findall(file.text)}
+    if not any(map(side.of_script, {*_CALL.findall(file.text), *installed.values()})):
+        return
     code, nesting = file.code, Nesting(file.code)
     for call in _CALL.finditer(code):
         at, script = call.start("script"), call["script"]
-        for origin in (own for own in side.of_script(script) if own.path != file.path):
+        launches = side.of_script(installed.get(script.rpartition("/")[2]) or script)
+        for origin in (own for own in launches if own.path != file.path):
             start, end = command_at(code, at)
             launch = origin.launch.called_with(code[call.end() : end])
             launch = launch._replace(key=start_key(code, start), nesting=nesting.above(at))
@@ -41,4 +45,4 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
                 flaws = launch.hook_flaws.union(answer_flaws(code, call.end()))
                 launch = launch._replace(trigger=trigger_at(code, at, script), hook_flaws=flaws)
             if called := side.resolved(origin, launch):
-                yield called.moved_to(file, call.span("script"))._replace(origin=origin)
+                yield called.moved_to(file, call.span("script"))._replace(calls=origin)

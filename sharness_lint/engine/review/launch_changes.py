@@ -1,29 +1,16 @@
 """What it means for access that a launch is new, changed or gone."""
 
-import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import Change, PolicyReview
-from sharness_lint.core.entry import Key
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.baselines import changes_between, succession
 from sharness_lint.engine.review.qed_launches import is_config_respelled, weakenings_of_qed
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import IS_EXCLUDED, NOT_LOCKED, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.engine.review.unconfined import (
-    added_commands,
-    has_same_program,
-    is_block_still_there,
-    is_replaced,
-    is_still_named,
-    leaves_a_command,
-    runs_alone,
-    starts_like,
-)
+from sharness_lint.engine.review.unconfined import PIN_DROPPED, Unconfined, runs_alone
 from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, NO_PIN, PINNED
@@ -32,7 +19,7 @@ if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
 
 _UNPINNED = {
-    NO_PIN: "its pin is dropped",
+    NO_PIN: PIN_DROPPED,
     COMPUTED: "its pin is now computed from the file that it checks",
     FROM_OUTSIDE: "its pin now comes from a variable that this file does not set",
 }
@@ -51,16 +38,10 @@ class LaunchChanges:
     ) -> None:
         """`texts` has the changed files of each side, and `after` the launches in the head's."""
         self._sides, self._guardrails = sides, guardrails
-        self._old_texts, self._new_texts = texts
+        self._unconfined = Unconfined(sides.head, *texts, after)
         self._added_policies = {(r.path, r.id) for r in policy_reviews if r.status == "added"}
         self._pinned = {own.identity for own in after if own.launch.pin == PINNED}
         self._passed_in = {own.identity for own in after if own.launch.pin == FROM_OUTSIDE}
-        self._remaining: dict[str, list[Started]] = defaultdict(list)
-        for own in after:
-            self._remaining[own.path].append(own)
-        self._added_commands = cache(
-            lambda old, new: added_commands([self._old_texts[old]], [self._new_texts[new]])
-        )
 
     def is_same_policy(self, old: Started, new: Started) -> bool:
         """Whether both start one policy, perhaps edited or moved, and not just one id."""
@@ -97,10 +78,10 @@ class LaunchChanges:
                 yield "its config has moved away, so qed may run with no rules"
             elif launch.policy != old.launch.policy and launch.pin != PINNED:
                 yield f"{word(launch.policy)} may be another file"
-        if launch.runs and launch.runs in self._added_commands(old.path, new.path):
+        if self._unconfined.also_runs_alone(old, new):
             yield runs_alone(launch.runs, also=True)
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
-        if is_only_hash_left and (why := self._why_unconfined(old)):
+        if is_only_hash_left and (why := self._unconfined.why(old)):
             yield why
         yield from weakenings_of_qed(old, new)
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
@@ -138,53 +119,11 @@ class LaunchChanges:
         return [*(risks or [lead]), *grants]
 
     def of_gone(self, old: Started) -> list[Change]:
-        if why := self._why_unconfined(old):
+        if why := self._unconfined.why(old):
             return [risky(why)]
-        if old.origin:
+        if old.calls:
             return []  # the script is still there, or has a review of its own
         return [Change("narrower", "launch", f"it no longer starts {word(old.name)}")]
-
-    def _why_unconfined(self, old: Started) -> str | None:
-        """A launch may be gone while what it confined still runs."""
-        launch, others = old.launch, self._remaining[old.path]
-        if launch.trigger and old.entry:
-            return "qed's hook is removed, so nothing asks qed any more"
-        if old.origin and self._is_still_called(old.path, old.origin.path):
-            return None
-        added = self._added_anywhere if launch.runs else ()
-        if launch.runs in added or any(starts_like(command, launch.runs) for command in added):
-            return runs_alone(launch.runs)
-        if not (file := self._new_texts.get(old.path)):
-            return None
-        if launch.runs and all(own.launch.runs != launch.runs for own in others):
-            is_respelled = has_same_program(launch.runs, self._added_commands(old.path, old.path))
-            if is_respelled or is_still_named(launch.runs, self._old_texts[old.path], file):
-                return runs_alone(launch.runs)
-        if leaves_a_command(launch) and is_block_still_there(launch, file):
-            return "what it stood in is still there, and now runs with no launcher"
-        is_whole = launch.program != "hash" and launch.is_certain
-        if is_whole and is_replaced(launch, self._old_texts[old.path], file):
-            return "other code now stands in its place, with no launcher"
-        # A lone hash, or a lone --config, was only a part of a command that we cannot see.
-        is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
-        has_policy = old.entry and old.entry.key in self._keys_at_head
-        if is_part and has_policy and all(own.identity != old.identity for own in others):
-            return "qed has lost its --config" if launch.program == "qed" else _UNPINNED[NO_PIN]
-        return None
-
-    def _is_still_called(self, caller: str, script: str) -> bool:
-        """A call may only have been reworded into a form that we do not follow."""
-        name, files = os.path.basename(script), (self._old_texts[caller], self._new_texts[caller])
-        before, after = (file.code.count(name) for file in files)
-        return after >= before
-
-    @cached_property
-    def _added_anywhere(self) -> set[str]:
-        return added_commands(self._old_texts.values(), self._new_texts.values())
-
-    @cached_property
-    def _keys_at_head(self) -> set[Key]:
-        return {entry.key for entry in self._sides.head.found.entries}
 
 
 def _flawed(started: Started) -> Change:

@@ -1,5 +1,6 @@
 """The launches in the files of one side of a change. A file is read when it is first asked for."""
 
+import os
 from collections.abc import Container
 from functools import cached_property
 
@@ -7,7 +8,9 @@ from sharness_lint.engine.inventory.model import MENTIONS_PINS
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Policies, Started
+from sharness_lint.engine.review.steering import with_copied_policy
 from sharness_lint.engine.review.texts import TextFile, text_of
+from sharness_lint.pins.context import is_manifest
 from sharness_lint.pins.keywords import FLAG
 from sharness_lint.pins.launch import NO_PIN, PINNED, Launch
 from sharness_lint.pins.launches import KEYWORDS, find_launches
@@ -37,7 +40,9 @@ class Launchers:
     def of_script(self, written: str) -> list[Started]:
         """Those that a call of a script comes to."""
         found = (own for path in self.policies.files_ending_like(written) for own in self.at(path))
-        return [own for own in found if own.launch.program != "hash" and not own.launch.is_named]
+        return [
+            own for own in found if own.launch.program != "hash" and not own.launch.is_definition
+        ]
 
     def resolved(self, origin: Started, launch: Launch) -> Started | None:
         """A script's launch once a call has filled it in, which may name another policy."""
@@ -53,6 +58,10 @@ class Launchers:
         """Those whose policy other lines can decide, each with its file."""
         files = (f for f in self._files if f.path in self._by_path or not self._is_all_pinned(f))
         return [(own, file) for file in files for own in self.in_file(file) if own.is_steerable]
+
+    def script_names(self) -> set[str]:
+        paths = self._side.found.paths(MENTIONS_PINS)
+        return {os.path.basename(path) for path in paths if not is_manifest(path)}
 
     def _is_all_pinned(self, file: TextFile) -> bool:
         """A quick test that spares most launchers a closer look."""
@@ -71,7 +80,8 @@ class Launchers:
             return []
         launches = find_launches(file.path, file.text, policies.by_digits)
         started = (policies.started(file, launch) for launch in launches)
-        return _with_pins_joined(list(filter(None, started)))
+        found = _with_pins_joined(list(filter(None, started)))
+        return [with_copied_policy(k, file, policies) if k.is_steerable else k for k in found]
 
 
 def _with_pins_joined(launches: list[Started]) -> list[Started]:

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.entry import described
-from sharness_lint.engine.review.calls import calls_in, may_change_calls
+from sharness_lint.engine.review.calls import calls_in, may_call
+from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.matching import matched
-from sharness_lint.engine.review.mentions import mentions
-from sharness_lint.engine.review.overrides import added_overrides
+from sharness_lint.engine.review.mentions import deployed_configs, mentions
+from sharness_lint.engine.review.overrides import added_overrides, superseded_by
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.steering import Steering
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.engine.review.unconfined import program_of
 from sharness_lint.pins.launch import PINNED
 
 if TYPE_CHECKING:
@@ -64,34 +64,59 @@ class LaunchReviewer:
         self._news = {file.path: file for file in news}
         self._before = [own for file in self._olds.values() for own in self._base.in_file(file)]
         self._after = [own for file in self._news.values() for own in self._head.in_file(file)]
-        for path in sorted(self._olds.keys() & self._news.keys()):
-            old, new = self._olds[path], self._news[path]
-            if may_change_calls(old, new, (self._base, self._head)):
-                self._before += calls_in(old, self._base)
-                self._after += calls_in(new, self._head)
+        scripts = self._head.script_names() | {os.path.basename(own.path) for own in self._before}
+        for side, launches, files in (
+            (self._base, self._before, self._olds),
+            (self._head, self._after, self._news),
+        ):
+            callers = (file for file in files.values() if may_call(file, scripts))
+            launches.extend(own for file in callers for own in calls_in(file, side))
         texts = self._olds, self._news
         self._changes = LaunchChanges(sides, guardrails, policy_reviews, texts, self._after)
 
     def reviews(self) -> Iterator[PolicyReview]:
         pairs = [*matched(self._before, self._after, _TRAITS)]
-        # A script is no new launch if an old one has moved into it, or if its caller fills it in.
-        told_at_a_call = {
-            new.origin for old, new in pairs if new and new.origin and (old or _is_news(new))
+        # A script is no new launch if an old one has moved into it, or if only a call fills it in.
+        reviewed_at_a_call = {
+            new.calls
+            for old, new in pairs
+            if new
+            and new.calls
+            and (_takes_over(old, new) or (_chooses_policy(new) and not new.calls.entry))
         }
         for old, new in pairs:
             if old and new and not _are_unrelated(old, new):
                 yield from _review("changed", self._changes.of_changed(old, new), old, new)
                 continue
-            is_new = new and _is_news(new) and new not in told_at_a_call
-            if new and is_new and not self._news[new.path].is_excluded:
-                yield from _review("added", self._changes.of_new(new), None, new)
+            if new and new not in reviewed_at_a_call and self._counts_as_added(new):
+                yield from self._of_added(new)
             if old:
                 yield from _review("removed", self._changes.of_gone(old), old, None)
         yield from self._of_mentions()
+        yield from self._of_deployed_configs()
         yield from self._of_overrides()
 
+    def _of_added(self, new: Started) -> Iterator[PolicyReview]:
+        if old := superseded_by(new, self._head):
+            return _review("changed", self._changes.of_changed(old, new), old, new)
+        return _review("added", self._changes.of_new(new), None, new)
+
+    def _counts_as_added(self, new: Started) -> bool:
+        """A call counts only if it chooses the policy, and a function only by its uses."""
+        is_launch = _chooses_policy(new) if new.calls else not new.launch.is_definition
+        return is_launch and not self._news[new.path].is_excluded
+
+    def _of_deployed_configs(self) -> Iterator[PolicyReview]:
+        before = list(deployed_configs(self._base.policies, self._olds.values()))
+        after = list(deployed_configs(self._head.policies, self._news.values())) if before else []
+        for old, new in matched(before, after, _TRAITS_OF_MENTIONS):
+            if old and new and not self._changes.is_same_policy(old, new):
+                yield from _review("changed", self._changes.of_changed(old, new), old, new)
+
     def _of_overrides(self) -> Iterator[PolicyReview]:
-        for file, span, bypassed, why in added_overrides(self._head, self._olds, self._news):
+        for file, span, bypassed, why in added_overrides(
+            self._base, self._head, self._olds, self._news
+        ):
             yield from _review("changed", [risky(why)], bypassed, bypassed.moved_to(file, span))
 
     def _of_mentions(self) -> Iterator[PolicyReview]:
@@ -104,9 +129,9 @@ class LaunchReviewer:
             for name in own.launch.files()[:1]
             if own.launch.pin != PINNED
         }
-        for old, new in (
-            self._changed_mentions(Steering(steerable)) if steerable or unpinned else ()
-        ):
+        if not (steerable or unpinned):
+            return
+        for old, new in self._changed_mentions(Steering(steerable)):
             is_copied_over = (new.path, os.path.basename(new.launch.policy)) in unpinned
             if old and (is_copied_over or steerable):
                 yield from _review("changed", self._changes.of_changed(old, new), old, new)
@@ -124,29 +149,32 @@ class LaunchReviewer:
             {(own.path, own.entry) for own in side} for side in (self._before, self._after)
         )
         for old_line, new in matched(lines_before, lines_after, _TRAITS_OF_MENTIONS):
-            old = old_line or (new.origin if new else None)
-            if not new or (old and self._is_same_file(old, new)):
+            old = old_line or (new.steers if new else None)
+            if not new:
                 continue
             was_launched = not old or (old.path, old.entry) in launched_before
-            is_part_of_a_launch = was_launched and (new.path, new.entry) in launched
-            if new.origin or not is_part_of_a_launch:  # which has a review of its own
+            if old and self._changes.is_same_policy(old, new):
+                # It may name a namesake of that policy, outside the repository.
+                is_told = new.steers and new.closeness < old.closeness
+            else:  # unless the review of a launch in the same file covers it
+                is_told = not (was_launched and new.entry and (new.path, new.entry) in launched)
+            if is_told:
                 yield old, new
 
-    def _is_same_file(self, old: Started, new: Started) -> bool:
-        """A line that steers a launch may name a namesake of its policy, outside the repository."""
-        is_further = new.origin and new.closeness < old.closeness
-        return self._changes.is_same_policy(old, new) and not is_further
+
+def _takes_over(old: Started | None, call: Started) -> bool:
+    return bool(old) and not _chooses_policy(call)
 
 
-def _is_news(new: Started) -> bool:
-    """A call is a new launch only if it chooses the policy, and a function only by its uses."""
-    return new.identity != new.origin.identity if new.origin else not new.launch.is_named
+def _chooses_policy(call: Started) -> bool:
+    return bool(call.calls and call.identity != call.calls.identity)
 
 
 def _are_unrelated(old: Started, new: Started) -> bool:
-    """Another program in another file is a new launch, even under the same policy."""
+    """Another program in another file is a new launch. So is one in place of a call."""
     programs = {program_of(own.launch.runs) for own in (old, new)}
-    return old.path != new.path and len(programs - {""}) == 2
+    is_one_a_call = bool(old.calls) != bool(new.calls)
+    return old.path != new.path and (len(programs - {""}) == 2 or is_one_a_call)
 
 
 def _review(

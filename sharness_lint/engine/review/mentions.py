@@ -13,10 +13,10 @@ from sharness_lint.engine.review.steering import Steering
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.context import Nesting
 from sharness_lint.pins.launch import Launch
-from sharness_lint.project.names import MARKER_NAMES
+from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES
 
 _JSON_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.json(?![\w.-])")
-_COPIED_FOLDER = re.compile(r"\b(?:COPY|ADD) +(?:--\S+ +)*([\w./-]+)|(?<![\w./-])(\.[\w./-]+):/")
+_COPIED = re.compile(r"\b(?:COPY|ADD) +(?:--\S+ +)*([\w./-]+)|(?<![\w./-])(\.[\w./-]+):/")
 _LONGEST_NAME = 100
 _MOST_NAMES = 20  # that are looked for in one folder
 
@@ -31,6 +31,17 @@ def mentions(
         if file.has_any([".json"]) and any(name in names for name in _json_names(file)):
             told = {own.line for own in steering_lines}
             yield from (own for own in _by_name(policies, file, names) if own.line not in told)
+
+
+def deployed_configs(policies: Policies, files: Iterable[TextFile]) -> Iterator[Started]:
+    """The lines that copy or mount a config of qed, which has no pin."""
+    for file in (file for file in files if file.has_any(CONFIG_NAMES)):
+        nesting = Nesting(file.code)
+        for found in _COPIED.finditer(file.code):
+            path, span = found[1] or found[2], found.span(1 if found[1] else 2)
+            launch = Launch(span, "qed", path, is_certain=False, nesting=nesting.above(span[0]))
+            if path.endswith(CONFIG_NAMES) and (own := policies.started(file, launch)):
+                yield own
 
 
 def _by_name(policies: Policies, file: TextFile, names: Container[str]) -> Iterator[Started]:
@@ -54,6 +65,6 @@ def _paths(text: str, names: Container[str]) -> Iterator[tuple[Span, str, bool]]
     files = [found for found in _JSON_PATH.finditer(text) if os.path.basename(found[0]) in names]
     yield from ((found.span(), found[0], False) for found in files)
     named = list(dict.fromkeys(os.path.basename(found[0]) for found in files))[:_MOST_NAMES]
-    for found in _COPIED_FOLDER.finditer(text):
+    for found in _COPIED.finditer(text):
         folder, span = found[1] or found[2], found.span(1 if found[1] else 2)
         yield from ((span, f"{folder.rstrip('/')}/{name}", True) for name in named)

@@ -11,9 +11,8 @@ from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.embedded.yaml_nodes import UnreadableError, compose, member
-from sharness_lint.project.names import YAML_ENDINGS
 
-_GRANTING_KEYS = ("files", "network", "process", "contain", "blanks")
+_GRANTING_KEYS = ("files", "network", "process", "level", "contain", "blanks")
 
 
 def overlay_reviews(
@@ -27,7 +26,7 @@ def overlay_reviews(
         for entry in entries
     ]
     before = {file.path: file for file in olds}
-    for file in (file for file in news if charts and _is_values(file)):
+    for file in (file for file in news if charts and file.is_helm_values and not file.is_excluded):
         whole = {entry.fragment for entry in head.in_yaml.get(file.path, ())}
         # A chart's own values override nothing of another chart.
         is_of_a_chart = head.tree.kind(os.path.join(os.path.dirname(file.path), "Chart.yaml"))
@@ -39,11 +38,6 @@ def overlay_reviews(
                 policy = f"{word(entry.id)} of {word(relative(entry.path))}"
                 yield unread(file.path, f"it overrides a part of {policy}; write a whole policy")
                 break
-
-
-def _is_values(file: TextFile) -> bool:
-    is_named = "values" in relative(file.path, file.root) and file.path.endswith(YAML_ENDINGS)
-    return is_named and not file.is_excluded
 
 
 def _grants_over(entry: Entry, file: TextFile) -> list[list[str]]:

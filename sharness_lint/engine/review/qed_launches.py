@@ -18,7 +18,10 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
     if before.trigger:
         if not (after.trigger and after.trigger.covers(before.trigger)):
             yield "qed's hook is no longer asked before all that it was"
-        is_renamed = common_ending(old.path, new.path) < 2
+        is_renamed = (
+            common_ending(old.path.replace(".local.json", ".json"), new.path) < 2
+            and old.path != new.path
+        )
         if before.trigger.event and (is_renamed or _has_left_its_config(old, new)):
             yield "the file with qed's hook has moved, so the agent may not load it"
     for switch in sorted(after.switches - before.switches):

@@ -26,6 +26,7 @@ from sharness_lint.pins.text import digits_of
 from sharness_lint.project.trees.links import holds
 
 IS_EXCLUDED, NOT_LOCKED = "is excluded", "is not locked"
+LONGEST_SHOWN = 200  # characters of a name or a command
 _EXACT = 1000  # the closeness of a path that counts from the launcher's folder or the project's
 
 
@@ -36,7 +37,8 @@ class Started(NamedTuple):
     entry: Entry | None = None  # None: it cannot be told
     flaw: str = ""  # why no review vouches for that policy
     closeness: int = 0  # how many names of the policy's path the launch spells
-    origin: "Started | None" = None  # the launch elsewhere that this line calls or steers
+    calls: "Started | None" = None  # the launch in the script that this line calls
+    steers: "Started | None" = None  # the launch for which this line chooses the file
 
     @property
     def name(self) -> str:
@@ -44,7 +46,7 @@ class Started(NamedTuple):
         return (
             self.entry.id
             if self.entry
-            else " ".join(written.split()).strip("\"'")[:200] or "no config"
+            else " ".join(written.split()).strip("\"'")[:LONGEST_SHOWN] or "no config"
         )
 
     @property

@@ -1,23 +1,21 @@
 """The files of a change that are no policies, as text on each side."""
 
 import os
-import re
 from collections.abc import Container, Iterable, Iterator
 from functools import cache, cached_property
 
-from sharness_lint.core.paths import is_within
+from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.source import Lines
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.pins.context import live_code
+from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.records import genre_of
-from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
+from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
 from sharness_lint.project.reads import encoding_of
 from sharness_lint.project.settings.model import Words
 from sharness_lint.project.trees.quoting import may_quote
-
-_QED_HOOK = re.compile(rb"qed\S* +hook\b")
 
 
 class TextFile:
@@ -29,6 +27,10 @@ class TextFile:
     @property
     def text(self) -> str:
         return self.data.decode(*encoding_of(self.data))
+
+    @property
+    def is_helm_values(self) -> bool:
+        return self.path.endswith(YAML_ENDINGS) and "values" in relative(self.path, self.root)
 
     @cached_property
     def code(self) -> str:
@@ -89,7 +91,7 @@ def untouched_launchers(
 ) -> list[TextFile]:
     """The files that the change leaves alone, but whose launches it may bear on. Mostly none."""
     base, head, _, changed = sides
-    gone_hooks = (f.path for f in olds if not head.tree.kind(f.path) and _QED_HOOK.search(f.data))
+    gone_hooks = (f.path for f in olds if not head.tree.kind(f.path) and _has_qed_hook(f))
     paths = (*_affecting_launches(sides, ceilings), *gone_hooks)
     names = {os.fsencode(os.path.basename(path)) for path in paths}
     found = []
@@ -103,6 +105,11 @@ def untouched_launchers(
         ):
             found.append(file)
     return found
+
+
+def _has_qed_hook(file: TextFile) -> bool:
+    commands = QED_DECIDING.finditer(file.text) if file.has_any(["qed"]) else ()
+    return any(command["verb"] == "hook" for command in commands)
 
 
 def _affecting_launches(sides: Sides, ceilings: Container[str]) -> Iterator[str]:

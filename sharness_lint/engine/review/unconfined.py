@@ -1,112 +1,102 @@
 """Telling that a command still runs, although its launcher is gone or can be passed by."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable
-from difflib import SequenceMatcher
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 
+from sharness_lint.core.entry import Key
 from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.commands import (
+    added_commands,
+    has_same_program,
+    is_block_still_there,
+    is_replaced,
+    is_still_named,
+    leaves_a_command,
+    starts_like,
+)
+from sharness_lint.engine.review.started import LONGEST_SHOWN, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.command import START_KEY, command_at, command_words, is_only_talk
 from sharness_lint.pins.launch import Launch
 
-_GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
-_RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
-_MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
-_COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
-_IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
-_MOST_LINES_COMPARED = 5000  # since difflib can take quadratic time
-_LONGEST_SHOWN = 200  # characters of a command
+PIN_DROPPED = "its pin is dropped"
 
 
 def runs_alone(command: str, *, also: bool = False) -> str:
-    return f"{word(command[:_LONGEST_SHOWN])} now {'also ' if also else ''}runs with no launcher"
+    return f"{word(command[:LONGEST_SHOWN])} now {'also ' if also else ''}runs with no launcher"
 
 
-def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[str]:
-    """The shell commands that some files have more often than before."""
-    before, after = (
-        Counter(command_words(part) for f in files for part in _COMMAND_END.split(_joined(f)))
-        for files in (olds, news)
-    )
-    return set(after - before) - {""}
+class Unconfined:
+    def __init__(
+        self,
+        head: Snapshot,
+        olds: Mapping[str, TextFile],
+        news: Mapping[str, TextFile],
+        after: Sequence[Started],
+    ) -> None:
+        """`olds` and `news` are the changed files, and `after` the launches in the new ones."""
+        self._head, self._olds, self._news = head, olds, news
+        self._remaining: dict[str, list[Started]] = defaultdict(list)
+        for own in after:
+            self._remaining[own.path].append(own)
+        self._added_commands = cache(lambda old, new: added_commands([olds[old]], [news[new]]))
+
+    def also_runs_alone(self, old: Started, new: Started) -> bool:
+        runs = new.launch.runs
+        return (
+            bool(runs)
+            and old.path in self._olds
+            and runs in self._added_commands(old.path, new.path)
+        )
+
+    def why(self, gone: Started) -> str | None:
+        """Why the loss of a launch lets more run, if it does."""
+        launch, old, new = gone.launch, self._olds[gone.path], self._news.get(gone.path)
+        if launch.trigger and gone.entry:
+            return "qed's hook is removed, so nothing asks qed any more"
+        script = os.path.basename(old.code[slice(*launch.span)]) if gone.calls else ""
+        if new and script and is_still_named(script, old, new):
+            return None  # the call is only reworded, into a form that we do not follow
+        if launch.runs and (self._runs_elsewhere(launch) or (new and self._still_runs(gone, new))):
+            return runs_alone(launch.runs)
+        if not new:
+            return None
+        return _why_of_its_place(launch, old, new) or self._why_of_a_part(gone)
+
+    def _runs_elsewhere(self, launch: Launch) -> bool:
+        added = self._added_anywhere
+        return launch.runs in added or any(starts_like(command, launch.runs) for command in added)
+
+    def _still_runs(self, gone: Started, new: TextFile) -> bool:
+        runs, path = gone.launch.runs, gone.path
+        if any(own.launch.runs == runs for own in self._remaining[path]):
+            return False
+        is_respelled = has_same_program(runs, self._added_commands(path, path))
+        return is_respelled or is_still_named(runs, self._olds[path], new)
+
+    def _why_of_a_part(self, gone: Started) -> str | None:
+        """A lone hash, or a lone --config, was only a part of a command that we cannot see."""
+        launch, others = gone.launch, self._remaining[gone.path]
+        is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
+        has_policy = gone.entry and gone.entry.key in self._keys_at_head
+        if is_part and has_policy and all(own.identity != gone.identity for own in others):
+            return "qed has lost its --config" if launch.program == "qed" else PIN_DROPPED
+        return None
+
+    @cached_property
+    def _added_anywhere(self) -> set[str]:
+        return added_commands(self._olds.values(), self._news.values())
+
+    @cached_property
+    def _keys_at_head(self) -> set[Key]:
+        return {entry.key for entry in self._head.found.entries}
 
 
-def program_of(command: str) -> str:
-    """The name of what a command runs, past any interpreter."""
-    names = (part.rpartition("/")[2] for part in command.split())
-    return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
-
-
-def starts_like(command: str, confined: str) -> bool:
-    """Whether a command is one that a launch confines, perhaps with more arguments."""
-    names, wanted = (
-        [part.rpartition("/")[2] for part in words.split() if not part.startswith("$")]
-        for words in (command, confined)
-    )
-    return bool(program_of(" ".join(wanted))) and names[: len(wanted)] == wanted
-
-
-def has_same_program(command: str, others: Iterable[str]) -> bool:
-    """Whether another command runs the same script, as `uv run a.py` does for `python a.py`."""
-    name = program_of(command)
-    pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w./:-])")
-    return bool(name) and any(
-        (found := pattern.search(other))
-        and "--policy" not in other
-        and not is_only_talk(other, found.start())
-        for other in others
-    )
-
-
-def leaves_a_command(launch: Launch) -> bool:
-    """Whether something else is run without this launch: what it wrapped, or an image's default."""
-    is_of_service = launch.program == "launcher" and launch.key.endswith(":")
-    return launch.is_prefix or bool(is_of_service and len(launch.nesting) > 1)
-
-
-def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
-    """Whether a file that has lost a launch names its command as often as before."""
-    pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, command.split()[:3]))}(?![\w-])"
-    before, after = (
-        sum(not is_only_talk(text, found.start()) for found in re.finditer(pattern, text))
-        for text in (_joined(old), _joined(new))
-    )
-    return after >= max(before, 1)
-
-
-def is_replaced(launch: Launch, old: TextFile, new: TextFile) -> bool:
-    """Whether the lines of a launch were not just deleted, but gave way to something that acts."""
-    if not is_block_still_there(launch, new):
-        return False
-    start, end = command_at(old.code, launch.span[0])
-    first, last = old.line_at(start) - 1, old.line_at(end) - 1
-    before, after = ([line.strip() for line in file.code.split("\n")] for file in (old, new))
-    first -= "args" in before[first]  # its program stands above
-    if max(len(before), len(after)) > _MOST_LINES_COMPARED:
-        return bool(_acting_words(after) - _acting_words(before))
-    return any(
-        _acting_words(after[added:added_end]) - _acting_words(before[gone:gone_end])
-        for kind, gone, gone_end, added, added_end in SequenceMatcher(
-            None, before, after
-        ).get_opcodes()
-        if kind == "replace" and gone <= last and first < gone_end
-    )
-
-
-def _acting_words(lines: list[str]) -> set[str]:
-    return {
-        part for line in lines if not _IDLE.match(line) for part in re.findall(r"[\w.@-]+", line)
-    }
-
-
-def is_block_still_there(launch: Launch, new: TextFile) -> bool:
-    """Whether the service or the image that a launch stood in is still there."""
-    above = (line for line in launch.nesting[:-1] if not START_KEY.match(line))
-    return bool(new.text.strip()) and all(line in new.text for line in above)
-
-
-def _joined(file: TextFile) -> str:
-    """The text with each command on one line, be it continued or written as a list."""
-    text = _MESSAGE.sub("", file.code)
-    return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=\s*- )", " ", text)
+def _why_of_its_place(launch: Launch, old: TextFile, new: TextFile) -> str | None:
+    if leaves_a_command(launch) and is_block_still_there(launch, new):
+        return "what it stood in is still there, and now runs with no launcher"
+    if launch.program != "hash" and launch.is_certain and is_replaced(launch, old, new):
+        return "other code now stands in its place, with no launcher"
+    return None

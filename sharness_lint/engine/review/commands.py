@@ -1,0 +1,129 @@
+"""Comparing the commands in two versions of a file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import takewhile
+from operator import eq
+
+from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.pins.command import START_KEY, command_at, command_words, is_only_talk
+from sharness_lint.pins.launch import Launch
+
+_GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
+_RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
+_MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
+_COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
+_IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
+_ARGUMENTS_KEY = re.compile(r'\s*"?args\b')
+_MOST_NEIGHBOURS = 20
+_MOST_LINES_COMPARED = 2000  # difflib can take cubic time, so more count as one run
+
+
+def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[str]:
+    """The shell commands that some files have more often than before."""
+    before, after = (
+        Counter(command_words(part) for f in files for part in _COMMAND_END.split(_joined(f)))
+        for files in (olds, news)
+    )
+    return set(after - before) - {""}
+
+
+def program_of(command: str) -> str:
+    """The name of what a command runs, past any interpreter."""
+    names = (part.rpartition("/")[2] for part in command.split())
+    return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
+
+
+def starts_like(command: str, confined: str) -> bool:
+    """Whether a command is one that a launch confines, perhaps with more arguments."""
+    names, wanted = (
+        [part.rpartition("/")[2] for part in words.split() if not part.startswith("$")]
+        for words in (command, confined)
+    )
+    return bool(program_of(" ".join(wanted))) and names[: len(wanted)] == wanted
+
+
+def has_same_program(command: str, others: Iterable[str]) -> bool:
+    """Whether another command runs the same script, as `uv run a.py` does for `python a.py`."""
+    name = program_of(command)
+    pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w./:-])")
+    return bool(name) and any(
+        (found := pattern.search(other))
+        and "--policy" not in other
+        and not is_only_talk(other, found.start())
+        for other in others
+    )
+
+
+def leaves_a_command(launch: Launch) -> bool:
+    """Whether something else is run without this launch: what it wrapped, or an image's default."""
+    is_of_service = launch.program == "launcher" and launch.key.endswith(":")
+    return launch.is_prefix or bool(is_of_service and len(launch.nesting) > 1)
+
+
+def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
+    """Whether a file that has lost a launch names its command as often as before."""
+    pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, command.split()[:3]))}(?![\w-])"
+    before, after = (
+        sum(not is_only_talk(text, found.start()) for found in re.finditer(pattern, text))
+        for text in (_joined(old), _joined(new))
+    )
+    return after >= max(before, 1)
+
+
+def is_replaced(launch: Launch, old: TextFile, new: TextFile) -> bool:
+    """Whether the lines of a launch were not just deleted, but gave way to something that acts."""
+    start, end = command_at(old.code, launch.span[0])
+    first, last = old.line_at(start) - 1, old.line_at(end) - 1
+    if _ARGUMENTS_KEY.match(old.code, start):
+        first -= 1  # its program stands above
+    hunks = _hunks(old, new) if is_block_still_there(launch, new) else ()
+    for gone, added in hunks:
+        others = [line for number, line in gone.items() if not first <= number <= last]
+        if len(others) < len(gone):
+            acting = (line for line in added if not (_IDLE.match(line) or _is_edit(line, others)))
+            if _words(acting) - _words(gone.values()):
+                return True
+    return False
+
+
+@lru_cache(maxsize=1)  # each launch of a file asks
+def _hunks(old: TextFile, new: TextFile) -> list[tuple[dict[int, str], list[str]]]:
+    """Each run of lines that went, by their numbers, with the lines that came in their place."""
+    before, after = ([line.strip() for line in file.code.split("\n")] for file in (old, new))
+    while before and after and before[-1] == after[-1]:
+        del before[-1], after[-1]
+    same = sum(1 for _ in takewhile(bool, map(eq, before, after)))
+    before, after = before[same:], after[same:]
+    runs = [(0, len(before), 0, len(after))]
+    if len(before) + len(after) <= _MOST_LINES_COMPARED:
+        runs = [opcode[1:] for opcode in SequenceMatcher(None, before, after).get_opcodes()]
+    return [
+        (dict(enumerate(before[gone:gone_end], same + gone)), after[added:added_end])
+        for gone, gone_end, added, added_end in runs
+    ]
+
+
+def _is_edit(line: str, earlier: list[str]) -> bool:
+    """Whether a line is only a new form of a neighbour's."""
+    own, others = _words([line]), (_words([other]) for other in earlier[:_MOST_NEIGHBOURS])
+    return any(2 * len(own & other) > min(len(own), len(other)) for other in others)
+
+
+def _words(lines: Iterable[str]) -> set[str]:
+    return {found for line in lines for found in re.findall(r"[\w.@][\w.@-]*", line)}
+
+
+def is_block_still_there(launch: Launch, new: TextFile) -> bool:
+    """Whether the service or the image that a launch stood in is still there."""
+    above = (line for line in launch.nesting[:-1] if not START_KEY.match(line))
+    return bool(new.text.strip()) and all(line in new.text for line in above)
+
+
+def _joined(file: TextFile) -> str:
+    """The text with each command on one line, be it continued or written as a list."""
+    text = _MESSAGE.sub("", file.code)
+    return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=\s*- )", " ", text)
