@@ -20,6 +20,7 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import LockError, render
+from sharness_lint.pins.context import live_code
 from sharness_lint.pins.launches import find_launches
 from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.search import find_pins
@@ -113,9 +114,10 @@ def level(data):
 def text(data):
     """A file that is no policy: its pins, its launches, and the policies in it."""
     source, known = data.decode(errors="surrogateescape"), {"a" * 64}
-    for path in ("/a.yaml", "/a.py"):
+    for path in ("/a.yaml", "/a.py", "/Dockerfile", "/a.service"):
         parts, rest = contents_of(path, "/", source)
         pins = find_pins(path, "/", source, known).pins
+        assert len(live_code(path, source)) == len(source)
         for found in (*parts, *rest.literals, *pins, *find_launches(path, source, known)):
             assert 0 <= found.span[0] <= found.span[1] <= len(source)
         for part in parts:

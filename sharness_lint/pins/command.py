@@ -16,7 +16,7 @@ ENTRYPOINT = "ENTRYPOINT "
 START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart=")
 START_KEY = re.compile(rf"[ \t]*(?P<key>{'|'.join(START_KEYS)})")
 
-LONGEST_COMMAND = 3000  # characters on each side of the flag
+LONGEST_COMMAND = 3000  # characters on each side of a flag or a key
 _LINE = re.compile(r"[^\n]*\S[^\n]*")
 _ONE_WORD = re.compile(
     r"""\s*(?:- +(?:(?:\{\{.*?\}\}|\S)+|"[^"]*"|'[^']*')|<string>.*</string>)\s*(?:#.*)?"""
@@ -26,7 +26,7 @@ _CALL = re.compile(r"\s*[\w.]+\([\w. /]*\),")  # such as str(POLICY),
 _FLAG = re.compile(r"--policy\b|--expect-hash\b")
 # A bar or a semicolon inside $(...), {{...}} or an XML entity ends no command.
 _SEPARATOR = re.compile(r"\$\([^()]*\)|\{\{.*?\}\}|&\w+;|(&&|\|\||[;|])")
-END_OF_OPTIONS = re.compile(r"""(?<![^\s"'>,])--(?![^\s"'<,\]])""")
+END_OF_OPTIONS = re.compile(r"""(?<![^\s"'>,])--(?![^\s"'<,\])])""")
 
 _WORD = re.compile(r"""[^\s"'`,\\^]+""")
 _RUNNERS = r"\b(?:uv|poetry|pdm|pipx|pipenv|npm|pnpm|yarn|docker|podman|cargo|go|bazel) +run\b"
@@ -35,7 +35,8 @@ _OF_A_LAUNCHER = re.compile(r"(?i)sharness|--policy\b|--agent\b")
 _TALK = re.compile(
     r"""(?i)(?<![^\s"'@])(?:echo|printf?|pgrep|pkill|grep|usage)[\s(:][^;&|`$]*$"""
     r"|^[\s-]*(?:name|description|title|summary|help)\s*[:=][^;&|`$]*$"
-    r"|== *\[[^(]*$"  # as a test compares a command
+    r"|== *\[[^(;&|]*$"  # as a test compares a command
+    r"|\bBash\([^)]*$"  # as an agent's settings allow or deny one
 )
 _ECHO = re.compile(r"""^[\s@]*echo +(?:"[^"`$]*|'[^']*)$""")
 _PASSED_ON = re.compile(r"\||>(?!&)")

@@ -21,10 +21,9 @@ _COMMENTS_BY_ENDING = {
     (".py",): r'(?s)(?:\A|(?<=:)\r?\n)\s*r?(""".*?""")',  # docstrings
 }
 _DOCKERFILE = re.compile(r"(?i)(?:^|\.)(?:docker|container)file(?:\.|$)")
-# A line with its heredoc, or with the lines that a backslash joins to it.
-_LOGICAL_LINE = re.compile(
-    r"""[^\n<]*<<-?["']?(\w{1,40}).*\n(?:.*\n){0,500}?\s*\1\b|(?:.*\\\s*\n)*.*"""
-)
+_WITH_A_HEREDOC = r"""[^\n<]*<<-?["']?(\w{1,40}).*\n(?:.*\n){0,500}?\s*\1\b"""
+_CONTINUED = r"(?:.*\\\s*\n)*.*"
+_LOGICAL_LINE = re.compile(f"{_WITH_A_HEREDOC}|{_CONTINUED}")
 _INSTRUCTION = re.compile(r"(?i)[ \t]*(FROM|ENTRYPOINT|CMD)[ \t]+(?![ \t=])")
 _FOLDER = re.compile(
     r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"
@@ -44,6 +43,7 @@ _REFERENCE = re.compile(
 _LIST_OF_VALUES = re.compile(
     r"""(?m)^[ \t]*(\w+):[ \t]*(\[[\w ,./"'-]+\]|(?:\r?\n[ \t]*- +[\w./"'-]+(?=\r?$)){1,99})"""
 )
+_LOOP = re.compile(r"(?m)\bfor (\w+) in ([\w ./-]+)(?:;|\r?$)")
 _INNER_OBJECT = re.compile(r"\{[^{}]*\}")
 _OBJECT_NAME = re.compile(r"(?ms)^metadata:.{0,500}?(?:^  |[{,] *)name: *([\w.-]+)")
 _MOST_VALUES = 8
@@ -132,7 +132,7 @@ class WorkingFolders:
 def assignments(text: str) -> Iterator[tuple[str, str, Span]]:
     """Each name that is given a value, the value, and where it stands."""
     lists = {found.start(1): found for found in _LIST_OF_VALUES.finditer(text)}
-    for found in lists.values():
+    for found in (*lists.values(), *_LOOP.finditer(text)):
         items = re.findall(r"[\w./][\w./-]*", found[2])
         yield from ((found[1], item, found.span(2)) for item in items)
     for found in _ASSIGNMENT.finditer(text):

@@ -46,6 +46,11 @@ class Launch(NamedTuple):
         words = [word for word in words if "://" not in word]
         return sorted(words, key=lambda word: not word.lower().endswith((".json", *YAML_ENDINGS)))
 
+    @property
+    def file(self) -> str:
+        """The likeliest of `files`, if there is one."""
+        return next(iter(self.files()), "")
+
     def called_with(self, arguments: str) -> "Launch":
         """The launch of a script or a function, as one call of it has it."""
         words = command_words(arguments).split()

@@ -45,6 +45,11 @@ _LOCKED = re.compile(rf"""\bhash{GAP}--locked{GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[
 _COMPUTING = re.compile(
     r"(?i)\$\(|`|(?:sha\d*|md5)sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
 )
+# A script that approves whatever it finds, and then asks what is approved.
+_RELOCKED = re.compile(
+    r"sharness[-_]lint +lock\b(?!.{0,300}--check)"
+    r"(?:.{0,300}\n(?!\s*\n|\S+:)){0,5}.{0,300}--locked\b"
+)
 _LONE_PIN = re.compile(r"""(?m)^[ \t]*(\w+) *= *[(\["']*(?=--expect-hash)""")
 
 
@@ -72,6 +77,8 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     for found in _LOCKED.finditer(text):
         if (name := variables.filled(found[1])[0]) not in ids:
             launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
+    if _RELOCKED.search(text):
+        launches = [own._replace(pin=COMPUTED) if own.locked_id else own for own in launches]
     placed = _placed(text, launches)  # the lines above a launch may give it a name
     return _placed(text, with_uses(text, placed))
 

@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from sharness_lint.core.source import BOM
+from sharness_lint.core.text import word
 
 HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
@@ -21,13 +22,20 @@ _NOT_AS_EXPECTED = (ValueError, RecursionError, TypeError, AttributeError, KeyEr
 class Trigger(NamedTuple):
     event: str  # empty if the file does not say
     tools: frozenset[str] = frozenset()  # empty for all of them
-    conditions: frozenset[str] = frozenset()
+    conditions: frozenset[str] = frozenset()  # the first line of each is for the review
 
-    def covers(self, other: "Trigger") -> bool:
-        """Whether a hook with this trigger is asked whenever one with the other is."""
-        has_event = self.event in (other.event, _BEFORE_EACH_TOOL) or not other.event
-        has_tools = not self.tools or bool(other.tools and other.tools <= self.tools)
-        return has_event and has_tools and self.conditions <= other.conditions
+    def loss(self, earlier: "Trigger") -> str | None:
+        """How a hook with this trigger is asked less than one with another, if it is."""
+        if earlier.event and self.event not in (earlier.event, _BEFORE_EACH_TOOL):
+            return f"no longer runs at {earlier.event}"
+        if self.tools and not (earlier.tools and all(map(self._matches, earlier.tools))):
+            return "has a narrower matcher"
+        added = self.conditions - earlier.conditions
+        return min(added).partition("\n")[0] if added else None
+
+    def _matches(self, tool: str) -> bool:
+        starts = (own.removesuffix(".*") for own in self.tools if re.fullmatch(r"\w+\.\*", own))
+        return tool in self.tools or tool.startswith(tuple(starts))
 
 
 def trigger_at(text: str, at: int, program: str) -> Trigger:
@@ -42,9 +50,9 @@ def trigger_at(text: str, at: int, program: str) -> Trigger:
         tools = {tool for group, _ in ours for tool in group.get("matcher", "").split("|")}
         conditions = {found for _, hook in ours for found in _conditions(hook)}
     except _NOT_AS_EXPECTED:  # then any change to it may matter
-        return Trigger(event, conditions=frozenset([text[start : at + _NEAR]]))
+        return Trigger(event, conditions=frozenset([f"cannot be read\n{text[start : at + _NEAR]}"]))
     if HOOKS_OFF.search(text) or not ours or _is_misplaced(text, event, groups):
-        conditions.add("off")
+        conditions.add("is switched off, or is not where the agent looks")
     return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
 
 
@@ -61,7 +69,11 @@ def _is_misplaced(text: str, event: str, groups: object) -> bool:
 
 
 def _conditions(hook: dict[str, Any]) -> list[str]:
-    found = [f"{key}: {value}" for key, value in hook.items() if value and key not in _PLAIN_KEYS]
+    found = [
+        f"now has {word(key)}\n{value}"
+        for key, value in hook.items()
+        if value and key not in _PLAIN_KEYS
+    ]
     if hook.get("timeout", _SHORTEST_TIMEOUT) < _SHORTEST_TIMEOUT:
-        found.append("short timeout")
-    return found if hook.get("type", "command") == "command" else [*found, "no command"]
+        found.append("has too short a timeout")
+    return found if hook.get("type", "command") == "command" else [*found, "is no longer a command"]

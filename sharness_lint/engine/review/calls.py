@@ -7,7 +7,7 @@ from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import BEFORE_A_PROGRAM, command_at, start_key
-from sharness_lint.pins.context import Nesting, is_manifest
+from sharness_lint.pins.context import Nesting, is_dockerfile, is_manifest
 from sharness_lint.pins.qed_command import answer_flaws
 from sharness_lint.pins.trigger import trigger_at
 
@@ -18,7 +18,6 @@ _CALL = re.compile(
     rf"""(?m)(?:{BEFORE_A_PROGRAM}|{_RUNNER})[ \t"':=,@\\\[-]{{0,40}}(?:\$\{{?\w+\}}?\\?"?)?"""
     rf"""(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""
 )
-_INSTALLED = re.compile(r"(?m)^COPY +(?:--\S+ +)*(\S+) +\S*/([\w.-]+)\s*$")  # under any name
 
 
 def may_call(file: TextFile, scripts: Iterable[str]) -> bool:
@@ -30,7 +29,8 @@ def may_call(file: TextFile, scripts: Iterable[str]) -> bool:
 
 def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
     """The launches that a file comes to through its calls."""
-    installed = {name: source for source, name in _INSTALLED.findall(file.text)}
+    copies = file.copies if is_dockerfile(file.path) else ()
+    installed = {copy.target.rpartition("/")[2]: copy.source for copy in copies}  # under any name
     if not any(map(side.of_script, {*_CALL.findall(file.text), *installed.values()})):
         return
     code, nesting = file.code, Nesting(file.code)
@@ -39,7 +39,7 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
         launches = side.of_script(installed.get(script.rpartition("/")[2]) or script)
         for origin in (own for own in launches if own.path != file.path):
             start, end = command_at(code, at)
-            launch = origin.launch.called_with(code[call.end() : end])
+            launch = side.launch_with(origin, code[call.end() : end])
             launch = launch._replace(key=start_key(code, start), nesting=nesting.above(at))
             if launch.trigger:
                 flaws = launch.hook_flaws.union(answer_flaws(code, call.end()))

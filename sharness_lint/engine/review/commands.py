@@ -15,7 +15,8 @@ from sharness_lint.pins.launch import Launch
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
-_COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s")
+_COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s|[{,] *(?=\"[\w:.-]+\" *: *\")")
+_JSON_KEY = re.compile(r'^\s*"[\w:.-]+" *: *(?=")')  # as the scripts of a package.json have
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
 _ARGUMENTS_KEY = re.compile(r'\s*"?args\b')
 _MOST_NEIGHBOURS = 20
@@ -25,10 +26,14 @@ _MOST_LINES_COMPARED = 2000  # difflib can take cubic time, so more count as one
 def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[str]:
     """The shell commands that some files have more often than before."""
     before, after = (
-        Counter(command_words(part) for f in files for part in _COMMAND_END.split(_joined(f)))
+        Counter(_command_of(part) for f in files for part in _COMMAND_END.split(_joined(f)))
         for files in (olds, news)
     )
     return set(after - before) - {""}
+
+
+def _command_of(part: str) -> str:
+    return command_words(_JSON_KEY.sub("", part))
 
 
 def program_of(command: str) -> str:
@@ -37,12 +42,19 @@ def program_of(command: str) -> str:
     return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
 
 
+def has_command(line: str, confined: str) -> bool:
+    """Whether some line runs a command, with whatever options."""
+    names, wanted = (" ".join(n for n in _names(text) if n[:1] != "-") for text in (line, confined))
+    return bool(program_of(wanted)) and f" {wanted} " in f" {names} "
+
+
+def _names(command: str) -> list[str]:
+    return [part.rpartition("/")[2] for part in command.split() if not part.startswith("$")]
+
+
 def starts_like(command: str, confined: str) -> bool:
     """Whether a command is one that a launch confines, perhaps with more arguments."""
-    names, wanted = (
-        [part.rpartition("/")[2] for part in words.split() if not part.startswith("$")]
-        for words in (command, confined)
-    )
+    names, wanted = _names(command), _names(confined)
     return bool(program_of(" ".join(wanted))) and names[: len(wanted)] == wanted
 
 
@@ -126,4 +138,4 @@ def is_block_still_there(launch: Launch, new: TextFile) -> bool:
 def _joined(file: TextFile) -> str:
     """The text with each command on one line, be it continued or written as a list."""
     text = _MESSAGE.sub("", file.code)
-    return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=\s*- )", " ", text)
+    return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=[ \t]*- )", " ", text)

@@ -1,5 +1,6 @@
 """What it means for access that a launch is new, changed or gone."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ _UNPINNED = {
     FROM_OUTSIDE: "its pin now comes from a variable that this file does not set",
 }
 
+_CHECK_OF_A_HASH = re.compile(r"sharness[-_]lint\W+hash\W+--expect-hash\W*$")
 _UNKNOWN_CONFIG = "its config is missing, or is neither qed.yaml nor declared in [[bundles]]"
 
 
@@ -83,6 +85,8 @@ class LaunchChanges:
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
         if is_only_hash_left and (why := self._unconfined.why(old)):
             yield why
+        if old.launch.runs and old.launch.is_certain and launch.is_prefix and not launch.is_certain:
+            yield "its launcher is now only mentioned, and starts nothing"
         yield from weakenings_of_qed(old, new)
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
         if any(site.settings.excludes(new.path) for site in sites):
@@ -98,6 +102,9 @@ class LaunchChanges:
     def of_new(self, new: Started, *, is_successor: bool = False) -> list[Change]:
         if new.launch.program == "hash" and new.identity in self._passed_in and not is_successor:
             return []  # it is the pin of a launch that is reviewed for itself
+        is_check = new.launch.program == "hash" and _CHECK_OF_A_HASH.search(new.launch.nesting[-1])
+        if is_check and not is_successor:
+            return []  # it starts nothing
         if not new.entry and new.launch.program == "qed":
             why = _UNKNOWN_CONFIG if new.launch.policy else "it has no --config"
             return [risky(f"qed runs with none of the rules: {why}")]

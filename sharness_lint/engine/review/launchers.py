@@ -10,6 +10,7 @@ from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.steering import with_copied_policy
 from sharness_lint.engine.review.texts import TextFile, text_of
+from sharness_lint.pins.command import command_words
 from sharness_lint.pins.context import is_manifest
 from sharness_lint.pins.keywords import FLAG
 from sharness_lint.pins.launch import NO_PIN, PINNED, Launch
@@ -43,6 +44,14 @@ class Launchers:
         return [
             own for own in found if own.launch.program != "hash" and not own.launch.is_definition
         ]
+
+    def launch_with(self, origin: Started, arguments: str) -> Launch:
+        """A script's launch with a call's arguments. For qed they may be any of its flags."""
+        launch, words = origin.launch, command_words(arguments)
+        if launch.program == "qed" and words and (script := self.file_at(origin.path)):
+            filled = find_launches(script.path, script.text.replace('"$@"', words), ())
+            launch = next((own for own in filled if own.span == launch.span), launch)
+        return launch.called_with(arguments)
 
     def resolved(self, origin: Started, launch: Launch) -> Started | None:
         """A script's launch once a call has filled it in, which may name another policy."""

@@ -76,17 +76,12 @@ class LaunchReviewer:
 
     def reviews(self) -> Iterator[PolicyReview]:
         pairs = [*matched(self._before, self._after, _TRAITS)]
-        # A script is no new launch if an old one has moved into it, or if only a call fills it in.
         reviewed_at_a_call = {
-            new.calls
-            for old, new in pairs
-            if new
-            and new.calls
-            and (_takes_over(old, new) or (_chooses_policy(new) and not new.calls.entry))
+            new.calls for old, new in pairs if new and _speaks_for_its_script(new, old)
         }
         for old, new in pairs:
             if old and new and not _are_unrelated(old, new):
-                yield from _review("changed", self._changes.of_changed(old, new), old, new)
+                yield from self._of_changed(old, new)
                 continue
             if new and new not in reviewed_at_a_call and self._counts_as_added(new):
                 yield from self._of_added(new)
@@ -96,9 +91,12 @@ class LaunchReviewer:
         yield from self._of_deployed_configs()
         yield from self._of_overrides()
 
+    def _of_changed(self, old: Started, new: Started) -> Iterator[PolicyReview]:
+        return _review("changed", self._changes.of_changed(old, new), old, new)
+
     def _of_added(self, new: Started) -> Iterator[PolicyReview]:
         if old := superseded_by(new, self._head):
-            return _review("changed", self._changes.of_changed(old, new), old, new)
+            return self._of_changed(old, new)
         return _review("added", self._changes.of_new(new), None, new)
 
     def _counts_as_added(self, new: Started) -> bool:
@@ -111,7 +109,7 @@ class LaunchReviewer:
         after = list(deployed_configs(self._head.policies, self._news.values())) if before else []
         for old, new in matched(before, after, _TRAITS_OF_MENTIONS):
             if old and new and not self._changes.is_same_policy(old, new):
-                yield from _review("changed", self._changes.of_changed(old, new), old, new)
+                yield from self._of_changed(old, new)
 
     def _of_overrides(self) -> Iterator[PolicyReview]:
         for file, span, bypassed, why in added_overrides(
@@ -124,9 +122,8 @@ class LaunchReviewer:
         steerable = self._head.steerable()
         steerable_files = {own.path for own, _ in steerable}
         unpinned = {
-            (own.path, os.path.basename(name))
+            (own.path, os.path.basename(own.launch.file))
             for own in self._after
-            for name in own.launch.files()[:1]
             if own.launch.pin != PINNED
         }
         if not (steerable or unpinned):
@@ -134,7 +131,7 @@ class LaunchReviewer:
         for old, new in self._changed_mentions(Steering(steerable)):
             is_copied_over = (new.path, os.path.basename(new.launch.policy)) in unpinned
             if old and (is_copied_over or steerable):
-                yield from _review("changed", self._changes.of_changed(old, new), old, new)
+                yield from self._of_changed(old, new)
             elif new.path in steerable_files:
                 yield from _review("added", self._changes.of_new(new), None, new)
 
@@ -155,15 +152,20 @@ class LaunchReviewer:
             was_launched = not old or (old.path, old.entry) in launched_before
             if old and self._changes.is_same_policy(old, new):
                 # It may name a namesake of that policy, outside the repository.
-                is_told = new.steers and new.closeness < old.closeness
+                is_to_report = new.steers and new.closeness < old.closeness
             else:  # unless the review of a launch in the same file covers it
-                is_told = not (was_launched and new.entry and (new.path, new.entry) in launched)
-            if is_told:
+                is_to_report = not (
+                    was_launched and new.entry and (new.path, new.entry) in launched
+                )
+            if is_to_report:
                 yield old, new
 
 
-def _takes_over(old: Started | None, call: Started) -> bool:
-    return bool(old) and not _chooses_policy(call)
+def _speaks_for_its_script(call: Started, predecessor: Started | None) -> bool:
+    """Whether a script has no policy but the one from its call, or an old launch moved into it."""
+    if call.calls and _chooses_policy(call):
+        return not call.calls.entry
+    return bool(call.calls and predecessor)
 
 
 def _chooses_policy(call: Started) -> bool:

@@ -16,7 +16,6 @@ from sharness_lint.pins.launch import Launch
 from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES
 
 _JSON_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.json(?![\w.-])")
-_COPIED = re.compile(r"\b(?:COPY|ADD) +(?:--\S+ +)*([\w./-]+)|(?<![\w./-])(\.[\w./-]+):/")
 _LONGEST_NAME = 100
 _MOST_NAMES = 20  # that are looked for in one folder
 
@@ -37,8 +36,7 @@ def deployed_configs(policies: Policies, files: Iterable[TextFile]) -> Iterator[
     """The lines that copy or mount a config of qed, which has no pin."""
     for file in (file for file in files if file.has_any(CONFIG_NAMES)):
         nesting = Nesting(file.code)
-        for found in _COPIED.finditer(file.code):
-            path, span = found[1] or found[2], found.span(1 if found[1] else 2)
+        for span, path, _, _ in file.copies:
             launch = Launch(span, "qed", path, is_certain=False, nesting=nesting.above(span[0]))
             if path.endswith(CONFIG_NAMES) and (own := policies.started(file, launch)):
                 yield own
@@ -46,11 +44,11 @@ def deployed_configs(policies: Policies, files: Iterable[TextFile]) -> Iterator[
 
 def _by_name(policies: Policies, file: TextFile, names: Container[str]) -> Iterator[Started]:
     nesting = Nesting(file.code)
-    for span, path, is_in_folder in sorted(_paths(file.code, names)):
+    for span, path, is_in_folder in sorted(_paths(file, names)):
         place = (*nesting.above(span[0]), os.path.basename(path) if is_in_folder else "")
         launch = Launch(span, "launcher", path, is_certain=False, nesting=place)
         own = policies.started(file, launch)
-        if own and own.entry and (own.closeness > 1 or not is_in_folder):
+        if own and own.entry and (own.names_a_folder_too or not is_in_folder):
             yield own
 
 
@@ -60,11 +58,12 @@ def _json_names(file: TextFile) -> Iterator[str]:
         yield re.split(r"[^\w.-]", before[-_LONGEST_NAME:])[-1] + ".json"
 
 
-def _paths(text: str, names: Container[str]) -> Iterator[tuple[Span, str, bool]]:
+def _paths(file: TextFile, names: Container[str]) -> Iterator[tuple[Span, str, bool]]:
     """Each path of a policy, and whether only its folder is written there."""
-    files = [found for found in _JSON_PATH.finditer(text) if os.path.basename(found[0]) in names]
+    files = [
+        found for found in _JSON_PATH.finditer(file.code) if os.path.basename(found[0]) in names
+    ]
     yield from ((found.span(), found[0], False) for found in files)
     named = list(dict.fromkeys(os.path.basename(found[0]) for found in files))[:_MOST_NAMES]
-    for found in _COPIED.finditer(text):
-        folder, span = found[1] or found[2], found.span(1 if found[1] else 2)
+    for span, folder, _, _ in (copy for copy in file.copies if copy.source):
         yield from ((span, f"{folder.rstrip('/')}/{name}", True) for name in named)

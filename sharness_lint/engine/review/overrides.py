@@ -1,6 +1,7 @@
 """New lines that take a launch elsewhere out of use, such as a unit's drop-in."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -10,13 +11,14 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.calls import calls_in
-from sharness_lint.engine.review.commands import program_of, starts_like
+from sharness_lint.engine.review.commands import has_command, program_of
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import (
-    Start,
+    StartCommand,
     build_files,
     compose_files_beside,
     is_known_service,
+    may_be_of,
     starts_in,
 )
 from sharness_lint.engine.review.started import Started
@@ -45,27 +47,33 @@ def added_overrides(
         for start in _bare(head, file):
             if before[start.key, start.command]:
                 before[start.key, start.command] -= 1
-            elif found := _same_command(head, start) or _entrypoint(head, start, olds):
+            elif found := _same_command(head, start) or _replaced_entrypoint(head, start, olds):
                 yield found
 
 
 def superseded_by(new: Started, head: Launchers) -> Started | None:
-    """The launch that a new one stands in for: as a drop-in, an override or a fallback."""
+    """The one launch that a new one stands in for: as a drop-in, an override or a fallback."""
     folder, name = os.path.split(new.path)
     if folder.endswith(".service.d"):
-        return next(iter(head.of_script(folder.removesuffix(".d"))), None)
-    if ".override." in name:
-        others = (
-            own for file in compose_files_beside(head, new.path) for own in head.in_file(file)
-        )
-        return next(
-            (own for own in others if own.launch.nesting[:2] == new.launch.nesting[:2]), None
-        )
+        others = head.of_script(folder.removesuffix(".d"))
+    else:
+        others = _of_the_same_service(new, head) if ".override." in name else []
+    found = [own for own in others if own.launch.key and own.launch.key == new.launch.key]
+    found = found or _pinned_twins(new, head)
+    return found[0] if len(found) == 1 else None
+
+
+def _of_the_same_service(new: Started, head: Launchers) -> list[Started]:
+    others = (own for file in compose_files_beside(head, new.path) for own in head.in_file(file))
+    return [own for own in others if own.launch.nesting[:-1] == new.launch.nesting[:-1]]
+
+
+def _pinned_twins(new: Started, head: Launchers) -> list[Started]:
     if new.launch.pin == PINNED or not new.launch.runs:
-        return None
+        return []
     pinned = (own for own in head.at(new.path) if own.launch.pin == PINNED)
     same = new.identity, new.launch.runs
-    return next((own for own in pinned if (own.identity, own.launch.runs) == same), None)
+    return [own for own in pinned if (own.identity, own.launch.runs) == same]
 
 
 @lru_cache(maxsize=8)  # each service of a file asks
@@ -73,35 +81,42 @@ def _launches(side: Launchers, file: TextFile) -> list[Started]:
     return [*side.in_file(file), *calls_in(file, side)]
 
 
-def _bare(side: Launchers, file: TextFile) -> Iterator[Start]:
+def _bare(side: Launchers, file: TextFile) -> Iterator[StartCommand]:
     """The commands that are no launch, and that no launch beside them wraps."""
     for start in starts_in(file):
-        if not any(start.is_under(own.launch) for own in _launches(side, file)):
+        if not any(start.is_confined_by(own.launch) for own in _launches(side, file)):
             yield start
 
 
-def _same_command(head: Launchers, start: Start) -> Override | None:
-    name = program_of(start.command)
-    for own in head.in_files_with(name) if name else ():
-        # An image's ENTRYPOINT confines its CMD, unless it is replaced or in another stage.
-        is_bypassed = start.replaces_entrypoint or own.path == start.file.path
-        wrapped = _wrapped_by(own, head) if is_bypassed and own.launch.key == ENTRYPOINT else []
-        for runs in (own.launch.runs, *wrapped) if own.launch.program == "launcher" else ():
-            if starts_like(start.command, runs):
+def _same_command(head: Launchers, start: StartCommand) -> Override | None:
+    near = (own for word in _programs_in(start.command) for own in head.in_files_with(word))
+    for own in dict.fromkeys(own for own in near if own.launch.program == "launcher"):
+        confined = [own.launch.runs]
+        # An image's ENTRYPOINT confines its CMD, but not in another stage, or once it is replaced.
+        is_without_it = start.replaces_entrypoint or own.path == start.file.path
+        if own.launch.key == ENTRYPOINT and is_without_it:
+            confined += _wrapped_by(own, head)
+        for runs in confined:
+            if has_command(start.command, runs) and may_be_of(start, own.path, runs, head):
                 return Override(start.file, start.span, own, runs_alone(runs, also=True))
     return None
 
 
+def _programs_in(line: str) -> set[str]:
+    return set(map(program_of, re.split(r"&&|[;|]", line))) - {""}
+
+
+@lru_cache(maxsize=64)
 def _wrapped_by(entrypoint: Started, head: Launchers) -> list[str]:
     image = head.file_at(entrypoint.path)
-    starts = starts_in(image) if image else ()
-    return [
-        own.command for own in starts if own.key != ENTRYPOINT and own.is_under(entrypoint.launch)
-    ]
+    defaults = (own for own in (starts_in(image) if image else ()) if own.key != ENTRYPOINT)
+    return [own.command for own in defaults if own.is_confined_by(entrypoint.launch)]
 
 
-def _entrypoint(head: Launchers, start: Start, olds: Mapping[str, TextFile]) -> Override | None:
-    """A new service may use an image for something else, such as its tests."""
+def _replaced_entrypoint(
+    head: Launchers, start: StartCommand, olds: Mapping[str, TextFile]
+) -> Override | None:
+    """A service's entrypoint over its image's launcher. A new service may be for tests, say."""
     if start.key != "entrypoint:" or not is_known_service(head, start, olds.get(start.file.path)):
         return None
     for own in (own for image in build_files(head, start) for own in _launches(head, image)):

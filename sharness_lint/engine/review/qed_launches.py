@@ -10,31 +10,43 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.review.started import Started
 from sharness_lint.pins.launch import Launch
 
+_SELECTING_RULES = {"--env", "--mandate", "--server-name"}
+_MOVES_FIRST = re.compile(r"""\b(?:cd|directory) +(?!\.(?![\w./]))([\w.][\w./-]*)[^"]*$""")
 _WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
 
 
 def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
     before, after = old.launch, new.launch
     if before.trigger:
-        if not (after.trigger and after.trigger.covers(before.trigger)):
-            yield "qed's hook is no longer asked before all that it was"
-        is_renamed = (
-            common_ending(old.path.replace(".local.json", ".json"), new.path) < 2
-            and old.path != new.path
-        )
+        if loss := after.trigger.loss(before.trigger) if after.trigger else "is gone":
+            yield f"qed's hook {loss}"
+        shared = old.path.replace(".local.json", ".json")  # sharing a local hook is no move
+        is_renamed = all(common_ending(path, new.path) < 2 for path in (old.path, shared))
         if before.trigger.event and (is_renamed or _has_left_its_config(old, new)):
             yield "the file with qed's hook has moved, so the agent may not load it"
     for switch in sorted(after.switches - before.switches):
-        yield f"qed now has {word(switch)}, which can let more through"
+        yield f"qed now runs with {word(switch)}, which may let other actions through"
     yield from sorted(after.hook_flaws - before.hook_flaws)
-    for switch in sorted(before.switches - after.switches):
-        if switch.startswith(("--env", "--mandate")):
+    kept_flags = {switch.partition(" ")[0] for switch in after.switches}
+    for switch in sorted(before.switches):
+        if switch.partition(" ")[0] in _SELECTING_RULES - kept_flags:
             yield f"qed no longer has {word(switch)}, so fewer rules may apply"
     if after.other_rules not in ("", before.other_rules):
         yield "qed's --policy now replaces the rules of its config"
+    if _misses_its_config(new) and not _misses_its_config(old):
+        yield "qed now starts in a folder that does not have its config"
     has_rule_files = after.program == "qed" and new.entry and "rules" in new.entry.values
     if has_rule_files and _runs_outside(after) and not _runs_outside(before):
         yield "qed now starts outside its config's folder, and looks for the rule files elsewhere"
+
+
+def _misses_its_config(started: Started) -> bool:
+    """Whether its own line moves to a folder, from which the config's path leads nowhere."""
+    move, config = _MOVES_FIRST.search(started.launch.nesting[-1]), started.launch.file
+    if not (move and started.entry and started.launch.program == "qed") or config[:1] in "/$~":
+        return False
+    path = posixpath.normpath(f"{move[1]}/{config}").lstrip("./")
+    return not started.entry.path.replace(os.sep, "/").endswith(path)
 
 
 def _runs_outside(launch: Launch) -> bool:

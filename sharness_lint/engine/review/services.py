@@ -3,22 +3,32 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from sharness_lint.core.paths import is_within
 from sharness_lint.core.source import Span
+from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.command import START_KEY, START_KEYS, command_at, command_words
-from sharness_lint.pins.context import block_around, is_manifest
+from sharness_lint.pins.command import (
+    LONGEST_COMMAND,
+    START_KEY,
+    START_KEYS,
+    command_at,
+    command_words,
+)
+from sharness_lint.pins.context import block_around, is_dockerfile, is_manifest
 from sharness_lint.pins.launch import Launch
 
 _START = re.compile(f"(?m)^{START_KEY.pattern}")
 _BUILD_FOLDER = re.compile(r"\b(?:build|context):[ \t]*[\"']?([\w./-]+)")
 _STAGE = re.compile(r"FROM +(?:--\S+ +)*(\S+)")
+_COMMON_PROGRAM = re.compile(r"npm|yarn|pnpm|make|(?:main|app|index|server|manage)(?:\.\w+)?")
 _COMPOSE_FILES = [f"{tool}compose.{end}" for tool in ("", "docker-") for end in ("yaml", "yml")]
 
 
-class Start(NamedTuple):
+class StartCommand(NamedTuple):
     """The command of an image, a service or a unit."""
 
     key: str
@@ -31,22 +41,35 @@ class Start(NamedTuple):
     @property
     def replaces_entrypoint(self) -> bool:
         is_of_a_pod = self.key == "command:" and self.file.has_any(["containers:"])
-        return self.key == "entrypoint:" or is_of_a_pod
+        return "entrypoint:" in self.block or is_of_a_pod
 
-    def is_under(self, launch: Launch) -> bool:
-        start, end = self.reach if launch.is_prefix else self.span
+    def is_confined_by(self, launch: Launch) -> bool:
+        start, end = self.reach if launch.is_prefix or launch.key == "args:" else self.span
         return start <= launch.span[0] < end
 
 
-def starts_in(file: TextFile) -> Iterator[Start]:
+@lru_cache(maxsize=8)  # each command of a file may ask for those of an image
+def starts_in(file: TextFile) -> list[StartCommand]:
+    return list(_starts_in(file))
+
+
+def _starts_in(file: TextFile) -> Iterator[StartCommand]:
     text = file.code if is_manifest(file.path) and file.has_any(START_KEYS) else ""
     for found in _START.finditer(text):
         at, block = found.start("key"), block_around(text, found.start("key"))
         is_probe = block.lstrip().startswith("exec:")
         if found["key"] != "args:" and not is_probe:
             end = command_at(text, at)[1]
-            command = command_words(text[found.end() : end])
-            yield Start(found["key"], command, file, (at, end), block, _reach(text, at, block))
+            rest_of_line = text[end : end + LONGEST_COMMAND].partition("\n")[0]
+            command = command_words(f"{text[found.end() : end]} {rest_of_line} {_args_in(block)}")
+            yield StartCommand(
+                found["key"], command, file, (at, end), block, _reach(text, at, block)
+            )
+
+
+def _args_in(block: str) -> str:
+    found = re.search(r"\bargs:", block) if "build:" not in block else None
+    return block[found.end() : command_at(block, found.start())[1]] if found else ""
 
 
 def _reach(text: str, at: int, block: str) -> Span:
@@ -54,7 +77,7 @@ def _reach(text: str, at: int, block: str) -> Span:
     start = text.find(block, max(at - len(block), 0))
     stage = _STAGE.match(block)
     inherits = stage and re.search(rf"(?i) AS +{re.escape(stage[1])}\s", text)
-    return 0 if inherits else start, start + len(block)
+    return (0 if inherits else start), start + len(block)
 
 
 def compose_files_beside(side: Launchers, path: str) -> Iterator[TextFile]:
@@ -63,12 +86,22 @@ def compose_files_beside(side: Launchers, path: str) -> Iterator[TextFile]:
     return filter(None, (side.file_at(other) for other in others if other != path))
 
 
-def is_known_service(side: Launchers, start: Start, old: TextFile | None) -> bool:
+def may_be_of(start: StartCommand, launcher: str, confined: str, side: Launchers) -> bool:
+    """Whether a command may start the same code as a launch in another file, and not a namesake."""
+    folder, path = os.path.dirname(launcher), start.file.path
+    if os.path.dirname(path) in (folder, launcher + ".d"):
+        return True
+    if images := list(build_files(side, start)):
+        return any(is_within(launcher, os.path.dirname(image.path)) for image in images)
+    return not (is_dockerfile(path) or _COMMON_PROGRAM.fullmatch(program_of(confined)))
+
+
+def is_known_service(side: Launchers, start: StartCommand, old: TextFile | None) -> bool:
     files = filter(None, (old, *compose_files_beside(side, start.file.path)))
     return any(_namesake(start, file) for file in files)
 
 
-def build_files(side: Launchers, start: Start) -> Iterator[TextFile]:
+def build_files(side: Launchers, start: StartCommand) -> Iterator[TextFile]:
     """The Dockerfiles that a service is built from."""
     merged = (_namesake(start, file) for file in compose_files_beside(side, start.file.path))
     folders = _BUILD_FOLDER.findall("\n".join((start.block, *merged)))
@@ -76,7 +109,7 @@ def build_files(side: Launchers, start: Start) -> Iterator[TextFile]:
     return filter(None, (side.file_at(os.path.normpath(path)) for path in paths))
 
 
-def _namesake(start: Start, file: TextFile) -> str:
+def _namesake(start: StartCommand, file: TextFile) -> str:
     """The text of the service of the same name in a file, if it has one."""
     name = start.block.strip().partition("\n")[0].strip()
     first_key = re.search(rf"(?m)^[ \t]*{re.escape(name)}\s*\n[ \t]+", file.code)

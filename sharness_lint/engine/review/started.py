@@ -62,6 +62,11 @@ class Started(NamedTuple):
         return self._replace(path=file.path, line=file.line_at(span[0]), launch=launch)
 
     @property
+    def names_a_folder_too(self) -> bool:
+        """Whether more than its file's name ties it to its policy."""
+        return self.closeness > 1
+
+    @property
     def is_steerable(self) -> bool:
         """Whether other lines can decide its policy: it has no pin, and no exact, literal path."""
         is_spelled_out = (

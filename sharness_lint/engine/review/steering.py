@@ -2,24 +2,24 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sharness_lint.core.source import Span
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.context import Nesting, Variables, assignments
+from sharness_lint.pins.command import START_KEY
+from sharness_lint.pins.context import Nesting, Variables, assignments, block_around
+from sharness_lint.pins.copies import Copy, copies_in
 
 # Of the environment, or of a Helm chart.
 _VARIABLE = re.compile(
-    r"\$[{(]?(?P<environment>[A-Z][A-Z\d_]*)\b(?::?-[^}]*\}|[})])?"
+    r"\$[{(]?(?P<environment>[A-Z][A-Z\d_]*)\b(?::?-[^}]{0,300}\}|[})])?"
     r"|\{\{-? *\.Values(?P<value>\.[\w.]+)[^}]{0,200}\}\}"
 )
-_SOURCE = r"""(?<![^\s"'\[,])(?P<source>[^\s"',\[]{1,300})"""
-# What stands before the path that a line writes.
-_COPY = rf"""\b(?:COPY|ADD|cp|mv|ln|install)\b[^\n]{{0,300}}?{_SOURCE}["']?,?[ \t]+"""
-_MOUNT = rf"""{_SOURCE}(?::|["']?,?\s+target: *)"""
-_OUTPUT = r"(?:[ \t]>|[ \t]-[oO]|--output|\btee)[ \t=]*(?P<source>)"
+_NOT_FROM_HERE = re.compile(r"(?m)^COPY\b.*--from=.*")
+_BUILD_STEP = re.compile(r"(?m)^RUN\b(?:.*\\\s*\n)*.*")
 
 
 class _Line(NamedTuple):
@@ -31,21 +31,34 @@ class _Line(NamedTuple):
 class Steering:
     def __init__(self, launches: Sequence[tuple[Started, TextFile]]) -> None:
         """`launches` are the steerable ones of the whole project, each with its file."""
-        self._by_path = {path: own for own, _ in launches for path in own.launch.files()[:1]}
+        self._by_path = {own.launch.file: own for own, _ in launches if own.launch.file}
+        self._by_folder: dict[str, list[str]] = defaultdict(list)
+        for path in self._by_path:
+            self._by_folder[posixpath.dirname(path)].append(path)
+        self._places = {posixpath.dirname(path).rstrip("/") or path for path in self._by_path}
         self._by_variable: dict[str, Started] = {}
         for own, file in launches:
-            # A variable may also choose what a line of the same file puts at the launch's path.
-            copied = (
-                line.source for path in own.launch.files()[:1] for line in _writes(file, path)
-            )
-            for written in (own.launch.written, *copied):
-                names = (n for n in _variables_in(written) if not _sets_for_itself(file.text, n))
-                steered = own._replace(launch=own.launch._replace(written=written))
-                self._by_variable |= dict.fromkeys(names, steered)
+            self._add_variables(own, own.launch.written, file)
+        # A variable may also choose what a line of the same file puts at the launch's path.
+        for file in dict.fromkeys(file for _, file in launches):
+            for line, own in self._writes(file):
+                self._add_variables(own, line.source, file)
+
+    def _add_variables(self, steered: Started, written: str, file: TextFile) -> None:
+        for name in _variables_in(written):
+            if not _sets_for_itself(file.text, name):
+                launch = steered.launch._replace(written=written)
+                self._by_variable[name] = steered._replace(launch=launch)
 
     def lines_in(self, file: TextFile, policies: Policies) -> Iterator[Started]:
         """Each line as the launch that it amounts to."""
-        found = [(line, own) for path, own in self._by_path.items() for line in _filled(file, path)]
+        writes = list(self._writes(file))
+        variables = Variables(file.code if writes else "")
+        found = [
+            (line._replace(source=source), own)
+            for line, own in writes
+            for source in variables.filled(line.source)
+        ]
         if file.has_any(name.rpartition(".")[2] for name in self._by_variable):
             found += self._assignments(file)
         nesting = Nesting(file.code if found else "")
@@ -56,8 +69,14 @@ class Steering:
                 yield line._replace(entry=None, flaw="a command writes", steers=steered)
                 continue
             own = policies.started(file, line.launch._replace(policy=source, folder=""))
-            if own and (is_certain or own.closeness > 1):
+            if own and (is_certain or own.names_a_folder_too):
                 yield own._replace(steers=steered)
+
+    def _writes(self, file: TextFile) -> Iterator[tuple[_Line, Started]]:
+        for copy in file.copies if file.has_any(self._places) else ():
+            for path in (copy.target, *self._by_folder.get(copy.target.rstrip("/") or "/", ())):
+                if path in self._by_path and (line := _line_for(copy, path)):
+                    yield line, self._by_path[path]
 
     def _assignments(self, file: TextFile) -> Iterator[tuple[_Line, Started]]:
         """A file that uses a variable itself sets it for its own ends."""
@@ -65,41 +84,45 @@ class Steering:
         for key, given, span in sorted(assignments(file.code), key=lambda found: found[2]):
             name, value = given.partition("=")[::2] if key == "Environment" else (key, given)
             if file.is_helm_values and not name.isupper():
-                name = ".".join(["", *(line.rstrip(":") for line in nesting.above(span[0]))])
+                name = _helm_name(nesting.above(span[0]))
             if (steered := self._by_variable.get(name)) and name not in used:
                 first_word = value.partition(" ")[0].strip("\"'")  # a command may follow
                 yield _Line(span, _with_value(steered.launch.written, name, first_word)), steered
 
 
 def with_copied_policy(started: Started, file: TextFile, policies: Policies) -> Started:
-    """A steerable launch, with the policy that its own file last puts at its path, if any."""
-    lines = (line for path in started.launch.files()[:1] for line in _filled(file, path))
-    for line in sorted(lines, reverse=True):
-        own = policies.started(file, started.launch._replace(policy=line.source))
-        if own and own.entry and own.closeness > 1:
+    """A launch of an image or a service, with the policy that this last puts at its path."""
+    line_start = file.code.rfind("\n", 0, started.launch.span[0]) + 1
+    key = START_KEY.match(file.code, line_start)
+    block = _NOT_FROM_HERE.sub("", block_around(file.code, key.start("key"))) if key else ""
+    if any(started.launch.file in line for line in _BUILD_STEP.findall(block)):
+        return started  # it may alter the file
+    lines = filter(None, (_line_for(copy, started.launch.file) for copy in copies_in(block)))
+    for line in reversed(list(lines)):
+        sources = Variables(block).filled(line.source)
+        own = policies.started(file, started.launch._replace(policy=sources[0]))
+        if len(sources) == 1 and own and own.entry and own.names_a_folder_too:
             return started._replace(entry=own.entry, flaw=own.flaw)
+        if line.is_certain:
+            break
     return started
 
 
-def _writes(file: TextFile, path: str) -> Iterator[_Line]:
-    """The lines that put a file at a path, or a folder at the one above it."""
+def _line_for(copy: Copy, path: str) -> _Line | None:
+    """What a copy puts at a path, if it has that path or its folder for a target."""
     folder, name = posixpath.split(path)
-    if not file.has_any([folder.rstrip("/") or path]):
-        return
-    for lead in (_COPY, _MOUNT, _OUTPUT):
-        for found in re.finditer(rf"""{lead}["']?{re.escape(path)}(?![\w./-])""", file.code):
-            yield _Line(found.span("source"), found["source"])
-    for lead in (_COPY, _MOUNT) if folder.startswith("/") and folder != "/" else ():
-        for found in re.finditer(rf"""{lead}["']?{re.escape(folder)}/?(?![\w./-])""", file.code):
-            source = posixpath.join(found["source"], name)
-            yield _Line(found.span("source"), source, is_certain=lead is _MOUNT)
+    if copy.target == path:
+        return _Line(copy.span, copy.source)
+    if copy.target.rstrip("/") != folder or not folder.startswith("/") or not copy.source:
+        return None
+    if posixpath.basename(copy.source) == name:
+        return _Line(copy.span, copy.source)
+    return _Line(copy.span, posixpath.join(copy.source, name), is_certain=copy.kind == "mount")
 
 
-def _filled(file: TextFile, path: str) -> list[_Line]:
-    """The same, with the file's own variables filled in."""
-    lines = list(_writes(file, path))
-    variables = Variables(file.code if lines else "")
-    return [line._replace(source=one) for line in lines for one in variables.filled(line.source)]
+def _helm_name(nesting: Sequence[str]) -> str:
+    """As a template has it after `.Values`, such as `.agent.policy`."""
+    return "".join("." + line.rstrip(":") for line in nesting)
 
 
 def _variables_in(text: str) -> Iterator[str]:

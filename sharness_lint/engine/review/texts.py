@@ -10,6 +10,7 @@ from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.pins.context import live_code
+from sharness_lint.pins.copies import Copy, copies_in
 from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.records import genre_of
 from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
@@ -36,6 +37,10 @@ class TextFile:
     def code(self) -> str:
         """The text, with blanks for what does not run."""
         return live_code(self.path, self.text)
+
+    @cached_property
+    def copies(self) -> list[Copy]:
+        return copies_in(self.code)
 
     @cached_property
     def _lines(self) -> Lines:

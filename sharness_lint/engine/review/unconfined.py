@@ -63,7 +63,7 @@ class Unconfined:
             return runs_alone(launch.runs)
         if not new:
             return None
-        return _why_of_its_place(launch, old, new) or self._why_of_a_part(gone)
+        return _why_if_replaced(launch, old, new) or self._why_if_only_a_flag(gone)
 
     def _runs_elsewhere(self, launch: Launch) -> bool:
         added = self._added_anywhere
@@ -76,7 +76,7 @@ class Unconfined:
         is_respelled = has_same_program(runs, self._added_commands(path, path))
         return is_respelled or is_still_named(runs, self._olds[path], new)
 
-    def _why_of_a_part(self, gone: Started) -> str | None:
+    def _why_if_only_a_flag(self, gone: Started) -> str | None:
         """A lone hash, or a lone --config, was only a part of a command that we cannot see."""
         launch, others = gone.launch, self._remaining[gone.path]
         is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
@@ -94,7 +94,7 @@ class Unconfined:
         return {entry.key for entry in self._head.found.entries}
 
 
-def _why_of_its_place(launch: Launch, old: TextFile, new: TextFile) -> str | None:
+def _why_if_replaced(launch: Launch, old: TextFile, new: TextFile) -> str | None:
     if leaves_a_command(launch) and is_block_still_there(launch, new):
         return "what it stood in is still there, and now runs with no launcher"
     if launch.program != "hash" and launch.is_certain and is_replaced(launch, old, new):
