@@ -47,6 +47,10 @@ class Launch(NamedTuple):
         return sorted(words, key=lambda word: not word.lower().endswith((".json", *YAML_ENDINGS)))
 
     @property
+    def has_variable(self) -> bool:
+        return self.written != self.policy or "$" in self.written
+
+    @property
     def file(self) -> str:
         """The likeliest of `files`, if there is one."""
         return next(iter(self.files()), "")

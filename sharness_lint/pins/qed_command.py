@@ -28,6 +28,7 @@ _REST_OF_A_LINE = re.compile(r"(?:\\\r?\n|.)*")
 _PASSES_ANSWER_ON = re.compile(r"(?<![\w>])>|\b1>|[|;]|[\s&]&")  # `2>` is only for its errors
 _FAILS_CLOSED = re.compile(r"\|\| *exit 2(?!\S)")  # the one status that blocks the call
 _CAPTURED = re.compile(r"=\"?\$\([^()\n]*$")
+_READS_INPUT = re.compile(r"\b(?:cat *>|(?:tee|jq|read) )[^\"|\n]*(?:;|&&)[^\"|\n]*$")
 _LONGEST_LEAD = 200  # characters
 _QED_AND_MORE = "qed \\"  # as in a shell, the backslash joins the next line
 
@@ -76,7 +77,10 @@ def answer_flaws(text: str, at: int) -> Iterator[str]:
     rest = (_REST_OF_A_STRING if is_json_object(text) else _REST_OF_A_LINE).match(
         text, at, at + LONGEST_COMMAND
     )
-    if _CAPTURED.search(text, max(at - _LONGEST_LEAD, 0), at):
+    lead = text[max(at - _LONGEST_LEAD, 0) : at]
+    if _READS_INPUT.search(lead):
+        yield "another command now reads the input of qed's hook first"
+    if _CAPTURED.search(lead):
         yield "the answer of qed's hook now goes into a variable"
     if rest and _PASSES_ANSWER_ON.search(_FAILS_CLOSED.sub("", rest[0])):
         yield "the answer of qed's hook is now redirected, or another command follows it"

@@ -34,6 +34,7 @@ DEFAULT = {"run.sh": OPEN('"${POLICY:-web.json}"'), "start.sh": "./run.sh\n"}
 SERVER = (
     '{"fs": {"command": "qed", "args": ["mcp", "--config", "qed.yaml", "--", "npx", "fs@1.0"]}}'
 )
+BY_ID = LOCKED.replace("web", "$ID")
 HOOK_SCRIPT = {
     SETTINGS: hook("$CLAUDE_PROJECT_DIR/gate.sh"),
     "gate.sh": "qed hook --config qed.yaml",
@@ -152,6 +153,16 @@ RISKY = {
     "locked on the spot": ({"a.sh": LOCKED}, {"a.sh": "sharness-lint lock\n" + LOCKED}),
     "only echoed": ({"a.sh": PINNED}, {"a.sh": f"echo {PREFIX}\n./agent\n"}),
     "edited in the image": ({}, {"Dockerfile": IMAGE["Dockerfile"].replace("CMD", "RUN sed -i s/a/b/ /etc/p.json\nCMD")}),
+    "pin follows the variable": ({"run.sh": BY_ID, "a.sh": "ID=web ./run.sh\n"}, {"a.sh": ("web", "admin")}),
+    "workflow's input": ({"w.yml": "run: " + OPEN("${{ inputs.p }}.json"), "a.yml": "uses: ./w.yml\nwith:\n  p: web\n"}, {"a.yml": ("p: web", "p: admin")}),
+    "another action": ({f".github/actions/{name}/action.yml": "run: " + OPEN(f"{name}.json") for name in ("web", "admin")} | {"a.yml": "- uses: ./.github/actions/web\n"}, {"a.yml": ("web", "admin")}),
+    "rules not given": ({"a.sh": "qed serve --config qed.yaml --policy rules"}, {"a.sh": (" --policy rules", "")}),
+    "program called run": ({"a.service": f"ExecStart={PREFIX} /opt/a/run\n"}, {"a.service.d/x.conf": "ExecStart=\nExecStart=/opt/a/run\n"}),
+    "arguments as the command": (WRAPPED | {"p.yaml": "containers:\n- name: a\n  args: [./other]\n"}, {"p.yaml": ("args", "command")}),
+    "hook script moved": (HOOK_SCRIPT | {SETTINGS: hook("$CLAUDE_PROJECT_DIR/a/gate.sh"), "gate.sh": "x", "a/gate.sh": HOOK_SCRIPT["gate.sh"]}, {"a/gate.sh": None, "gate.sh": HOOK_SCRIPT["gate.sh"]}),
+    "overlay of any name": (CHART, {"deploy/prod.yaml": "policy:\n  files:\n    write: [/]\n"}),
+    "copied over": ({"a.sh": OPEN("web.json")}, {"b.sh": "cp admin.json web.json\n"}),
+    "input read first": (ONE_STRING, {SETTINGS: ("qed hook", "cat >> calls.log; qed hook")}),
     "matrix": (MATRIX, {"w.yml": ("[web]", "[web, admin]")}),
 }
 HARMLESS = {
@@ -196,6 +207,10 @@ HARMLESS = {
     "hash checked": ({}, {"a.sh": "sharness-lint hash --expect-hash ADMIN admin.json\n"}),
     "lock checked first": ({"a.sh": LOCKED}, {"a.sh": "sharness-lint lock --check\n" + LOCKED}),
     "matcher widened": ({SETTINGS: INSTALLED[SETTINGS].replace('"*"', '"mcp__a__.*"')}, {SETTINGS: ("a__", "")}),
+    "narrower id": ({"run.sh": BY_ID, "a.sh": "ID=admin ./run.sh\n"}, {"a.sh": ("admin", "web")}),
+    "another build's npm": ({"compose.yaml": f"a:\n  command: {PREFIX} npm start\n", "ui/Dockerfile": "FROM x\n"}, {"compose.yaml": ("start", "start\nb:\n  build: ui\n  command: npm start")}),
+    "keys compared": ({}, {"t.py": 'assert set(p) == {"pbp", "id", "files", "network"}\n'}),
+    "generated": ({"a.sh": OPEN("web.json")}, {"b.sh": "python make.py > web.json\n"}),
     "literal looked at": ({"a.py": LITERAL}, {"a.py": LITERAL + 'assert P["files"] == {}\n'}),
     "matrix laid out": (MATRIX, {"w.yml": (" [web]", "\n    - web")}),
     "our schema": ({}, {"schema.json": SCHEMA}),

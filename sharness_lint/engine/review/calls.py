@@ -1,5 +1,6 @@
 """The calls of scripts that hold a launch. Each call counts as that launch."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -11,7 +12,7 @@ from sharness_lint.pins.context import Nesting, is_dockerfile, is_manifest
 from sharness_lint.pins.qed_command import answer_flaws
 from sharness_lint.pins.trigger import trigger_at
 
-_RUNNER = r"\b(?:(?:ba)?sh|python3?|run|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
+_RUNNER = r"\b(?:(?:ba)?sh|python3?|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
 # A path, a name with an ending, or the first word of a list.
 _SCRIPT = r'[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4}|(?<=\[")[\w-]{1,99}'
 _CALL = re.compile(
@@ -41,8 +42,16 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
             start, end = command_at(code, at)
             launch = side.launch_with(origin, code[call.end() : end])
             launch = launch._replace(key=start_key(code, start), nesting=nesting.above(at))
+            if launch.trigger and _is_wrong_path(call[0], script, origin.path):
+                continue
             if launch.trigger:
                 flaws = launch.hook_flaws.union(answer_flaws(code, call.end()))
                 launch = launch._replace(trigger=trigger_at(code, at, script), hook_flaws=flaws)
             if called := side.resolved(origin, launch):
                 yield called.moved_to(file, call.span("script"))._replace(calls=origin)
+
+
+def _is_wrong_path(call: str, script: str, path: str) -> bool:
+    """Whether a hook spells a path from the project's folder, and the script is elsewhere."""
+    is_from_project = "PROJECT_DIR" in call or not script.startswith("/")
+    return is_from_project and not path.replace(os.sep, "/").endswith(script.lstrip("./"))

@@ -13,9 +13,10 @@ from sharness_lint.pins.command import START_KEY, command_at, command_words, is_
 from sharness_lint.pins.launch import Launch
 
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
-_RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx?|run|(?:ba)?sh|env|exec")
+_RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx|(?:ba)?sh|env|exec")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s|[{,] *(?=\"[\w:.-]+\" *: *\")")
+_RUNS_A_PROJECT = re.compile(r"\S*\b(?:uv|poetry|pdm|pipx|pipenv) run\b")
 _JSON_KEY = re.compile(r'^\s*"[\w:.-]+" *: *(?=")')  # as the scripts of a package.json have
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
 _ARGUMENTS_KEY = re.compile(r'\s*"?args\b')
@@ -38,7 +39,7 @@ def _command_of(part: str) -> str:
 
 def program_of(command: str) -> str:
     """The name of what a command runs, past any interpreter."""
-    names = (part.rpartition("/")[2] for part in command.split())
+    names = (part.rpartition("/")[2] for part in _RUNS_A_PROJECT.sub("", command).split())
     return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
 
 

@@ -40,7 +40,12 @@ class Launchers:
 
     def of_script(self, written: str) -> list[Started]:
         """Those that a call of a script comes to."""
-        found = (own for path in self.policies.files_ending_like(written) for own in self.at(path))
+        is_action = written.startswith("./.github/actions/")
+        names = (
+            [f"{written}/action.{ending}" for ending in ("yml", "yaml")] if is_action else [written]
+        )
+        paths = (path for name in names for path in self.policies.files_ending_like(name))
+        found = (own for path in paths for own in self.at(path))
         return [
             own for own in found if own.launch.program != "hash" and not own.launch.is_definition
         ]
@@ -63,10 +68,10 @@ class Launchers:
     def in_files_with(self, word: str) -> list[Started]:
         return [own for file in self._files if file.has_any([word]) for own in self.in_file(file)]
 
-    def steerable(self) -> list[tuple[Started, TextFile]]:
-        """Those whose policy other lines can decide, each with its file."""
+    def unpinned(self) -> list[tuple[Started, TextFile]]:
+        """Those whose policy no pin fixes, each with its file."""
         files = (f for f in self._files if f.path in self._by_path or not self._is_all_pinned(f))
-        return [(own, file) for file in files for own in self.in_file(file) if own.is_steerable]
+        return [(own, file) for file in files for own in self.in_file(file) if own.is_unpinned]
 
     def script_names(self) -> set[str]:
         paths = self._side.found.paths(MENTIONS_PINS)

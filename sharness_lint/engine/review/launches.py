@@ -119,18 +119,18 @@ class LaunchReviewer:
 
     def _of_mentions(self) -> Iterator[PolicyReview]:
         """The lines, such as a COPY, that now give an unpinned launch another policy."""
-        steerable = self._head.steerable()
-        steerable_files = {own.path for own, _ in steerable}
-        unpinned = {
+        unpinned = self._head.unpinned()
+        steerable_files = {own.path for own, _ in unpinned if own.is_steerable}
+        taken = {
             (own.path, os.path.basename(own.launch.file))
             for own in self._after
             if own.launch.pin != PINNED
         }
-        if not (steerable or unpinned):
+        if not (unpinned or taken):
             return
-        for old, new in self._changed_mentions(Steering(steerable)):
-            is_copied_over = (new.path, os.path.basename(new.launch.policy)) in unpinned
-            if old and (is_copied_over or steerable):
+        for old, new in self._changed_mentions(Steering(unpinned)):
+            is_copied_over = (new.path, os.path.basename(new.launch.policy)) in taken
+            if old and (is_copied_over or new.steers or steerable_files):
                 yield from self._of_changed(old, new)
             elif new.path in steerable_files:
                 yield from _review("added", self._changes.of_new(new), None, new)

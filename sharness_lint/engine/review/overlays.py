@@ -11,6 +11,7 @@ from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.embedded.yaml_nodes import UnreadableError, compose, member
+from sharness_lint.project.names import YAML_ENDINGS
 
 _GRANTING_KEYS = ("files", "network", "process", "level", "contain", "blanks")
 
@@ -26,7 +27,11 @@ def overlay_reviews(
         for entry in entries
     ]
     before = {file.path: file for file in olds}
-    for file in (file for file in news if charts and file.is_helm_values and not file.is_excluded):
+    for file in (
+        file
+        for file in news
+        if charts and file.path.endswith(YAML_ENDINGS) and not file.is_excluded
+    ):
         whole = {entry.fragment for entry in head.in_yaml.get(file.path, ())}
         # A chart's own values override nothing of another chart.
         is_of_a_chart = head.tree.kind(os.path.join(os.path.dirname(file.path), "Chart.yaml"))
@@ -46,7 +51,8 @@ def _grants_over(entry: Entry, file: TextFile) -> list[list[str]]:
     try:
         node = compose(text, 0) if keys and keys[-1] in text else None
     except UnreadableError:  # so any of its words may be one
-        return [text.split()] if any(f"{key}:" in text for key in _GRANTING_KEYS) else []
+        may_grant = file.is_helm_values and any(f"{key}:" in text for key in _GRANTING_KEYS)
+        return [text.split()] if may_grant else []
     if not node:
         return []
     for key in keys:

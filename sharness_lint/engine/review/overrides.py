@@ -15,6 +15,7 @@ from sharness_lint.engine.review.commands import has_command, program_of
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import (
     StartCommand,
+    arguments_in,
     build_files,
     compose_files_beside,
     is_known_service,
@@ -47,7 +48,11 @@ def added_overrides(
         for start in _bare(head, file):
             if before[start.key, start.command]:
                 before[start.key, start.command] -= 1
-            elif found := _same_command(head, start) or _replaced_entrypoint(head, start, olds):
+            elif found := (
+                _same_command(head, start)
+                or _replaced_entrypoint(head, start, olds)
+                or _former_arguments(head, start, olds.get(file.path))
+            ):
                 yield found
 
 
@@ -122,6 +127,19 @@ def _replaced_entrypoint(
     for own in (own for image in build_files(head, start) for own in _launches(head, image)):
         if own.launch.key == ENTRYPOINT:
             why = f"this entrypoint replaces the launcher in {word(relative(own.path))}"
+            return Override(start.file, start.span, own, why)
+    return None
+
+
+def _former_arguments(
+    head: Launchers, start: StartCommand, old: TextFile | None
+) -> Override | None:
+    """A container's `args` went to its image's ENTRYPOINT. As its `command`, they replace that."""
+    if not (old and start.replaces_entrypoint and start.command in arguments_in(old.code)):
+        return None
+    for own in head.in_files_with(ENTRYPOINT):
+        if own.launch.key == ENTRYPOINT and own.launch.is_prefix and "args:" not in start.block:
+            why = f"as a command, this replaces the launcher in {word(relative(own.path))}"
             return Override(start.file, start.span, own, why)
     return None
 

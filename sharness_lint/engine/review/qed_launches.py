@@ -33,6 +33,8 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
             yield f"qed no longer has {word(switch)}, so fewer rules may apply"
     if after.other_rules not in ("", before.other_rules):
         yield "qed's --policy now replaces the rules of its config"
+    elif before.other_rules and not after.other_rules:
+        yield "qed has lost its --policy, and with it those rules"
     if _misses_its_config(new) and not _misses_its_config(old):
         yield "qed now starts in a folder that does not have its config"
     has_rule_files = after.program == "qed" and new.entry and "rules" in new.entry.values

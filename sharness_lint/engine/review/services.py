@@ -61,15 +61,17 @@ def _starts_in(file: TextFile) -> Iterator[StartCommand]:
         if found["key"] != "args:" and not is_probe:
             end = command_at(text, at)[1]
             rest_of_line = text[end : end + LONGEST_COMMAND].partition("\n")[0]
-            command = command_words(f"{text[found.end() : end]} {rest_of_line} {_args_in(block)}")
+            parts = text[found.end() : end], rest_of_line, *arguments_in(block)
+            command = command_words(" ".join(parts))
             yield StartCommand(
                 found["key"], command, file, (at, end), block, _reach(text, at, block)
             )
 
 
-def _args_in(block: str) -> str:
-    found = re.search(r"\bargs:", block) if "build:" not in block else None
-    return block[found.end() : command_at(block, found.start())[1]] if found else ""
+def arguments_in(text: str) -> list[str]:
+    """The words under each `args` of a container. Compose has that key for a build."""
+    keys = re.finditer(r"\bargs:", text) if "build:" not in text else ()
+    return [command_words(text[key.end() : command_at(text, key.start())[1]]) for key in keys]
 
 
 def _reach(text: str, at: int, block: str) -> Span:
@@ -88,12 +90,13 @@ def compose_files_beside(side: Launchers, path: str) -> Iterator[TextFile]:
 
 def may_be_of(start: StartCommand, launcher: str, confined: str, side: Launchers) -> bool:
     """Whether a command may start the same code as a launch in another file, and not a namesake."""
-    folder, path = os.path.dirname(launcher), start.file.path
-    if os.path.dirname(path) in (folder, launcher + ".d"):
-        return True
+    folder, path = os.path.dirname(start.file.path), start.file.path
+    if is_dockerfile(path):
+        return folder == os.path.dirname(launcher)
     if images := list(build_files(side, start)):
         return any(is_within(launcher, os.path.dirname(image.path)) for image in images)
-    return not (is_dockerfile(path) or _COMMON_PROGRAM.fullmatch(program_of(confined)))
+    is_override = folder == launcher + ".d" or ".override." in os.path.basename(path)
+    return is_override or not _COMMON_PROGRAM.fullmatch(program_of(confined))
 
 
 def is_known_service(side: Launchers, start: StartCommand, old: TextFile | None) -> bool:

@@ -67,13 +67,16 @@ class Started(NamedTuple):
         return self.closeness > 1
 
     @property
+    def is_unpinned(self) -> bool:
+        """A hash that is looked up in the lock can follow the same variable as the path."""
+        follows_the_path = self.launch.locked_id and self.launch.has_variable
+        is_pinned = self.launch.pin == PINNED and not follows_the_path
+        return self.launch.program == "launcher" and not is_pinned
+
+    @property
     def is_steerable(self) -> bool:
-        """Whether other lines can decide its policy: it has no pin, and no exact, literal path."""
-        is_spelled_out = (
-            self.launch.written == self.launch.policy and "$" not in self.launch.written
-        )
-        is_literal = self.closeness == _EXACT and is_spelled_out
-        return self.launch.program == "launcher" and self.launch.pin != PINNED and not is_literal
+        """Whether other lines can decide its policy: neither a pin nor an exact path fixes it."""
+        return self.is_unpinned and (self.closeness != _EXACT or self.launch.has_variable)
 
 
 class Policies:

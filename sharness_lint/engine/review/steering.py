@@ -13,10 +13,11 @@ from sharness_lint.pins.command import START_KEY
 from sharness_lint.pins.context import Nesting, Variables, assignments, block_around
 from sharness_lint.pins.copies import Copy, copies_in
 
-# Of the environment, or of a Helm chart.
+# Of the environment, of a Helm chart, or of a workflow that others use.
 _VARIABLE = re.compile(
     r"\$[{(]?(?P<environment>[A-Z][A-Z\d_]*)\b(?::?-[^}]{0,300}\}|[})])?"
     r"|\{\{-? *\.Values(?P<value>\.[\w.]+)[^}]{0,200}\}\}"
+    r"|\$\{\{ *(?P<input>inputs\.[\w-]+) *\}\}"
 )
 _NOT_FROM_HERE = re.compile(r"(?m)^COPY\b.*--from=.*")
 _BUILD_STEP = re.compile(r"(?m)^RUN\b(?:.*\\\s*\n)*.*")
@@ -30,7 +31,7 @@ class _Line(NamedTuple):
 
 class Steering:
     def __init__(self, launches: Sequence[tuple[Started, TextFile]]) -> None:
-        """`launches` are the steerable ones of the whole project, each with its file."""
+        """`launches` are the unpinned ones of the whole project, each with its file."""
         self._by_path = {own.launch.file: own for own, _ in launches if own.launch.file}
         self._by_folder: dict[str, list[str]] = defaultdict(list)
         for path in self._by_path:
@@ -68,23 +69,31 @@ class Steering:
             if not source:
                 yield line._replace(entry=None, flaw="a command writes", steers=steered)
                 continue
-            own = policies.started(file, line.launch._replace(policy=source, folder=""))
+            own = policies.started(
+                file,
+                line.launch._replace(policy=source, folder="", locked_id="", is_pin_indirect=False),
+            )
             if own and (is_certain or own.names_a_folder_too):
                 yield own._replace(steers=steered)
 
     def _writes(self, file: TextFile) -> Iterator[tuple[_Line, Started]]:
         for copy in file.copies if file.has_any(self._places) else ():
             for path in (copy.target, *self._by_folder.get(copy.target.rstrip("/") or "/", ())):
-                if path in self._by_path and (line := _line_for(copy, path)):
-                    yield line, self._by_path[path]
+                own, line = self._by_path.get(path), _line_for(copy, path)
+                # What a command writes to a tracked policy is committed, and reviewed as that.
+                if own and line and (line.source or own.is_steerable):
+                    yield line, own
 
     def _assignments(self, file: TextFile) -> Iterator[tuple[_Line, Started]]:
         """A file that uses a variable itself sets it for its own ends."""
         used, nesting = set(_variables_in(file.code)), Nesting(file.code)
+        gives_inputs = "uses: ./" in file.code
         for key, given, span in sorted(assignments(file.code), key=lambda found: found[2]):
             name, value = given.partition("=")[::2] if key == "Environment" else (key, given)
             if file.is_helm_values and not name.isupper():
                 name = _helm_name(nesting.above(span[0]))
+            elif gives_inputs and "with:" in nesting.above(span[0]):
+                name = f"inputs.{name}"
             if (steered := self._by_variable.get(name)) and name not in used:
                 first_word = value.partition(" ")[0].strip("\"'")  # a command may follow
                 yield _Line(span, _with_value(steered.launch.written, name, first_word)), steered
@@ -126,7 +135,7 @@ def _helm_name(nesting: Sequence[str]) -> str:
 
 
 def _variables_in(text: str) -> Iterator[str]:
-    return (found["environment"] or found["value"] for found in _VARIABLE.finditer(text))
+    return (found[found.lastgroup or 0] for found in _VARIABLE.finditer(text))
 
 
 def _sets_for_itself(script: str, name: str) -> bool:

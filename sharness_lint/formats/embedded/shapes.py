@@ -11,9 +11,10 @@ _PBP = re.compile(
     rf"""\s*(?:{_QUOTE})?(?P<is_one>1(?![\w.]\w|\d))?"""
 )
 _LOOKED_UP = re.compile(r"""(?<=[\w)\]]\[)["']pbp["']\](?!\s*=[^=])""")  # as in a test
-# A JSON Schema, or a type such as TypeScript's, describes policies and holds none.
+# A JSON Schema, a type such as TypeScript's, or a test of the keys describes a policy.
 _DESCRIBED = re.compile(
     r'"pbp":\s*\{\s*"(?:const|type|enum|description|title)"|"required":\s*\[["\w\s,]*\]|pbp: 1;'
+    r"""|== *[\[{]["'\w ,]*[\]}]"""
 )
 _ALTERED = re.compile(
     r"""\[["'](?:files|network|process)["']\](?:\[[^\]\n]{1,80}\]){0,3} *"""
