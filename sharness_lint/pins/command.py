@@ -26,6 +26,7 @@ _CALL = re.compile(r"\s*[\w.]+\([\w. /]*\),")  # such as str(POLICY),
 _FLAG = re.compile(r"--policy\b|--expect-hash\b")
 # A bar or a semicolon inside $(...), {{...}} or an XML entity ends no command.
 _SEPARATOR = re.compile(r"\$\([^()]*\)|\{\{.*?\}\}|&\w+;|(&&|\|\||[;|])")
+_IN_A_SHELL_OF_ITS_OWN = re.compile(r""" -c +(?:"[^"]*|'[^']*)\Z""")
 END_OF_OPTIONS = re.compile(r"""(?<![^\s"'>,])--(?![^\s"'<,\])])""")
 
 _WORD = re.compile(r"""[^\s"'`,\\^]+""")
@@ -56,9 +57,10 @@ def command_at(text: str, at: int) -> Span:
         last += 1
     start, end = lines[first].start(), lines[last].end()
     for found in (found for found in _SEPARATOR.finditer(text, start, end) if found[1]):
-        if found.start() >= at:
+        if found.start() < at:
+            start = found.end()
+        elif not _IN_A_SHELL_OF_ITS_OWN.search(text, at, found.start()):
             return start, found.start()
-        start = found.end()
     return start, end
 
 

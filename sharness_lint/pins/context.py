@@ -52,6 +52,8 @@ _HOPS = 3
 
 def live_code(path: str, text: str) -> str:
     """The text with blanks for comments and overridden commands, so that every offset stays."""
+    if os.path.basename(os.path.dirname(path)) == ".claude" and path.endswith(".json"):
+        return text  # a comment there would break the file
     for endings, comment in _COMMENTS_BY_ENDING.items():
         text = _without(re.finditer(comment, text), text) if path.endswith(endings) else text
     text = _without(_COMMENT.finditer(text), text)

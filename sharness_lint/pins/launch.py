@@ -28,6 +28,7 @@ class Launch(NamedTuple):
     locked_id: str = ""  # in `hash --locked ID`
     is_pin_indirect: bool = False  # it stands in a variable or a $(...), and has only one value
     is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
+    names_the_launcher: bool | None = None  # None: a variable may hold its name
     other_rules: str = ""  # qed's own --policy, which replaces the config's rules
     switches: frozenset[str] = frozenset()  # qed's other flags that bear on what it lets through
     hook_flaws: frozenset[str] = frozenset()

@@ -18,7 +18,7 @@ from sharness_lint.pins.command import (
     is_only_talk,
     start_key,
 )
-from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, live_code
+from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, block_around, live_code
 from sharness_lint.pins.keywords import MARKS
 from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, PINNED, Launch
 from sharness_lint.pins.qed_command import (
@@ -38,10 +38,12 @@ from sharness_lint.pins.uses import with_uses
 KEYWORDS = (*map(str.encode, MARKS), b"--policy", b"--locked", b"--agent", b"--config", b"qed")
 
 _ANCHOR = re.compile(rf"--(?:policy|expect-hash|config|agent)(?![\w-])|{QED_DECIDING.pattern}")
+_KEY_OF_ARGUMENTS = re.compile(r'\s*"?(args)\b')
 _OUR_FLAGS = re.compile(r"--(?:policy|expect-hash|agent)\b")
 _LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{GAP}(?:run|contain)\b")
 _NO_LAUNCH = re.compile(r"sharness[-_]lint\W+(?:hash\W+--expect-hash|verify)")
 _LOCKED = re.compile(rf"""\bhash{GAP}--locked{GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'`),;|&]+)""")
+_ONLY_LOOKED_UP = re.compile(r"\$\((?:[A-Z_]+|(?:cat |< ?)[\w./-]+)\)")  # Kubernetes has $(NAME)
 _COMPUTING = re.compile(
     r"(?i)\$\(|`|(?:sha\d*|md5)sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
 )
@@ -115,12 +117,24 @@ def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]
     if QED_DECIDING.search(options) or has_lone_config:
         yield from _of_qed(script, options, launch)
     elif (has_launcher or not has_qed) and not _NO_LAUNCH.search(options):
-        launch = launch._replace(is_prefix=bool(cut) and not runs)
+        is_named = _names_the_launcher(text, start, options)
+        launch = launch._replace(is_prefix=bool(cut) and not runs, names_the_launcher=is_named)
         yield from _of_launcher(options, launch, script.variables)
     # Under a launcher, flags like ours are the confined program's own.
     may_launch_again = not has_launcher or _LAUNCHER.search(rest) or QED_COMMAND.search(rest)
     if cut and may_launch_again and (inner := _ANCHOR.search(text, cut.end(), end)):
         yield from _of_command(script, (cut.end(), end), inner.span())
+
+
+def _names_the_launcher(text: str, start: int, options: str) -> bool | None:
+    """A manifest may keep the program under another key than its arguments."""
+    key, program = _KEY_OF_ARGUMENTS.match(text, start), _OUR_FLAGS.split(options)[0]
+    if key:
+        program = block_around(text, key.start(1)).replace(options.strip(), "")
+    if _LAUNCHER.search(options) or "sharness" in program.lower():
+        return True
+    is_plain = re.search(r"\w", program) and not re.search(r"[$%(+=*]|\{\{|\.\.\.", program)
+    return False if is_plain else None
 
 
 def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:
@@ -169,5 +183,5 @@ def _pinned(launch: Launch, value: str) -> Launch:
         return launch._replace(pin=PINNED, digits=digits_of(found[0]))
     if not re.search(r"\w", value):
         return launch
-    is_computed = _COMPUTING.search(re.sub(r"\$\([A-Z_]+\)", "", value))  # Kubernetes has $(NAME)
+    is_computed = _COMPUTING.search(_ONLY_LOOKED_UP.sub("", value))
     return launch._replace(pin=COMPUTED if is_computed else FROM_OUTSIDE)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
@@ -15,10 +16,17 @@ from sharness_lint.pins.trigger import trigger_at
 _RUNNER = r"\b(?:(?:ba)?sh|python3?|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
 # A path, a name with an ending, or the first word of a list.
 _SCRIPT = r'[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4}|(?<=\[")[\w-]{1,99}'
-_CALL = re.compile(
-    rf"""(?m)(?:{BEFORE_A_PROGRAM}|{_RUNNER})[ \t"':=,@\\\[-]{{0,40}}(?:\$\{{?\w+\}}?\\?"?)?"""
-    rf"""(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""
-)
+_IN_A_LIST, _IN_A_CRONTAB = r"\(\[", r"^(?:[\d*/,-]+ +){5}(?:\w+ +)?"
+_KEYS_OF_COMMANDS = {"package.json": r'": *"', "Procfile": r"^\w+:"}
+
+
+@cache
+def _call_pattern(key: str | None) -> re.Pattern[str]:
+    lead = "|".join(filter(None, (BEFORE_A_PROGRAM, _RUNNER, _IN_A_LIST, _IN_A_CRONTAB, key)))
+    return re.compile(
+        rf"""(?m)(?:{lead})[ \t"':=,@\\\[-]{{0,40}}(?:\$\{{?\w+\}}?\\?"?)?"""
+        rf"""(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""
+    )
 
 
 def may_call(file: TextFile, scripts: Iterable[str]) -> bool:
@@ -30,12 +38,13 @@ def may_call(file: TextFile, scripts: Iterable[str]) -> bool:
 
 def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
     """The launches that a file comes to through its calls."""
+    pattern = _call_pattern(_KEYS_OF_COMMANDS.get(os.path.basename(file.path)))
     copies = file.copies if is_dockerfile(file.path) else ()
     installed = {copy.target.rpartition("/")[2]: copy.source for copy in copies}  # under any name
-    if not any(map(side.of_script, {*_CALL.findall(file.text), *installed.values()})):
+    if not any(map(side.of_script, {*pattern.findall(file.text), *installed.values()})):
         return
     code, nesting = file.code, Nesting(file.code)
-    for call in _CALL.finditer(code):
+    for call in pattern.finditer(code):
         at, script = call.start("script"), call["script"]
         launches = side.of_script(installed.get(script.rpartition("/")[2]) or script)
         for origin in (own for own in launches if own.path != file.path):

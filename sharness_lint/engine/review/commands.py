@@ -16,8 +16,10 @@ _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments un
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx|(?:ba)?sh|env|exec")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s|[{,] *(?=\"[\w:.-]+\" *: *\")")
+_CONFINED_SHELL = re.compile(r""" -- \S+ -c +(?:"[^"\n]*"|'[^'\n]*')""")
 _RUNS_A_PROJECT = re.compile(r"\S*\b(?:uv|poetry|pdm|pipx|pipenv) run\b")
 _JSON_KEY = re.compile(r'^\s*"[\w:.-]+" *: *(?=")')  # as the scripts of a package.json have
+_SETS_UP = re.compile(r"(?:cd|export|source|echo|\.) ")
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
 _ARGUMENTS_KEY = re.compile(r'\s*"?args\b')
 _MOST_NEIGHBOURS = 20
@@ -27,14 +29,26 @@ _MOST_LINES_COMPARED = 2000  # difflib can take cubic time, so more count as one
 def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[str]:
     """The shell commands that some files have more often than before."""
     before, after = (
-        Counter(_command_of(part) for f in files for part in _COMMAND_END.split(_joined(f)))
+        Counter(_command_of(part) for f in files for part in _commands_in(f))
         for files in (olds, news)
     )
     return set(after - before) - {""}
 
 
+def _commands_in(file: TextFile) -> list[str]:
+    """What a launcher gives to a shell of its own is one command."""
+    text = _CONFINED_SHELL.sub(lambda found: re.sub("[&|;]", " ", found[0]), _joined(file))
+    return _COMMAND_END.split(text)
+
+
 def _command_of(part: str) -> str:
     return command_words(_JSON_KEY.sub("", part))
+
+
+def without_key(command: str) -> str:
+    """The command of an image, a service or a unit. A container's `args` are none."""
+    key = START_KEY.match(command)
+    return command[key.end() :].strip() if key and key["key"] != "args:" else command
 
 
 def program_of(command: str) -> str:
@@ -57,6 +71,12 @@ def starts_like(command: str, confined: str) -> bool:
     """Whether a command is one that a launch confines, perhaps with more arguments."""
     names, wanted = _names(command), _names(confined)
     return bool(program_of(" ".join(wanted))) and names[: len(wanted)] == wanted
+
+
+def is_part_of(command: str, confined: str) -> bool:
+    """Whether a command is all that a launch confined, or a step of it that acts."""
+    is_step = " -c " in confined and not _SETS_UP.match(command) and has_command(confined, command)
+    return is_step or command == confined or starts_like(command, confined)
 
 
 def has_same_program(command: str, others: Iterable[str]) -> bool:

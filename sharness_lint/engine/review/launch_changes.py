@@ -11,7 +11,7 @@ from sharness_lint.engine.review.qed_launches import is_config_respelled, weaken
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import IS_EXCLUDED, NOT_LOCKED, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.engine.review.unconfined import PIN_DROPPED, Unconfined, runs_alone
+from sharness_lint.engine.review.unconfined import PIN_DROPPED, Unconfined
 from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, NO_PIN, PINNED
@@ -80,8 +80,10 @@ class LaunchChanges:
                 yield "its config has moved away, so qed may run with no rules"
             elif launch.policy != old.launch.policy and launch.pin != PINNED:
                 yield f"{word(launch.policy)} may be another file"
-        if self._unconfined.also_runs_alone(old, new):
-            yield runs_alone(launch.runs, also=True)
+        if why := self._unconfined.why_beside(old, new):
+            yield why
+        if old.launch.names_the_launcher and launch.names_the_launcher is False:
+            yield "its flags are still there, but another program now gets them"
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
         if is_only_hash_left and (why := self._unconfined.why(old)):
             yield why

@@ -12,10 +12,11 @@ from sharness_lint.engine.review.commands import (
     added_commands,
     has_same_program,
     is_block_still_there,
+    is_part_of,
     is_replaced,
     is_still_named,
     leaves_a_command,
-    starts_like,
+    without_key,
 )
 from sharness_lint.engine.review.started import LONGEST_SHOWN, Started
 from sharness_lint.engine.review.texts import TextFile
@@ -43,13 +44,18 @@ class Unconfined:
             self._remaining[own.path].append(own)
         self._added_commands = cache(lambda old, new: added_commands([olds[old]], [news[new]]))
 
-    def also_runs_alone(self, old: Started, new: Started) -> bool:
-        runs = new.launch.runs
-        return (
-            bool(runs)
-            and old.path in self._olds
-            and runs in self._added_commands(old.path, new.path)
-        )
+    def why_beside(self, old: Started, new: Started) -> str | None:
+        """Why more runs although a launch is still there, if it does."""
+        before, after = old.launch.runs, new.launch.runs
+        if not (before or after) or old.path not in self._olds:
+            return None
+        added = self._added_commands(old.path, new.path)
+        if after in added:
+            return runs_alone(after, also=True)
+        if after in ("", before):  # where it has become a prefix, the command is still under it
+            return None
+        has_moved_out = any(is_part_of(without_key(command), before) for command in added)
+        return runs_alone(before) if has_moved_out else None
 
     def why(self, gone: Started) -> str | None:
         """Why the loss of a launch lets more run, if it does."""
@@ -66,8 +72,7 @@ class Unconfined:
         return _why_if_replaced(launch, old, new) or self._why_if_only_a_flag(gone)
 
     def _runs_elsewhere(self, launch: Launch) -> bool:
-        added = self._added_anywhere
-        return launch.runs in added or any(starts_like(command, launch.runs) for command in added)
+        return any(is_part_of(command, launch.runs) for command in self._added_anywhere)
 
     def _still_runs(self, gone: Started, new: TextFile) -> bool:
         runs, path = gone.launch.runs, gone.path
