@@ -49,3 +49,9 @@ def common_ending(one: str, other: str) -> int:
     """How many names two paths share at their ends."""
     pairs = zip(reversed(one.split(os.sep)), reversed(other.split(os.sep)), strict=False)
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def ends_like(path: str, written: str) -> bool:
+    """Whether a path ends in all the names of a written one."""
+    names = [name for name in written.split("/") if name not in ("", os.curdir, os.pardir)]
+    return path.split(os.sep)[-len(names) :] == names

@@ -14,6 +14,7 @@ BEFORE_A_PROGRAM = (
 # The keys under which an image, a service or a unit has its command.
 ENTRYPOINT = "ENTRYPOINT "
 START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart=")
+ARGUMENTS_KEY = re.compile(r'\s*"?(args)\b')
 START_KEY = re.compile(rf"[ \t]*(?P<key>{'|'.join(START_KEYS)})")
 
 LONGEST_COMMAND = 3000  # characters on each side of a flag or a key

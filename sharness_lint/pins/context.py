@@ -37,13 +37,14 @@ _ASSIGNMENT = re.compile(
 )
 # ${{ env.NAME }}, $NAME, ${NAME}, $(NAME), {NAME} and %NAME%, or a name alone as in Python.
 _REFERENCE = re.compile(
-    r"\$\{\{ *\w+\.(\w+) *\}\}|\$[{(]?(\w+)[})]?|\{(\w+)\}|%(\w+)%|(?<![^\s(])(\w+)(?![^\s,)])"
+    r"\$\{\{ *\w+\.(\w+) *\}\}|\$[{(]?(\w+)[})]?|\{(\w+)\}|%(\w+)%|"
+    r"(?<![^\s(])(?P<bare>\w+)(?![^\s,)])"
 )
 # As the matrix of a CI job has it.
 _LIST_OF_VALUES = re.compile(
     r"""(?m)^[ \t]*(\w+):[ \t]*(\[[\w ,./"'-]+\]|(?:\r?\n[ \t]*- +[\w./"'-]+(?=\r?$)){1,99})"""
 )
-_LOOP = re.compile(r"(?m)\bfor (\w+) in ([\w ./-]+)(?:;|\r?$)")
+_LOOP = re.compile(r"(?m)\bfor (\w+) in ([\w ./-]{1,500})(?:;|\r?$)")
 _INNER_OBJECT = re.compile(r"\{[^{}]*\}")
 _OBJECT_NAME = re.compile(r"(?ms)^metadata:.{0,500}?(?:^  |[{,] *)name: *([\w.-]+)")
 _MOST_VALUES = 8
@@ -158,10 +159,10 @@ class Variables:
 
     def filled(self, text: str, hops: int = _HOPS) -> list[str]:
         """Each text that it may stand for."""
-        _, opener, command = text.partition("$(")
-        if opener and "$" not in command and " " in text:
-            return [text]  # in $(cat file), the bare words are no variables
+        is_command = "$(" in text and " " in text  # in $(cat file), the bare words are no variables
         for reference in _REFERENCE.finditer(text) if hops else ():
+            if is_command and reference["bare"]:
+                continue
             if values := self._values.get(next(filter(None, reference.groups()))):
                 start, end = reference.span()
                 if len(values) > _MOST_VALUES:

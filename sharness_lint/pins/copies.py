@@ -6,8 +6,14 @@ from typing import Literal, NamedTuple
 
 from sharness_lint.core.source import Span
 
-_COPY = re.compile(r"\b(?:COPY|ADD|cp|mv|ln|install)[ \t]([^\n;|&]{1,1000})")
-_OPERAND = re.compile(r"""(?<![^\s"'\[,])[^\s"',\[\]-][^\s"',\[\]]*""")
+# Up to the end of the command, a redirection, or the next key of a line of JSON.
+_COPY = re.compile(
+    r"""\b(?:COPY|ADD|cp|mv|ln|install)[ \t"',]"""
+    r"""((?:\$\([^)\n]{0,99}\)|(?!"[\w:]+":)[^\n;|&)>]){1,1000})"""
+)
+_OPERAND = re.compile(
+    r"""(?<![^\s"'\[,])(?!-|\d+\b(?![./])|\}+(?!\S))[^\s"',\[\]]+"""
+)  # no option or mode
 _PATH = r"""[^\s"',\[\]:;|&]{1,300}"""
 _MOUNT = re.compile(
     rf"""(?<![^\s"'\[,])((?:\$\{{[^}}]{{1,99}}\}}|[^\s"',\[:]){{1,300}})"""
@@ -25,7 +31,10 @@ class Copy(NamedTuple):
 
 def copies_in(code: str) -> list[Copy]:
     """In the order of the text."""
-    mounts = (Copy(found.span(1), found[1], found[2], "mount") for found in _MOUNT.finditer(code))
+    mounts = (
+        Copy(found.span(1), found[1], found[2].rstrip("}"), "mount")
+        for found in _MOUNT.finditer(code)
+    )
     outputs = (Copy(found.span(1), "", found[1], "output") for found in _OUTPUT.finditer(code))
     return sorted([*_copy_commands(code), *mounts, *outputs])
 

@@ -9,6 +9,7 @@ from sharness_lint.pins.trigger import Trigger
 from sharness_lint.project.names import YAML_ENDINGS
 
 Program = Literal["launcher", "qed", "hash"]  # "hash": a pin that stands in no launcher's command
+Taker = Literal["launcher", "another", "unknown"]
 # How a launch makes sure of its policy, weakest first.
 NO_PIN, COMPUTED, FROM_OUTSIDE, PINNED = range(4)
 
@@ -28,7 +29,7 @@ class Launch(NamedTuple):
     locked_id: str = ""  # in `hash --locked ID`
     is_pin_indirect: bool = False  # it stands in a variable or a $(...), and has only one value
     is_certain: bool = True  # False: it is a launch only if `policy` names one of ours
-    names_the_launcher: bool | None = None  # None: a variable may hold its name
+    taker: Taker = "unknown"  # the program that gets its flags
     other_rules: str = ""  # qed's own --policy, which replaces the config's rules
     switches: frozenset[str] = frozenset()  # qed's other flags that bear on what it lets through
     hook_flaws: frozenset[str] = frozenset()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.source import Span
 from sharness_lint.pins.command import (
+    ARGUMENTS_KEY,
     END_OF_OPTIONS,
     GAP,
     command_at,
@@ -19,8 +20,9 @@ from sharness_lint.pins.command import (
     start_key,
 )
 from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, block_around, live_code
+from sharness_lint.pins.copies import copies_in
 from sharness_lint.pins.keywords import MARKS
-from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, PINNED, Launch
+from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, PINNED, Launch, Taker
 from sharness_lint.pins.qed_command import (
     QED_COMMAND,
     QED_DECIDING,
@@ -38,16 +40,15 @@ from sharness_lint.pins.uses import with_uses
 KEYWORDS = (*map(str.encode, MARKS), b"--policy", b"--locked", b"--agent", b"--config", b"qed")
 
 _ANCHOR = re.compile(rf"--(?:policy|expect-hash|config|agent)(?![\w-])|{QED_DECIDING.pattern}")
-_KEY_OF_ARGUMENTS = re.compile(r'\s*"?(args)\b')
+_MAY_BE_A_VARIABLE = re.compile(r"[$%(+=*]|\{\{|\.\.\.")
 _OUR_FLAGS = re.compile(r"--(?:policy|expect-hash|agent)\b")
 _LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{GAP}(?:run|contain)\b")
 _NO_LAUNCH = re.compile(r"sharness[-_]lint\W+(?:hash\W+--expect-hash|verify)")
 _LOCKED = re.compile(rf"""\bhash{GAP}--locked{GAP}((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"'`),;|&]+)""")
-_ONLY_LOOKED_UP = re.compile(r"\$\((?:[A-Z_]+|(?:cat |< ?)[\w./-]+)\)")  # Kubernetes has $(NAME)
+_ONLY_LOOKED_UP = re.compile(r"\$\((?:[A-Z_]+|(?:cat |< ?)([\w./-]+))\)")  # Kubernetes has $(NAME)
 _COMPUTING = re.compile(
     r"(?i)\$\(|`|(?:sha\d*|md5)sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
 )
-# A script that approves whatever it finds, and then asks what is approved.
 _RELOCKED = re.compile(
     r"sharness[-_]lint +lock\b(?!.{0,300}--check)"
     r"(?:.{0,300}\n(?!\s*\n|\S+:)){0,5}.{0,300}--locked\b"
@@ -79,8 +80,7 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     for found in _LOCKED.finditer(text):
         if (name := variables.filled(found[1])[0]) not in ids:
             launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
-    if _RELOCKED.search(text):
-        launches = [own._replace(pin=COMPUTED) if own.locked_id else own for own in launches]
+    launches = _with_own_pins_computed(text, launches) if launches else []
     placed = _placed(text, launches)  # the lines above a launch may give it a name
     return _placed(text, with_uses(text, placed))
 
@@ -91,6 +91,17 @@ def _without_unused_pins(text: str, launches: list[Launch]) -> list[Launch]:
     uses = Counter(re.findall(r"\w+", text) if assigned else ())
     unused = {start for start, name in assigned.items() if uses[name] == 1}
     return [own for own in launches if own.policy or own.span[0] not in unused]
+
+
+def _with_own_pins_computed(text: str, launches: list[Launch]) -> list[Launch]:
+    """A pin is as good as computed if the script first writes the lock or the file that has it."""
+    relocks = (found.start() for found in _RELOCKED.finditer(text))
+    if not all(is_only_talk(text, at) for at in relocks):
+        launches = [own._replace(pin=COMPUTED) if own.locked_id else own for own in launches]
+    read = set(_ONLY_LOOKED_UP.findall(text)) - {""}
+    if read and any(copy.target in read for copy in copies_in(text)):
+        return [k._replace(pin=COMPUTED) if k.pin == FROM_OUTSIDE else k for k in launches]
+    return launches
 
 
 def _placed(text: str, launches: list[Launch]) -> list[Launch]:
@@ -117,8 +128,8 @@ def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]
     if QED_DECIDING.search(options) or has_lone_config:
         yield from _of_qed(script, options, launch)
     elif (has_launcher or not has_qed) and not _NO_LAUNCH.search(options):
-        is_named = _names_the_launcher(text, start, options)
-        launch = launch._replace(is_prefix=bool(cut) and not runs, names_the_launcher=is_named)
+        taker = _taker_of_flags(text, start, options)
+        launch = launch._replace(is_prefix=bool(cut) and not runs, taker=taker)
         yield from _of_launcher(options, launch, script.variables)
     # Under a launcher, flags like ours are the confined program's own.
     may_launch_again = not has_launcher or _LAUNCHER.search(rest) or QED_COMMAND.search(rest)
@@ -126,15 +137,15 @@ def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]
         yield from _of_command(script, (cut.end(), end), inner.span())
 
 
-def _names_the_launcher(text: str, start: int, options: str) -> bool | None:
+def _taker_of_flags(text: str, start: int, options: str) -> Taker:
     """A manifest may keep the program under another key than its arguments."""
-    key, program = _KEY_OF_ARGUMENTS.match(text, start), _OUR_FLAGS.split(options)[0]
+    key, program = ARGUMENTS_KEY.match(text, start), _OUR_FLAGS.split(options)[0]
     if key:
         program = block_around(text, key.start(1)).replace(options.strip(), "")
     if _LAUNCHER.search(options) or "sharness" in program.lower():
-        return True
-    is_plain = re.search(r"\w", program) and not re.search(r"[$%(+=*]|\{\{|\.\.\.", program)
-    return False if is_plain else None
+        return "launcher"
+    is_plain = re.search(r"\w", program) and not _MAY_BE_A_VARIABLE.search(program)
+    return "another" if is_plain else "unknown"
 
 
 def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:

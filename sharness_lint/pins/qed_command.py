@@ -28,7 +28,10 @@ _REST_OF_A_LINE = re.compile(r"(?:\\\r?\n|.)*")
 _PASSES_ANSWER_ON = re.compile(r"(?<![\w>])>|\b1>|[|;]|[\s&]&")  # `2>` is only for its errors
 _FAILS_CLOSED = re.compile(r"\|\| *exit 2(?!\S)")  # the one status that blocks the call
 _CAPTURED = re.compile(r"=\"?\$\([^()\n]*$")
-_READS_INPUT = re.compile(r"\b(?:cat *>|(?:tee|jq|read) )[^\"|\n]*(?:;|&&)[^\"|\n]*$")
+_READS_INPUT = re.compile(
+    r"""(?<!-v )(?<!which )\b(?:cat *>|(?:tee|jq|read) )[^"|\n]*(?:;|&&)[^"|\n]*$"""
+    r"|(?:^|\n)\s*cat *>>? *\S+\s*\n[^|]*$"
+)
 _LONGEST_LEAD = 200  # characters
 _QED_AND_MORE = "qed \\"  # as in a shell, the backslash joins the next line
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sharness_lint.core.source import BOM
@@ -19,10 +20,15 @@ _SHORTEST_TIMEOUT = 5  # seconds; a hook that is cut off lets the call through
 _NOT_AS_EXPECTED = (ValueError, RecursionError, TypeError, AttributeError, KeyError)
 
 
+class _Condition(NamedTuple):
+    why: str  # as a review tells it
+    detail: str = ""  # a change in it is another condition
+
+
 class Trigger(NamedTuple):
     event: str  # empty if the file does not say
     tools: frozenset[str] = frozenset()  # empty for all of them
-    conditions: frozenset[str] = frozenset()  # the first line of each is for the review
+    conditions: frozenset[_Condition] = frozenset()
 
     def loss(self, earlier: "Trigger") -> str | None:
         """How a hook with this trigger is asked less than one with another, if it is."""
@@ -31,7 +37,7 @@ class Trigger(NamedTuple):
         if self.tools and not (earlier.tools and all(map(self._matches, earlier.tools))):
             return "has a narrower matcher"
         added = self.conditions - earlier.conditions
-        return min(added).partition("\n")[0] if added else None
+        return min(added).why if added else None
 
     def _matches(self, tool: str) -> bool:
         starts = (own.removesuffix(".*") for own in self.tools if re.fullmatch(r"\w+\.\*", own))
@@ -50,9 +56,11 @@ def trigger_at(text: str, at: int, program: str) -> Trigger:
         tools = {tool for group, _ in ours for tool in group.get("matcher", "").split("|")}
         conditions = {found for _, hook in ours for found in _conditions(hook)}
     except _NOT_AS_EXPECTED:  # then any change to it may matter
-        return Trigger(event, conditions=frozenset([f"cannot be read\n{text[start : at + _NEAR]}"]))
+        return Trigger(
+            event, conditions=frozenset([_Condition("cannot be read", text[start : at + _NEAR])])
+        )
     if HOOKS_OFF.search(text) or not ours or _is_misplaced(text, event, groups):
-        conditions.add("is switched off, or is not where the agent looks")
+        conditions.add(_Condition("is switched off, or is not where the agent looks"))
     return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
 
 
@@ -68,12 +76,11 @@ def _is_misplaced(text: str, event: str, groups: object) -> bool:
         return True
 
 
-def _conditions(hook: dict[str, Any]) -> list[str]:
-    found = [
-        f"now has {word(key)}\n{value}"
-        for key, value in hook.items()
-        if value and key not in _PLAIN_KEYS
-    ]
+def _conditions(hook: dict[str, Any]) -> Iterator[_Condition]:
+    for key, value in hook.items():
+        if value and key not in _PLAIN_KEYS:
+            yield _Condition(f"now has {word(key)}", str(value))
     if hook.get("timeout", _SHORTEST_TIMEOUT) < _SHORTEST_TIMEOUT:
-        found.append("has too short a timeout")
-    return found if hook.get("type", "command") == "command" else [*found, "is no longer a command"]
+        yield _Condition("has too short a timeout")
+    if hook.get("type", "command") != "command":
+        yield _Condition("is no longer a command")

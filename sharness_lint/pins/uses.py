@@ -1,4 +1,4 @@
-"""A launch under a YAML anchor, in a variable or in a function also stands where that is used."""
+"""A launch under a name also stands where that is used: a YAML key, a variable or a function."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ _VARIABLE = re.compile(r"(\w+) *:?=")
 _FUNCTION = re.compile(r"(?:function +)?([\w-]+) *(?:\(\) *)?\{")
 
 _ALIAS = re.compile(r"(?<!\S)\*([\w-]+)")
+_EXTENDS = re.compile(r"""\bextends:[\s{\["']{1,80}(?:service:[ "']*)?([\w.-]+)""")
 _ARGUMENTS = rf"(?P<arguments>(?:\\\r?\n|[^\n;&|]){{0,{LONGEST_COMMAND}}})"
 # As $NAME in a shell, and as `NAME + [...]` or `*NAME` in Python.
 _USE_OF_A_VARIABLE = re.compile(
@@ -26,6 +27,9 @@ def with_uses(text: str, launches: list[Launch]) -> list[Launch]:
     anchors = {name: own for own in launches for name in _ANCHOR.findall(" ".join(own.nesting))}
     aliases = _ALIAS.finditer(text) if anchors else ()
     uses = [anchors[use[1]]._replace(span=use.span()) for use in aliases if use[1] in anchors]
+    jobs = {line.removesuffix(":"): own for own in launches for line in own.nesting[:-1]}
+    extending = _EXTENDS.finditer(text) if jobs else ()
+    uses += [jobs[use[1]]._replace(span=use.span(1)) for use in extending if use[1] in jobs]
     used = set()
     for pattern, names_of in ((_USE_OF_A_VARIABLE, _variables), (_CALL, _functions)):
         named = {name: own for own in launches for name in names_of(own)}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from sharness_lint.core.paths import ends_like
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
@@ -16,13 +17,18 @@ from sharness_lint.pins.trigger import trigger_at
 _RUNNER = r"\b(?:(?:ba)?sh|python3?|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
 # A path, a name with an ending, or the first word of a list.
 _SCRIPT = r'[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4}|(?<=\[")[\w-]{1,99}'
-_IN_A_LIST, _IN_A_CRONTAB = r"\(\[", r"^(?:[\d*/,-]+ +){5}(?:\w+ +)?"
-_KEYS_OF_COMMANDS = {"package.json": r'": *"', "Procfile": r"^\w+:"}
+_IN_A_LIST = r"\(\["
+_IN_A_CRONTAB = r"^(?:[\d*/,-]+ +){5}(?:\w+ +)?"
+_FILE_OF_VARIABLES = re.compile(
+    r"""(?m)(?:\b(?:env[_-]file|EnvironmentFile|source|values)|^[ \t]*\. |\bhelm\b.{0,300}? -f)"""
+    r"""[\s:="'\[-]{0,40}(?:\$\{?\w+\}?)?(?P<script>[\w./-]{1,200})"""
+)
+_LEADS_BY_FILE_NAME = {"package.json": r'": *"', "Procfile": r"^\w+:"}
 
 
 @cache
-def _call_pattern(key: str | None) -> re.Pattern[str]:
-    lead = "|".join(filter(None, (BEFORE_A_PROGRAM, _RUNNER, _IN_A_LIST, _IN_A_CRONTAB, key)))
+def _call_pattern(own_lead: str | None) -> re.Pattern[str]:
+    lead = "|".join(filter(None, (BEFORE_A_PROGRAM, _RUNNER, _IN_A_LIST, _IN_A_CRONTAB, own_lead)))
     return re.compile(
         rf"""(?m)(?:{lead})[ \t"':=,@\\\[-]{{0,40}}(?:\$\{{?\w+\}}?\\?"?)?"""
         rf"""(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""
@@ -38,7 +44,7 @@ def may_call(file: TextFile, scripts: Iterable[str]) -> bool:
 
 def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
     """The launches that a file comes to through its calls."""
-    pattern = _call_pattern(_KEYS_OF_COMMANDS.get(os.path.basename(file.path)))
+    pattern = _call_pattern(_LEADS_BY_FILE_NAME.get(os.path.basename(file.path)))
     copies = file.copies if is_dockerfile(file.path) else ()
     installed = {copy.target.rpartition("/")[2]: copy.source for copy in copies}  # under any name
     if not any(map(side.of_script, {*pattern.findall(file.text), *installed.values()})):
@@ -60,7 +66,17 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
                 yield called.moved_to(file, call.span("script"))._replace(calls=origin)
 
 
+def pins_read_by(file: TextFile, side: Launchers) -> Iterator[Started]:
+    """The pins in the files of variables that a file names. Another file may pin another policy."""
+    if any(map(side.pins_in, set(_FILE_OF_VARIABLES.findall(file.text)))):
+        nesting = Nesting(file.code)
+        for found in _FILE_OF_VARIABLES.finditer(file.code):
+            span = found.span("script")
+            for pin in (own for own in side.pins_in(found["script"]) if own.path != file.path):
+                yield pin.moved_to(file, span, nesting=nesting.above(span[0]))._replace(calls=pin)
+
+
 def _is_wrong_path(call: str, script: str, path: str) -> bool:
     """Whether a hook spells a path from the project's folder, and the script is elsewhere."""
     is_from_project = "PROJECT_DIR" in call or not script.startswith("/")
-    return is_from_project and not path.replace(os.sep, "/").endswith(script.lstrip("./"))
+    return is_from_project and not ends_like(path, script)

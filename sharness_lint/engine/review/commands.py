@@ -9,7 +9,13 @@ from itertools import takewhile
 from operator import eq
 
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.command import START_KEY, command_at, command_words, is_only_talk
+from sharness_lint.pins.command import (
+    ARGUMENTS_KEY,
+    START_KEY,
+    command_at,
+    command_words,
+    is_only_talk,
+)
 from sharness_lint.pins.launch import Launch
 
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
@@ -17,11 +23,11 @@ _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx|(?:ba)?sh|
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s|[{,] *(?=\"[\w:.-]+\" *: *\")")
 _CONFINED_SHELL = re.compile(r""" -- \S+ -c +(?:"[^"\n]*"|'[^'\n]*')""")
-_RUNS_A_PROJECT = re.compile(r"\S*\b(?:uv|poetry|pdm|pipx|pipenv) run\b")
+_RUNS_A_PROJECT = re.compile(r"(?<!\S)(?:\S*/)?(?:uv|poetry|pdm|pipx|pipenv) run\b")
 _JSON_KEY = re.compile(r'^\s*"[\w:.-]+" *: *(?=")')  # as the scripts of a package.json have
 _SETS_UP = re.compile(r"(?:cd|export|source|echo|\.) ")
+_LOOKS = re.compile(r"|test|ls|cat|chmod|chown|cp|rm|echo|pgrep")
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
-_ARGUMENTS_KEY = re.compile(r'\s*"?args\b')
 _MOST_NEIGHBOURS = 20
 _MOST_LINES_COMPARED = 2000  # difflib can take cubic time, so more count as one run
 
@@ -46,7 +52,7 @@ def _command_of(part: str) -> str:
 
 
 def without_key(command: str) -> str:
-    """The command of an image, a service or a unit. A container's `args` are none."""
+    """The command of an image, a service or a unit. `args:` is kept, since it names no program."""
     key = START_KEY.match(command)
     return command[key.end() :].strip() if key and key["key"] != "args:" else command
 
@@ -57,10 +63,15 @@ def program_of(command: str) -> str:
     return next((name for name in names if not _RUNNER_OR_OPTION.fullmatch(name)), "")
 
 
-def has_command(line: str, confined: str) -> bool:
-    """Whether some line runs a command, with whatever options."""
-    names, wanted = (" ".join(n for n in _names(text) if n[:1] != "-") for text in (line, confined))
-    return bool(program_of(wanted)) and f" {wanted} " in f" {names} "
+def has_command(text: str, wanted: str) -> bool:
+    """Whether some commands run the wanted one, with whatever options."""
+    names, own = (" ".join(n for n in _names(part) if n[:1] != "-") for part in (text, wanted))
+    return bool(program_of(own)) and f" {own} " in f" {names} "
+
+
+def steps_of(line: str) -> list[str]:
+    """The commands of a line, less those that only look at a file."""
+    return [step for step in _COMMAND_END.split(line) if not _LOOKS.fullmatch(program_of(step))]
 
 
 def _names(command: str) -> list[str]:
@@ -111,7 +122,7 @@ def is_replaced(launch: Launch, old: TextFile, new: TextFile) -> bool:
     """Whether the lines of a launch were not just deleted, but gave way to something that acts."""
     start, end = command_at(old.code, launch.span[0])
     first, last = old.line_at(start) - 1, old.line_at(end) - 1
-    if _ARGUMENTS_KEY.match(old.code, start):
+    if ARGUMENTS_KEY.match(old.code, start):
         first -= 1  # its program stands above
     hunks = _hunks(old, new) if is_block_still_there(launch, new) else ()
     for gone, added in hunks:

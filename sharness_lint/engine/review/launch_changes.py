@@ -1,6 +1,5 @@
 """What it means for access that a launch is new, changed or gone."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -25,7 +24,6 @@ _UNPINNED = {
     FROM_OUTSIDE: "its pin now comes from a variable that this file does not set",
 }
 
-_CHECK_OF_A_HASH = re.compile(r"sharness[-_]lint\W+hash\W+--expect-hash\W*$")
 _UNKNOWN_CONFIG = "its config is missing, or is neither qed.yaml nor declared in [[bundles]]"
 
 
@@ -82,7 +80,7 @@ class LaunchChanges:
                 yield f"{word(launch.policy)} may be another file"
         if why := self._unconfined.why_beside(old, new):
             yield why
-        if old.launch.names_the_launcher and launch.names_the_launcher is False:
+        if (old.launch.taker, launch.taker) == ("launcher", "another"):
             yield "its flags are still there, but another program now gets them"
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
         if is_only_hash_left and (why := self._unconfined.why(old)):
@@ -104,9 +102,6 @@ class LaunchChanges:
     def of_new(self, new: Started, *, is_successor: bool = False) -> list[Change]:
         if new.launch.program == "hash" and new.identity in self._passed_in and not is_successor:
             return []  # it is the pin of a launch that is reviewed for itself
-        is_check = new.launch.program == "hash" and _CHECK_OF_A_HASH.search(new.launch.nesting[-1])
-        if is_check and not is_successor:
-            return []  # it starts nothing
         if not new.entry and new.launch.program == "qed":
             why = _UNKNOWN_CONFIG if new.launch.policy else "it has no --config"
             return [risky(f"qed runs with none of the rules: {why}")]

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Container
-from functools import cached_property
+from functools import cache, cached_property
 
+from sharness_lint.core.source import Span
 from sharness_lint.engine.inventory.model import MENTIONS_PINS
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
@@ -22,6 +23,7 @@ class Launchers:
     def __init__(self, sides: Sides, side: Snapshot, ceilings: Container[str]) -> None:
         self._sides, self._side = sides, side
         self.policies = Policies(side, ceilings)
+        self._filled = cache(self._with_all_arguments)
         self._by_path: dict[str, list[Started]] = {}
 
     def in_file(self, file: TextFile) -> list[Started]:
@@ -50,13 +52,21 @@ class Launchers:
             own for own in found if own.launch.program != "hash" and not own.launch.is_definition
         ]
 
+    def pins_in(self, written: str) -> list[Started]:
+        found = (own for path in self.policies.files_ending_like(written) for own in self.at(path))
+        return [own for own in found if own.launch.program == "hash"]
+
     def launch_with(self, origin: Started, arguments: str) -> Launch:
         """A script's launch with a call's arguments. For qed they may be any of its flags."""
         launch, words = origin.launch, command_words(arguments)
-        if launch.program == "qed" and words and (script := self.file_at(origin.path)):
-            filled = find_launches(script.path, script.text.replace('"$@"', words), ())
-            launch = next((own for own in filled if own.span == launch.span), launch)
+        if launch.program == "qed" and words:
+            launch = self._filled(origin.path, words).get(launch.span, launch)
         return launch.called_with(arguments)
+
+    def _with_all_arguments(self, path: str, words: str) -> dict[Span, Launch]:
+        script = self.file_at(path)
+        text = script.text.replace('"$@"', words) if script else ""
+        return {own.span: own for own in find_launches(path, text, ())}
 
     def resolved(self, origin: Started, launch: Launch) -> Started | None:
         """A script's launch once a call has filled it in, which may name another policy."""

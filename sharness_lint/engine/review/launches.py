@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.entry import described
-from sharness_lint.engine.review.calls import calls_in, may_call
+from sharness_lint.engine.review.calls import calls_in, may_call, pins_read_by
 from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
 from sharness_lint.engine.review.launchers import Launchers
@@ -17,7 +17,7 @@ from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.steering import Steering
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.launch import PINNED
+from sharness_lint.pins.launch import FROM_OUTSIDE, PINNED
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -69,8 +69,9 @@ class LaunchReviewer:
             (self._base, self._before, self._olds),
             (self._head, self._after, self._news),
         ):
-            callers = (file for file in files.values() if may_call(file, scripts))
-            launches.extend(own for file in callers for own in calls_in(file, side))
+            for file in (file for file in files.values() if may_call(file, scripts)):
+                launches.extend((*calls_in(file, side), *pins_read_by(file, side)))
+        self._after = _with_moved_pins(self._before, self._after)
         texts = self._olds, self._news
         self._changes = LaunchChanges(sides, guardrails, policy_reviews, texts, self._after)
 
@@ -121,15 +122,15 @@ class LaunchReviewer:
         """The lines, such as a COPY, that now give an unpinned launch another policy."""
         unpinned = self._head.unpinned()
         steerable_files = {own.path for own, _ in unpinned if own.is_steerable}
-        taken = {
+        unpinned_names = {
             (own.path, os.path.basename(own.launch.file))
             for own in self._after
             if own.launch.pin != PINNED
         }
-        if not (unpinned or taken):
+        if not (unpinned or unpinned_names):
             return
         for old, new in self._changed_mentions(Steering(unpinned)):
-            is_copied_over = (new.path, os.path.basename(new.launch.policy)) in taken
+            is_copied_over = (new.path, os.path.basename(new.launch.policy)) in unpinned_names
             if old and (is_copied_over or new.steers or steerable_files):
                 yield from self._of_changed(old, new)
             elif new.path in steerable_files:
@@ -159,6 +160,19 @@ class LaunchReviewer:
                 )
             if is_to_report:
                 yield old, new
+
+
+def _with_moved_pins(before: list[Started], after: list[Started]) -> list[Started]:
+    """A launch that was known only by its hash is still known once that moves to another file."""
+    pins = {own.identity: own for own in after if own.launch.program == "hash"}
+    known = {k.launch.policy: pins[k.identity] for k in before if k.identity in pins}
+
+    def with_pin(own: Started) -> Started:
+        pin = known.get(own.launch.policy)
+        is_passed_in = own.launch.pin == FROM_OUTSIDE and not own.entry
+        return own._replace(entry=pin.entry, flaw=pin.flaw) if pin and is_passed_in else own
+
+    return list(map(with_pin, after))
 
 
 def _speaks_for_its_script(call: Started, predecessor: Started | None) -> bool:

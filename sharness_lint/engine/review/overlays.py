@@ -27,11 +27,8 @@ def overlay_reviews(
         for entry in entries
     ]
     before = {file.path: file for file in olds}
-    for file in (
-        file
-        for file in news
-        if charts and file.path.endswith(YAML_ENDINGS) and not file.is_excluded
-    ):
+    overlays = (f for f in news if f.path.endswith(YAML_ENDINGS) and not f.is_excluded)
+    for file in overlays if charts else ():
         whole = {entry.fragment for entry in head.in_yaml.get(file.path, ())}
         # A chart's own values override nothing of another chart.
         is_of_a_chart = head.tree.kind(os.path.join(os.path.dirname(file.path), "Chart.yaml"))
@@ -57,5 +54,6 @@ def _grants_over(entry: Entry, file: TextFile) -> list[list[str]]:
         return []
     for key in keys:
         node = member(node, key)
-    given = (member(node, key) for key in _GRANTING_KEYS)
+    # Elsewhere than in a file of values, `level` is too common a word.
+    given = (member(node, key) for key in _GRANTING_KEYS if file.is_helm_values or key != "level")
     return [text[value.start : value.end].split() for value in given if value.end]

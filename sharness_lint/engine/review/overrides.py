@@ -1,7 +1,6 @@
 """New lines that take a launch elsewhere out of use, such as a unit's drop-in."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -11,7 +10,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.calls import calls_in
-from sharness_lint.engine.review.commands import has_command, program_of
+from sharness_lint.engine.review.commands import has_command, program_of, steps_of
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import (
     StartCommand,
@@ -19,13 +18,13 @@ from sharness_lint.engine.review.services import (
     build_files,
     compose_files_beside,
     is_known_service,
-    may_be_of,
+    may_run_same_code,
     starts_in,
 )
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unconfined import runs_alone
-from sharness_lint.pins.command import ENTRYPOINT
+from sharness_lint.pins.command import ENTRYPOINT, START_KEY
 from sharness_lint.pins.launch import PINNED
 from sharness_lint.pins.trigger import HOOKS_OFF
 
@@ -57,20 +56,24 @@ def added_overrides(
 
 
 def superseded_by(new: Started, head: Launchers) -> Started | None:
-    """The one launch that a new one stands in for: as a drop-in, an override or a fallback."""
+    """The launch that a new one stands in for: as a drop-in, an override or a fallback."""
     folder, name = os.path.split(new.path)
-    if folder.endswith(".service.d"):
-        others = head.of_script(folder.removesuffix(".d"))
-    else:
-        others = _of_the_same_service(new, head) if ".override." in name else []
-    found = [own for own in others if own.launch.key and own.launch.key == new.launch.key]
-    found = found or _pinned_twins(new, head)
-    return found[0] if len(found) == 1 else None
+    found = []
+    if folder.endswith(".service.d") and _is_main_command(new):
+        found = list(filter(_is_main_command, head.of_script(folder.removesuffix(".d"))))
+    elif ".override." in name:
+        others = (own for f in compose_files_beside(head, new.path) for own in head.in_file(f))
+        found = [own for own in others if _service_of(own) == _service_of(new)]
+    return found[0] if len(found) == 1 else next(iter(_pinned_twins(new, head)), None)
 
 
-def _of_the_same_service(new: Started, head: Launchers) -> list[Started]:
-    others = (own for file in compose_files_beside(head, new.path) for own in head.in_file(file))
-    return [own for own in others if own.launch.nesting[:-1] == new.launch.nesting[:-1]]
+def _is_main_command(of_a_unit: Started) -> bool:
+    launch = of_a_unit.launch
+    return launch.key == "ExecStart=" or launch.nesting[-1].startswith("ExecStart=")
+
+
+def _service_of(started: Started) -> list[str]:
+    return [line for line in started.launch.nesting[:-1] if not START_KEY.match(line)]
 
 
 def _pinned_twins(new: Started, head: Launchers) -> list[Started]:
@@ -94,7 +97,8 @@ def _bare(side: Launchers, file: TextFile) -> Iterator[StartCommand]:
 
 
 def _same_command(head: Launchers, start: StartCommand) -> Override | None:
-    near = (own for word in _programs_in(start.command) for own in head.in_files_with(word))
+    steps = steps_of(start.command)
+    near = (own for step in steps for own in head.in_files_with(program_of(step)))
     for own in dict.fromkeys(own for own in near if own.launch.program == "launcher"):
         confined = [own.launch.runs]
         # An image's ENTRYPOINT confines its CMD, but not in another stage, or once it is replaced.
@@ -102,13 +106,10 @@ def _same_command(head: Launchers, start: StartCommand) -> Override | None:
         if own.launch.key == ENTRYPOINT and is_without_it:
             confined += _wrapped_by(own, head)
         for runs in confined:
-            if has_command(start.command, runs) and may_be_of(start, own.path, runs, head):
+            is_run = any(has_command(step, runs) for step in steps)
+            if is_run and may_run_same_code(start, own.path, runs, head):
                 return Override(start.file, start.span, own, runs_alone(runs, also=True))
     return None
-
-
-def _programs_in(line: str) -> set[str]:
-    return set(map(program_of, re.split(r"&&|[;|]", line))) - {""}
 
 
 @lru_cache(maxsize=64)

@@ -5,13 +5,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from sharness_lint.core.paths import common_ending
+from sharness_lint.core.paths import common_ending, ends_like
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.started import Started
 from sharness_lint.pins.launch import Launch
 
 _SELECTING_RULES = {"--env", "--mandate", "--server-name"}
-_MOVES_FIRST = re.compile(r"""\b(?:cd|directory) +(?!\.(?![\w./]))([\w.][\w./-]*)[^"]*$""")
+_MOVES_FIRST = re.compile(r"""\b(?:cd|directory) +(?!\.(?![\w./]))([\w.][\w./-]*)[^")]*$""")
 _WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
 
 
@@ -47,8 +47,7 @@ def _misses_its_config(started: Started) -> bool:
     move, config = _MOVES_FIRST.search(started.launch.nesting[-1]), started.launch.file
     if not (move and started.entry and started.launch.program == "qed") or config[:1] in "/$~":
         return False
-    path = posixpath.normpath(f"{move[1]}/{config}").lstrip("./")
-    return not started.entry.path.replace(os.sep, "/").endswith(path)
+    return not ends_like(started.entry.path, posixpath.normpath(f"{move[1]}/{config}"))
 
 
 def _runs_outside(launch: Launch) -> bool:

@@ -40,6 +40,7 @@ class StartCommand(NamedTuple):
 
     @property
     def replaces_entrypoint(self) -> bool:
+        """Whether its service or container runs without the image's ENTRYPOINT."""
         is_of_a_pod = self.key == "command:" and self.file.has_any(["containers:"])
         return "entrypoint:" in self.block or is_of_a_pod
 
@@ -88,15 +89,16 @@ def compose_files_beside(side: Launchers, path: str) -> Iterator[TextFile]:
     return filter(None, (side.file_at(other) for other in others if other != path))
 
 
-def may_be_of(start: StartCommand, launcher: str, confined: str, side: Launchers) -> bool:
-    """Whether a command may start the same code as a launch in another file, and not a namesake."""
-    folder, path = os.path.dirname(start.file.path), start.file.path
+def may_run_same_code(start: StartCommand, launch_path: str, runs: str, side: Launchers) -> bool:
+    """Whether a command may start what a launch confines, and not a namesake in another image."""
+    path = start.file.path
     if is_dockerfile(path):
-        return folder == os.path.dirname(launcher)
+        return is_within(launch_path, os.path.dirname(path))
     if images := list(build_files(side, start)):
-        return any(is_within(launcher, os.path.dirname(image.path)) for image in images)
-    is_override = folder == launcher + ".d" or ".override." in os.path.basename(path)
-    return is_override or not _COMMON_PROGRAM.fullmatch(program_of(confined))
+        return any(is_within(launch_path, os.path.dirname(image.path)) for image in images)
+    is_drop_in = os.path.basename(os.path.dirname(path)) == os.path.basename(launch_path) + ".d"
+    is_override = is_drop_in or is_known_service(side, start, None)
+    return is_override or not _COMMON_PROGRAM.fullmatch(program_of(runs))
 
 
 def is_known_service(side: Launchers, start: StartCommand, old: TextFile | None) -> bool:

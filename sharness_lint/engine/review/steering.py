@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sharness_lint.core.source import Span
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.command import START_KEY
+from sharness_lint.pins.command import START_KEY, command_at
 from sharness_lint.pins.context import Nesting, Variables, assignments, block_around
 from sharness_lint.pins.copies import Copy, copies_in
 
@@ -20,7 +20,7 @@ _VARIABLE = re.compile(
     r"|\$\{\{ *(?P<input>inputs\.[\w-]+) *\}\}"
 )
 _NOT_FROM_HERE = re.compile(r"(?m)^COPY\b.*--from=.*")
-_BUILD_STEP = re.compile(r"(?m)^RUN\b(?:.*\\\s*\n)*.*")
+_ALTERING_STEP = re.compile(r"(?m)^RUN\b(?! +ch(?:mod|own) [^&;\\]*$)(?:.*\\\s*\n)*.*")
 
 
 class _Line(NamedTuple):
@@ -36,6 +36,7 @@ class Steering:
         self._by_folder: dict[str, list[str]] = defaultdict(list)
         for path in self._by_path:
             self._by_folder[posixpath.dirname(path)].append(path)
+        # A file that has none of these words writes none of the paths.
         self._places = {posixpath.dirname(path).rstrip("/") or path for path in self._by_path}
         self._by_variable: dict[str, Started] = {}
         for own, file in launches:
@@ -100,12 +101,10 @@ class Steering:
 
 
 def with_copied_policy(started: Started, file: TextFile, policies: Policies) -> Started:
-    """A launch of an image or a service, with the policy that this last puts at its path."""
-    line_start = file.code.rfind("\n", 0, started.launch.span[0]) + 1
-    key = START_KEY.match(file.code, line_start)
-    block = _NOT_FROM_HERE.sub("", block_around(file.code, key.start("key"))) if key else ""
-    if any(started.launch.file in line for line in _BUILD_STEP.findall(block)):
-        return started  # it may alter the file
+    """The launch, with the last policy that its own stage or service copies to its path."""
+    block = _NOT_FROM_HERE.sub("", _block_of(started, file))
+    if any(started.launch.file in step for step in _ALTERING_STEP.findall(block)):
+        return started
     lines = filter(None, (_line_for(copy, started.launch.file) for copy in copies_in(block)))
     for line in reversed(list(lines)):
         sources = Variables(block).filled(line.source)
@@ -115,6 +114,12 @@ def with_copied_policy(started: Started, file: TextFile, policies: Policies) -> 
         if line.is_certain:
             break
     return started
+
+
+def _block_of(started: Started, file: TextFile) -> str:
+    """Empty unless the launch is the command of an image or a service."""
+    key = START_KEY.match(file.code, command_at(file.code, started.launch.span[0])[0])
+    return block_around(file.code, key.start("key")) if key else ""
 
 
 def _line_for(copy: Copy, path: str) -> _Line | None:

@@ -20,7 +20,7 @@ from sharness_lint.engine.review.commands import (
 )
 from sharness_lint.engine.review.started import LONGEST_SHOWN, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.launch import Launch
+from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, Launch
 
 PIN_DROPPED = "its pin is dropped"
 
@@ -86,7 +86,9 @@ class Unconfined:
         launch, others = gone.launch, self._remaining[gone.path]
         is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
         has_policy = gone.entry and gone.entry.key in self._keys_at_head
-        if is_part and has_policy and all(own.identity != gone.identity for own in others):
+        # A launch that took the hash from a variable is no pin without it.
+        kept = (own.identity for own in others if own.launch.pin not in (FROM_OUTSIDE, COMPUTED))
+        if is_part and has_policy and gone.identity not in kept:
             return "qed has lost its --config" if launch.program == "qed" else PIN_DROPPED
         return None
 
