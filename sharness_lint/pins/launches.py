@@ -64,15 +64,9 @@ class _Script(NamedTuple):
 
 def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
     """`known` has the digits of the policies' hashes."""
-    code = live_code(path, text)
-    text, variables, done = with_qed_named(code), Variables(code), 0
-    script = _Script(code, text, variables)
-    launches: list[Launch] = []
-    for anchor in _ANCHOR.finditer(text):
-        if anchor.start() >= done and not is_echoed(text, anchor.start()):
-            start, done = command_at(text, anchor.start())
-            launches += _of_command(script, (start, done), anchor.span())
-    launches = _without_unused_pins(text, launches)
+    script = _script(path, text)
+    text, variables = script.qed_named, script.variables
+    launches = _without_unused_pins(text, _commands(script))
     digits, ids = {launch.digits for launch in launches}, {own.locked_id for own in launches}
     for pin in code_pins(path, text, known).pins:
         if pin.digits in known and pin.digits not in digits:
@@ -82,7 +76,28 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
             launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
     launches = _with_own_pins_computed(text, launches) if launches else []
     placed = _placed(text, launches)  # the lines above a launch may give it a name
-    return _placed(text, with_uses(text, placed))
+    used = with_uses(text, placed)
+    return _placed(text, used) if len(used) > len(placed) else placed
+
+
+def launch_commands(path: str, text: str) -> list[Launch]:
+    """Only the commands, as their own flags have them."""
+    return _commands(_script(path, text))
+
+
+def _script(path: str, text: str) -> _Script:
+    code = live_code(path, text)
+    return _Script(code, with_qed_named(code), Variables(code))
+
+
+def _commands(script: _Script) -> list[Launch]:
+    text, done = script.qed_named, 0
+    launches: list[Launch] = []
+    for anchor in _ANCHOR.finditer(text):
+        if anchor.start() >= done and not is_echoed(text, anchor.start()):
+            start, done = command_at(text, anchor.start())
+            launches += _of_command(script, (start, done), anchor.span())
+    return launches
 
 
 def _without_unused_pins(text: str, launches: list[Launch]) -> list[Launch]:

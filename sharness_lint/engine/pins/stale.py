@@ -19,7 +19,7 @@ from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.command import verb_at
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
-from sharness_lint.pins.launches import find_launches
+from sharness_lint.pins.launches import launch_commands
 from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.records import genre_of
 from sharness_lint.pins.search import TOO_LARGE, find_pins
@@ -119,17 +119,14 @@ def stale_files(
 
 def _refused_launches(path: str, text: str, root: str, owners: PolicyPaths) -> dict[Pin, Judgement]:
     found = {}
-    for launch in find_launches(path, text, ()):
+    for launch in launch_commands(path, text):
         is_run = launch.program == "launcher" and verb_at(text, launch.span[0]) == "run"
-        names = launch.files()[:1] if is_run else []
-        for owner in (owner for name in names if (owner := owners.find(name, root))):
-            if not owner.hashes:
-                noun = "a door policy" if owner.key[0] == DOOR else "a level document"
-                message = f"`run` refuses {relative(owner.path)}, which is {noun}"
-                fault = Fault(
-                    rules.LEVEL_DOCUMENT, message, "give it a v0 policy", span=launch.span
-                )
-                found[Pin(launch.span, owner.path, "file")] = Judgement(fault)
+        owner = owners.find(launch.file, root) if is_run and launch.file else None
+        if owner and not owner.hashes:
+            noun = "a door policy" if owner.key[0] == DOOR else "a level document"
+            message = f"`run` refuses {relative(owner.path)}, which is {noun}"
+            fault = Fault(rules.LEVEL_DOCUMENT, message, "give it a v0 policy", span=launch.span)
+            found[Pin(launch.span, owner.path, "file")] = Judgement(fault)
     return found
 
 

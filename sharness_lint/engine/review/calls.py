@@ -19,6 +19,7 @@ _RUNNER = r"\b(?:(?:ba)?sh|python3?|run|uses|command|entrypoint|ENTRYPOINT|CMD|E
 _SCRIPT = r'[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4}|(?<=\[")[\w-]{1,99}'
 _IN_A_LIST = r"\(\["
 _IN_A_CRONTAB = r"^(?:[\d*/,-]+ +){5}(?:\w+ +)?"
+_WORDS_OF_READING = ("env", "EnvironmentFile", "source", "values", "helm", ". ")
 _FILE_OF_VARIABLES = re.compile(
     r"""(?m)(?:\b(?:env[_-]file|EnvironmentFile|source|values)|^[ \t]*\. |\bhelm\b.{0,300}? -f)"""
     r"""[\s:="'\[-]{0,40}(?:\$\{?\w+\}?)?(?P<script>[\w./-]{1,200})"""
@@ -35,11 +36,13 @@ def _call_pattern(own_lead: str | None) -> re.Pattern[str]:
     )
 
 
-def may_call(file: TextFile, scripts: Iterable[str]) -> bool:
-    """A quick test that spares most source code the search. `scripts` are names of launchers."""
-    return (
-        is_manifest(file.path) or file.path.endswith(".sh") or file.has_any([*scripts, '"hooks"'])
-    )
+def may_call(file: TextFile, scripts: Iterable[str], *, has_qed: bool) -> bool:
+    """A quick test. `scripts` are the names of launchers, which leave out those that start qed."""
+    return (has_qed and _is_script(file)) or file.has_any([*scripts, '"hooks"', "uses: ./"])
+
+
+def _is_script(file: TextFile) -> bool:
+    return is_manifest(file.path) or file.path.endswith((".sh", "Makefile"))
 
 
 def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
@@ -68,7 +71,8 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
 
 def pins_read_by(file: TextFile, side: Launchers) -> Iterator[Started]:
     """The pins in the files of variables that a file names. Another file may pin another policy."""
-    if any(map(side.pins_in, set(_FILE_OF_VARIABLES.findall(file.text)))):
+    may_read = _is_script(file) and file.has_any(_WORDS_OF_READING)
+    if may_read and any(map(side.pins_in, set(_FILE_OF_VARIABLES.findall(file.text)))):
         nesting = Nesting(file.code)
         for found in _FILE_OF_VARIABLES.finditer(file.code):
             span = found.span("script")

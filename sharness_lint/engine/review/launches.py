@@ -69,8 +69,10 @@ class LaunchReviewer:
             (self._base, self._before, self._olds),
             (self._head, self._after, self._news),
         ):
-            for file in (file for file in files.values() if may_call(file, scripts)):
-                launches.extend((*calls_in(file, side), *pins_read_by(file, side)))
+            for file in files.values():
+                if may_call(file, scripts, has_qed=side.policies.has_bundles):
+                    launches.extend(calls_in(file, side))
+                launches.extend(pins_read_by(file, side))
         self._after = _with_moved_pins(self._before, self._after)
         texts = self._olds, self._news
         self._changes = LaunchChanges(sides, guardrails, policy_reviews, texts, self._after)

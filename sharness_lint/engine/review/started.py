@@ -97,7 +97,7 @@ class Policies:
         return found
 
     @cached_property
-    def _has_bundles(self) -> bool:
+    def has_bundles(self) -> bool:
         return any(entry.kind not in DOCUMENT_KINDS for entry in self._side.found.entries)
 
     @cached_property
@@ -155,7 +155,7 @@ class Policies:
 
     def _named(self, launcher: str, written: str, program: Program) -> tuple[int, list[Entry]]:
         """The policies whose paths end most like a written one, and how many names they share."""
-        if program == "qed" and not self._has_bundles:  # as for most programs' --config
+        if program == "qed" and not self.has_bundles:  # as for most programs' --config
             return 0, []
         side, written = self._side, written.replace("\\", "/").replace("/", os.sep)
         starts = dict.fromkeys(

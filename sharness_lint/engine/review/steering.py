@@ -36,8 +36,10 @@ class Steering:
         self._by_folder: dict[str, list[str]] = defaultdict(list)
         for path in self._by_path:
             self._by_folder[posixpath.dirname(path)].append(path)
-        # A file that has none of these words writes none of the paths.
-        self._places = {posixpath.dirname(path).rstrip("/") or path for path in self._by_path}
+        # A quick test for a file that may write one of the paths, or its folder.
+        folders = (folder for folder in self._by_folder if folder.startswith("/"))
+        targets = "|".join(map(re.escape, (*self._by_path, *folders))) or "(?!)"
+        self._has_target = re.compile(rf"(?:{targets})/?(?![\w./-])").search
         self._by_variable: dict[str, Started] = {}
         for own, file in launches:
             self._add_variables(own, own.launch.written, file)
@@ -78,7 +80,7 @@ class Steering:
                 yield own._replace(steers=steered)
 
     def _writes(self, file: TextFile) -> Iterator[tuple[_Line, Started]]:
-        for copy in file.copies if file.has_any(self._places) else ():
+        for copy in file.copies if self._has_target(file.text) else ():
             for path in (copy.target, *self._by_folder.get(copy.target.rstrip("/") or "/", ())):
                 own, line = self._by_path.get(path), _line_for(copy, path)
                 # What a command writes to a tracked policy is committed, and reviewed as that.
