@@ -11,7 +11,7 @@ from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import START_KEY, command_at
 from sharness_lint.pins.context import Nesting, Variables, assignments, block_around
-from sharness_lint.pins.copies import Copy, copies_in
+from sharness_lint.pins.copies import Copy, copies_in, copies_near
 
 # Of the environment, of a Helm chart, or of a workflow that others use.
 _VARIABLE = re.compile(
@@ -36,10 +36,10 @@ class Steering:
         self._by_folder: dict[str, list[str]] = defaultdict(list)
         for path in self._by_path:
             self._by_folder[posixpath.dirname(path)].append(path)
-        # A quick test for a file that may write one of the paths, or its folder.
+        # Where a line may write one of the paths, or its folder.
         folders = (folder for folder in self._by_folder if folder.startswith("/"))
         targets = "|".join(map(re.escape, (*self._by_path, *folders))) or "(?!)"
-        self._has_target = re.compile(rf"(?:{targets})/?(?![\w./-])").search
+        self._targets = re.compile(rf"(?:{targets})/?(?![\w./-])")
         self._by_variable: dict[str, Started] = {}
         for own, file in launches:
             self._add_variables(own, own.launch.written, file)
@@ -80,7 +80,9 @@ class Steering:
                 yield own._replace(steers=steered)
 
     def _writes(self, file: TextFile) -> Iterator[tuple[_Line, Started]]:
-        for copy in file.copies if self._has_target(file.text) else ():
+        if not self._targets.search(file.text):
+            return
+        for copy in copies_near(file.code, map(re.Match.start, self._targets.finditer(file.code))):
             for path in (copy.target, *self._by_folder.get(copy.target.rstrip("/") or "/", ())):
                 own, line = self._by_path.get(path), _line_for(copy, path)
                 # What a command writes to a tracked policy is committed, and reviewed as that.
