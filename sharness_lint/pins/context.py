@@ -14,6 +14,8 @@ from sharness_lint.project.names import YAML_ENDINGS
 
 _UNIT_ENDINGS = (".service", ".conf")  # of systemd's units and their drop-ins
 
+SCRIPT_FOLDER = "$0"  # stands for the folder of the script itself
+
 _COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|((?<!\S)#.*|^[ \t]*//.*)""", re.MULTILINE)
 _COMMENTS_BY_ENDING = {
     (".service", ".conf", ".ini"): r"(?m)^[ \t]*(;.*)",
@@ -28,6 +30,7 @@ _INSTRUCTION = re.compile(r"(?i)[ \t]*(FROM|ENTRYPOINT|CMD)[ \t]+(?![ \t=])")
 _FOLDER = re.compile(
     r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"
     r"""["']?[ \t:=(]+["']?([\w./-]+)"""
+    r"""|\bcd +"?\$\(dirname +"?\$\S{1,20}?\)"?(?P<from_script>[\w./-]*)"""
 )
 
 _ASSIGNMENT = re.compile(
@@ -126,7 +129,8 @@ class WorkingFolders:
 
     def at(self, offset: int) -> str:
         if before := bisect_left(self._changes, offset, key=re.Match.start):
-            return self._changes[before - 1][1]
+            change = self._changes[before - 1]
+            return change[1] or SCRIPT_FOLDER + change["from_script"]
         # Unlike `cd`, a key such as working-directory may follow its command.
         first = self._changes[0] if self._changes else None
         return first[1] if first and not first[0].startswith(("cd", "pushd")) else ""

@@ -20,6 +20,11 @@ _ONE_ARGUMENT = re.compile(r"\$([1-9])|\$\{([1-9])(?::?[-?][^}]*)?\}")
 _ALL_ARGUMENTS = re.compile(r"\$\{?[@*]\}?")
 
 
+def by_default(text: str) -> str:
+    """The text with the default of each ${NAME:-default}."""
+    return re.sub(r"\$\{\w+:?-([^{}]{0,300})\}", r"\1", text)
+
+
 class Launch(NamedTuple):
     span: Span
     program: Program
@@ -44,7 +49,9 @@ class Launch(NamedTuple):
 
     def files(self) -> list[str]:
         """The words of `policy` that may be the name of its file, the likeliest first."""
-        words = [word.strip("{}").split(":-")[-1] for word in _FILE.findall(self.policy)]
+        words = [
+            word.strip("{}").split(":-")[-1] for word in _FILE.findall(by_default(self.policy))
+        ]
         words = [word for word in words if "://" not in word]
         return sorted(words, key=lambda word: not word.lower().endswith((".json", *YAML_ENDINGS)))
 

@@ -11,6 +11,7 @@ from sharness_lint.pins.command import (
     ARGUMENTS_KEY,
     END_OF_OPTIONS,
     GAP,
+    LONGEST_COMMAND,
     command_at,
     command_words,
     flag_value,
@@ -49,9 +50,8 @@ _ONLY_LOOKED_UP = re.compile(r"\$\((?:[A-Z_]+|(?:cat |< ?)([\w./-]+))\)")  # Kub
 _COMPUTING = re.compile(
     r"(?i)\$\(|`|(?:sha\d*|md5)sum\b|dgst\b|sha256\s*\(|hashlib|hash\s*\(|check_output|\bhash\W+\S+\.json"
 )
-_RELOCKED = re.compile(
-    r"sharness[-_]lint +lock\b(?!.{0,300}--check)"
-    r"(?:.{0,300}\n(?!\s*\n|\S+:)){0,5}.{0,300}--locked\b"
+_RELOCKED_JUST_BEFORE = re.compile(
+    r"sharness[-_]lint +lock\b(?!.{0,300}--check)(?:.{0,300}\n(?!\s*\n|\S+:)){0,5}.{0,300}\Z"
 )
 _LONE_PIN = re.compile(r"""(?m)^[ \t]*(\w+) *= *[(\["']*(?=--expect-hash)""")
 
@@ -110,13 +110,21 @@ def _without_unused_pins(text: str, launches: list[Launch]) -> list[Launch]:
 
 def _with_own_pins_computed(text: str, launches: list[Launch]) -> list[Launch]:
     """A pin is as good as computed if the script first writes the lock or the file that has it."""
-    relocks = (found.start() for found in _RELOCKED.finditer(text))
-    if not all(is_only_talk(text, at) for at in relocks):
-        launches = [own._replace(pin=COMPUTED) if own.locked_id else own for own in launches]
+    launches = [unless_relocked(own, text, own.span[0]) for own in launches]
     read = set(_ONLY_LOOKED_UP.findall(text)) - {""}
     if read and any(copy.target in read for copy in copies_in(text)):
         return [k._replace(pin=COMPUTED) if k.pin == FROM_OUTSIDE else k for k in launches]
     return launches
+
+
+def unless_relocked(launch: Launch, text: str, at: int) -> Launch:
+    """A pin from the lock is none if the lines just before an offset write that lock."""
+    found = launch.locked_id and _RELOCKED_JUST_BEFORE.search(
+        text, max(at - LONGEST_COMMAND, 0), at
+    )
+    return (
+        launch._replace(pin=COMPUTED) if found and not is_only_talk(text, found.start()) else launch
+    )
 
 
 def _placed(text: str, launches: list[Launch]) -> list[Launch]:

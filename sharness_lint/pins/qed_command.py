@@ -32,6 +32,8 @@ _READS_INPUT = re.compile(
     r"""(?<!-v )(?<!which )\b(?:cat *>|(?:tee|jq|read) )[^"|\n]*(?:;|&&)[^"|\n]*$"""
     r"|(?:^|\n)\s*cat *>>? *\S+\s*\n[^|]*$"
 )
+_SKIPS_IT = re.compile(r"""(?:" *exit \d* *;| # |\becho )[^"|;&\n]*$""")
+_LEAVES_SCRIPT = re.compile(r"(?m)^exit\b")  # not indented, so under no condition
 _LONGEST_LEAD = 200  # characters
 _QED_AND_MORE = "qed \\"  # as in a shell, the backslash joins the next line
 
@@ -81,6 +83,8 @@ def answer_flaws(text: str, at: int) -> Iterator[str]:
         text, at, at + LONGEST_COMMAND
     )
     lead = text[max(at - _LONGEST_LEAD, 0) : at]
+    if _SKIPS_IT.search(lead) or _LEAVES_SCRIPT.search(text, 0, at):
+        yield "qed's hook is still written there, but is never run"
     if _READS_INPUT.search(lead):
         yield "another command now reads the input of qed's hook first"
     if _CAPTURED.search(lead):

@@ -53,7 +53,7 @@ def trigger_at(text: str, at: int, program: str) -> Trigger:
     try:
         groups, _ = json.JSONDecoder().raw_decode(text, start)
         ours = [(g, hook) for g in groups for hook in g["hooks"] if program in str(hook)]
-        tools = {tool for group, _ in ours for tool in group.get("matcher", "").split("|")}
+        tools = {tool for group, _ in ours for tool in _tools_of(group.get("matcher", ""))}
         conditions = {found for _, hook in ours for found in _conditions(hook)}
     except _NOT_AS_EXPECTED:  # then any change to it may matter
         return Trigger(
@@ -62,6 +62,11 @@ def trigger_at(text: str, at: int, program: str) -> Trigger:
     if HOOKS_OFF.search(text) or not ours or _is_misplaced(text, event, groups):
         conditions.add(_Condition("is switched off, or is not where the agent looks"))
     return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
+
+
+def _tools_of(matcher: str) -> list[str]:
+    grouped = re.fullmatch(r"\^?\(([^()]*)\)\$?", matcher)
+    return (grouped[1] if grouped else matcher).split("|")
 
 
 def is_json_object(text: str) -> bool:

@@ -11,6 +11,7 @@ from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import BEFORE_A_PROGRAM, command_at, start_key
 from sharness_lint.pins.context import Nesting, is_dockerfile, is_manifest
+from sharness_lint.pins.launches import unless_relocked
 from sharness_lint.pins.qed_command import answer_flaws
 from sharness_lint.pins.trigger import trigger_at
 
@@ -58,7 +59,7 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
         launches = side.of_script(installed.get(script.rpartition("/")[2]) or script)
         for origin in (own for own in launches if own.path != file.path):
             start, end = command_at(code, at)
-            launch = side.launch_with(origin, code[call.end() : end])
+            launch = unless_relocked(side.launch_with(origin, code[call.end() : end]), code, at)
             launch = launch._replace(key=start_key(code, start), nesting=nesting.above(at))
             if launch.trigger and _is_wrong_path(call[0], script, origin.path):
                 continue

@@ -110,12 +110,13 @@ def leaves_a_command(launch: Launch) -> bool:
 
 def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
     """Whether a file that has lost a launch names its command as often as before."""
+    return times_named(command, new) >= max(times_named(command, old), 1)
+
+
+def times_named(command: str, file: TextFile) -> int:
     pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, command.split()[:3]))}(?![\w-])"
-    before, after = (
-        sum(not is_only_talk(text, found.start()) for found in re.finditer(pattern, text))
-        for text in (_joined(old), _joined(new))
-    )
-    return after >= max(before, 1)
+    text = _joined(file)
+    return sum(not is_only_talk(text, found.start()) for found in re.finditer(pattern, text))
 
 
 def is_replaced(launch: Launch, old: TextFile, new: TextFile) -> bool:
@@ -167,6 +168,7 @@ def is_block_still_there(launch: Launch, new: TextFile) -> bool:
     return bool(new.text.strip()) and all(line in new.text for line in above)
 
 
+@lru_cache(maxsize=4)  # each launch of a file asks
 def _joined(file: TextFile) -> str:
     """The text with each command on one line, be it continued or written as a list."""
     text = _MESSAGE.sub("", file.code)

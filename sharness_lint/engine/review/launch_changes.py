@@ -85,8 +85,8 @@ class LaunchChanges:
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
         if is_only_hash_left and (why := self._unconfined.why(old)):
             yield why
-        if old.launch.runs and old.launch.is_certain and launch.is_prefix and not launch.is_certain:
-            yield "its launcher is now only mentioned, and starts nothing"
+        if old.launch.runs and old.launch.is_certain and _starts_nothing(new):
+            yield "its launcher is no longer given the command"
         yield from weakenings_of_qed(old, new)
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
         if any(site.settings.excludes(new.path) for site in sites):
@@ -128,6 +128,13 @@ class LaunchChanges:
         if old.calls:
             return []  # the script is still there, or has a review of its own
         return [Change("narrower", "launch", f"it no longer starts {word(old.name)}")]
+
+
+def _starts_nothing(started: Started) -> bool:
+    """Whether a launch that ends in `--` is only mentioned, or is a whole line of a script."""
+    launch = started.launch
+    is_whole_line = started.path.endswith(".sh") and not (launch.is_definition or started.calls)
+    return launch.is_prefix and (is_whole_line or not launch.is_certain)
 
 
 def _flawed(started: Started) -> Change:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from sharness_lint.core.paths import common_ending, ends_like
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.started import Started
+from sharness_lint.pins.context import SCRIPT_FOLDER
 from sharness_lint.pins.launch import Launch
 
 _SELECTING_RULES = {"--env", "--mandate", "--server-name"}
@@ -43,11 +44,15 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
 
 
 def _misses_its_config(started: Started) -> bool:
-    """Whether its own line moves to a folder, from which the config's path leads nowhere."""
-    move, config = _MOVES_FIRST.search(started.launch.nesting[-1]), started.launch.file
-    if not (move and started.entry and started.launch.program == "qed") or config[:1] in "/$~":
+    """Whether it plainly moves to a folder from which the config's path leads nowhere."""
+    launch, entry = started.launch, started.entry
+    if not (entry and launch.program == "qed") or launch.file[:1] in "/$~":
         return False
-    return not ends_like(started.entry.path, posixpath.normpath(f"{move[1]}/{config}"))
+    if launch.folder.startswith(SCRIPT_FOLDER) and not started.calls:
+        folder = os.path.dirname(started.path) + launch.folder.removeprefix(SCRIPT_FOLDER)
+        return os.path.normpath(os.path.join(folder, launch.file)) != entry.path
+    move = _MOVES_FIRST.search(launch.nesting[-1])
+    return bool(move and not ends_like(entry.path, posixpath.normpath(f"{move[1]}/{launch.file}")))
 
 
 def _runs_outside(launch: Launch) -> bool:

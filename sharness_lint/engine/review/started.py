@@ -21,7 +21,7 @@ from sharness_lint.formats.detect import kind_of
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
-from sharness_lint.pins.launch import PINNED, Launch, Program
+from sharness_lint.pins.launch import PINNED, Launch, Program, by_default
 from sharness_lint.pins.text import digits_of
 from sharness_lint.project.trees.links import holds
 
@@ -46,7 +46,7 @@ class Started(NamedTuple):
         return (
             self.entry.id
             if self.entry
-            else " ".join(written.split()).strip("\"'")[:LONGEST_SHOWN] or "no config"
+            else " ".join(written.split()).rstrip("}]").strip("\"'")[:LONGEST_SHOWN] or "no config"
         )
 
     @property
@@ -112,7 +112,7 @@ class Policies:
         candidates = (self._in_folder(file.path, name, launch) for name in launch.files()[:8])
         closeness, named = next((found for found in candidates if found[1]), (0, []))
         pinned = [self.by_digits[launch.digits]] if launch.digits in self.by_digits else []
-        locked = self._by_id.get(launch.locked_id, [])
+        locked = self._by_id.get(by_default(launch.locked_id), [])
         pinned += [e for e in locked if self._side.project_of(e).root == file.root] or locked
         if not (named or launch.is_certain):
             return None

@@ -42,7 +42,8 @@ class Steering:
         self._targets = re.compile(rf"(?:{targets})/?(?![\w./-])")
         self._by_variable: dict[str, Started] = {}
         for own, file in launches:
-            self._add_variables(own, own.launch.written, file)
+            for spelled in (own.launch.policy, own.launch.written):
+                self._add_variables(own, spelled, file)
         # A variable may also choose what a line of the same file puts at the launch's path.
         for file in dict.fromkeys(file for _, file in launches):
             for line, own in self._writes(file):

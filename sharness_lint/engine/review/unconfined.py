@@ -10,12 +10,14 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.commands import (
     added_commands,
+    has_command,
     has_same_program,
     is_block_still_there,
     is_part_of,
     is_replaced,
     is_still_named,
     leaves_a_command,
+    times_named,
     without_key,
 )
 from sharness_lint.engine.review.started import LONGEST_SHOWN, Started
@@ -42,6 +44,7 @@ class Unconfined:
         self._remaining: dict[str, list[Started]] = defaultdict(list)
         for own in after:
             self._remaining[own.path].append(own)
+        self._shells = [own for own in after if " -c " in own.launch.runs]
         self._added_commands = cache(lambda old, new: added_commands([olds[old]], [news[new]]))
 
     def why_beside(self, old: Started, new: Started) -> str | None:
@@ -52,10 +55,21 @@ class Unconfined:
         added = self._added_commands(old.path, new.path)
         if after in added:
             return runs_alone(after, also=True)
+        if after == before and self._has_left_a_copy(old, new):
+            return runs_alone(before)
         if after in ("", before):  # where it has become a prefix, the command is still under it
             return None
         has_moved_out = any(is_part_of(without_key(command), before) for command in added)
         return runs_alone(before) if has_moved_out else None
+
+    def _has_left_a_copy(self, old: Started, new: Started) -> bool:
+        """Whether a launch moved to a new entry of its file, and its command stayed behind too."""
+        if old.path != new.path or old.launch.nesting == new.launch.nesting:
+            return False
+        runs = new.launch.runs
+        before, after = (times_named(runs, files[new.path]) for files in (self._olds, self._news))
+        confined = sum(own.launch.runs == runs for own in self._remaining[new.path])
+        return after > max(before, confined)
 
     def why(self, gone: Started) -> str | None:
         """Why the loss of a launch lets more run, if it does."""
@@ -67,9 +81,16 @@ class Unconfined:
             return None  # the call is only reworded, into a form that we do not follow
         if launch.runs and (self._runs_elsewhere(launch) or (new and self._still_runs(gone, new))):
             return runs_alone(launch.runs)
+        if launch.runs and (host := self._joined_to(gone)):
+            return f"{word(launch.runs[:LONGEST_SHOWN])} now runs under {word(host.name)}"
         if not new:
             return None
         return _why_if_replaced(launch, old, new) or self._why_if_only_a_flag(gone)
+
+    def _joined_to(self, gone: Started) -> Started | None:
+        """The launch of another policy whose shell now runs the command too."""
+        shells = (own for own in self._shells if own.identity != gone.identity)
+        return next((own for own in shells if has_command(own.launch.runs, gone.launch.runs)), None)
 
     def _runs_elsewhere(self, launch: Launch) -> bool:
         return any(is_part_of(command, launch.runs) for command in self._added_anywhere)
