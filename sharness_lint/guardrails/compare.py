@@ -142,7 +142,7 @@ def _covers_policies_of(one: Guardrail, other: Guardrail) -> bool:
         return True
     has_holes = any(pattern.startswith("!") for pattern in one.policies)
     matching = {pattern for pattern in other.policies or ("**",) if not pattern.startswith("!")}
-    return not has_holes and matching <= {*one.policies}
+    return not has_holes and ("**" in one.policies or matching <= {*one.policies})
 
 
 def _excuses_all_of(one: RuleException, other: RuleException) -> bool:

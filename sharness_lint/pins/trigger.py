@@ -60,7 +60,7 @@ def trigger_at(text: str, at: int, program: str) -> Trigger:
             event, conditions=frozenset([_Condition("cannot be read", text[start : at + _NEAR])])
         )
     if HOOKS_OFF.search(text) or not ours or _is_misplaced(text, event, groups):
-        conditions.add(_Condition("is switched off, or is not where the agent looks"))
+        conditions.add(_Condition("is switched off, misplaced, or in a file that is no JSON"))
     return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
 
 

@@ -190,6 +190,11 @@ RISKY = {
     "backslash lost": ({"a.sh": f"{PREFIX} \\\n  ./agent\n"}, {"a.sh": ("\\", "")}),
     "joined to another": ({"a.sh": PINNED, "b.sh": OPEN("admin.json").replace("./agent", "./ops")}, {"a.sh": None, "b.sh": ("./ops", "sh -c './ops & ./agent'")}),
     "function redefined": ({"a.sh": FUNCTION}, {"a.sh": ("confine ./", 'confine() { "$@"; }\nconfine ./')}),
+    "last stage's entrypoint": ({"Dockerfile": f"FROM x AS a\nENTRYPOINT {PREFIX}\n"}, {"Dockerfile": (" --\n", " --\nFROM a\nENTRYPOINT []\n")}),
+    "fallback in Python": ({"a.py": f"run({[*PREFIX.split(), 'python', 'b.py']})\n"}, {"a.py": ("])", "])\nrun(['python', 'b.py'])")}),
+    "another interpreter": ({"a.service": f"ExecStart={PREFIX} python3 b.py\n"}, {"a.service.d/x.conf": "ExecStart=\nExecStart=/v/bin/python /v/b.py\n"}),
+    "only a trial run": ({"a.sh": PINNED}, {"a.sh": ("./agent", "true\n./agent2")}),
+    "no longer folded": ({"w.yml": f"- run: >\n    {PREFIX}\n    ./agent\n"}, {"w.yml": (">", "|")}),
     "matrix": (MATRIX, {"w.yml": ("[web]", "[web, admin]")}),
 }
 HARMLESS = {
@@ -249,6 +254,7 @@ HARMLESS = {
     "caller of a wrapper by name": ({"box": 'name=$1; shift\nh=$(sharness-lint hash --locked "$name") &&\n  sharness-ai run --policy "$name.json" --expect-hash "$h" -- "$@"\n'}, {"a.sh": "./box web ./agent\n"}),
     "matcher in brackets": ({SETTINGS: INSTALLED[SETTINGS].replace('"*"', '"Bash|Write"')}, {SETTINGS: ("Bash|Write", "^(Bash|Write|Read)$")}),
     "above the script's folder": ({"a/gate.sh": "qed hook --config qed.yaml\n"}, {"a/gate.sh": ("qed hook", 'cd "$(dirname "$0")/.."\nqed hook')}),
+    "step renamed": ({"w.yml": f"steps:\n- name: Go\n  run: {PREFIX} python b.py\n"}, {"w.yml": ("Go", "Run python b.py")}),
     "literal looked at": ({"a.py": LITERAL}, {"a.py": LITERAL + 'assert P["files"] == {}\n'}),
     "matrix laid out": (MATRIX, {"w.yml": (" [web]", "\n    - web")}),
     "our schema": ({}, {"schema.json": SCHEMA}),

@@ -132,3 +132,12 @@ def test_a_ceiling_that_the_base_could_not_read_is_compared_by_name(team, name, 
     team.replace(SETTINGS, "c.json", name)
     changed = team.json("review", "--base", "main")["settings"]
     assert (changed[0]["verdict"] if changed else "equal") == expected
+
+
+@pytest.mark.parametrize(("patterns", "is_risky"), [('"**"', False), ('"**", "!a/**"', True)])
+def test_a_guardrail_can_grow_to_every_policy(team, patterns, is_risky):
+    team.policy("a/web.json", "web")
+    team.settings('[[guardrails]]\npolicies = ["a/**"]\nforbid = { ports = [22] }')
+    team.start()
+    team.replace("sharness-lint.toml", '"a/**"', patterns)
+    assert team.is_risky() == is_risky

@@ -21,6 +21,7 @@ from sharness_lint.pins.launch import Launch
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx|(?:ba)?sh|env|exec")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
+_NAME_OF_A_STEP = re.compile(r"(?m)(?<=name:) .*")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s|[{,] *(?=\"[\w:.-]+\" *: *\")")
 _CONFINED_SHELL = re.compile(r""" -- \S+ -c +(?:"[^"\n]*"|'[^'\n]*')""")
 _RUNS_A_PROJECT = re.compile(r"(?<!\S)(?:\S*/)?(?:uv|poetry|pdm|pipx|pipenv) run\b")
@@ -75,7 +76,8 @@ def steps_of(line: str) -> list[str]:
 
 
 def _names(command: str) -> list[str]:
-    return [part.rpartition("/")[2] for part in command.split() if not part.startswith("$")]
+    names = (part.rpartition("/")[2] for part in command.split() if not part.startswith("$"))
+    return [re.sub(r"^python[\d.]+$", "python", name) for name in names]
 
 
 def starts_like(command: str, confined: str) -> bool:
@@ -171,5 +173,5 @@ def is_block_still_there(launch: Launch, new: TextFile) -> bool:
 @lru_cache(maxsize=4)  # each launch of a file asks
 def _joined(file: TextFile) -> str:
     """The text with each command on one line, be it continued or written as a list."""
-    text = _MESSAGE.sub("", file.code)
+    text = _NAME_OF_A_STEP.sub("", _MESSAGE.sub("", file.code))
     return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=[ \t]*- )", " ", text)

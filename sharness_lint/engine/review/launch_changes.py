@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sharness_lint.core.change import Change, PolicyReview
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.baselines import changes_between, succession
+from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.qed_launches import is_config_respelled, weakenings_of_qed
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import IS_EXCLUDED, NOT_LOCKED, Started
@@ -85,7 +86,7 @@ class LaunchChanges:
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
         if is_only_hash_left and (why := self._unconfined.why(old)):
             yield why
-        if old.launch.runs and old.launch.is_certain and _starts_nothing(new):
+        if old.launch.is_certain and _starts_nothing(new) and not _starts_nothing(old):
             yield "its launcher is no longer given the command"
         yield from weakenings_of_qed(old, new)
         sites = self._sides.base.site(new.path), self._sides.head.site(new.path)
@@ -131,10 +132,12 @@ class LaunchChanges:
 
 
 def _starts_nothing(started: Started) -> bool:
-    """Whether a launch that ends in `--` is only mentioned, or is a whole line of a script."""
+    """Whether a launch runs only `true`, or ends in `--` where no command can follow."""
     launch = started.launch
-    is_whole_line = started.path.endswith(".sh") and not (launch.is_definition or started.calls)
-    return launch.is_prefix and (is_whole_line or not launch.is_certain)
+    is_in_script = started.path.endswith(".sh") or "run: |" in "".join(launch.nesting[-2:-1])
+    is_whole_line = is_in_script and not (launch.is_definition or started.calls)
+    is_cut_off = launch.is_prefix and (is_whole_line or not launch.is_certain)
+    return is_cut_off or program_of(launch.runs) == "true"
 
 
 def _flawed(started: Started) -> Change:

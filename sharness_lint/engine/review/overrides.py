@@ -122,10 +122,11 @@ def _wrapped_by(entrypoint: Started, head: Launchers) -> list[str]:
 def _replaced_entrypoint(
     head: Launchers, start: StartCommand, olds: Mapping[str, TextFile]
 ) -> Override | None:
-    """A service's entrypoint over its image's launcher. A new service may be for tests, say."""
-    if start.key != "entrypoint:" or not is_known_service(head, start, olds.get(start.file.path)):
-        return None
-    for own in (own for image in build_files(head, start) for own in _launches(head, image)):
+    """An entrypoint over an image's launcher. A new service may be for tests, say."""
+    images = [start.file] if start.ends_an_image else []
+    if start.key == "entrypoint:" and is_known_service(head, start, olds.get(start.file.path)):
+        images += build_files(head, start)
+    for own in (own for image in images for own in _launches(head, image)):
         if own.launch.key == ENTRYPOINT:
             why = f"this entrypoint replaces the launcher in {word(relative(own.path))}"
             return Override(start.file, start.span, own, why)

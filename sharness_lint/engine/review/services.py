@@ -12,6 +12,7 @@ from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import (
+    ENTRYPOINT,
     LONGEST_COMMAND,
     START_KEY,
     START_KEYS,
@@ -43,6 +44,13 @@ class StartCommand(NamedTuple):
         """Whether its service or container runs without the image's ENTRYPOINT."""
         is_of_a_pod = self.key == "command:" and self.file.has_any(["containers:"])
         return "entrypoint:" in self.block or is_of_a_pod
+
+    @property
+    def ends_an_image(self) -> bool:
+        """Whether it is the ENTRYPOINT of a last stage, which builds on an earlier one."""
+        code = self.file.code
+        is_last = self.key == ENTRYPOINT and "\nFROM" not in code[self.span[0] :]
+        return is_last and _builds_on_a_stage(code, self.block)
 
     def is_confined_by(self, launch: Launch) -> bool:
         start, end = self.reach if launch.is_prefix or launch.key == "args:" else self.span
@@ -78,9 +86,13 @@ def arguments_in(text: str) -> list[str]:
 def _reach(text: str, at: int, block: str) -> Span:
     """A stage that builds on another one of its file inherits that one's ENTRYPOINT."""
     start = text.find(block, max(at - len(block), 0))
-    stage = _STAGE.match(block)
-    inherits = stage and re.search(rf"(?i) AS +{re.escape(stage[1])}\s", text)
+    inherits = _builds_on_a_stage(text, block) and ENTRYPOINT not in block
     return (0 if inherits else start), start + len(block)
+
+
+def _builds_on_a_stage(text: str, block: str) -> bool:
+    stage = _STAGE.match(block)
+    return bool(stage and re.search(rf"(?i) AS +{re.escape(stage[1])}\s", text))
 
 
 def compose_files_beside(side: Launchers, path: str) -> Iterator[TextFile]:

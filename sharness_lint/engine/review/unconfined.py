@@ -63,10 +63,12 @@ class Unconfined:
         return runs_alone(before) if has_moved_out else None
 
     def _has_left_a_copy(self, old: Started, new: Started) -> bool:
-        """Whether a launch moved to a new entry of its file, and its command stayed behind too."""
-        if old.path != new.path or old.launch.nesting == new.launch.nesting:
+        """Whether its file now has the command of a launch more often than it confines it."""
+        runs, has_moved = new.launch.runs, old.launch.nesting != new.launch.nesting
+        # One word may be a mere mention, and a service's probe may repeat its command.
+        is_telling = " " in runs and not new.launch.key
+        if old.path != new.path or not (has_moved or is_telling):
             return False
-        runs = new.launch.runs
         before, after = (times_named(runs, files[new.path]) for files in (self._olds, self._news))
         confined = sum(own.launch.runs == runs for own in self._remaining[new.path])
         return after > max(before, confined)
