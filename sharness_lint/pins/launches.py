@@ -23,7 +23,7 @@ from sharness_lint.pins.command import (
 from sharness_lint.pins.context import Nesting, Variables, WorkingFolders, block_around, live_code
 from sharness_lint.pins.copies import copies_in
 from sharness_lint.pins.keywords import MARKS
-from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, PINNED, Launch, Taker
+from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, PINNED, Launch, Taker, by_default
 from sharness_lint.pins.qed_command import (
     QED_COMMAND,
     QED_DECIDING,
@@ -72,7 +72,8 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
         if pin.digits in known and pin.digits not in digits:
             launches.append(Launch(pin.span, "hash", pin=PINNED, digits=pin.digits))
     for found in _LOCKED.finditer(text):
-        if (name := variables.filled(found[1])[0]) not in ids:
+        name = variables.filled(found[1])[0]
+        if name not in ids and not is_only_talk(text, found.start()):
             launches.append(Launch(found.span(), "hash", pin=PINNED, locked_id=name))
     launches = _with_own_pins_computed(text, launches) if launches else []
     placed = _placed(text, launches)  # the lines above a launch may give it a name
@@ -206,7 +207,10 @@ def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator
     readings = list(product(variables.filled(policy or ""), variables.filled(pin or "")))
     is_indirect = len(readings) == 1 and "$" in (pin or "")
     for file, value in readings:
-        yield _pinned(launch._replace(policy=file, is_pin_indirect=is_indirect), value)
+        own = _pinned(launch._replace(policy=file, is_pin_indirect=is_indirect), value)
+        # Where both are only defaults, the environment can choose any policy.
+        is_open = own.digits and by_default(file) != file and by_default(value) != value
+        yield own._replace(pin=FROM_OUTSIDE) if is_open else own
 
 
 def _pinned(launch: Launch, value: str) -> Launch:

@@ -17,6 +17,7 @@ _KEY_OF_ARGUMENTS = re.compile(rf"""\b(?:args|command|CMD)["']?:?(?={GAP}{_DECID
 # Each with the values that weaken nothing, or None if it takes no value.
 _SWITCHES = {
     "--dev": None,
+    "--help": None,
     "--allow-non-loopback": None,
     "--host": ("127.0.0.1", "localhost", "::1"),
     "--fail-mode": ("closed",),

@@ -33,8 +33,7 @@ def with_uses(text: str, launches: list[Launch]) -> list[Launch]:
     used = set()
     for pattern, names_of in ((_USE_OF_A_VARIABLE, _variables), (_CALL, _functions)):
         named = {name: own for own in launches for name in names_of(own)}
-        if pattern is _CALL and named:
-            named = {name: own for name, own in named.items() if not _is_redefined(text, name, own)}
+        named = {name: own for name, own in named.items() if not _is_redefined(text, name, own)}
         for use in pattern.finditer(text) if named else ():
             if own := named.get(use["name"]):
                 used.add(own)
@@ -53,6 +52,7 @@ def _functions(launch: Launch) -> Iterator[str]:
     return (found[1] for line in lines if (found := _FUNCTION.match(line)))
 
 
-def _is_redefined(text: str, function: str, launch: Launch) -> bool:
-    definition = re.compile(rf"(?m)^(?:function +)?{re.escape(function)} *\(\)")
-    return definition.search(text, launch.span[1]) is not None
+def _is_redefined(text: str, name: str, launch: Launch) -> bool:
+    """Whether a later line makes it another function, or empties the variable."""
+    definition = rf"""(?m)^(?:function +)?{re.escape(name)} *(?:\(\)|=[ "']*\r?$)"""
+    return re.compile(definition).search(text, launch.span[1]) is not None

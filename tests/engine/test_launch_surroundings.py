@@ -195,6 +195,11 @@ RISKY = {
     "another interpreter": ({"a.service": f"ExecStart={PREFIX} python3 b.py\n"}, {"a.service.d/x.conf": "ExecStart=\nExecStart=/v/bin/python /v/b.py\n"}),
     "only a trial run": ({"a.sh": PINNED}, {"a.sh": ("./agent", "true\n./agent2")}),
     "no longer folded": ({"w.yml": f"- run: >\n    {PREFIX}\n    ./agent\n"}, {"w.yml": (">", "|")}),
+    "unit drops its wrapper": (WRAPPER | {"a.service": "ExecStart=/opt/confine.sh /opt/bot\n"}, {"a.service": "ExecStart=/opt/bot\n"}),
+    "new command for a wrapper": ({"box.sh": OPEN("admin.json").replace("./agent", '"$@"')}, {"a.sh": "./box.sh ./bot\n"}),
+    "variable emptied": ({"a.sh": f'BOX="{PREFIX}"\n$BOX ./agent\n'}, {"a.sh": ("$BOX", 'BOX=""\n$BOX')}),
+    "both only defaults": ({"a.sh": PINNED}, {"a.sh": PINNED.replace("web.json", "${P:-web.json}").replace("WEB", "${H:-WEB}")}),
+    "only its help": (ONE_STRING, {SETTINGS: ("--human", "--help --human")}),
     "matrix": (MATRIX, {"w.yml": ("[web]", "[web, admin]")}),
 }
 HARMLESS = {
@@ -255,6 +260,7 @@ HARMLESS = {
     "matcher in brackets": ({SETTINGS: INSTALLED[SETTINGS].replace('"*"', '"Bash|Write"')}, {SETTINGS: ("Bash|Write", "^(Bash|Write|Read)$")}),
     "above the script's folder": ({"a/gate.sh": "qed hook --config qed.yaml\n"}, {"a/gate.sh": ("qed hook", 'cd "$(dirname "$0")/.."\nqed hook')}),
     "step renamed": ({"w.yml": f"steps:\n- name: Go\n  run: {PREFIX} python b.py\n"}, {"w.yml": ("Go", "Run python b.py")}),
+    "allowed to the agent": ({}, {SETTINGS: '{"allow": ["Bash(sharness-lint hash --locked admin)"]}'}),
     "literal looked at": ({"a.py": LITERAL}, {"a.py": LITERAL + 'assert P["files"] == {}\n'}),
     "matrix laid out": (MATRIX, {"w.yml": (" [web]", "\n    - web")}),
     "our schema": ({}, {"schema.json": SCHEMA}),

@@ -30,7 +30,8 @@ _LEADS_BY_FILE_NAME = {"package.json": r'": *"', "Procfile": r"^\w+:"}
 
 @cache
 def _call_pattern(own_lead: str | None) -> re.Pattern[str]:
-    lead = "|".join(filter(None, (BEFORE_A_PROGRAM, _RUNNER, _IN_A_LIST, _IN_A_CRONTAB, own_lead)))
+    # The runners come first, or ExecStart=script would pass for setting a variable.
+    lead = "|".join(filter(None, (_RUNNER, BEFORE_A_PROGRAM, _IN_A_LIST, _IN_A_CRONTAB, own_lead)))
     return re.compile(
         rf"""(?m)(?:{lead})[ \t"':=,@\\\[-]{{0,40}}(?:\$\{{?\w+\}}?\\?"?)?"""
         rf"""(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""

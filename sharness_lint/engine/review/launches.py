@@ -103,8 +103,11 @@ class LaunchReviewer:
         return _review("added", self._changes.of_new(new), None, new)
 
     def _counts_as_added(self, new: Started) -> bool:
-        """A call counts only if it chooses the policy, and a function only by its uses."""
-        is_launch = _chooses_policy(new) if new.calls else not new.launch.is_definition
+        """A call counts if it gives a policy or a command, and a function only by its uses."""
+        is_launch = not new.launch.is_definition
+        if new.calls:
+            gives_command = new.launch.runs not in ("", new.calls.launch.runs)
+            is_launch = gives_command or _chooses_policy(new)
         return is_launch and not self._news[new.path].is_excluded
 
     def _of_deployed_configs(self) -> Iterator[PolicyReview]:
