@@ -167,7 +167,10 @@ def exclusion_changes(old: Settings, new: Settings) -> Iterator[Change]:
     guarded = {_top(pattern) for rail in old.guardrails for pattern in rail.policies or ("**",)}
     for hole in dict.fromkeys(holes) if old.guardrails and new.guardrails else ():
         if _top(hole) is None or guarded & {None, _top(hole)}:
-            yield Change("wider", "guardrail", f"guardrail loosened: {word(hole)} is left out")
+            text = f"guardrail loosened: {word(hole)} is left out"
+            if "/" not in hole.rstrip("/") and None not in guarded:
+                text += " at any depth; a leading / would keep it to the top folder"
+            yield Change("wider", "guardrail", text)
 
 
 def _exclusions_after(pattern: str, patterns: Sequence[str]) -> set[str]:

@@ -141,3 +141,14 @@ def test_a_guardrail_can_grow_to_every_policy(team, patterns, is_risky):
     team.start()
     team.replace("sharness-lint.toml", '"a/**"', patterns)
     assert team.is_risky() == is_risky
+
+
+@pytest.mark.parametrize("pattern", ["dist", "/dist"])
+def test_an_exclusion_at_any_depth_is_told_how_to_pass(team, pattern):
+    team.policy("a/web.json", "web")
+    rail = '[[guardrails]]\npolicies = ["a/**"]\nforbid = { ports = [22] }\n'
+    team.settings(rail)
+    team.start()
+    team.write("sharness-lint.toml", f'exclude = ["{pattern}"]\n{rail}')
+    assert team.is_risky() == (pattern == "dist")
+    assert ("a leading /" in team.lint("review", "--base", "main").out) == (pattern == "dist")
