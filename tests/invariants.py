@@ -117,8 +117,9 @@ def text(data):
     for path in ("/a.yaml", "/a.py", "/Dockerfile", "/a.service"):
         parts, rest = contents_of(path, "/", source)
         pins = find_pins(path, "/", source, known).pins
-        assert len(live_code(path, source)) == len(source)
-        for found in (*parts, *rest.literals, *pins, *find_launches(path, source, known)):
+        code = live_code(path, source)
+        assert len(code) == len(source)
+        for found in (*parts, *rest.literals, *pins, *find_launches(path, code, known)):
             assert 0 <= found.span[0] <= found.span[1] <= len(source)
         for part in parts:
             faults = part.file.faults(part.file.accepted(), DEFAULT_ADVICE)

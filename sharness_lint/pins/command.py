@@ -11,8 +11,8 @@ GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
 BEFORE_A_PROGRAM = (
     r"^|&&|[;|!]|\$\(|\b(?:exec|then|do|if|time|sudo|nohup|timeout \w+|\w+=\S{0,200}) "
 )
-# The keys under which an image, a service or a unit has its command.
 ENTRYPOINT = "ENTRYPOINT "
+# The keys under which an image, a service or a unit has its command.
 START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart=")
 ARGUMENTS_KEY = re.compile(r'\s*"?(args)\b')
 START_KEY = re.compile(rf"[ \t]*(?P<key>{'|'.join(START_KEYS)})")

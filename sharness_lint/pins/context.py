@@ -24,8 +24,8 @@ _COMMENTS_BY_ENDING = {
 }
 _DOCKERFILE = re.compile(r"(?i)(?:^|\.)(?:docker|container)file(?:\.|$)")
 _WITH_A_HEREDOC = r"""[^\n<]*<<-?["']?(\w{1,40}).*\n(?:.*\n){0,500}?\s*\1\b"""
-_CONTINUED = r"(?:.*\\\s*\n)*.*"
-_LOGICAL_LINE = re.compile(f"{_WITH_A_HEREDOC}|{_CONTINUED}")
+CONTINUED_LINE = r"(?:.*\\\s*\n)*.*"
+_LOGICAL_LINE = re.compile(f"{_WITH_A_HEREDOC}|{CONTINUED_LINE}")
 _INSTRUCTION = re.compile(r"(?i)[ \t]*(FROM|ENTRYPOINT|CMD)[ \t]+(?![ \t=])")
 _FOLDER = re.compile(
     r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"

@@ -12,9 +12,8 @@ _COPY = re.compile(
     r"""\b(?:COPY|ADD|cp|mv|ln|install)[ \t"',]"""
     r"""((?:\$\([^)\n]{0,99}\)|(?!"[\w:]+":)[^\n;|&)>]){1,1000})"""
 )
-_OPERAND = re.compile(
-    r"""(?<![^\s"'\[,])(?!-|\d+\b(?![./])|\}+(?!\S))[^\s"',\[\]]+"""
-)  # no option or mode
+# A word that is no option and no mode.
+_OPERAND = re.compile(r"""(?<![^\s"'\[,])(?!-|\d+\b(?![./])|\}+(?!\S))[^\s"',\[\]]+""")
 _PATH = r"""[^\s"',\[\]:;|&]{1,300}"""
 _MOUNT = re.compile(
     rf"""(?<![^\s"'\[,])((?:\$\{{[^}}]{{1,99}}\}}|[^\s"',\[:]){{1,300}})"""

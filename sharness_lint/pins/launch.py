@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from sharness_lint.core.source import Span
-from sharness_lint.pins.command import command_words
+from sharness_lint.pins.command import START_KEY, command_words
 from sharness_lint.pins.trigger import Trigger
 from sharness_lint.project.names import YAML_ENDINGS
 
@@ -63,6 +63,11 @@ class Launch(NamedTuple):
     def file(self) -> str:
         """The likeliest of `files`, if there is one."""
         return next(iter(self.files()), "")
+
+    @property
+    def block(self) -> list[str]:
+        """The lines that name the service or the image that it stands in."""
+        return [line for line in self.nesting[:-1] if not START_KEY.match(line)]
 
     def called_with(self, arguments: str) -> "Launch":
         """The launch of a script or a function, as one call of it has it."""

@@ -62,9 +62,9 @@ class _Script(NamedTuple):
     variables: Variables
 
 
-def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
-    """`known` has the digits of the policies' hashes."""
-    script = _script(path, text)
+def find_launches(path: str, code: str, known: Container[str]) -> list[Launch]:
+    """`code` is the file's `live_code`. `known` has the digits of the policies' hashes."""
+    script = _script(code)
     text, variables = script.qed_named, script.variables
     launches = _without_unused_pins(text, _commands(script))
     digits, ids = {launch.digits for launch in launches}, {own.locked_id for own in launches}
@@ -83,11 +83,10 @@ def find_launches(path: str, text: str, known: Container[str]) -> list[Launch]:
 
 def launch_commands(path: str, text: str) -> list[Launch]:
     """Only the commands, as their own flags have them."""
-    return _commands(_script(path, text))
+    return _commands(_script(live_code(path, text)))
 
 
-def _script(path: str, text: str) -> _Script:
-    code = live_code(path, text)
+def _script(code: str) -> _Script:
     return _Script(code, with_qed_named(code), Variables(code))
 
 

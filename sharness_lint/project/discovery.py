@@ -49,10 +49,12 @@ class Target(NamedTuple):
     def is_excluded(self) -> bool:
         return self.site.settings.excludes(self.path) if self.excluded is None else self.excluded
 
+    def is_lock(self) -> bool:
+        return self.path.endswith(os.sep + LOCK_NAME)
+
     def is_searched(self) -> bool:
         """Whether pins in it would count, unless it turns out to be excluded."""
-        is_lock = self.path.endswith(os.sep + LOCK_NAME)
-        return self.kind == "file" and self.locked and not (self.excluded or is_lock)
+        return self.kind == "file" and self.locked and not (self.excluded or self.is_lock())
 
 
 class Scope:

@@ -23,7 +23,7 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.verify import LFS_POINTER, LINKED_OUT
 from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
-from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
+from sharness_lint.project.names import MAX_TEXT_BYTES, YAML_ENDINGS
 from sharness_lint.project.reads import reason, search_text
 from sharness_lint.project.trees.links import holds
 
@@ -72,8 +72,8 @@ class Examiner:
         """Look for pins and for policies in a file that is no policy itself."""
         needs, is_yaml = self._run.needs, target.path.endswith(YAML_ENDINGS)
         wants_pins = needs.pins and self._run.locking and target.is_searched()
-        is_lock = target.path.endswith(os.sep + LOCK_NAME)  # it can be long, and holds no policy
-        wants_shapes = needs.advice and target.linted and target.kind == "file" and not is_lock
+        may_hold_policy = target.kind == "file" and not target.is_lock()  # a lock can be long
+        wants_shapes = needs.advice and target.linted and may_hold_policy
         is_found = _has_keyword if wants_shapes or is_yaml else has_mark
         if not (wants_pins or wants_shapes or is_yaml) or not search_text(content, is_found):
             return

@@ -166,8 +166,8 @@ def _words(lines: Iterable[str]) -> set[str]:
 
 def is_block_still_there(launch: Launch, new: TextFile) -> bool:
     """Whether the service or the image that a launch stood in is still there."""
-    above = (line for line in launch.nesting[:-1] if not START_KEY.match(line))
-    return bool(new.text.strip()) and all(line in new.text for line in above)
+    text = new.text
+    return bool(text.strip()) and all(line in text for line in launch.block)
 
 
 @lru_cache(maxsize=4)  # each launch of a file asks

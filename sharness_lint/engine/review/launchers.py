@@ -12,7 +12,7 @@ from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.steering import with_copied_policy
 from sharness_lint.engine.review.texts import TextFile, text_of
 from sharness_lint.pins.command import command_words
-from sharness_lint.pins.context import is_manifest
+from sharness_lint.pins.context import is_manifest, live_code
 from sharness_lint.pins.keywords import FLAG
 from sharness_lint.pins.launch import NO_PIN, PINNED, Launch
 from sharness_lint.pins.launches import KEYWORDS, find_launches
@@ -46,15 +46,16 @@ class Launchers:
         names = (
             [f"{written}/action.{ending}" for ending in ("yml", "yaml")] if is_action else [written]
         )
-        paths = (path for name in names for path in self.policies.files_ending_like(name))
-        found = (own for path in paths for own in self.at(path))
+        found = (own for name in names for own in self._in_files_like(name))
         return [
             own for own in found if own.launch.program != "hash" and not own.launch.is_definition
         ]
 
     def pins_in(self, written: str) -> list[Started]:
-        found = (own for path in self.policies.files_ending_like(written) for own in self.at(path))
-        return [own for own in found if own.launch.program == "hash"]
+        return [own for own in self._in_files_like(written) if own.launch.program == "hash"]
+
+    def _in_files_like(self, written: str) -> list[Started]:
+        return [own for path in self.policies.files_ending_like(written) for own in self.at(path)]
 
     def launch_with(self, origin: Started, arguments: str) -> Launch:
         """A script's launch with a call's arguments. For qed they may be any of its flags."""
@@ -66,7 +67,7 @@ class Launchers:
     def _with_all_arguments(self, path: str, words: str) -> dict[Span, Launch]:
         script = self.file_at(path)
         text = script.text.replace('"$@"', words) if script else ""
-        return {own.span: own for own in find_launches(path, text, ())}
+        return {own.span: own for own in find_launches(path, live_code(path, text), ())}
 
     def resolved(self, origin: Started, launch: Launch) -> Started | None:
         """A script's launch once a call has filled it in, which may name another policy."""
@@ -102,7 +103,7 @@ class Launchers:
         has_known_hash = any(digits in policies.by_digits for digits in hashes_in(data))
         if not (has_known_hash or any(keyword in data for keyword in KEYWORDS)):
             return []
-        launches = find_launches(file.path, file.text, policies.by_digits)
+        launches = find_launches(file.path, file.code, policies.by_digits)
         started = (policies.started(file, launch) for launch in launches)
         found = _with_pins_joined(list(filter(None, started)))
         return [with_copied_policy(k, file, policies) if k.is_steerable else k for k in found]

@@ -24,7 +24,7 @@ from sharness_lint.engine.review.services import (
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unconfined import runs_alone
-from sharness_lint.pins.command import ENTRYPOINT, START_KEY
+from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.launch import PINNED
 from sharness_lint.pins.trigger import HOOKS_OFF
 
@@ -63,17 +63,13 @@ def superseded_by(new: Started, head: Launchers) -> Started | None:
         found = list(filter(_is_main_command, head.of_script(folder.removesuffix(".d"))))
     elif ".override." in name:
         others = (own for f in compose_files_beside(head, new.path) for own in head.in_file(f))
-        found = [own for own in others if _service_of(own) == _service_of(new)]
+        found = [own for own in others if own.launch.block == new.launch.block]
     return found[0] if len(found) == 1 else next(iter(_pinned_twins(new, head)), None)
 
 
 def _is_main_command(of_a_unit: Started) -> bool:
     launch = of_a_unit.launch
     return launch.key == "ExecStart=" or launch.nesting[-1].startswith("ExecStart=")
-
-
-def _service_of(started: Started) -> list[str]:
-    return [line for line in started.launch.nesting[:-1] if not START_KEY.match(line)]
 
 
 def _pinned_twins(new: Started, head: Launchers) -> list[Started]:

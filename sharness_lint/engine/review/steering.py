@@ -10,7 +10,7 @@ from sharness_lint.core.source import Span
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import START_KEY, command_at
-from sharness_lint.pins.context import Nesting, Variables, assignments, block_around
+from sharness_lint.pins.context import CONTINUED_LINE, Nesting, Variables, assignments, block_around
 from sharness_lint.pins.copies import Copy, copies_in, copies_near
 
 # Of the environment, of a Helm chart, or of a workflow that others use.
@@ -20,7 +20,7 @@ _VARIABLE = re.compile(
     r"|\$\{\{ *(?P<input>inputs\.[\w-]+) *\}\}"
 )
 _NOT_FROM_HERE = re.compile(r"(?m)^COPY\b.*--from=.*")
-_ALTERING_STEP = re.compile(r"(?m)^RUN\b(?! +ch(?:mod|own) [^&;\\]*$)(?:.*\\\s*\n)*.*")
+_ALTERING_STEP = re.compile(rf"(?m)^RUN\b(?! +ch(?:mod|own) [^&;\\]*$){CONTINUED_LINE}")
 
 
 class _Line(NamedTuple):

@@ -50,9 +50,9 @@ class PolicyFile(Source):
 
     def accepted(self) -> Accepted | None:
         """The policy, unless the standard refuses it. Then `errors` says why."""
-        # The shape has no room for a float, NaN or a huge integer, so it refuses those too.
         if self.decoded is UNKNOWN:
             return None
+        # The shape has no room for a float, NaN or a huge integer, so it refuses those too.
         if faults := check_shape(self.decoded):
             self._of_shape = faults
             return None
