@@ -152,3 +152,18 @@ def test_an_exclusion_at_any_depth_is_told_how_to_pass(team, pattern):
     team.write("sharness-lint.toml", f'exclude = ["{pattern}"]\n{rail}')
     assert team.is_risky() == (pattern == "dist")
     assert ("a leading /" in team.lint("review", "--base", "main").out) == (pattern == "dist")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left_behind", "is_risky"),
+    [("squads/**", False, False), ("squads/*.json", False, True), ("squads/**", True, True)],
+)
+def test_a_guardrail_follows_its_renamed_folder(team, pattern, left_behind, is_risky):
+    team.policy("teams/a.json", "a")
+    team.settings('[[guardrails]]\npolicies = ["teams/**"]\nforbid = { ports = [22] }')
+    team.start()
+    team.git("mv", "teams", "squads")
+    team.replace("sharness-lint.toml", "teams/**", pattern)
+    if left_behind:
+        team.write("teams/README.md", "Policies go here.\n")
+    assert team.is_risky() == is_risky

@@ -1,11 +1,14 @@
 """What a change does to the guardrails. Imported only when a side has one, or an exception."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, as_ceiling, comparison
 from sharness_lint.core.entry import Difference, Entry
+from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
@@ -44,12 +47,35 @@ class GuardrailReview:
         return self._ceilings[side]
 
     def of_settings(self, old: Settings, new: Settings) -> Iterator[Change]:
-        before = limits(self._guards[self._base], old.guardrails)
+        moved = (self._following_moves(rail, new.guardrails) for rail in old.guardrails)
+        before = limits(self._guards[self._base], moved)
         after = limits(self._guards[self._head], new.guardrails)
         yield from guardrail_changes(before, after)
         yield from exclusion_changes(old, new)
         yield from exception_changes(old, new)
         yield from routine_changes(old.routine, new.routine)
+
+    def _following_moves(self, rail: Guardrail, successors: Sequence[Guardrail]) -> Guardrail:
+        """An old guardrail, with the new pattern for each folder that has been renamed."""
+        patterns = [pattern for other in successors for pattern in other.policies or ()]
+
+        def now(old: str) -> str:
+            return next((new for new in patterns if self._is_renamed(rail.root, old, new)), old)
+
+        return rail._replace(policies=tuple(map(now, rail.policies))) if rail.policies else rail
+
+    def _is_renamed(self, folder: str, old_pattern: str, new_pattern: str) -> bool:
+        """Whether what one pattern names is gone, and its policies are where the other points."""
+        (old, old_rest), (new, new_rest) = (
+            _fixed_part(folder, pattern) for pattern in (old_pattern, new_pattern)
+        )
+        if old_rest != new_rest or self._head.tree.kind(old):
+            return False
+        before, after = (
+            {e.key for e in side.found.entries if is_within(e.path, place)}
+            for side, place in ((self._base, old), (self._head, new))
+        )
+        return bool(before) and before <= after
 
     def of_policy(self, olds: Sequence[Entry], new: Entry) -> list[Change]:
         """How the settings are looser for `new` than they were, through its place or its id.
@@ -179,6 +205,14 @@ class GuardrailReview:
         if rails is None:
             rails = [*side.site(path).guardrails(path), *side.discovery.linked_guardrails(path)]
         return limits(guard, (rail for rail in rails if not guard.is_ceiling(rail, path)))
+
+
+def _fixed_part(folder: str, pattern: str) -> tuple[str, list[str]]:
+    """The path that a pattern names before its first wildcard, and the names from there on."""
+    names = pattern.strip("/").split("/")
+    is_anchored = "/" in pattern.rstrip("/")  # otherwise it matches at any depth
+    fixed = list(takewhile(re.compile(r"[\w.-]+").fullmatch, names if is_anchored else ()))
+    return os.path.normpath(os.path.join(folder, *fixed)), names[len(fixed) :]
 
 
 def _offered(entry: Entry, path: str, why: str) -> PolicyReview:
