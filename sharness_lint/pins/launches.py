@@ -27,7 +27,6 @@ from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, PINNED, Launch, Ta
 from sharness_lint.pins.qed_command import (
     QED_COMMAND,
     QED_DECIDING,
-    answer_flaws,
     hook_flaws,
     switches,
     with_qed_named,
@@ -184,9 +183,9 @@ def _of_qed(script: _Script, options: str, launch: Launch) -> Iterator[Launch]:
         flags = switches(command["verb"], options[command.end() :], variables)
         launch = launch._replace(switches=frozenset(flags))
     if command and command["verb"] == "hook":
-        flaws = *hook_flaws(options, variables), *answer_flaws(script.code, launch.span[1])
-        trigger = trigger_at(script.code, launch.span[0], "qed")
-        launch = launch._replace(trigger=trigger, hook_flaws=frozenset(flaws))
+        trigger = trigger_at(script.code, launch.span[0], QED_DECIDING)
+        flaws = frozenset(hook_flaws(options, variables))
+        launch = launch._replace(trigger=trigger, hook_flaws=flaws)
     return (launch._replace(policy=file) for file in variables.filled(config))
 
 

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from sharness_lint.core.source import BOM
 from sharness_lint.core.text import word
+from sharness_lint.pins.hook_steps import unknown_steps
 
 HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
 _EVENT = re.compile(r'"([A-Z][a-z]+(?:[A-Z][a-z]+)*)"\s*:\s*\[')
+_LINE_END = re.compile(r"(?<![\\\r])\r?\n")  # a backslash joins the next line
 _EVERY_TOOL = {"", "*", ".*"}
 _BEFORE_EACH_TOOL = "PreToolUse"
 _NEAR = 20_000  # characters
@@ -44,24 +46,42 @@ class Trigger(NamedTuple):
         return tool in self.tools or tool.startswith(tuple(starts))
 
 
-def trigger_at(text: str, at: int, program: str) -> Trigger:
+def trigger_at(text: str, at: int, program: re.Pattern[str]) -> Trigger:
     """The trigger of the hook that runs a program, which is named at an offset."""
     events = list(_EVENT.finditer(text, max(at - _NEAR, 0), at))
     if not events:
-        return Trigger("")
+        steps = () if is_json_object(text) else unknown_steps(_line_at(text, at), program)
+        return Trigger("", conditions=frozenset(map(_Condition, steps)))
     event, start = events[-1][1], events[-1].end() - 1
+    near = text[start : at + _NEAR]
     try:
-        groups, _ = json.JSONDecoder().raw_decode(text, start)
-        ours = [(g, hook) for g in groups for hook in g["hooks"] if program in str(hook)]
-        tools = {tool for group, _ in ours for tool in _tools_of(group.get("matcher", ""))}
-        conditions = {found for _, hook in ours for found in _conditions(hook)}
+        own, hooks = _hook_at(near, at - start), _hooks_in(near)
+        # The same hook may stand under several matchers.
+        tools = {tool for matcher, hook in hooks if hook == own for tool in _tools_of(matcher)}
+        conditions = set(_conditions(own, program))
     except _NOT_AS_EXPECTED:  # then any change to it may matter
-        return Trigger(
-            event, conditions=frozenset([_Condition("cannot be read", text[start : at + _NEAR])])
-        )
-    if HOOKS_OFF.search(text) or not ours or _is_misplaced(text, event, groups):
+        return Trigger(event, conditions=frozenset([_Condition("cannot be read", near)]))
+    if HOOKS_OFF.search(text) or _is_misplaced(text, event, own):
         conditions.add(_Condition("is switched off, misplaced, or in a file that is no JSON"))
     return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
+
+
+def _line_at(text: str, at: int) -> str:
+    before, after = text[max(at - _NEAR, 0) : at], text[at : at + _NEAR]
+    return before.rpartition("\n")[2] + _LINE_END.split(after, maxsplit=1)[0]
+
+
+def _hooks_in(event: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each hook with its matcher. The text starts with the list under one event."""
+    groups, _ = json.JSONDecoder().raw_decode(event)
+    return [(group.get("matcher", ""), hook) for group in groups for hook in group["hooks"]]
+
+
+def _hook_at(event: str, at: int) -> dict[str, Any]:
+    """The one that differs once a letter is put in at an offset."""
+    pairs = zip(_hooks_in(event), _hooks_in(f"{event[:at]}x{event[at:]}"), strict=True)
+    [own] = [hook for (_, hook), (_, marked) in pairs if hook != marked]
+    return own
 
 
 def _tools_of(matcher: str) -> list[str]:
@@ -73,15 +93,20 @@ def is_json_object(text: str) -> bool:
     return re.match(rf"{BOM}?\s*\{{", text) is not None
 
 
-def _is_misplaced(text: str, event: str, groups: object) -> bool:
-    """Whether a settings file lacks some hooks at the one place where an agent looks for them."""
+def _is_misplaced(text: str, event: str, hook: dict[str, Any]) -> bool:
+    """Whether a settings file lacks a hook at the one place where an agent looks for it."""
+    if not is_json_object(text):
+        return False
     try:
-        return is_json_object(text) and json.loads(text.removeprefix(BOM))["hooks"][event] != groups
+        groups = json.loads(text.removeprefix(BOM))["hooks"][event]
+        return not any(hook in group["hooks"] for group in groups)
     except _NOT_AS_EXPECTED:
         return True
 
 
-def _conditions(hook: dict[str, Any]) -> Iterator[_Condition]:
+def _conditions(hook: dict[str, Any], program: re.Pattern[str]) -> Iterator[_Condition]:
+    command = " ".join([hook["command"], *hook.get("args", ())])
+    yield from map(_Condition, unknown_steps(command, program))
     for key, value in hook.items():
         if value and key not in _PLAIN_KEYS:
             yield _Condition(f"now has {word(key)}", str(value))

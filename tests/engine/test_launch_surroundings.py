@@ -2,6 +2,7 @@
 # ruff: noqa: E501 (each sample file stays on one line)
 
 import json
+import os
 
 import pytest
 from bundles import rule, write_bundle
@@ -46,6 +47,9 @@ SCRIPTS = {"web.sh": PINNED, "admin.sh": OPEN("admin.json"), "Dockerfile": 'FROM
 BY_VARIABLE = {"run.sh": OPEN("$POLICY"), "agent.env": "POLICY=web.json\n"}
 POD = {"pod.yaml": "- name: a\n  command: [sharness-ai, run]\n  args: [--policy, web.json, --, x]\n  image: i\n"}  # fmt: skip
 CHART = {"chart/values.yaml": "policy: {pbp: 1, id: y, files: {}, network: none}\n"}
+TARGETS = {"Makefile": f"web:\n\t{PINNED}admin:\n\t{OPEN('admin.json')}", "ci.yml": "run: make web\n"}  # fmt: skip
+IMAGES = {"Dockerfile.web": f"CMD {PINNED}", "Dockerfile.admin": f"CMD {OPEN('admin.json')}", "Dockerfile.dev": "CMD ./agent\n", "c.yaml": "a:\n  dockerfile: Dockerfile.web\n"}  # fmt: skip
+CONFIG_MAP = "---\nmetadata:\n  name: {0}\ndata:\n  p.json: {{pbp: 1, id: {0}, files: {{write: [{1}]}}, network: none}}\n".format
 MATRIX = {"w.yml": "matrix:\n  p: [web]\nrun: " + OPEN("${{ matrix.p }}.json")}
 
 # The files of the base, and the change: a new text, a replacement, or None for a deletion.
@@ -201,6 +205,30 @@ RISKY = {
     "both only defaults": ({"a.sh": PINNED}, {"a.sh": PINNED.replace("web.json", "${P:-web.json}").replace("WEB", "${H:-WEB}")}),
     "only its help": (ONE_STRING, {SETTINGS: ("--human", "--help --human")}),
     "matrix": (MATRIX, {"w.yml": ("[web]", "[web, admin]")}),
+    "hook only with jq": (ONE_STRING, {SETTINGS: ("qed hook", "command -v jq && qed hook")}),
+    "hook's own folder": (ONE_STRING, {SETTINGS: ("qed hook", "QED_DIR=/tmp qed hook")}),
+    "hook in /tmp": (ONE_STRING, {SETTINGS: ("qed hook", "cd /tmp && qed hook")}),
+    "hook's input": (ONE_STRING, {SETTINGS: ("qed.yaml", "qed.yaml </dev/null")}),
+    "hook's flag with an underscore": (ONE_STRING, {SETTINGS: ("qed.yaml", "qed.yaml --fail_mode open")}),
+    "decoy under the old matcher": (ONE_STRING, {SETTINGS: ('"*"', '"*", "hooks": [{"command": "echo qed"}]}, {"matcher": "Read"')}),
+    "script prints after": (HOOK_SCRIPT, {"gate.sh": ("yaml", "yaml\necho done")}),
+    "script on a condition": (HOOK_SCRIPT, {"gate.sh": ("qed hook", '[ -n "$CI" ] && exit 0\nqed hook')}),
+    "script in another folder": (HOOK_SCRIPT, {"gate.sh": ("qed hook", "cd src\nqed hook")}),
+    "script's interpreter": (HOOK_SCRIPT, {"gate.sh": ("qed hook", "#!/bin/true\nqed hook")}),
+    "array set again": ({"a.sh": 'a=(--policy web.json --expect-hash WEB)\nsharness-ai run "${a[@]}" -- x\n'}, {"a.sh": ("\nshar", "\na=(--policy web.json)\nshar")}),
+    "launcher in the init container": ({"p.yaml": f"containers:\n  - name: a\n    command: {PINNED}"}, {"p.yaml": f"initContainers:\n  - name: a\n    command: {PREFIX} ./check\ncontainers:\n  - name: a\n    image: i\n"}),
+    "another target": (TARGETS, {"ci.yml": ("web", "admin")}),
+    "another sourced function": ({"lib.sh": f"web() {{\n  {PINNED}}}\nadmin() {{\n  {OPEN('admin.json')}}}\n", "a.sh": ". ./lib.sh\nweb\n"}, {"a.sh": ("web", "admin")}),
+    "another Dockerfile": (IMAGES, {"c.yaml": (".web", ".admin")}),
+    "a Dockerfile with no launcher": (IMAGES, {"c.yaml": (".web", ".dev")}),
+    "another folder to build": ({"web/Dockerfile": f"CMD {PINNED}", "admin/Dockerfile": f"CMD {OPEN('admin.json')}", "c.yaml": "a:\n  build: ./web\n"}, {"c.yaml": ("web", "admin")}),
+    "another build target": ({"Dockerfile": f"FROM x AS web\nCMD {PINNED}FROM x AS admin\nCMD {OPEN('admin.json')}", "c.yaml": "a:\n  target: web\n"}, {"c.yaml": ("web", "admin")}),
+    "another script copied": (SCRIPTS | {"Dockerfile": "COPY web.sh /start\n"}, {"Dockerfile": ("web", "admin")}),
+    "extends from another file": ({"b.yaml": f"w:\n  command: {PINNED}x:\n  command: {OPEN('admin.json')}", "c.yaml": "a:\n  extends:\n    file: b.yaml\n    service: w\n"}, {"c.yaml": (": w", ": x")}),
+    "another ConfigMap": ({"m.yaml": CONFIG_MAP("small", "/srv/a") + CONFIG_MAP("large", "/etc"), "p.yaml": "volumes:\n  - configMap:\n      name: small\n"}, {"p.yaml": ("small", "large")}),
+    "umbrella's values": (CHART, {"all/Chart.yaml": "name: all\n", "all/values.yaml": "chart:\n  policy:\n    files: {write: [/]}\n"}),
+    "values in a string": (CHART, {"app.yaml": "a: 1\n---\nhelm:\n  values: |\n    policy:\n      files:\n        write: [/]\n"}),
+    "value on the command line": (CHART, {"a.sh": "helm install a chart --set 'policy.files.write={/}'\n"}),
 }
 HARMLESS = {
     "hook's log": (ONE_STRING, {SETTINGS: ("qed.yaml", "qed.yaml 2>>qed.log")}),
@@ -250,7 +278,17 @@ HARMLESS = {
     "launcher in a variable": ({"a.sh": PINNED}, {"a.sh": ("sharness-ai", "$LAUNCHER")}),
     "folder set outside": ({"a.sh": f'{PREFIX} sh -c "cd x && ./agent"\n'}, {"a.sh": f"cd x && {PINNED}"}),
     "pin in a file": ({"a.sh": PINNED}, {"a.sh": PINNED.replace("WEB", "$(cat web.pin)"), "web.pin": "WEB\n"}),
-    "looks for jq": (ONE_STRING, {SETTINGS: ("qed hook", "command -v jq && qed hook")}),
+    "blocks if qed is missing": (ONE_STRING, {SETTINGS: ("qed hook", "command -v qed >/dev/null 2>&1 || exit 2; qed hook")}),
+    "hook through uv": (ONE_STRING, {SETTINGS: ("qed hook", 'cd \\"$CLAUDE_PROJECT_DIR\\" && uv run --frozen qed hook')}),
+    "hook script set up": (HOOK_SCRIPT, {"gate.sh": ("qed hook", '#!/usr/bin/env bash\nset -euo pipefail\n# Asks qed.\nexport PATH="$HOME/bin:$PATH"\ncd "$(git rev-parse --show-toplevel)"\necho asking >&2\nexec qed hook')}),
+    "another hook beside it": (ONE_STRING, {SETTINGS: ("}]}]", '}]}, {"matcher": "Bash", "hooks": [{"command": "jq . >> qed.log"}]}]')}),
+    "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),
+    "narrower target": (TARGETS | {"ci.yml": "run: make admin\n"}, {"ci.yml": ("admin", "web")}),
+    "another label": (TARGETS | {"ci.yml": "team: web\n"}, {"ci.yml": ("web", "admin")}),
+    "target renamed": (TARGETS, {"Makefile": ("web:", "site:"), "ci.yml": ("web", "site")}),
+    "Dockerfile renamed": (IMAGES, {"Dockerfile.web": None, "Dockerfile.site": IMAGES["Dockerfile.web"], "c.yaml": (".web", ".site")}),
+    "nested values of another kind": (CHART, {"app.yaml": "spec:\n  values:\n    policy:\n      replicas: 2\n"}),
+    "whole policy in nested values": (CHART, {"app.yaml": "spec:\n  values:\n    " + CHART["chart/values.yaml"]}),
     "told to lock": ({"a.sh": LOCKED}, {"a.sh": 'echo "first run sharness-lint lock"\n' + LOCKED}),
     "another policy key": (CHART, {"log.yaml": "policy: {level: warn}\n"}),
     "looks for the agent": ({"a.service": f"ExecStart={PINNED}# test\n"}, {"c.yaml": "a:\n  command: test -x ./agent\n"}),
@@ -284,6 +322,7 @@ def test_a_change(team, case):
                 team.replace(name, *content)
             else:
                 team.write(name, content.replace("WEB", web).replace("ADMIN", admin))
+                (team / name).chmod(0o755)
         team.git("add", "--force", ".")
         step()
     assert team.is_risky() == (case in RISKY)
@@ -297,3 +336,17 @@ def test_a_risky_launch_is_marked_at_its_own_line(team):
     team.propose()
     result = team.lint("ci", "--base", "main", "--fail-on", "risky")
     assert "run.sh:3:17: " in result.out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="files have no mode")
+@pytest.mark.parametrize(("call", "is_risky"), [("./gate.sh", True), ("sh gate.sh", False)])
+def test_the_script_of_a_hook_loses_its_mode(team, call, is_risky):
+    write_bundle(team, rule("OPS-DNS-001"))
+    team.write(SETTINGS, hook(call))
+    team.write("gate.sh", HOOK_SCRIPT["gate.sh"])
+    (team / "gate.sh").chmod(0o755)
+    team.start()
+    (team / "gate.sh").chmod(0o644)
+    assert team.is_risky() == is_risky
+    in_commits = team.lint("review", "--base", "main", "--head", "topic", "--fail-on", "risky")
+    assert in_commits.status == is_risky

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from sharness_lint.core.paths import ends_like
 from sharness_lint.engine.review.launchers import Launchers
@@ -11,8 +11,9 @@ from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import BEFORE_A_PROGRAM, command_at, start_key
 from sharness_lint.pins.context import Nesting, is_dockerfile, is_manifest
+from sharness_lint.pins.hook_steps import unknown_steps
 from sharness_lint.pins.launches import unless_relocked
-from sharness_lint.pins.qed_command import answer_flaws
+from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.trigger import trigger_at
 
 _RUNNER = r"\b(?:(?:ba)?sh|python3?|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
@@ -40,11 +41,17 @@ def _call_pattern(own_lead: str | None) -> re.Pattern[str]:
 
 def may_call(file: TextFile, scripts: Iterable[str], *, has_qed: bool) -> bool:
     """A quick test. `scripts` are the names of launchers, which leave out those that start qed."""
-    return (has_qed and _is_script(file)) or file.has_any([*scripts, '"hooks"', "uses: ./"])
+    return (has_qed and is_script(file)) or file.has_any([*scripts, '"hooks"', "uses: ./"])
 
 
-def _is_script(file: TextFile) -> bool:
-    return is_manifest(file.path) or file.path.endswith((".sh", "Makefile"))
+def is_script(file: TextFile) -> bool:
+    return is_manifest(file.path) or file.path.endswith((".sh", "Makefile", *_LEADS_BY_FILE_NAME))
+
+
+@lru_cache(maxsize=8)  # each service of a file asks
+def launches_of(side: Launchers, file: TextFile) -> list[Started]:
+    """Its own, and those that it calls."""
+    return [*side.in_file(file), *calls_in(file, side)]
 
 
 def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
@@ -62,18 +69,19 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
             start, end = command_at(code, at)
             launch = unless_relocked(side.launch_with(origin, code[call.end() : end]), code, at)
             launch = launch._replace(key=start_key(code, start), nesting=nesting.above(at))
-            if launch.trigger and _is_wrong_path(call[0], script, origin.path):
+            if launch.trigger and _is_from_project(call) and not ends_like(origin.path, script):
                 continue
             if launch.trigger:
-                flaws = launch.hook_flaws.union(answer_flaws(code, call.end()))
-                launch = launch._replace(trigger=trigger_at(code, at, script), hook_flaws=flaws)
+                trigger = trigger_at(code, at, re.compile(re.escape(script)))
+                flaws = _script_flaws(call, origin.path, side) if trigger.event else ()
+                launch = launch._replace(trigger=trigger, hook_flaws=launch.hook_flaws.union(flaws))
             if called := side.resolved(origin, launch):
                 yield called.moved_to(file, call.span("script"))._replace(calls=origin)
 
 
 def pins_read_by(file: TextFile, side: Launchers) -> Iterator[Started]:
     """The pins in the files of variables that a file names. Another file may pin another policy."""
-    may_read = _is_script(file) and file.has_any(_WORDS_OF_READING)
+    may_read = is_script(file) and file.has_any(_WORDS_OF_READING)
     if may_read and any(map(side.pins_in, set(_FILE_OF_VARIABLES.findall(file.text)))):
         nesting = Nesting(file.code)
         for found in _FILE_OF_VARIABLES.finditer(file.code):
@@ -82,7 +90,17 @@ def pins_read_by(file: TextFile, side: Launchers) -> Iterator[Started]:
                 yield pin.moved_to(file, span, nesting=nesting.above(span[0]))._replace(calls=pin)
 
 
-def _is_wrong_path(call: str, script: str, path: str) -> bool:
-    """Whether a hook spells a path from the project's folder, and the script is elsewhere."""
-    is_from_project = "PROJECT_DIR" in call or not script.startswith("/")
-    return is_from_project and not ends_like(path, script)
+def _is_from_project(call: re.Match[str]) -> bool:
+    """Whether a hook spells its script's path from the project's folder."""
+    return "PROJECT_DIR" in call[0] or not call["script"].startswith("/")
+
+
+def _script_flaws(call: re.Match[str], path: str, side: Launchers) -> Iterator[str]:
+    """What may keep the answer of a hook's script from the agent."""
+    if script := side.file_at(path):
+        interpreter = script.text.partition("\n")[0] if script.text.startswith("#!") else ""
+        steps = unknown_steps(interpreter + script.code, QED_DECIDING)
+        yield from (f"the script of qed's hook {step}" for step in steps)
+    has_interpreter = re.match(r"(?:ba)?sh|python", call[0])
+    if _is_from_project(call) and not (has_interpreter or side.is_executable(path)):
+        yield "the script of qed's hook is not executable, so it stops nothing"

@@ -16,6 +16,7 @@ from sharness_lint.pins.command import (
     command_words,
     is_only_talk,
 )
+from sharness_lint.pins.context import Nesting
 from sharness_lint.pins.launch import Launch
 
 _GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
@@ -127,19 +128,19 @@ def is_replaced(launch: Launch, old: TextFile, new: TextFile) -> bool:
     first, last = old.line_at(start) - 1, old.line_at(end) - 1
     if ARGUMENTS_KEY.match(old.code, start):
         first -= 1  # its program stands above
-    hunks = _hunks(old, new) if is_block_still_there(launch, new) else ()
-    for gone, added in hunks:
+    for gone, added in hunks(old, new) if is_block_still_there(launch, new) else ():
         others = [line for number, line in gone.items() if not first <= number <= last]
         if len(others) < len(gone):
-            acting = (line for line in added if not (_IDLE.match(line) or _is_edit(line, others)))
+            lines = added.values()
+            acting = (line for line in lines if not (_IDLE.match(line) or _is_edit(line, others)))
             if _words(acting) - _words(gone.values()):
                 return True
     return False
 
 
 @lru_cache(maxsize=1)  # each launch of a file asks
-def _hunks(old: TextFile, new: TextFile) -> list[tuple[dict[int, str], list[str]]]:
-    """Each run of lines that went, by their numbers, with the lines that came in their place."""
+def hunks(old: TextFile, new: TextFile) -> list[tuple[dict[int, str], dict[int, str]]]:
+    """Each run of lines that went, with those that came in their place. Both count from 0."""
     before, after = ([line.strip() for line in file.code.split("\n")] for file in (old, new))
     while before and after and before[-1] == after[-1]:
         del before[-1], after[-1]
@@ -149,7 +150,10 @@ def _hunks(old: TextFile, new: TextFile) -> list[tuple[dict[int, str], list[str]
     if len(before) + len(after) <= _MOST_LINES_COMPARED:
         runs = [opcode[1:] for opcode in SequenceMatcher(None, before, after).get_opcodes()]
     return [
-        (dict(enumerate(before[gone:gone_end], same + gone)), after[added:added_end])
+        (
+            dict(enumerate(before[gone:gone_end], same + gone)),
+            dict(enumerate(after[added:added_end], same + added)),
+        )
         for gone, gone_end, added, added_end in runs
     ]
 
@@ -175,3 +179,10 @@ def _joined(file: TextFile) -> str:
     """The text with each command on one line, be it continued or written as a list."""
     text = _NAME_OF_A_STEP.sub("", _MESSAGE.sub("", file.code))
     return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=[ \t]*- )", " ", text)
+
+
+def has_block(file: TextFile, block: list[str]) -> bool:
+    """Whether some lines still stand one inside the other, in that order."""
+    nesting = Nesting(file.code)
+    ends = re.finditer(rf"{re.escape(block[-1])}\s*\n[ \t]*", file.code)
+    return any(list(nesting.above(found.end())[:-1]) == block for found in ends)

@@ -1,7 +1,7 @@
 """The launches in the files of one side of a change. A file is read when it is first asked for."""
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import cache, cached_property
 
 from sharness_lint.core.source import Span
@@ -12,7 +12,7 @@ from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.steering import with_copied_policy
 from sharness_lint.engine.review.texts import TextFile, text_of
 from sharness_lint.pins.command import command_words
-from sharness_lint.pins.context import is_manifest, live_code
+from sharness_lint.pins.context import Nesting, is_manifest, live_code
 from sharness_lint.pins.keywords import FLAG
 from sharness_lint.pins.launch import NO_PIN, PINNED, Launch
 from sharness_lint.pins.launches import KEYWORDS, find_launches
@@ -33,6 +33,9 @@ class Launchers:
 
     def file_at(self, path: str) -> TextFile | None:
         return text_of(self._sides, self._side, path)
+
+    def is_executable(self, path: str) -> bool:
+        return self._side.tree.is_executable(path)
 
     def at(self, path: str) -> list[Started]:
         if path not in self._by_path:
@@ -84,6 +87,18 @@ class Launchers:
         files = (f for f in self._files if f.path in self._by_path or not self._is_all_pinned(f))
         return [(own, file) for file in files for own in self.in_file(file) if own.is_unpinned]
 
+    def launches_and_yaml_policies(self) -> Iterator[tuple[Started, TextFile]]:
+        """Each with its file. A policy in YAML stands for the launch that mounts it."""
+        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+        yield from ((own, file) for file in self._files for own in self.in_file(file))
+        for file in filter(None, map(self.file_at, self._side.in_yaml)):
+            parts, nesting = policies_in_yaml(file.text), Nesting(file.code)
+            placed = {parts[e.fragment].span: e for e in self._side.in_yaml[file.path]}
+            for span, entry in sorted(placed.items()):
+                launch = Launch(span, "launcher", nesting=nesting.above(span[0]))
+                yield Started(file.path, file.line_at(span[0]), launch, entry), file
+
     def script_names(self) -> set[str]:
         paths = self._side.found.paths(MENTIONS_PINS)
         return {os.path.basename(path) for path in paths if not is_manifest(path)}
@@ -95,8 +110,12 @@ class Launchers:
 
     @cached_property
     def _files(self) -> list[TextFile]:
-        paths = sorted(self._side.found.paths(MENTIONS_PINS))
-        return list(filter(None, map(self.file_at, paths)))
+        head = self._sides.head  # the only side that was searched
+        paths = {
+            *head.found.paths(MENTIONS_PINS),
+            *(() if self._side is head else self._sides.changed),
+        }
+        return list(filter(None, map(self.file_at, sorted(paths))))
 
     def _find(self, file: TextFile) -> list[Started]:
         policies, data = self.policies, file.data.replace(b"\0", b"")

@@ -16,6 +16,7 @@ from sharness_lint.engine.review.overrides import added_overrides, superseded_by
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.steering import Steering
+from sharness_lint.engine.review.swaps import swaps
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.launch import FROM_OUTSIDE, PINNED
 
@@ -93,6 +94,7 @@ class LaunchReviewer:
         yield from self._of_mentions()
         yield from self._of_deployed_configs()
         yield from self._of_overrides()
+        yield from self._of_swaps()
 
     def _of_changed(self, old: Started, new: Started) -> Iterator[PolicyReview]:
         return _review("changed", self._changes.of_changed(old, new), old, new)
@@ -122,6 +124,16 @@ class LaunchReviewer:
             self._base, self._head, self._olds, self._news
         ):
             yield from _review("changed", [risky(why)], bypassed, bypassed.moved_to(file, span))
+
+    def _of_swaps(self) -> Iterator[PolicyReview]:
+        told = {(own.path, own.line) for own in self._after}
+        for file, span, old, new in swaps(self._base, self._head, self._olds, self._news):
+            before, after = (own.moved_to(file, span, runs="") for own in (old, new or old))
+            if not new:
+                why = "it now builds an image that has no launcher"
+                yield from _review("changed", [risky(why)], before, after)
+            elif (after.path, after.line) not in told:
+                yield from self._of_changed(before, after)
 
     def _of_mentions(self) -> Iterator[PolicyReview]:
         """The lines, such as a COPY, that now give an unpinned launch another policy."""

@@ -1,7 +1,9 @@
 """Helm values that set a part of a policy which another values file holds whole."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from textwrap import dedent
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
@@ -10,10 +12,12 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unread
+from sharness_lint.formats.embedded.in_yaml import is_policy
 from sharness_lint.formats.embedded.yaml_nodes import UnreadableError, compose, member
 from sharness_lint.project.names import YAML_ENDINGS
 
 _GRANTING_KEYS = ("files", "network", "process", "level", "contain", "blanks")
+_KEYS_OF_VALUES = "values|valuesObject|valuesInline"  # as Argo CD, Flux and Kustomize have them
 
 
 def overlay_reviews(
@@ -25,35 +29,49 @@ def overlay_reviews(
         for path, entries in head.in_yaml.items()
         if os.path.basename(path) in ("values.yaml", "values.yml")
         for entry in entries
+        if entry.fragment[1:]
     ]
     before = {file.path: file for file in olds}
-    overlays = (f for f in news if f.path.endswith(YAML_ENDINGS) and not f.is_excluded)
-    for file in overlays if charts else ():
-        whole = {entry.fragment for entry in head.in_yaml.get(file.path, ())}
-        # A chart's own values override nothing of another chart.
-        is_of_a_chart = head.tree.kind(os.path.join(os.path.dirname(file.path), "Chart.yaml"))
-        for entry in (entry for entry in charts if entry.fragment not in whole):
-            if is_of_a_chart and os.path.dirname(entry.path) != os.path.dirname(file.path):
-                continue
-            old = _grants_over(entry, before[file.path]) if file.path in before else []
-            if (new := _grants_over(entry, file)) and new != old:
+    for file in (file for file in news if not file.is_excluded):
+        for entry in (entry for entry in charts if file.has_any([str(entry.fragment[-1])])):
+            old = list(_overrides(head, entry, before[file.path])) if file.path in before else []
+            if (new := list(_overrides(head, entry, file))) and new != old:
                 policy = f"{word(entry.id)} of {word(relative(entry.path))}"
                 yield unread(file.path, f"it overrides a part of {policy}; write a whole policy")
                 break
 
 
-def _grants_over(entry: Entry, file: TextFile) -> list[list[str]]:
-    """The words of the grants that a file has at the place of a policy."""
-    text, keys = file.text, [str(key) for key in entry.fragment[1:]]
+def _overrides(head: Snapshot, entry: Entry, file: TextFile) -> Iterator[list[str]]:
+    """The words of each grant that a file sets at the place of a policy."""
+    keys, chart = [str(key) for key in entry.fragment[1:]], os.path.dirname(entry.path)
+    name = re.escape(os.path.basename(chart))
+    # As `--set` takes it. Argo CD gives the value on the next line.
+    dotted = rf"(?:{name}\.)?{re.escape('.'.join(keys))}\.(?:{'|'.join(_GRANTING_KEYS)})\b"
+    setting = rf"""(?:--set\S*[ =]|name: |,)["']?({dotted}\S*(?:\s+value:.*)?)"""
+    yield from map(str.split, re.findall(setting, file.code))
+    if not file.path.endswith(YAML_ENDINGS):
+        return
+    folder = os.path.dirname(file.path)
+    # A chart's own values reach another chart only under that one's name.
+    if folder == chart or not head.tree.kind(os.path.join(folder, "Chart.yaml")):
+        yield from _grants_at(keys, file.text, is_values=file.is_helm_values)
+    nested = rf"(?m)^(?=([ -]*)(?:{_KEYS_OF_VALUES}|{name}):[ |>-]*(.*\n(?:\1 .*\n|\s*\n)*))"
+    for _, block in re.findall(nested, file.text + "\n"):
+        yield from _grants_at(keys, dedent(block), is_values=True)
+
+
+def _grants_at(keys: Sequence[str], text: str, *, is_values: bool) -> list[list[str]]:
     try:
-        node = compose(text, 0) if keys and keys[-1] in text else None
+        node = compose(text, 0) if keys[-1] in text else None
     except UnreadableError:  # so any of its words may be one
-        may_grant = file.is_helm_values and any(f"{key}:" in text for key in _GRANTING_KEYS)
+        may_grant = is_values and any(f"{key}:" in text for key in _GRANTING_KEYS)
         return [text.split()] if may_grant else []
     if not node:
         return []
     for key in keys:
         node = member(node, key)
+    if is_policy(node):  # a whole one is reviewed for itself
+        return []
     # Elsewhere than in a file of values, `level` is too common a word.
-    given = (member(node, key) for key in _GRANTING_KEYS if file.is_helm_values or key != "level")
+    given = (member(node, key) for key in _GRANTING_KEYS if is_values or key != "level")
     return [text[value.start : value.end].split() for value in given if value.end]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
-from sharness_lint.engine.review.calls import calls_in
+from sharness_lint.engine.review.calls import launches_of
 from sharness_lint.engine.review.commands import has_command, program_of, steps_of
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import (
@@ -73,22 +73,17 @@ def _is_main_command(of_a_unit: Started) -> bool:
 
 
 def _pinned_twins(new: Started, head: Launchers) -> list[Started]:
-    if new.launch.pin == PINNED or not new.launch.runs:
+    if new.launch.pin == PINNED:
         return []
     pinned = (own for own in head.at(new.path) if own.launch.pin == PINNED)
     same = new.identity, new.launch.runs
     return [own for own in pinned if (own.identity, own.launch.runs) == same]
 
 
-@lru_cache(maxsize=8)  # each service of a file asks
-def _launches(side: Launchers, file: TextFile) -> list[Started]:
-    return [*side.in_file(file), *calls_in(file, side)]
-
-
 def _bare(side: Launchers, file: TextFile) -> Iterator[StartCommand]:
     """The commands that are no launch, and that no launch beside them wraps."""
     for start in starts_in(file):
-        if not any(start.is_confined_by(own.launch) for own in _launches(side, file)):
+        if not any(start.is_confined_by(own.launch) for own in launches_of(side, file)):
             yield start
 
 
@@ -122,7 +117,7 @@ def _replaced_entrypoint(
     images = [start.file] if start.ends_an_image else []
     if start.key == "entrypoint:" and is_known_service(head, start, olds.get(start.file.path)):
         images += build_files(head, start)
-    for own in (own for image in images for own in _launches(head, image)):
+    for own in (own for image in images for own in launches_of(head, image)):
         if own.launch.key == ENTRYPOINT:
             why = f"this entrypoint replaces the launcher in {word(relative(own.path))}"
             return Override(start.file, start.span, own, why)
@@ -148,5 +143,5 @@ def _hooks_off(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator
     if found and not (old and HOOKS_OFF.search(old.text)):
         others = (os.path.join(folder, other) for other in _AGENT_SETTINGS if other != name)
         for file in filter(None, map(head.file_at, others)):
-            for own in _launches(head, file):
+            for own in launches_of(head, file):
                 yield Override(new, found.span(), own, "this switches qed's hook off")

@@ -51,7 +51,9 @@ def _misses_its_config(started: Started) -> bool:
     if launch.folder.startswith(SCRIPT_FOLDER) and not started.calls:
         folder = os.path.dirname(started.path) + launch.folder.removeprefix(SCRIPT_FOLDER)
         return os.path.normpath(os.path.join(folder, launch.file)) != entry.path
-    move = _MOVES_FIRST.search(launch.nesting[-1])
+    # A hook starts in the project, so a `cd` on any line counts from there.
+    lead = f"cd {launch.folder}" if launch.trigger and launch.folder else launch.nesting[-1]
+    move = _MOVES_FIRST.search(lead)
     return bool(move and not ends_like(entry.path, posixpath.normpath(f"{move[1]}/{launch.file}")))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from functools import cache, cached_property
 
 from sharness_lint.core.paths import is_within, relative
-from sharness_lint.core.source import Lines
+from sharness_lint.core.source import Lines, Span
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats import DOCUMENT_KINDS
@@ -13,7 +13,7 @@ from sharness_lint.pins.context import live_code
 from sharness_lint.pins.copies import Copy, copies_in
 from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.records import genre_of
-from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
+from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS, is_json
 from sharness_lint.project.reads import encoding_of
 from sharness_lint.project.settings.model import Words
 from sharness_lint.project.trees.quoting import may_quote
@@ -49,6 +49,10 @@ class TextFile:
     def line_at(self, offset: int) -> int:
         return self._lines.line_at(offset)[0]
 
+    def span_of_line(self, number: int) -> Span:
+        start, end, *_ = *self._lines.starts[number - 1 : number + 1], len(self.code)
+        return start, end
+
     def has_any(self, words: Iterable[str]) -> bool:
         """A quick test, which spares most files the decoding."""
         data = self.data.replace(b"\0", b"")  # without its NULs, UTF-16 reads like any other
@@ -60,7 +64,8 @@ def changed_texts(sides: Sides) -> tuple[list[TextFile], list[TextFile]]:
     olds, news = [], []
     for path in sorted(sides.changed):
         old, new = (text_of(sides, side, path) for side in (sides.base, sides.head))
-        if (old and old.data) != (new and new.data):
+        # The same content can have another mode, which matters to a hook's script.
+        if (old and old.data) != (new and new.data) or (new and _has_qed_hook(new)):
             olds += [old] if old else []
             news += [new] if new else []
     return olds, news
@@ -96,8 +101,8 @@ def untouched_launchers(
 ) -> list[TextFile]:
     """The files that the change leaves alone, but whose launches it may bear on. Mostly none."""
     base, head, _, changed = sides
-    gone_hooks = (f.path for f in olds if not head.tree.kind(f.path) and _has_qed_hook(f))
-    paths = (*_affecting_launches(sides, ceilings), *gone_hooks)
+    hook_scripts = (f.path for f in olds if not is_json(f.path) and _has_qed_hook(f))
+    paths = (*_affecting_launches(sides, ceilings), *hook_scripts)
     names = {os.fsencode(os.path.basename(path)) for path in paths}
     found = []
     for target in head.files() if names or _exclusions(base) != _exclusions(head) else ():

@@ -10,6 +10,7 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.commands import (
     added_commands,
+    has_block,
     has_command,
     has_same_program,
     is_block_still_there,
@@ -25,6 +26,7 @@ from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, Launch
 
 PIN_DROPPED = "its pin is dropped"
+_STILL_THERE = "what it stood in is still there, and now runs with no launcher"
 
 
 def runs_alone(command: str, *, also: bool = False) -> str:
@@ -53,6 +55,8 @@ class Unconfined:
         if not (before or after) or old.path not in self._olds:
             return None
         added = self._added_commands(old.path, new.path)
+        if self._has_left_its_service(old):
+            return _STILL_THERE
         if after in added:
             return runs_alone(after, also=True)
         if after == before and self._has_left_a_copy(old, new):
@@ -61,6 +65,14 @@ class Unconfined:
             return None
         has_moved_out = any(is_part_of(without_key(command), before) for command in added)
         return runs_alone(before) if has_moved_out else None
+
+    def _has_left_its_service(self, old: Started) -> bool:
+        """Whether a launch has moved to another service or container, and left its own bare."""
+        launch, file = old.launch, self._news.get(old.path)
+        is_of_service = launch.key.endswith(":") and launch.program == "launcher"
+        blocks = [own.launch.block for own in self._remaining[old.path]]
+        is_bare = is_of_service and launch.block and launch.block not in blocks
+        return bool(file and is_bare and has_block(file, launch.block))
 
     def _has_left_a_copy(self, old: Started, new: Started) -> bool:
         """Whether its file now has the command of a launch more often than it confines it."""
@@ -126,7 +138,7 @@ class Unconfined:
 
 def _why_if_replaced(launch: Launch, old: TextFile, new: TextFile) -> str | None:
     if leaves_a_command(launch) and is_block_still_there(launch, new):
-        return "what it stood in is still there, and now runs with no launcher"
+        return _STILL_THERE
     if launch.program != "hash" and launch.is_certain and is_replaced(launch, old, new):
         return "other code now stands in its place, with no launcher"
     return None

@@ -144,7 +144,7 @@ def _in_document(text: str, document: str, offset: int) -> list[YamlPolicy]:
 def _places(node: Node, at: Pointer, known: dict[Node, list[_Place]]) -> list[_Place]:
     """Each policy at or below a node. `known` spares a second walk of what an alias repeats."""
     if node not in known:
-        if _is_policy(node):
+        if is_policy(node):
             known[node] = [(node, ())]
         else:
             below = (_places(child, step, known) for child, step in _children(node))
@@ -160,7 +160,7 @@ def _without_template_tags(document: str) -> str:
     return _LINE_OF_TAGS.sub(lambda found: found[0].replace("\0", " "), marked).replace("\0", "x")
 
 
-def _is_policy(node: Node) -> bool:
+def is_policy(node: Node) -> bool:
     if node.kind == "scalar":
         return node.text.lstrip().startswith("{") and may_hold_policy(node.text)
     members = {key.text: value.text for key, value in node.members()}

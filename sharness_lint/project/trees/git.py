@@ -98,6 +98,10 @@ class RevisionTree(GitTree):
         )
         self.commit = commit
 
+    def is_executable(self, path: str) -> bool:
+        record = self.repository.run("ls-tree", self.commit, "--", f":(literal){path}").line()
+        return not record.startswith("100644")
+
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
         return set(self.repository.changes(commit, self.commit, only=only))
 

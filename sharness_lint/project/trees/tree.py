@@ -60,6 +60,9 @@ class Tree(ABC):
     def standing(self, path: str) -> Standing:
         """How git regards a file. With no repository, every file is untracked."""
 
+    def is_executable(self, path: str) -> bool:
+        return os.access(path, os.X_OK)
+
     def is_left_out(self, path: str) -> bool:
         """Whether a file is on disk, but no part of this tree."""
         return False
