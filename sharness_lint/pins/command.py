@@ -15,7 +15,7 @@ ENTRYPOINT = "ENTRYPOINT "
 # The keys under which an image, a service or a unit has its command.
 START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart=")
 ARGUMENTS_KEY = re.compile(r'\s*"?(args)\b')
-START_KEY = re.compile(rf"[ \t]*(?P<key>{'|'.join(START_KEYS)})")
+START_KEY = re.compile(rf"[ \t]*(?:- +)?(?P<key>{'|'.join(START_KEYS)})")
 
 LONGEST_COMMAND = 3000  # characters on each side of a flag or a key
 _LINE = re.compile(r"[^\n]*\S[^\n]*")

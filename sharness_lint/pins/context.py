@@ -110,6 +110,13 @@ def block_around(text: str, at: int) -> str:
     return _object_on_one_line(before, after) or _indented_block(before, after)
 
 
+def key_of_object(text: str, at: int) -> str:
+    """The key of the JSON object around an offset, such as the name of an MCP server."""
+    before = _INNER_OBJECT.sub("", text[max(at - LONGEST_COMMAND, 0) : at])
+    found = re.search(r'"([^"]+)"\s*:\s*\Z', before.rpartition("{")[0])
+    return found[1] if found else ""
+
+
 def _object_on_one_line(before: str, after: str) -> str:
     _, brace, start = _INNER_OBJECT.sub("", before.rpartition("\n")[2]).rpartition("{")
     return start + _INNER_OBJECT.sub("", after).partition("}")[0] if brace else ""

@@ -11,32 +11,39 @@ from sharness_lint.core.text import word
 
 _STEP = re.compile(r"""(&&|\|\||[;|&\n]|^)((?:"[^"]*"|'[^']*'|[<>]&|[^;&|\n])*)""")
 
-_LOOKUP = re.compile(r"\$\((?:git rev-parse|git config|whoami|id|pwd|command -v)\b[^();&|]*\)")
-_OWN_FOLDER = re.compile(r"\$\(dirname [^();&|]*\)")
+# What surely has a value is replaced by a plain word. Under `set -u`, any other can end the script.
+_PROJECT = re.compile(
+    r"\$CLAUDE_PROJECT_DIR\b|\$\{CLAUDE_PROJECT_DIR(?::-\.)?\}"
+    r"|\$\((?:git rev-parse --show-toplevel|dirname [^();&|]*)\)"
+)
+_LOOKUP = re.compile(r"\$\((?:git config|whoami|id|pwd|command -v)\b[^();&|]*\)|\$[@?]")
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(:-[\w./@-]+)?\}")
+_ALWAYS_SET = ("HOME", "USER", "PWD", "PATH")
+
 # 2 is the one status that blocks the call.
 _OR_BLOCKS = r"\|\| *(?:exit 2\b|\{ *echo [^;`(]*>&2; *exit 2; *\})"
 _BLOCKING_TEST = rf"(?:command -v|test|\[\[?) (?:>&|[^;&|`(\n])*{_OR_BLOCKS}"
-_NO_STEP = re.compile(rf"{_BLOCKING_TEST}|{_OR_BLOCKS}|\\\r?\n|\A#!\S*(?:/|/env )(?:ba|da|z)?sh\b")
+_SHELL = r"\A#! ?\S*(?:/|/env )(?:ba|da|z)?sh\b"
+_NO_STEP = re.compile(rf"{_BLOCKING_TEST}|{_OR_BLOCKS}|{_SHELL}")
 
-_VALUE = r"""(?:"[^"`(]*"|'[^']*'|[^\s"'`(<>])*"""
-_SETTING = rf"(?:export |readonly )?(?!QED_|PYTHON|CLAUDE_)\w+={_VALUE}"
-_PROJECT = r"\$\{?CLAUDE_PROJECT_DIR(?::-\.)?\}?|\$LOOKUP|\$OWN_FOLDER"
+_NAME = r"(?!QED_|CLAUDE_|PYTHON(?:PATH|HOME)|PATH=(?!\S*<PATH>))\w+"
+_SETTING = rf"""(?:export |readonly )?{_NAME}=(?:"[^"`$]*"|'[^']*'|<\w+>|[\w./:@,+-])*"""
 _HARMLESS_BEFORE = re.compile(
-    rf"""(?:&& )?(?:(?:set )?(?: ?-[euxo]+| pipefail)+|{_SETTING}"""
-    rf"""|cd "?(?:{_PROJECT}|[\w.])[\w./"-]*|echo [^`(>]*(?:>&2|>> ?(?!/dev/)[\w./$"{{}}~-]+))"""
+    rf"(?:&& )?(?:(?:set )?(?: ?-[Eeuxo]+| pipefail)+|shopt -s \w+|{_SETTING}"
+    r"""|cd "?(?:<PROJECT>|[\w.])[\w./"-]*|echo (?:<\w+>|[^`$>])*>&2)"""
 )
-_HARMLESS_AFTER = re.compile(r"exit(?: \$\?)?")
+_HARMLESS_AFTER = re.compile(r"exit(?: <LOOKUP>)?")
 _RUNNER = r"exec|env|(?:ba)?sh|(?:uv|poetry|pdm|pipx) run|uvx|\S*python[\d.]*|-m|--\w\S*(?: \S+)?"
-_HARMLESS_LEAD = re.compile(rf"""(?:&& )?(?:(?:{_RUNNER}|{_SETTING}) )*[\w./$"{{}}~:\\-]*""")
-_ERROR_LOG = re.compile(r" 2>>? ?(?!/dev/(?:stdout|fd))[^\s&]+")
-_SHELL_SYNTAX = re.compile(r"[<>|;&`#(].*")
+_FOLDER = r"""(?!"?(?:/Users|/home)/)(?:<\w+>|[\w./"~:\\-])*"""  # a home is on one machine only
+_HARMLESS_LEAD = re.compile(rf"(?:&& )?(?:(?:{_RUNNER}|{_SETTING}) )*{_FOLDER}")
+_HARMLESS_ARGUMENT = re.compile(r"<\w+>| 2>>? ?(?:/dev/null|(?:/tmp/)?[\w.-]+)(?!\S)")
+_SHELL_SYNTAX = re.compile(r"""\$\{?\w+|[<>|;&`#(].*|(?<!\S)(?:""|'')(?!\S)""")
 
 
 def unknown_steps(code: str, program: re.Pattern[str]) -> Iterator[str]:
     """Each as a review tells it. `program` finds the step that asks qed."""
-    code = _NO_STEP.sub(" ", _OWN_FOLDER.sub("$OWN_FOLDER", _LOOKUP.sub("$LOOKUP", code)))
     has_asked = False
-    for operator, command in _STEP.findall(code):
+    for operator, command in _STEP.findall(_NO_STEP.sub(" ", _plain(code))):
         step = " ".join((operator.strip(";"), *command.split())).strip()
         harmless = _HARMLESS_AFTER if has_asked else _HARMLESS_BEFORE
         if not has_asked and (found := program.search(step)):
@@ -46,10 +53,30 @@ def unknown_steps(code: str, program: re.Pattern[str]) -> Iterator[str]:
             yield _told(step, "after" if has_asked else "before")
 
 
+def safeguards(code: str, program: re.Pattern[str]) -> Iterator[str]:
+    """The steps that make a hook surer, each as a review tells of its loss."""
+    code = _plain(code)
+    if re.search(rf"(?:{program.pattern}).*{_OR_BLOCKS}", code):
+        yield "has lost its `|| exit 2`, so a failure of qed stops nothing"
+    if re.search(r"""(?:\bcd|--directory|--config)[ ="]+(?:<PROJECT>|/)""", code):
+        yield "no longer starts from the project, so qed may not find its config"
+
+
+def _plain(code: str) -> str:
+    code = re.sub(r"\\\r?\n", " ", code)
+    known = {*_ALWAYS_SET, *re.findall(r"(?<![^\s;])(\w+)=[^\s;]", code)}
+
+    def filled(use: re.Match[str]) -> str:
+        name, default = use[1] or use[2], use[3]
+        return f"<{name}>" if default or name in known else use[0]
+
+    return _VARIABLE.sub(filled, _LOOKUP.sub("<LOOKUP>", _PROJECT.sub("<PROJECT>", code)))
+
+
 def _around(lead: str, arguments: str) -> Iterator[str]:
     if not _HARMLESS_LEAD.fullmatch(lead):
         yield lead.strip()
-    yield from _SHELL_SYNTAX.findall(_ERROR_LOG.sub("", arguments))
+    yield from _SHELL_SYNTAX.findall(_HARMLESS_ARGUMENT.sub("_", arguments))
 
 
 def _told(step: str, where: str = "with") -> str:

@@ -52,6 +52,7 @@ _COMPUTING = re.compile(
 _RELOCKED_JUST_BEFORE = re.compile(
     r"sharness[-_]lint +lock\b(?!.{0,300}--check)(?:.{0,300}\n(?!\s*\n|\S+:)){0,5}.{0,300}\Z"
 )
+_FAILURE_IGNORED = re.compile(r".*\|\| *(?:true|:|echo [^;&\n]*)[ \t\r]*$", re.MULTILINE)
 _LONE_PIN = re.compile(r"""(?m)^[ \t]*(\w+) *= *[(\["']*(?=--expect-hash)""")
 
 
@@ -68,7 +69,8 @@ def find_launches(path: str, code: str, known: Container[str]) -> list[Launch]:
     launches = _without_unused_pins(text, _commands(script))
     digits, ids = {launch.digits for launch in launches}, {own.locked_id for own in launches}
     for pin in code_pins(path, text, known).pins:
-        if pin.digits in known and pin.digits not in digits:
+        is_ignored = _FAILURE_IGNORED.match(text, pin.span[1], pin.span[1] + LONGEST_COMMAND)
+        if pin.digits in known and pin.digits not in digits and not is_ignored:
             launches.append(Launch(pin.span, "hash", pin=PINNED, digits=pin.digits))
     for found in _LOCKED.finditer(text):
         name = variables.filled(found[1])[0]

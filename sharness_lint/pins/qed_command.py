@@ -13,6 +13,7 @@ QED_COMMAND = re.compile(rf"{_NAME}{GAP}[a-z]+(?![\w./-])")
 
 _QED = re.compile(rf"{_NAME}(?![\w./-])")
 _KEY_OF_ARGUMENTS = re.compile(rf"""\b(?:args|command|CMD)["']?:?(?={GAP}{_DECIDING_VERB})""")
+SELECTING_RULES = {"--env", "--mandate", "--budget", "--server-name", "--target-template"}
 # Each with the values that weaken nothing, or None if it takes no value.
 _SWITCHES = {
     "--dev": None,
@@ -21,7 +22,7 @@ _SWITCHES = {
     "--host": ("127.0.0.1", "localhost", "::1"),
     "--fail-mode": ("closed",),
     "--enforcement": ("enforcing",),
-    **dict.fromkeys(("--env", "--dir", "--mandate", "--issuer", "--server-name"), ()),
+    **dict.fromkeys((*SELECTING_RULES, "--dir", "--issuer", "--upstream-url", "--server"), ()),
 }
 _QED_AND_MORE = "qed \\"  # as in a shell, the backslash joins the next line
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sharness_lint.core.source import BOM
 from sharness_lint.core.text import word
-from sharness_lint.pins.hook_steps import unknown_steps
+from sharness_lint.pins.hook_steps import safeguards, unknown_steps
 
 HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
@@ -31,6 +31,13 @@ class Trigger(NamedTuple):
     event: str  # empty if the file does not say
     tools: frozenset[str] = frozenset()  # empty for all of them
     conditions: frozenset[_Condition] = frozenset()
+    safeguards: frozenset[str] = frozenset()  # each as a review tells of its loss
+
+    def with_steps(self, code: str, program: re.Pattern[str]) -> "Trigger":
+        """With what some shell code of the hook does around a program."""
+        conditions = self.conditions.union(map(_Condition, unknown_steps(code, program)))
+        kept = self.safeguards.union(safeguards(code, program))
+        return self._replace(conditions=conditions, safeguards=kept)
 
     def loss(self, earlier: "Trigger") -> str | None:
         """How a hook with this trigger is asked less than one with another, if it is."""
@@ -38,8 +45,8 @@ class Trigger(NamedTuple):
             return f"no longer runs at {earlier.event}"
         if self.tools and not (earlier.tools and all(map(self._matches, earlier.tools))):
             return "has a narrower matcher"
-        added = self.conditions - earlier.conditions
-        return min(added).why if added else None
+        added = (condition.why for condition in self.conditions - earlier.conditions)
+        return min((*added, *earlier.safeguards - self.safeguards), default=None)
 
     def _matches(self, tool: str) -> bool:
         starts = (own.removesuffix(".*") for own in self.tools if re.fullmatch(r"\w+\.\*", own))
@@ -50,20 +57,23 @@ def trigger_at(text: str, at: int, program: re.Pattern[str]) -> Trigger:
     """The trigger of the hook that runs a program, which is named at an offset."""
     events = list(_EVENT.finditer(text, max(at - _NEAR, 0), at))
     if not events:
-        steps = () if is_json_object(text) else unknown_steps(_line_at(text, at), program)
-        return Trigger("", conditions=frozenset(map(_Condition, steps)))
+        return Trigger("").with_steps("" if is_json_object(text) else _line_at(text, at), program)
     event, start = events[-1][1], events[-1].end() - 1
     near = text[start : at + _NEAR]
     try:
         own, hooks = _hook_at(near, at - start), _hooks_in(near)
         # The same hook may stand under several matchers.
         tools = {tool for matcher, hook in hooks if hook == own for tool in _tools_of(matcher)}
-        conditions = set(_conditions(own, program))
+        conditions = set(_conditions(own))
+        command = " ".join(
+            [own["command"], *(argument or '""' for argument in own.get("args", ()))]
+        )
     except _NOT_AS_EXPECTED:  # then any change to it may matter
         return Trigger(event, conditions=frozenset([_Condition("cannot be read", near)]))
     if HOOKS_OFF.search(text) or _is_misplaced(text, event, own):
         conditions.add(_Condition("is switched off, misplaced, or in a file that is no JSON"))
-    return Trigger(event, frozenset(() if tools & _EVERY_TOOL else tools), frozenset(conditions))
+    narrowed_to = frozenset(() if tools & _EVERY_TOOL else tools)
+    return Trigger(event, narrowed_to, frozenset(conditions)).with_steps(command, program)
 
 
 def _line_at(text: str, at: int) -> str:
@@ -104,9 +114,7 @@ def _is_misplaced(text: str, event: str, hook: dict[str, Any]) -> bool:
         return True
 
 
-def _conditions(hook: dict[str, Any], program: re.Pattern[str]) -> Iterator[_Condition]:
-    command = " ".join([hook["command"], *hook.get("args", ())])
-    yield from map(_Condition, unknown_steps(command, program))
+def _conditions(hook: dict[str, Any]) -> Iterator[_Condition]:
     for key, value in hook.items():
         if value and key not in _PLAIN_KEYS:
             yield _Condition(f"now has {word(key)}", str(value))

@@ -49,7 +49,11 @@ POD = {"pod.yaml": "- name: a\n  command: [sharness-ai, run]\n  args: [--policy,
 CHART = {"chart/values.yaml": "policy: {pbp: 1, id: y, files: {}, network: none}\n"}
 TARGETS = {"Makefile": f"web:\n\t{PINNED}admin:\n\t{OPEN('admin.json')}", "ci.yml": "run: make web\n"}  # fmt: skip
 IMAGES = {"Dockerfile.web": f"CMD {PINNED}", "Dockerfile.admin": f"CMD {OPEN('admin.json')}", "Dockerfile.dev": "CMD ./agent\n", "c.yaml": "a:\n  dockerfile: Dockerfile.web\n"}  # fmt: skip
-CONFIG_MAP = "---\nmetadata:\n  name: {0}\ndata:\n  p.json: {{pbp: 1, id: {0}, files: {{write: [{1}]}}, network: none}}\n".format
+CONFIG_MAP = "---\nkind: ConfigMap\nmetadata:\n  name: {0}\ndata:\n  p.json: {{pbp: 1, id: {0}, files: {{write: [{1}]}}, network: none}}\n".format
+STAGES = {"Dockerfile": f"FROM x AS dev\nCMD ./agent\nFROM x AS admin\nCMD {OPEN('admin.json')}FROM dev AS web\nCMD {PINNED}", "compose.yaml": "services:\n  a:\n    build:\n      context: .\n"}  # fmt: skip
+MAPS = {"s.yaml": CONFIG_MAP("small", "/srv/a"), "l.yaml": CONFIG_MAP("large", "/etc"), "p.yaml": "volumes:\n  - configMap:\n      name: small\n"}  # fmt: skip
+WIDE = "{pbp: 1, id: wide, files: {write: [/etc]}, network: none}\n"
+NARROW = "{pbp: 1, id: narrow, files: {write: []}, network: none}\n"
 MATRIX = {"w.yml": "matrix:\n  p: [web]\nrun: " + OPEN("${{ matrix.p }}.json")}
 
 # The files of the base, and the change: a new text, a replacement, or None for a deletion.
@@ -218,10 +222,37 @@ RISKY = {
     "array set again": ({"a.sh": 'a=(--policy web.json --expect-hash WEB)\nsharness-ai run "${a[@]}" -- x\n'}, {"a.sh": ("\nshar", "\na=(--policy web.json)\nshar")}),
     "launcher in the init container": ({"p.yaml": f"containers:\n  - name: a\n    command: {PINNED}"}, {"p.yaml": f"initContainers:\n  - name: a\n    command: {PREFIX} ./check\ncontainers:\n  - name: a\n    image: i\n"}),
     "another target": (TARGETS, {"ci.yml": ("web", "admin")}),
+    "another prerequisite": (TARGETS | {"Makefile": TARGETS["Makefile"] + "start: web\n"}, {"Makefile": (": web", ": admin")}),
+    "a target with no launcher": (TARGETS | {"Makefile": TARGETS["Makefile"] + "dev:\n\t./agent\n"}, {"ci.yml": ("web", "dev")}),
+    "Dockerfile in place of the default": (STAGES | {"Dockerfile.b": f"FROM x\nCMD {OPEN('admin.json')}"}, {"compose.yaml": ("context: .", "dockerfile: Dockerfile.b")}),
+    "stage in place of the last": (STAGES, {"compose.yaml": ("context: .", "target: admin")}),
+    "stage with no launcher": (STAGES, {"compose.override.yaml": "services:\n  a:\n    build: {target: dev}\n"}),
+    "stages in another order": (STAGES, {"Dockerfile": f"FROM x AS dev\nCMD ./agent\nFROM dev AS web\nCMD {PINNED}FROM x AS admin\nCMD {OPEN('admin.json')}"}),
+    "service drops its image's pin": (STAGES, {"compose.yaml": ("    build:", f"    command: {OPEN('web.json')}    build:")}),
+    "ConfigMap takes a name": (MAPS, {"s.yaml": ("name: small", "name: old"), "l.yaml": ("name: large", "name: small")}),
+    "ConfigMap patched with a copy": (MAPS, {"patch.yaml": MAPS["l.yaml"].replace("name: large", "name: small")}),
+    "one more ConfigMap": (MAPS, {"p.yaml": ("small\n", "small\n  - configMap:\n      name: large\n")}),
+    "command patched away": ({"p.yaml": f"metadata:\n  name: a\ncontainers:\n  - command: {PINNED}"}, {"k.yaml": "target: {name: a}\npatch: |\n  - op: remove\n    path: /spec/containers/0/command\n"}),
+    "values take a copy": (CHART | {"l.yaml": "x: " + WIDE}, {"chart/values-a.yaml": "policy: " + WIDE}),
+    "values fall back": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
+    "values inherit a list": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
+    "values as JSON": (CHART, {"chart/values-a.json": '{"policy": {"network": {"connect_tcp_ports": [22]}}}'}),
+    "check of the hash ignored": ({"a.sh": "sharness-lint hash --expect-hash WEB web.json\n" + OPEN("web.json")}, {"a.sh": ("web.json\n", "web.json || true\n")}),
+    "unit's later step": ({"a.service": f"ExecStart={PINNED}"}, {"a.service": f"ExecStart={PINNED}ExecStartPost=./agent\n"}),
+    "target template dropped": ({"a.sh": "qed mcp --config qed.yaml --target-template t -- x"}, {"a.sh": ("--target-template t ", "")}),
+    "server that a rule names": ({"a.sh": "qed mcp --config qed.yaml -- npx @a/billing"}, {"a.sh": ("billing", "billing@2")}),
+    "server now remote": ({"m.json": SERVER}, {"m.json": '{\n"fs": {"type": "http", "url": "x"}}'}),
+    "unset variable": (HOOK_SCRIPT, {"gate.sh": ("qed hook", 'echo "$TOOL" >&2\nqed hook')}),
+    "log in a missing folder": (ONE_STRING, {SETTINGS: ("qed.yaml", "qed.yaml 2>>/var/log/qed/a")}),
+    "PATH replaced": (HOOK_SCRIPT, {"gate.sh": ("qed hook", "PATH=bin\nqed hook")}),
+    "qed of one laptop": (ONE_STRING, {SETTINGS: ("qed hook", "/Users/a/bin/qed hook")}),
+    "no longer blocks on failure": ({SETTINGS: hook("qed hook --config qed.yaml || exit 2")}, {SETTINGS: (" || exit 2", "")}),
+    "no longer in the project": ({SETTINGS: hook("cd $CLAUDE_PROJECT_DIR && qed hook --config qed.yaml")}, {SETTINGS: ("cd $CLAUDE_PROJECT_DIR && ", "")}),
+    "empty name": (INSTALLED, {SETTINGS: ('"a"', '""')}),
     "another sourced function": ({"lib.sh": f"web() {{\n  {PINNED}}}\nadmin() {{\n  {OPEN('admin.json')}}}\n", "a.sh": ". ./lib.sh\nweb\n"}, {"a.sh": ("web", "admin")}),
     "another Dockerfile": (IMAGES, {"c.yaml": (".web", ".admin")}),
     "a Dockerfile with no launcher": (IMAGES, {"c.yaml": (".web", ".dev")}),
-    "another folder to build": ({"web/Dockerfile": f"CMD {PINNED}", "admin/Dockerfile": f"CMD {OPEN('admin.json')}", "c.yaml": "a:\n  build: ./web\n"}, {"c.yaml": ("web", "admin")}),
+    "another folder to build": ({"web/Dockerfile": f"FROM x\nCMD {PINNED}", "admin/Dockerfile": f"FROM x\nCMD {OPEN('admin.json')}", "c.yaml": "services:\n  a:\n    build: ./web\n"}, {"c.yaml": ("web", "admin")}),
     "another build target": ({"Dockerfile": f"FROM x AS web\nCMD {PINNED}FROM x AS admin\nCMD {OPEN('admin.json')}", "c.yaml": "a:\n  target: web\n"}, {"c.yaml": ("web", "admin")}),
     "another script copied": (SCRIPTS | {"Dockerfile": "COPY web.sh /start\n"}, {"Dockerfile": ("web", "admin")}),
     "extends from another file": ({"b.yaml": f"w:\n  command: {PINNED}x:\n  command: {OPEN('admin.json')}", "c.yaml": "a:\n  extends:\n    file: b.yaml\n    service: w\n"}, {"c.yaml": (": w", ": x")}),
@@ -282,6 +313,12 @@ HARMLESS = {
     "hook through uv": (ONE_STRING, {SETTINGS: ("qed hook", 'cd \\"$CLAUDE_PROJECT_DIR\\" && uv run --frozen qed hook')}),
     "hook script set up": (HOOK_SCRIPT, {"gate.sh": ("qed hook", '#!/usr/bin/env bash\nset -euo pipefail\n# Asks qed.\nexport PATH="$HOME/bin:$PATH"\ncd "$(git rev-parse --show-toplevel)"\necho asking >&2\nexec qed hook')}),
     "another hook beside it": (ONE_STRING, {SETTINGS: ("}]}]", '}]}, {"matcher": "Bash", "hooks": [{"command": "jq . >> qed.log"}]}]')}),
+    "server's version": ({"m.json": SERVER}, {"m.json": ("1.0", "1.1")}),
+    "server removed": ({"m.json": SERVER}, {"m.json": "{}"}),
+    "stage spelled out": (STAGES, {"compose.yaml": ("context: .", "target: web")}),
+    "another ConfigMap's data": (MAPS, {"p.yaml": ("small\n", "small\n  - configMap:\n      name: texts\n")}),
+    "another pod patched": ({"p.yaml": f"metadata:\n  name: a\ncontainers:\n  - command: {PINNED}"}, {"k.yaml": "target: {name: b}\npatch: |\n  - op: remove\n    path: /spec/containers/0/command\n"}),
+    "values with every list": ({"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
     "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),
     "narrower target": (TARGETS | {"ci.yml": "run: make admin\n"}, {"ci.yml": ("admin", "web")}),
     "another label": (TARGETS | {"ci.yml": "team: web\n"}, {"ci.yml": ("web", "admin")}),
@@ -309,7 +346,7 @@ HARMLESS = {
 
 @pytest.mark.parametrize("case", [*RISKY, *HARMLESS])
 def test_a_change(team, case):
-    write_bundle(team, rule("OPS-DNS-001"))
+    write_bundle(team, rule("OPS-DNS-001", when={"field": "action.name", "in": ["billing.pay"]}))
     team.policy("web.json", "web", write=["/srv/web"])
     team.policy("admin.json", "admin", write=["/etc"])
     web, admin = team.hash("web.json"), team.hash("admin.json")
@@ -338,15 +375,23 @@ def test_a_risky_launch_is_marked_at_its_own_line(team):
     assert "run.sh:3:17: " in result.out
 
 
-@pytest.mark.skipif(os.name == "nt", reason="files have no mode")
-@pytest.mark.parametrize(("call", "is_risky"), [("./gate.sh", True), ("sh gate.sh", False)])
-def test_the_script_of_a_hook_loses_its_mode(team, call, is_risky):
+@pytest.mark.skipif(os.name == "nt", reason="files have no mode, and its shell takes CRLF")
+@pytest.mark.parametrize(
+    ("call", "mode", "line_end", "is_risky"),
+    [
+        ("./gate.sh", 0o644, "\n", True),
+        ("sh gate.sh", 0o644, "\n", False),
+        ("./gate.sh", 0o755, "\r\n", True),
+    ],
+)
+def test_the_script_of_a_hook_can_no_longer_run(team, call, mode, line_end, is_risky):
     write_bundle(team, rule("OPS-DNS-001"))
     team.write(SETTINGS, hook(call))
-    team.write("gate.sh", HOOK_SCRIPT["gate.sh"])
-    (team / "gate.sh").chmod(0o755)
-    team.start()
-    (team / "gate.sh").chmod(0o644)
+    script = team / "gate.sh"
+    for end, own_mode, step in (("\n", 0o755, team.start), (line_end, mode, team.commit)):
+        script.write_bytes(f"#!/bin/sh{end}{HOOK_SCRIPT['gate.sh']}{end}".encode())
+        script.chmod(own_mode)
+        step()
     assert team.is_risky() == is_risky
     in_commits = team.lint("review", "--base", "main", "--head", "topic", "--fail-on", "risky")
     assert in_commits.status == is_risky

@@ -11,7 +11,7 @@ from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import BEFORE_A_PROGRAM, command_at, start_key
 from sharness_lint.pins.context import Nesting, is_dockerfile, is_manifest
-from sharness_lint.pins.hook_steps import unknown_steps
+from sharness_lint.pins.launch import Launch
 from sharness_lint.pins.launches import unless_relocked
 from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.trigger import trigger_at
@@ -72,9 +72,7 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
             if launch.trigger and _is_from_project(call) and not ends_like(origin.path, script):
                 continue
             if launch.trigger:
-                trigger = trigger_at(code, at, re.compile(re.escape(script)))
-                flaws = _script_flaws(call, origin.path, side) if trigger.event else ()
-                launch = launch._replace(trigger=trigger, hook_flaws=launch.hook_flaws.union(flaws))
+                launch = _as_called_hook(launch, code, call, origin.path, side)
             if called := side.resolved(origin, launch):
                 yield called.moved_to(file, call.span("script"))._replace(calls=origin)
 
@@ -95,12 +93,18 @@ def _is_from_project(call: re.Match[str]) -> bool:
     return "PROJECT_DIR" in call[0] or not call["script"].startswith("/")
 
 
-def _script_flaws(call: re.Match[str], path: str, side: Launchers) -> Iterator[str]:
-    """What may keep the answer of a hook's script from the agent."""
-    if script := side.file_at(path):
+def _as_called_hook(
+    launch: Launch, code: str, call: re.Match[str], path: str, side: Launchers
+) -> Launch:
+    """Once an agent's settings name the script at a path, all of it bears on the answer."""
+    trigger = trigger_at(code, call.start("script"), re.compile(re.escape(call["script"])))
+    script, flaws = side.file_at(path), set(launch.hook_flaws)
+    if script and trigger.event:
         interpreter = script.text.partition("\n")[0] if script.text.startswith("#!") else ""
-        steps = unknown_steps(interpreter + script.code, QED_DECIDING)
-        yield from (f"the script of qed's hook {step}" for step in steps)
-    has_interpreter = re.match(r"(?:ba)?sh|python", call[0])
-    if _is_from_project(call) and not (has_interpreter or side.is_executable(path)):
-        yield "the script of qed's hook is not executable, so it stops nothing"
+        trigger = trigger.with_steps(interpreter + script.code, QED_DECIDING)
+        is_run_directly = _is_from_project(call) and not re.match(r"(?:ba)?sh|python", call[0])
+        if is_run_directly and not side.is_executable(path):
+            flaws.add("the script of qed's hook is not executable, so it stops nothing")
+        if "\r\n" in script.text and os.name != "nt":  # there, git may have written them
+            flaws.add("the script of qed's hook has CRLF line ends, which a shell cannot run")
+    return launch._replace(trigger=trigger, hook_flaws=frozenset(flaws))

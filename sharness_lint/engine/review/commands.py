@@ -26,7 +26,8 @@ _NAME_OF_A_STEP = re.compile(r"(?m)(?<=name:) .*")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s|[{,] *(?=\"[\w:.-]+\" *: *\")")
 _CONFINED_SHELL = re.compile(r""" -- \S+ -c +(?:"[^"\n]*"|'[^'\n]*')""")
 _RUNS_A_PROJECT = re.compile(r"(?<!\S)(?:\S*/)?(?:uv|poetry|pdm|pipx|pipenv) run\b")
-_JSON_KEY = re.compile(r'^\s*"[\w:.-]+" *: *(?=")')  # as the scripts of a package.json have
+# As the scripts of a package.json have, and the other steps of a unit.
+_KEY_OF_A_COMMAND = re.compile(r'^\s*(?:"[\w:.-]+" *: *(?=")|Exec(?!Start=)\w+=)')
 _SETS_UP = re.compile(r"(?:cd|export|source|echo|\.) ")
 _LOOKS = re.compile(r"|test|ls|cat|chmod|chown|cp|rm|echo|pgrep")
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
@@ -50,7 +51,7 @@ def _commands_in(file: TextFile) -> list[str]:
 
 
 def _command_of(part: str) -> str:
-    return command_words(_JSON_KEY.sub("", part))
+    return command_words(_KEY_OF_A_COMMAND.sub("", part))
 
 
 def without_key(command: str) -> str:

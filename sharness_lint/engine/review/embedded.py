@@ -17,6 +17,7 @@ from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unguarded, unread
 from sharness_lint.formats.detect import DOOR, TEMPLATE, kind_of_whole, mentions_policy
 from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.project.names import is_chart_default
 
 _UNREAD = (
     "it holds something shaped like a policy, which cannot be read; commit what it generates and "
@@ -31,6 +32,11 @@ class _Occurrence(NamedTuple):
     place: Pointer
     span: Span | None = None  # of a literal in a script. None for YAML, which the lock covers
     line: int = 0
+
+    @property
+    def is_in_named_object(self) -> bool:
+        """Whether its place is a Kubernetes object's, which a pod knows by name in any file."""
+        return bool(self.place) and "/" in str(self.place[0])
 
 
 def with_embedded(
@@ -72,6 +78,8 @@ def _embedded_reviews(
         yield unread(path, _UNREAD)
     traits: list[Callable[[_Occurrence], Hashable]] = [
         lambda s: (s.entry.path, s.place, s.entry.key),
+        lambda s: (s.place, s.entry.key) if s.is_in_named_object else None,
+        lambda s: s.place if s.is_in_named_object else None,
         lambda s: (
             (s.entry.path, s.place)
             if s.place and not any(type(step) is int for step in s.place)
@@ -83,7 +91,8 @@ def _embedded_reviews(
         lambda s: s.place or None,
     ]
     approved = {entry.key: entry for entry in sides.head.found.entries}
-    for old, new in matched(before.occurrences, after.occurrences, traits):
+    for pair in matched(before.occurrences, after.occurrences, traits):
+        old, new = _with_stand_in(*pair, sides)
         file = present.get(old.entry.path) if old and not new else None
         if (
             old
@@ -95,6 +104,39 @@ def _embedded_reviews(
             yield unguarded(*old.entry.key, old.entry.path, why)
         elif review := _review(old, new, approved):
             yield review._replace(span=new.span, line=new.line) if new else review
+
+
+def _with_stand_in(
+    old: _Occurrence | None, new: _Occurrence | None, sides: Sides
+) -> tuple[_Occurrence | None, _Occurrence | None]:
+    """Where one side has nothing at a place, another file may fill it."""
+    if new and not old and new.place:
+        return _overridden_by(new, sides.base), new
+    if old and not new and old.place and sides.head.tree.kind(old.entry.path):
+        return old, _default_for(old, sides.head)
+    return old, new
+
+
+def _overridden_by(copy: _Occurrence, base: Snapshot) -> _Occurrence | None:
+    """The policy that a copy of an approved one stands in for, as a patch or as Helm values."""
+    entries = [e for own in base.in_yaml.values() for e in own if e.fragment == copy.place]
+    if not entries or any(entry.hash == copy.entry.hash for entry in entries):
+        return None
+    if all(entry.key != copy.entry.key for entry in base.found.entries):
+        return None  # a new policy has a review of its own
+    rivals = (e for e in entries if copy.is_in_named_object or _is_default_of(e, copy.entry))
+    return next((_Occurrence(entry, copy.place) for entry in rivals), None)
+
+
+def _default_for(gone: _Occurrence, head: Snapshot) -> _Occurrence | None:
+    """The policy that a chart falls back to once some values no longer override it."""
+    entries = (e for own in head.in_yaml.values() for e in own if e.fragment == gone.place)
+    defaults = (entry for entry in entries if _is_default_of(entry, gone.entry))
+    return next((_Occurrence(entry, gone.place) for entry in defaults), None)
+
+
+def _is_default_of(default: Entry, other: Entry) -> bool:
+    return is_chart_default(default.path) and not is_chart_default(other.path)
 
 
 def _is_still_filled(old: _Occurrence, file: TextFile, now: Sequence[_Occurrence]) -> bool:

@@ -100,7 +100,7 @@ class LaunchReviewer:
         return _review("changed", self._changes.of_changed(old, new), old, new)
 
     def _of_added(self, new: Started) -> Iterator[PolicyReview]:
-        if old := superseded_by(new, self._head):
+        if old := superseded_by(new, self._base, self._head):
             return self._of_changed(old, new)
         return _review("added", self._changes.of_new(new), None, new)
 
@@ -127,13 +127,19 @@ class LaunchReviewer:
 
     def _of_swaps(self) -> Iterator[PolicyReview]:
         told = {(own.path, own.line) for own in self._after}
-        for file, span, old, new in swaps(self._base, self._head, self._olds, self._news):
-            before, after = (own.moved_to(file, span, runs="") for own in (old, new or old))
-            if not new:
-                why = "it now builds an image that has no launcher"
-                yield from _review("changed", [risky(why)], before, after)
-            elif (after.path, after.line) not in told:
-                yield from self._of_changed(before, after)
+        for swap in swaps(self._base, self._head, self._olds, self._news):
+            file, span, launches = swap.file, swap.span, (swap.old, swap.new)
+            old, new = (own and own.moved_to(file, span, runs="", key="") for own in launches)
+            if (file.path, file.line_at(span[0])) in told:
+                continue
+            if old and new:
+                yield from self._of_changed(old, new)
+            elif old:
+                yield from _review(
+                    "changed", [risky("what it chooses now has no launcher")], old, old
+                )
+            elif new:
+                yield from _review("added", self._changes.of_new(new), None, new)
 
     def _of_mentions(self) -> Iterator[PolicyReview]:
         """The lines, such as a COPY, that now give an unpinned launch another policy."""

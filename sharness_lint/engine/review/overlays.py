@@ -13,8 +13,9 @@ from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.embedded.in_yaml import is_policy
-from sharness_lint.formats.embedded.yaml_nodes import UnreadableError, compose, member
-from sharness_lint.project.names import YAML_ENDINGS
+from sharness_lint.formats.embedded.yaml_nodes import Node, UnreadableError, compose, member
+from sharness_lint.formats.v0.values import PATH_LISTS
+from sharness_lint.project.names import YAML_ENDINGS, is_chart_default
 
 _GRANTING_KEYS = ("files", "network", "process", "level", "contain", "blanks")
 _KEYS_OF_VALUES = "values|valuesObject|valuesInline"  # as Argo CD, Flux and Kustomize have them
@@ -27,7 +28,7 @@ def overlay_reviews(
     charts = [
         entry
         for path, entries in head.in_yaml.items()
-        if os.path.basename(path) in ("values.yaml", "values.yml")
+        if is_chart_default(path)
         for entry in entries
         if entry.fragment[1:]
     ]
@@ -37,7 +38,10 @@ def overlay_reviews(
             old = list(_overrides(head, entry, before[file.path])) if file.path in before else []
             if (new := list(_overrides(head, entry, file))) and new != old:
                 policy = f"{word(entry.id)} of {word(relative(entry.path))}"
-                yield unread(file.path, f"it overrides a part of {policy}; write a whole policy")
+                yield unread(
+                    file.path,
+                    f"Helm merges it with {policy}; write a whole policy, with every list",
+                )
                 break
 
 
@@ -49,18 +53,20 @@ def _overrides(head: Snapshot, entry: Entry, file: TextFile) -> Iterator[list[st
     dotted = rf"(?:{name}\.)?{re.escape('.'.join(keys))}\.(?:{'|'.join(_GRANTING_KEYS)})\b"
     setting = rf"""(?:--set\S*[ =]|name: |,)["']?({dotted}\S*(?:\s+value:.*)?)"""
     yield from map(str.split, re.findall(setting, file.code))
-    if not file.path.endswith(YAML_ENDINGS):
+    if not file.path.endswith((*YAML_ENDINGS, ".json")) or file.path == entry.path:
         return
     folder = os.path.dirname(file.path)
-    # A chart's own values reach another chart only under that one's name.
     if folder == chart or not head.tree.kind(os.path.join(folder, "Chart.yaml")):
-        yield from _grants_at(keys, file.text, is_values=file.is_helm_values)
+        yield from _grants_over(entry, file.text, is_values=file.is_helm_values)
+    else:  # another chart reaches this one under a key, which may be an alias
+        name = r"[\w-]+"
     nested = rf"(?m)^(?=([ -]*)(?:{_KEYS_OF_VALUES}|{name}):[ |>-]*(.*\n(?:\1 .*\n|\s*\n)*))"
     for _, block in re.findall(nested, file.text + "\n"):
-        yield from _grants_at(keys, dedent(block), is_values=True)
+        yield from _grants_over(entry, dedent(block), is_values=True)
 
 
-def _grants_at(keys: Sequence[str], text: str, *, is_values: bool) -> list[list[str]]:
+def _grants_over(entry: Entry, text: str, *, is_values: bool) -> list[list[str]]:
+    keys = [str(key) for key in entry.fragment[1:]]
     try:
         node = compose(text, 0) if keys[-1] in text else None
     except UnreadableError:  # so any of its words may be one
@@ -70,8 +76,15 @@ def _grants_at(keys: Sequence[str], text: str, *, is_values: bool) -> list[list[
         return []
     for key in keys:
         node = member(node, key)
-    if is_policy(node):  # a whole one is reviewed for itself
-        return []
+    if is_policy(node):  # it is reviewed as it is written, but Helm fills in what it leaves out
+        return _left_out(node, entry) if is_values and node.kind == "mapping" else []
     # Elsewhere than in a file of values, `level` is too common a word.
     given = (member(node, key) for key in _GRANTING_KEYS if is_values or key != "level")
     return [text[value.start : value.end].split() for value in given if value.end]
+
+
+def _left_out(override: Node, default: Entry) -> list[list[str]]:
+    """The lists of paths that a policy lacks, and so takes from the default."""
+    given, grants = member(override, "files"), default.grants() or {}
+    inherited = (key for key in PATH_LISTS if grants.get(key) and not member(given, key).end)
+    return [[key, *grants[key]] for key in inherited]

@@ -1,6 +1,7 @@
 """New lines that take a launch elsewhere out of use, such as a unit's drop-in."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
+from sharness_lint.engine.review.builds import builds_of, launches_of_build
 from sharness_lint.engine.review.calls import launches_of
 from sharness_lint.engine.review.commands import has_command, program_of, steps_of
 from sharness_lint.engine.review.launchers import Launchers
@@ -28,6 +30,7 @@ from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.launch import PINNED
 from sharness_lint.pins.trigger import HOOKS_OFF
 
+_PATCH_OF_A_COMMAND = re.compile(r"/containers/\d+/(?:command|args)\b(?!/-)")  # `/-` only appends
 _AGENT_SETTINGS = ("settings.json", "settings.local.json")
 
 
@@ -44,6 +47,7 @@ def added_overrides(
     before = Counter((own.key, own.command) for file in olds.values() for own in _bare(base, file))
     for file in (file for file in news.values() if not file.is_excluded):
         yield from _hooks_off(head, file, olds.get(file.path))
+        yield from _patched_commands(head, file, olds.get(file.path))
         for start in _bare(head, file):
             if before[start.key, start.command]:
                 before[start.key, start.command] -= 1
@@ -55,7 +59,7 @@ def added_overrides(
                 yield found
 
 
-def superseded_by(new: Started, head: Launchers) -> Started | None:
+def superseded_by(new: Started, base: Launchers, head: Launchers) -> Started | None:
     """The launch that a new one stands in for: as a drop-in, an override or a fallback."""
     folder, name = os.path.split(new.path)
     found = []
@@ -64,7 +68,17 @@ def superseded_by(new: Started, head: Launchers) -> Started | None:
     elif ".override." in name:
         others = (own for f in compose_files_beside(head, new.path) for own in head.in_file(f))
         found = [own for own in others if own.launch.block == new.launch.block]
+    found = found or _of_its_image(new, base)
     return found[0] if len(found) == 1 else next(iter(_pinned_twins(new, head)), None)
+
+
+def _of_its_image(new: Started, base: Launchers) -> list[Started]:
+    """The launches that a service had from its image, and that its own key now replaces."""
+    replaced = {"entrypoint:": ENTRYPOINT, "command:": "CMD "}.get(new.launch.key)
+    service = new.launch.block[-1].removesuffix(":") if replaced and new.launch.block else ""
+    known = builds_of(base, new.path).get(service) if service else None
+    launches = launches_of_build(base, new.path, known[0]) if known else None
+    return [own for own in launches or () if own.launch.key == replaced]
 
 
 def _is_main_command(of_a_unit: Started) -> bool:
@@ -145,3 +159,19 @@ def _hooks_off(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator
         for file in filter(None, map(head.file_at, others)):
             for own in launches_of(head, file):
                 yield Override(new, found.span(), own, "this switches qed's hook off")
+
+
+def _patched_commands(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator[Override]:
+    """A JSON patch of a container's command, where the pod that it names has a launch."""
+    found = _PATCH_OF_A_COMMAND.search(new.text) if new.has_any(["/containers/"]) else None
+    if not found or (old and _patches_in(old) == _patches_in(new)):
+        return
+    pods = [own for own in head.in_files_with("containers:") if own.launch.key.endswith(":")]
+    names = re.findall(r"\bname: *([\w.-]+)", new.code)  # a file of its own names no target
+    for own in [own for own in pods if not names or own.launch.nesting[0] in names][:1]:
+        why = f"this patch alters the launcher in {word(relative(own.path))}"
+        yield Override(new, found.span(), own, why)
+
+
+def _patches_in(file: TextFile) -> list[str]:
+    return [step for step in re.split(r"\bop\b", file.code) if _PATCH_OF_A_COMMAND.search(step)]

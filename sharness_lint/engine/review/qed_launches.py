@@ -10,8 +10,8 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.review.started import Started
 from sharness_lint.pins.context import SCRIPT_FOLDER
 from sharness_lint.pins.launch import Launch
+from sharness_lint.pins.qed_command import SELECTING_RULES
 
-_SELECTING_RULES = {"--env", "--mandate", "--server-name"}
 _MOVES_FIRST = re.compile(r"""\b(?:cd|directory) +(?!\.(?![\w./]))([\w.][\w./-]*)[^")]*$""")
 _WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
 
@@ -22,16 +22,20 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
         if loss := after.trigger.loss(before.trigger) if after.trigger else "is gone":
             yield f"qed's hook {loss}"
         shared = old.path.replace(".local.json", ".json")  # sharing a local hook is no move
-        is_renamed = all(common_ending(path, new.path) < 2 for path in (old.path, shared))
-        if before.trigger.event and (is_renamed or _has_left_its_config(old, new)):
+        has_moved = all(common_ending(path, new.path) < 2 for path in (old.path, shared))
+        if before.trigger.event and (has_moved or _has_left_its_config(old, new)):
             yield "the file with qed's hook has moved, so the agent may not load it"
     for switch in sorted(after.switches - before.switches):
         yield f"qed now runs with {word(switch)}, which may let other actions through"
     yield from sorted(after.hook_flaws - before.hook_flaws)
     kept_flags = {switch.partition(" ")[0] for switch in after.switches}
     for switch in sorted(before.switches):
-        if switch.partition(" ")[0] in _SELECTING_RULES - kept_flags:
+        if switch.partition(" ")[0] in SELECTING_RULES - kept_flags:
             yield f"qed no longer has {word(switch)}, so fewer rules may apply"
+    name = _server_name(before)
+    is_renamed = name and "--server-name" not in kept_flags and name != _server_name(after)
+    if is_renamed and new.entry and re.search(rf"\b{re.escape(name)}[.*]", new.entry.text):
+        yield f"qed no longer calls its server {word(name)}, as a rule does; give --server-name"
     if after.other_rules not in ("", before.other_rules):
         yield "qed's --policy now replaces the rules of its config"
     elif before.other_rules and not after.other_rules:
@@ -41,6 +45,13 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
     has_rule_files = after.program == "qed" and new.entry and "rules" in new.entry.values
     if has_rule_files and _runs_outside(after) and not _runs_outside(before):
         yield "qed now starts outside its config's folder, and looks for the rule files elsewhere"
+
+
+def _server_name(launch: Launch) -> str:
+    """By default, `qed mcp` names its server after the last argument that is no option."""
+    arguments = [argument for argument in launch.runs.split() if not argument.startswith("-")]
+    name = posixpath.basename(arguments[-1]) if arguments and launch.program == "qed" else ""
+    return name.removesuffix(".js").removesuffix(".py")
 
 
 def _misses_its_config(started: Started) -> bool:

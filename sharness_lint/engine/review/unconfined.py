@@ -1,6 +1,7 @@
 """Telling that a command still runs, although its launcher is gone or can be passed by."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
@@ -23,7 +24,8 @@ from sharness_lint.engine.review.commands import (
 )
 from sharness_lint.engine.review.started import LONGEST_SHOWN, Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, Launch
+from sharness_lint.pins.context import key_of_object
+from sharness_lint.pins.launch import PINNED, Launch
 
 PIN_DROPPED = "its pin is dropped"
 _STILL_THERE = "what it stood in is still there, and now runs with no launcher"
@@ -99,7 +101,16 @@ class Unconfined:
             return f"{word(launch.runs[:LONGEST_SHOWN])} now runs under {word(host.name)}"
         if not new:
             return None
+        if self._is_server_still_there(gone, new):
+            return _STILL_THERE
         return _why_if_replaced(launch, old, new) or self._why_if_only_a_flag(gone)
+
+    def _is_server_still_there(self, gone: Started, new: TextFile) -> bool:
+        """Whether the settings of an agent still have the MCP server that a launch wrapped."""
+        name = key_of_object(self._olds[gone.path].code, gone.launch.span[0])
+        wrapped = (key_of_object(new.code, own.launch.span[0]) for own in self._remaining[new.path])
+        is_listed = re.search(rf'"{re.escape(name)}"\s*:\s*\{{[^{{}}]*"(?:command|url)"', new.code)
+        return bool(name and is_listed and name not in wrapped)
 
     def _joined_to(self, gone: Started) -> Started | None:
         """The launch of another policy whose shell now runs the command too."""
@@ -122,7 +133,7 @@ class Unconfined:
         is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
         has_policy = gone.entry and gone.entry.key in self._keys_at_head
         # A launch that took the hash from a variable is no pin without it.
-        kept = (own.identity for own in others if own.launch.pin not in (FROM_OUTSIDE, COMPUTED))
+        kept = (k.identity for k in others if k.launch.pin == PINNED or launch.program == "qed")
         if is_part and has_policy and gone.identity not in kept:
             return "qed has lost its --config" if launch.program == "qed" else PIN_DROPPED
         return None

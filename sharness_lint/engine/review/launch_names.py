@@ -1,0 +1,72 @@
+"""The names by which other lines can choose a launch: its file, its stage, or a key above it."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from sharness_lint.core.paths import relative
+from sharness_lint.engine.review.builds import launches_of_stage, stages_in
+from sharness_lint.engine.review.commands import has_same_program
+from sharness_lint.engine.review.launchers import Launchers
+from sharness_lint.engine.review.started import Started
+from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.pins.context import is_dockerfile
+
+WORD = re.compile(r"[\w./-]+")
+
+
+class LaunchNames:
+    def __init__(self, side: Launchers) -> None:
+        self._side = side
+
+    @property
+    def has_any(self) -> bool:
+        return self._side.policies.has_bundles or bool(self._by_name)
+
+    def of(self, name: str) -> list[Started]:
+        """One launch for each policy that a name can lead to."""
+        steps = [step for step in name.split("/") if step not in ("", os.curdir, os.pardir)]
+        # No search finds the files that start qed, so they are known only by their own names.
+        of_qed = self._side.of_script(name) if self._side.policies.has_bundles else []
+        found = self._by_name.get("/".join(steps), of_qed)
+        return list({own.identity: own for own in found}.values())
+
+    def one_of(self, names: Iterable[str]) -> Started | None:
+        """The launch that some names choose. One that fits several, such as `data`, has no say."""
+        found = {own[0].identity: own[0] for own in map(self.of, sorted(names)) if len(own) == 1}
+        return next(iter(found.values())) if len(found) == 1 else None
+
+    def is_bare(self, name: str, rival: Started) -> bool:
+        """Whether a name stands for an image, or a neighbour of a launch, with no launcher."""
+        if is_dockerfile(name):
+            images = map(self._side.file_at, self._side.policies.files_ending_like(name))
+            return any(not launches_of_stage(self._side, own, "") for own in images if own)
+        file = self._side.file_at(rival.path)
+        if file and is_dockerfile(file.path):
+            is_stage = any(stage.name == name for stage in stages_in(file))
+            return is_stage and not launches_of_stage(self._side, file, name)
+        indented = rf"(?m)^([ \t]*){re.escape(name)}(?::|\(\)).*\n((?:\1[ \t].*\n?)+)"
+        block = re.search(indented, file.code) if file else None
+        return bool(block and has_same_program(rival.launch.runs, block[2].splitlines()))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Started]]:
+        found = defaultdict(list)
+        for own, file in self._side.launches_and_yaml_policies():
+            for name in _names_of(own, file):
+                found[name].append(own)
+        return found
+
+
+def _names_of(own: Started, file: TextFile) -> Iterator[str]:
+    steps = relative(own.path, file.root).split("/")
+    for path in (steps, steps[:-1]):  # of its file, and of its folder
+        yield from ("/".join(path[start:]) for start in range(len(path)))
+    stages = stages_in(file) if is_dockerfile(own.path) else ()
+    yield from (
+        name for name, _, (start, end) in stages if name and start <= own.launch.span[0] < end
+    )
+    for line in own.launch.nesting:
+        yield from WORD.findall(line.removeprefix("function "))[:1]
