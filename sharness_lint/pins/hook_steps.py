@@ -23,13 +23,14 @@ _ALWAYS_SET = ("HOME", "USER", "PWD", "PATH")
 # 2 is the one status that blocks the call.
 _OR_BLOCKS = r"\|\| *(?:exit 2\b|\{ *echo [^;`(]*>&2; *exit 2; *\})"
 _BLOCKING_TEST = rf"(?:command -v|test|\[\[?) (?:>&|[^;&|`(\n])*{_OR_BLOCKS}"
-_SHELL = r"\A#! ?\S*(?:/|/env )(?:ba|da|z)?sh\b"
+_SHELL = r"\A#! ?(?:/usr)?/bin/(?:env )?(?:ba|da)?sh\b"
 _NO_STEP = re.compile(rf"{_BLOCKING_TEST}|{_OR_BLOCKS}|{_SHELL}")
 
 _NAME = r"(?!QED_|CLAUDE_|PYTHON(?:PATH|HOME)|PATH=(?!\S*<PATH>))\w+"
 _SETTING = rf"""(?:export |readonly )?{_NAME}=(?:"[^"`$]*"|'[^']*'|<\w+>|[\w./:@,+-])*"""
+_SHELL_OPTIONS = r"(?:set )?(?: ?-[Eeuxo]+| pipefail| errexit| errtrace| nounset)+|shopt -s \w+"
 _HARMLESS_BEFORE = re.compile(
-    rf"(?:&& )?(?:(?:set )?(?: ?-[Eeuxo]+| pipefail)+|shopt -s \w+|{_SETTING}"
+    rf"(?:&& )?(?:{_SHELL_OPTIONS}|{_SETTING}"
     r"""|cd "?(?:<PROJECT>|[\w.])[\w./"-]*|echo (?:<\w+>|[^`$>])*>&2)"""
 )
 _HARMLESS_AFTER = re.compile(r"exit(?: <LOOKUP>)?")

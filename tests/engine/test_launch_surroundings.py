@@ -52,6 +52,7 @@ IMAGES = {"Dockerfile.web": f"CMD {PINNED}", "Dockerfile.admin": f"CMD {OPEN('ad
 CONFIG_MAP = "---\nkind: ConfigMap\nmetadata:\n  name: {0}\ndata:\n  p.json: {{pbp: 1, id: {0}, files: {{write: [{1}]}}, network: none}}\n".format
 STAGES = {"Dockerfile": f"FROM x AS dev\nCMD ./agent\nFROM x AS admin\nCMD {OPEN('admin.json')}FROM dev AS web\nCMD {PINNED}", "compose.yaml": "services:\n  a:\n    build:\n      context: .\n"}  # fmt: skip
 MAPS = {"s.yaml": CONFIG_MAP("small", "/srv/a"), "l.yaml": CONFIG_MAP("large", "/etc"), "p.yaml": "volumes:\n  - configMap:\n      name: small\n"}  # fmt: skip
+CONTAINER = "metadata:\n  name: x\ncontainers:\n  - name: {}\n    command: {}".format
 WIDE = "{pbp: 1, id: wide, files: {write: [/etc]}, network: none}\n"
 NARROW = "{pbp: 1, id: narrow, files: {write: []}, network: none}\n"
 MATRIX = {"w.yml": "matrix:\n  p: [web]\nrun: " + OPEN("${{ matrix.p }}.json")}
@@ -233,6 +234,9 @@ RISKY = {
     "ConfigMap patched with a copy": (MAPS, {"patch.yaml": MAPS["l.yaml"].replace("name: large", "name: small")}),
     "one more ConfigMap": (MAPS, {"p.yaml": ("small\n", "small\n  - configMap:\n      name: large\n")}),
     "command patched away": ({"p.yaml": f"metadata:\n  name: a\ncontainers:\n  - command: {PINNED}"}, {"k.yaml": "target: {name: a}\npatch: |\n  - op: remove\n    path: /spec/containers/0/command\n"}),
+    "container patched": ({"p.yaml": CONTAINER("a", PINNED)}, {"patch.yaml": CONTAINER("a", "[env]")}),
+    "printed, and run with a flag": ({"a.sh": PINNED}, {"a.sh": f"echo {PINNED}./agent -v\n"}),
+    "hook's PATH": (ONE_STRING, {SETTINGS: ('{"hooks": {', '{"env": {"PATH": "/x"}, "hooks": {')}),
     "values take a copy": (CHART | {"l.yaml": "x: " + WIDE}, {"chart/values-a.yaml": "policy: " + WIDE}),
     "values fall back": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
     "values inherit a list": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
@@ -318,6 +322,7 @@ HARMLESS = {
     "stage spelled out": (STAGES, {"compose.yaml": ("context: .", "target: web")}),
     "another ConfigMap's data": (MAPS, {"p.yaml": ("small\n", "small\n  - configMap:\n      name: texts\n")}),
     "another pod patched": ({"p.yaml": f"metadata:\n  name: a\ncontainers:\n  - command: {PINNED}"}, {"k.yaml": "target: {name: b}\npatch: |\n  - op: remove\n    path: /spec/containers/0/command\n"}),
+    "another container patched": ({"p.yaml": CONTAINER("a", PINNED)}, {"patch.yaml": CONTAINER("b", "[env]")}),
     "values with every list": ({"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
     "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),
     "narrower target": (TARGETS | {"ci.yml": "run: make admin\n"}, {"ci.yml": ("admin", "web")}),

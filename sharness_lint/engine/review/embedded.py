@@ -120,12 +120,11 @@ def _with_stand_in(
 def _overridden_by(copy: _Occurrence, base: Snapshot) -> _Occurrence | None:
     """The policy that a copy of an approved one stands in for, as a patch or as Helm values."""
     entries = [e for own in base.in_yaml.values() for e in own if e.fragment == copy.place]
-    if not entries or any(entry.hash == copy.entry.hash for entry in entries):
+    rivals = [e for e in entries if copy.is_in_named_object or _is_default_of(e, copy.entry)]
+    if not rivals or any(entry.hash == copy.entry.hash for entry in rivals):
         return None
-    if all(entry.key != copy.entry.key for entry in base.found.entries):
-        return None  # a new policy has a review of its own
-    rivals = (e for e in entries if copy.is_in_named_object or _is_default_of(e, copy.entry))
-    return next((_Occurrence(entry, copy.place) for entry in rivals), None)
+    is_approved = any(entry.key == copy.entry.key for entry in base.found.entries)
+    return _Occurrence(rivals[0], copy.place) if is_approved else None  # or it is reviewed as new
 
 
 def _default_for(gone: _Occurrence, head: Snapshot) -> _Occurrence | None:

@@ -27,6 +27,7 @@ from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unconfined import runs_alone
 from sharness_lint.pins.command import ENTRYPOINT
+from sharness_lint.pins.context import Nesting
 from sharness_lint.pins.launch import PINNED
 from sharness_lint.pins.trigger import HOOKS_OFF
 
@@ -53,6 +54,7 @@ def added_overrides(
                 before[start.key, start.command] -= 1
             elif found := (
                 _same_command(head, start)
+                or _same_container(head, start)
                 or _replaced_entrypoint(head, start, olds)
                 or _former_arguments(head, start, olds.get(file.path))
             ):
@@ -114,6 +116,18 @@ def _same_command(head: Launchers, start: StartCommand) -> Override | None:
             is_run = any(has_command(step, runs) for step in steps)
             if is_run and may_run_same_code(start, own.path, runs, head):
                 return Override(start.file, start.span, own, runs_alone(runs, also=True))
+    return None
+
+
+def _same_container(head: Launchers, start: StartCommand) -> Override | None:
+    """A patch repeats the names of an object and its container, and gives that a new command."""
+    if not (start.key == "command:" and start.file.has_any(["containers:"])):
+        return None
+    block = list(Nesting(start.file.code).above(start.span[0] + 1)[:-1])
+    for own in head.in_files_with("containers:"):
+        if own.launch.block == block and own.path != start.file.path:
+            why = f"this command replaces the launcher in {word(relative(own.path))}"
+            return Override(start.file, start.span, own, why)
     return None
 
 

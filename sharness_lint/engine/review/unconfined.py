@@ -19,6 +19,7 @@ from sharness_lint.engine.review.commands import (
     is_replaced,
     is_still_named,
     leaves_a_command,
+    starts_like,
     times_named,
     without_key,
 )
@@ -59,7 +60,7 @@ class Unconfined:
         added = self._added_commands(old.path, new.path)
         if self._has_left_its_service(old):
             return _STILL_THERE
-        if after in added:
+        if after in added or any(starts_like(command, after) for command in added):
             return runs_alone(after, also=True)
         if after == before and self._has_left_a_copy(old, new):
             return runs_alone(before)
