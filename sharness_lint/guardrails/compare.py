@@ -123,10 +123,21 @@ def _only_in(settings: Settings, other: Settings) -> Iterator[RuleException]:
     rivals = defaultdict(list)
     for rival in other.exceptions:
         rivals[rival.policy, grant_of(rival)].append(rival)
+    kept = {(own.policy, grant_of(own)) for own in settings.exceptions}
     for own in settings.exceptions:
-        likely = (*rivals[own.policy, grant_of(own)], *rivals[own.policy, None])
+        replaced = (grant for grant in _grants_above(own) if (own.policy, grant) not in kept)
+        likely = (
+            r for grant in (grant_of(own), None, *replaced) for r in rivals[own.policy, grant]
+        )
         if not any(_excuses_all_of(rival, own) for rival in likely):
             yield own
+
+
+def _grants_above(exception: RuleException) -> Iterator[str]:
+    """The same access to each folder above its path. It may be one of those, narrowed."""
+    access, _, path = (grant_of(exception) or "").partition(" ")
+    steps = path.split("/") if path.startswith("/") and ".." not in path else []
+    return (f"{access} {'/'.join(steps[:end]) or '/'}" for end in range(1, len(steps)))
 
 
 def _told(exception: RuleException, sign: str, effect: Verdict) -> Change:
@@ -146,9 +157,10 @@ def _covers_policies_of(one: Guardrail, other: Guardrail) -> bool:
 
 
 def _excuses_all_of(one: RuleException, other: RuleException) -> bool:
+    """For an exception whose grant, if it has one, covers the other's."""
     return (
         (one.policy, rule_of(one)) == (other.policy, rule_of(other))
-        and (grant_of(one) == grant_of(other) or (one.grant is None and not makes_routine(other)))
+        and (one.grant is not None or not makes_routine(other))
         and one.path == other.path
         and (one.expires or date.max) >= (other.expires or date.max)
     )

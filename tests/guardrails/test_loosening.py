@@ -83,7 +83,8 @@ def test_a_negated_pattern_does_not_spread_a_guardrail_to_other_folders(team):
         ({}, {"policy": "b"}, "mixed"),
         ({}, {"rule": "above-ceiling"}, "mixed"),
         ({}, {"rule": "PBP502"}, "equal"),
-        ({}, {"grant": "write /opt/x"}, "mixed"),
+        ({}, {"grant": "write /opt/x"}, "narrower"),
+        ({}, {"grant": "write /optional"}, "mixed"),
         ({}, {"grant": "+ write /opt"}, "equal"),
         ({"expires": "2999-01-01"}, {}, "wider"),
         ({}, {"expires": "2999-01-01"}, "narrower"),
@@ -166,4 +167,17 @@ def test_a_guardrail_follows_its_renamed_folder(team, pattern, left_behind, is_r
     team.replace("sharness-lint.toml", "teams/**", pattern)
     if left_behind:
         team.write("teams/README.md", "Policies go here.\n")
+    assert team.is_risky() == is_risky
+
+
+@pytest.mark.parametrize(("path", "is_risky"), [("/srv/pay/out", False), ("/srv", True)])
+def test_an_exception_is_narrowed_with_its_grant(team, path, is_risky):
+    team.policy("a.json", "a", write=["/srv/pay"])
+    team.settings(
+        '[[guardrails]]\nforbid = { read = ["/srv/pay"] }\n[[exceptions]]\npolicy = "a"\n'
+        'rule = "forbidden-grant"\ngrant = "write /srv/pay"\nreason = "r"'
+    )
+    team.start()
+    team.policy("a.json", "a", write=[path])
+    team.replace("sharness-lint.toml", "write /srv/pay", f"write {path}")
     assert team.is_risky() == is_risky
