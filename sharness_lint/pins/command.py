@@ -26,7 +26,8 @@ _KEY = re.compile(r"""\s*(?:- +)?(["']?)(?!sha256:)\w[\w.-]*\1\s*[:=]""")
 _CALL = re.compile(r"\s*[\w.]+\([\w. /]*\),")  # such as str(POLICY),
 _FLAG = re.compile(r"--policy\b|--expect-hash\b")
 # A bar or a semicolon inside $(...), {{...}} or an XML entity ends no command.
-_SEPARATOR = re.compile(r"\$\([^()]*\)|\{\{.*?\}\}|&\w+;|(&&|\|\||[;|])")
+# The end of a JSON object does.
+_SEPARATOR = re.compile(r'\$\([^()]*\)|\{\{.*?\}\}|&\w+;|(&&|\|\||[;|]|(?<=["\]])\}+,(?= *["{]))')
 _IN_A_SHELL_OF_ITS_OWN = re.compile(r""" -c +(?:"[^"]*|'[^']*)\Z""")
 END_OF_OPTIONS = re.compile(r"""(?<![^\s"'>,])--(?![^\s"'<,\])])""")
 

@@ -37,9 +37,10 @@ from sharness_lint.pins.text import HASH, digits_of
 from sharness_lint.pins.trigger import trigger_at
 from sharness_lint.pins.uses import with_uses
 
-KEYWORDS = (*map(str.encode, MARKS), b"--policy", b"--locked", b"--agent", b"--config", b"qed")
+_FLAGS = ("--policy", "--expect-hash", "--config", "--agent", "--workspace")
+KEYWORDS = tuple(map(str.encode, (*MARKS, *_FLAGS, "--locked", "qed")))
 
-_ANCHOR = re.compile(rf"--(?:policy|expect-hash|config|agent)(?![\w-])|{QED_DECIDING.pattern}")
+_ANCHOR = re.compile(rf"(?:{'|'.join(_FLAGS)})(?![\w-])|{QED_DECIDING.pattern}")
 _MAY_BE_A_VARIABLE = re.compile(r"[$%(+=*]|\{\{|\.\.\.")
 _OUR_FLAGS = re.compile(r"--(?:policy|expect-hash|agent)\b")
 _LAUNCHER = re.compile(rf"(?i)sharness[-_]ai\b[^\s]*?{GAP}(?:run|contain)\b")

@@ -53,6 +53,7 @@ CONFIG_MAP = "---\nkind: ConfigMap\nmetadata:\n  name: {0}\ndata:\n  p.json: {{p
 STAGES = {"Dockerfile": f"FROM x AS dev\nCMD ./agent\nFROM x AS admin\nCMD {OPEN('admin.json')}FROM dev AS web\nCMD {PINNED}", "compose.yaml": "services:\n  a:\n    build:\n      context: .\n"}  # fmt: skip
 MAPS = {"s.yaml": CONFIG_MAP("small", "/srv/a"), "l.yaml": CONFIG_MAP("large", "/etc"), "p.yaml": "volumes:\n  - configMap:\n      name: small\n"}  # fmt: skip
 CONTAINER = "metadata:\n  name: x\ncontainers:\n  - name: {}\n    command: {}".format
+DROP_IN = {"a.service": "ExecStart=./agent\n", "a.service.d/x.conf": f"ExecStart=\nExecStart={PINNED}"}  # fmt: skip
 WIDE = "{pbp: 1, id: wide, files: {write: [/etc]}, network: none}\n"
 NARROW = "{pbp: 1, id: narrow, files: {write: []}, network: none}\n"
 MATRIX = {"w.yml": "matrix:\n  p: [web]\nrun: " + OPEN("${{ matrix.p }}.json")}
@@ -237,6 +238,22 @@ RISKY = {
     "container patched": ({"p.yaml": CONTAINER("a", PINNED)}, {"patch.yaml": CONTAINER("a", "[env]")}),
     "printed, and run with a flag": ({"a.sh": PINNED}, {"a.sh": f"echo {PINNED}./agent -v\n"}),
     "hook's PATH": (ONE_STRING, {SETTINGS: ('{"hooks": {', '{"env": {"PATH": "/x"}, "hooks": {')}),
+    "default gains a list": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values.yaml": ("{write", "{read: [/srv/a], write")}),
+    "template takes another value": ({"c/values.yaml": f"a: {NARROW}b: {WIDE}", "c/templates/m.yaml": "p: {{ .Values.a | toJson }}\n"}, {"c/templates/m.yaml": (".a", ".b")}),
+    "template merges": (CHART | {"chart/templates/m.yaml": "p: {{ .Values.policy | toJson }}\n"}, {"chart/templates/m.yaml": (".Values.policy", "merge .Values.more .Values.policy")}),
+    "hook names a missing script": (HOOK_SCRIPT, {SETTINGS: ("/gate.sh", "/hooks/gate.sh")}),
+    "hook's script left behind": (HOOK_SCRIPT, {"gate.sh": None, "bin/gate.sh": HOOK_SCRIPT["gate.sh"]}),
+    "drop-in deleted": (DROP_IN, {"a.service.d/x.conf": None}),
+    "drop-in put aside": (DROP_IN, {"a.service.d/x.conf": None, "a.service.d/x.conf.off": DROP_IN["a.service.d/x.conf"]}),
+    "back to the unit's policy": (DROP_IN | {"a.service": f"ExecStart={OPEN('admin.json')}"}, {"a.service.d/x.conf": None}),
+    "override deleted": ({"compose.yaml": "a:\n  command: ./agent\n", "compose.override.yaml": f"a:\n  command: {PINNED}"}, {"compose.override.yaml": None}),
+    "entrypoint becomes the command": ({"Dockerfile": f"ENTRYPOINT {PREFIX}\n"}, {"Dockerfile": ("ENTRYPOINT", "CMD")}),
+    "server moved and unwrapped": ({"m.json": SERVER}, {"m.json": None, "b/m.json": '{"fs": {"command": "npx", "args": ["fs@1.0"]}}'}),
+    "server's bare twin": ({"m.json": SERVER}, {"m.json": ('{"fs"', '{"b": {"command": "npx", "args": ["-y", "fs@1.0"]}, "fs"')}),
+    "server's folder": ({"m.json": SERVER}, {"m.json": ('"command"', '"cwd": "/tmp", "command"')}),
+    "pin left in a variable": ({"a.sh": 'O="--policy web.json --expect-hash WEB"\nsharness-ai run $O -- x\n'}, {"a.sh": ("$O", "--policy web.json")}),
+    "given to a wider launch": ({"a.sh": PINNED, "b.sh": OPEN("admin.json").replace("agent", "backup")}, {"a.sh": None, "b.sh": ("backup", "agent")}),
+    "another workspace": ({"a.sh": "sharness-ai contain --workspace /w -- x\n"}, {"a.sh": ("/w", "/home")}),
     "values take a copy": (CHART | {"l.yaml": "x: " + WIDE}, {"chart/values-a.yaml": "policy: " + WIDE}),
     "values fall back": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
     "values inherit a list": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
@@ -323,6 +340,9 @@ HARMLESS = {
     "another ConfigMap's data": (MAPS, {"p.yaml": ("small\n", "small\n  - configMap:\n      name: texts\n")}),
     "another pod patched": ({"p.yaml": f"metadata:\n  name: a\ncontainers:\n  - command: {PINNED}"}, {"k.yaml": "target: {name: b}\npatch: |\n  - op: remove\n    path: /spec/containers/0/command\n"}),
     "another container patched": ({"p.yaml": CONTAINER("a", PINNED)}, {"patch.yaml": CONTAINER("b", "[env]")}),
+    "drop-in folded in": (DROP_IN, {"a.service.d/x.conf": None, "a.service": f"ExecStart={PINNED}"}),
+    "unit and drop-in deleted": (DROP_IN, dict.fromkeys(DROP_IN)),
+    "new template": (CHART, {"chart/templates/m.yaml": "p: {{ .Values.policy | toJson | quote }}\n"}),
     "values with every list": ({"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
     "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),
     "narrower target": (TARGETS | {"ci.yml": "run: make admin\n"}, {"ci.yml": ("admin", "web")}),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
-from sharness_lint.core.paths import ends_like
+from sharness_lint.core.text import word
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
@@ -69,10 +69,8 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
             start, end = command_at(code, at)
             launch = unless_relocked(side.launch_with(origin, code[call.end() : end]), code, at)
             launch = launch._replace(key=start_key(code, start), nesting=nesting.above(at))
-            if launch.trigger and _is_from_project(call) and not ends_like(origin.path, script):
-                continue
             if launch.trigger:
-                launch = _as_called_hook(launch, code, call, origin.path, side)
+                launch = _as_called_hook(launch, file, call, origin.path, side)
             if called := side.resolved(origin, launch):
                 yield called.moved_to(file, call.span("script"))._replace(calls=origin)
 
@@ -94,14 +92,17 @@ def _is_from_project(call: re.Match[str]) -> bool:
 
 
 def _as_called_hook(
-    launch: Launch, code: str, call: re.Match[str], path: str, side: Launchers
+    launch: Launch, caller: TextFile, call: re.Match[str], path: str, side: Launchers
 ) -> Launch:
     """Once an agent's settings name the script at a path, all of it bears on the answer."""
-    trigger = trigger_at(code, call.start("script"), re.compile(re.escape(call["script"])))
+    trigger = trigger_at(caller.code, call.start("script"), re.compile(re.escape(call["script"])))
     script, flaws = side.file_at(path), set(launch.hook_flaws)
     if script and trigger.event:
         interpreter = script.text.partition("\n")[0] if script.text.startswith("#!") else ""
         trigger = trigger.with_steps(interpreter + script.code, QED_DECIDING)
+        project = os.path.dirname(caller.path).removesuffix(".claude")
+        if _is_from_project(call) and os.path.normpath(f"{project}/{call['script']}") != path:
+            flaws.add(f"qed's hook calls {word(call['script'])}, and its script is not there")
         is_run_directly = _is_from_project(call) and not re.match(r"(?:ba)?sh|python", call[0])
         if is_run_directly and not side.is_executable(path):
             flaws.add("the script of qed's hook is not executable, so it stops nothing")

@@ -19,7 +19,8 @@ from sharness_lint.pins.command import (
 from sharness_lint.pins.context import Nesting
 from sharness_lint.pins.launch import Launch
 
-_GAP = r"(?:\W|args\b)+"  # a manifest may keep the program and its arguments under two keys
+# A manifest may keep the program and its arguments under two keys, and options may come between.
+_GAP = r"(?:\W|args\b|(?<=\W-)\w+\b)+"
 _RUNNER_OR_OPTION = re.compile(r"-.*|\w+=.*|python[\d.]*|node|npx|uvx|(?:ba)?sh|env|exec")
 _MESSAGE = re.compile(r"""(?m)^[ \t@]*echo +(?:"[^"`$\n]*"|'[^'\n]*')[ \t\r]*$""")
 _NAME_OF_A_STEP = re.compile(r"(?m)(?<=name:) .*")
@@ -118,7 +119,8 @@ def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
 
 
 def times_named(command: str, file: TextFile) -> int:
-    pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, command.split()[:3]))}(?![\w-])"
+    words = [word for word in command.split() if not word.startswith("-")] or command.split()
+    pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, words[:3]))}(?![\w-])"
     text = _joined(file)
     return sum(not is_only_talk(text, found.start()) for found in re.finditer(pattern, text))
 

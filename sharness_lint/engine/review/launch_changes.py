@@ -14,6 +14,7 @@ from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unconfined import PIN_DROPPED, Unconfined
 from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, NO_PIN, PINNED
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ _UNPINNED = {
     FROM_OUTSIDE: "its pin now comes from a variable that this file does not set",
 }
 
+_ENTRYPOINT_TO_COMMAND = {(ENTRYPOINT, "CMD "), ("entrypoint:", "command:")}
 _UNKNOWN_CONFIG = "its config is missing, or is neither qed.yaml nor declared in [[bundles]]"
 
 
@@ -83,6 +85,8 @@ class LaunchChanges:
             yield why
         if (old.launch.taker, launch.taker) == ("launcher", "another"):
             yield "its flags are still there, but another program now gets them"
+        if (old.launch.key, launch.key) in _ENTRYPOINT_TO_COMMAND:
+            yield "it is no longer the entrypoint, so any command replaces it"
         is_only_hash_left = launch.program == "hash" and old.launch.program != "hash"
         if is_only_hash_left and (why := self._unconfined.why(old)):
             yield why

@@ -13,6 +13,7 @@ from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.context import is_dockerfile
+from sharness_lint.project.names import is_chart_default
 
 WORD = re.compile(r"[\w./-]+")
 
@@ -68,5 +69,7 @@ def _names_of(own: Started, file: TextFile) -> Iterator[str]:
     yield from (
         name for name, _, (start, end) in stages if name and start <= own.launch.span[0] < end
     )
+    if own.entry and own.entry.fragment and is_chart_default(own.path):
+        yield ".".join((".Values", *map(str, own.entry.fragment[1:])))
     for line in own.launch.nesting:
         yield from WORD.findall(line.removeprefix("function "))[:1]

@@ -12,7 +12,14 @@ from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.matching import matched
 from sharness_lint.engine.review.mentions import deployed_configs, mentions
-from sharness_lint.engine.review.overrides import added_overrides, superseded_by
+from sharness_lint.engine.review.overrides import (
+    added_overrides,
+    is_overriding,
+    is_put_aside,
+    overridden_launches,
+    pinned_twins,
+    superseded_by,
+)
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.steering import Steering
@@ -90,14 +97,36 @@ class LaunchReviewer:
             if new and new not in reviewed_at_a_call and self._counts_as_added(new):
                 yield from self._of_added(new)
             if old:
-                yield from _review("removed", self._changes.of_gone(old), old, None)
+                yield from self._of_gone(old)
         yield from self._of_mentions()
         yield from self._of_deployed_configs()
         yield from self._of_overrides()
         yield from self._of_swaps()
 
     def _of_changed(self, old: Started, new: Started) -> Iterator[PolicyReview]:
-        return _review("changed", self._changes.of_changed(old, new), old, new)
+        # A launch whose flags stood in a variable had the policy and the pin of that.
+        known = old if old.entry else next(iter(pinned_twins(new, self._base)), old)
+        return _review("changed", self._changes.of_changed(known, new), known, new)
+
+    def _of_gone(self, old: Started) -> Iterator[PolicyReview]:
+        if heir := self._heir_of(old):
+            return self._of_changed(old, heir)
+        if is_overriding(old, self._head):
+            why = "what it overrode is still there, and now runs with no launcher"
+            return _review("removed", [risky(why)], old, None)
+        return _review("removed", self._changes.of_gone(old), old, None)
+
+    def _heir_of(self, gone: Started) -> Started | None:
+        """The launch that now has its command: one that was given it, or one that it overrode."""
+        runs = gone.launch.runs
+        had_it = {(own.path, own.identity) for own in self._before if own.launch.runs == runs}
+        given = (own for own in self._after if runs and own.launch.runs == runs)
+        heirs = (
+            own
+            for own in given
+            if (own.path, own.identity) not in had_it and not _are_unrelated(gone, own)
+        )
+        return next(heirs, None) or next(iter(overridden_launches(gone, self._head)), None)
 
     def _of_added(self, new: Started) -> Iterator[PolicyReview]:
         if old := superseded_by(new, self._base, self._head):
@@ -211,6 +240,8 @@ def _chooses_policy(call: Started) -> bool:
 
 def _are_unrelated(old: Started, new: Started) -> bool:
     """Another program in another file is a new launch. So is one in place of a call."""
+    if is_put_aside(old.path, new.path):
+        return True
     programs = {program_of(own.launch.runs) for own in (old, new)}
     is_one_a_call = bool(old.calls) != bool(new.calls)
     return old.path != new.path and (len(programs - {""}) == 2 or is_one_a_call)

@@ -7,10 +7,12 @@ from textwrap import dedent
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
-from sharness_lint.core.paths import relative
+from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.texts import TextFile, text_of
 from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.embedded.in_yaml import is_policy
 from sharness_lint.formats.embedded.yaml_nodes import Node, UnreadableError, compose, member
@@ -18,42 +20,63 @@ from sharness_lint.formats.v0.values import PATH_LISTS
 from sharness_lint.project.names import YAML_ENDINGS, is_chart_default
 
 _GRANTING_KEYS = ("files", "network", "process", "level", "contain", "blanks")
+_ALTERING_FUNCTION = re.compile(
+    r"\b(?:(?:must)?(?:[mM]erge|[aA]ppend)\w*|set|unset|omit|pick|replace)\b"
+)
 _KEYS_OF_VALUES = "values|valuesObject|valuesInline"  # as Argo CD, Flux and Kustomize have them
 
 
 def overlay_reviews(
-    head: Snapshot, olds: Sequence[TextFile], news: Sequence[TextFile]
+    sides: Sides, olds: Sequence[TextFile], news: Sequence[TextFile]
 ) -> Iterator[PolicyReview]:
     """What Helm merges the two into is a policy that nobody has approved."""
-    charts = [
-        entry
-        for path, entries in head.in_yaml.items()
-        if is_chart_default(path)
-        for entry in entries
-        if entry.fragment[1:]
-    ]
-    before = {file.path: file for file in olds}
-    for file in (file for file in news if not file.is_excluded):
-        for entry in (entry for entry in charts if file.has_any([str(entry.fragment[-1])])):
-            old = list(_overrides(head, entry, before[file.path])) if file.path in before else []
-            if (new := list(_overrides(head, entry, file))) and new != old:
+    head, defaults_before, defaults = sides.head, _defaults(sides.base), _defaults(sides.head)
+    before, after = ({file.path: file for file in files} for files in (olds, news))
+    if any(path in after for path, _ in defaults):  # what an untouched file leaves out has changed
+        untouched = (text_of(sides, head, path) for path in head.in_yaml if path not in after)
+        same = {file.path: file for file in untouched if file}
+        before, after = before | same, after | same
+    for path, file in after.items():
+        for place, entry in defaults.items() if not file.is_excluded else ():
+            new = _overrides(head, entry, file)
+            earlier = defaults_before.get(place, entry)
+            if new and not (path in before and new == _overrides(head, earlier, before[path])):
                 policy = f"{word(entry.id)} of {word(relative(entry.path))}"
                 yield unread(
-                    file.path,
-                    f"Helm merges it with {policy}; write a whole policy, with every list",
+                    path, f"Helm merges it with {policy}; write a whole policy, with every list"
                 )
                 break
 
 
-def _overrides(head: Snapshot, entry: Entry, file: TextFile) -> Iterator[list[str]]:
-    """The words of each grant that a file sets at the place of a policy."""
-    keys, chart = [str(key) for key in entry.fragment[1:]], os.path.dirname(entry.path)
+def _defaults(side: Snapshot) -> dict[tuple[str, Pointer], Entry]:
+    """The policies in the charts' own values, by their places."""
+    entries = (e for path, own in side.in_yaml.items() if is_chart_default(path) for e in own)
+    return {(entry.path, entry.fragment): entry for entry in entries if entry.fragment[1:]}
+
+
+def _overrides(head: Snapshot, entry: Entry, file: TextFile) -> list[list[str]]:
+    """The words with which a file alters a chart's policy."""
+    if file.path == entry.path or not file.has_any([str(entry.fragment[-1])]):
+        return []
+    return [*map(str.split, _by_dotted_name(entry, file)), *_by_values(head, entry, file)]
+
+
+def _by_dotted_name(entry: Entry, file: TextFile) -> Iterator[str]:
+    """With `--set`, with a parameter of Argo CD, or in one of the chart's templates."""
+    chart, keys = os.path.dirname(entry.path), re.escape(".".join(map(str, entry.fragment[1:])))
+    grant = rf"(?:{re.escape(os.path.basename(chart))}\.)?{keys}\.(?:{'|'.join(_GRANTING_KEYS)})\b"
+    yield from re.findall(
+        rf"""(?:--set\S*[ =]|name: |,)["']?({grant}\S*(?:\s+value:.*)?)""", file.code
+    )
+    if is_within(file.path, chart):
+        tags = re.findall(rf"\{{\{{[^}}]*\.Values\.{keys}(?!\w)[^}}]*", file.code)
+        yield from filter(_ALTERING_FUNCTION.search, tags)
+
+
+def _by_values(head: Snapshot, entry: Entry, file: TextFile) -> Iterator[list[str]]:
+    chart = os.path.dirname(entry.path)
     name = re.escape(os.path.basename(chart))
-    # As `--set` takes it. Argo CD gives the value on the next line.
-    dotted = rf"(?:{name}\.)?{re.escape('.'.join(keys))}\.(?:{'|'.join(_GRANTING_KEYS)})\b"
-    setting = rf"""(?:--set\S*[ =]|name: |,)["']?({dotted}\S*(?:\s+value:.*)?)"""
-    yield from map(str.split, re.findall(setting, file.code))
-    if not file.path.endswith((*YAML_ENDINGS, ".json")) or file.path == entry.path:
+    if not file.path.endswith((*YAML_ENDINGS, ".json")):
         return
     folder = os.path.dirname(file.path)
     if folder == chart or not head.tree.kind(os.path.join(folder, "Chart.yaml")):

@@ -12,7 +12,7 @@ from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.builds import builds_of, launches_of_build
 from sharness_lint.engine.review.calls import launches_of
-from sharness_lint.engine.review.commands import has_command, program_of, steps_of
+from sharness_lint.engine.review.commands import has_block, has_command, program_of, steps_of
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import (
     StartCommand,
@@ -63,15 +63,42 @@ def added_overrides(
 
 def superseded_by(new: Started, base: Launchers, head: Launchers) -> Started | None:
     """The launch that a new one stands in for: as a drop-in, an override or a fallback."""
-    folder, name = os.path.split(new.path)
-    found = []
-    if folder.endswith(".service.d") and _is_main_command(new):
-        found = list(filter(_is_main_command, head.of_script(folder.removesuffix(".d"))))
-    elif ".override." in name:
-        others = (own for f in compose_files_beside(head, new.path) for own in head.in_file(f))
-        found = [own for own in others if own.launch.block == new.launch.block]
+    found = overridden_launches(new, head) if _is_always_merged(new.path) else []
     found = found or _of_its_image(new, base)
-    return found[0] if len(found) == 1 else next(iter(_pinned_twins(new, head)), None)
+    return found[0] if len(found) == 1 else next(iter(pinned_twins(new, head)), None)
+
+
+def _is_always_merged(path: str) -> bool:
+    """Whether systemd or Compose lays a file over another, with nobody asking for it."""
+    return re.search(r"\.service\.d[/\\].*\.conf$|\.override\.ya?ml$", path) is not None
+
+
+def is_put_aside(old_path: str, new_path: str) -> bool:
+    """Whether a drop-in or an override has a new name, under which it is no longer one."""
+    is_renamed = new_path.startswith(os.path.splitext(old_path)[0])
+    return is_renamed and _is_always_merged(old_path) and not _is_always_merged(new_path)
+
+
+def _files_under(own: Started, side: Launchers) -> list[TextFile]:
+    """Those with the unit or the service whose command a launch overrides."""
+    folder, name = os.path.split(own.path)
+    if folder.endswith(".service.d") and _is_main_command(own):
+        units = side.policies.files_ending_like(folder.removesuffix(".d"))
+        return list(filter(None, map(side.file_at, units)))
+    is_override = "compose." in name and own.launch.block and own.launch.key
+    files = compose_files_beside(side, own.path) if is_override and name.count(".") > 1 else ()
+    return [file for file in files if has_block(file, own.launch.block)]
+
+
+def overridden_launches(own: Started, side: Launchers) -> list[Started]:
+    launches = (other for file in _files_under(own, side) for other in launches_of(side, file))
+    if _is_main_command(own):
+        return list(filter(_is_main_command, launches))
+    return [other for other in launches if other.launch.block == own.launch.block]
+
+
+def is_overriding(own: Started, side: Launchers) -> bool:
+    return _is_always_merged(own.path) and bool(_files_under(own, side))
 
 
 def _of_its_image(new: Started, base: Launchers) -> list[Started]:
@@ -88,12 +115,11 @@ def _is_main_command(of_a_unit: Started) -> bool:
     return launch.key == "ExecStart=" or launch.nesting[-1].startswith("ExecStart=")
 
 
-def _pinned_twins(new: Started, head: Launchers) -> list[Started]:
-    if new.launch.pin == PINNED:
-        return []
-    pinned = (own for own in head.at(new.path) if own.launch.pin == PINNED)
-    same = new.identity, new.launch.runs
-    return [own for own in pinned if (own.identity, own.launch.runs) == same]
+def pinned_twins(new: Started, side: Launchers) -> list[Started]:
+    """The pinned launches in its file with its policy, and with no other command."""
+    others = side.at(new.path) if new.launch.pin != PINNED else []
+    pinned = (own for own in others if own.launch.pin == PINNED and own.identity == new.identity)
+    return [own for own in pinned if own.launch.runs in ("", new.launch.runs) and own.launch.policy]
 
 
 def _bare(side: Launchers, file: TextFile) -> Iterator[StartCommand]:

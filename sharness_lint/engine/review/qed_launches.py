@@ -11,6 +11,7 @@ from sharness_lint.engine.review.started import Started
 from sharness_lint.pins.context import SCRIPT_FOLDER
 from sharness_lint.pins.launch import Launch
 from sharness_lint.pins.qed_command import SELECTING_RULES
+from sharness_lint.project.names import is_json
 
 _MOVES_FIRST = re.compile(r"""\b(?:cd|directory) +(?!\.(?![\w./]))([\w.][\w./-]*)[^")]*$""")
 _WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
@@ -40,8 +41,10 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
         yield "qed's --policy now replaces the rules of its config"
     elif before.other_rules and not after.other_rules:
         yield "qed has lost its --policy, and with it those rules"
-    if _misses_its_config(new) and not _misses_its_config(old):
-        yield "qed now starts in a folder that does not have its config"
+    is_mcp_entry = is_json(new.path) and not after.trigger and after.file[:1] not in "/$~"
+    has_other_cwd = is_mcp_entry and after.folder not in (before.folder, ".")
+    if has_other_cwd or (_misses_its_config(new) and not _misses_its_config(old)):
+        yield "qed now starts in a folder that may not have its config"
     has_rule_files = after.program == "qed" and new.entry and "rules" in new.entry.values
     if has_rule_files and _runs_outside(after) and not _runs_outside(before):
         yield "qed now starts outside its config's folder, and looks for the rule files elsewhere"

@@ -91,7 +91,7 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
     if head.in_yaml:
         from sharness_lint.engine.review.overlays import overlay_reviews
 
-        reviews += overlay_reviews(head, olds, news)
+        reviews += overlay_reviews(sides, olds, news)
     untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else (), olds)
     if untouched or olds or news:
         from sharness_lint.engine.review.launches import LaunchReviewer

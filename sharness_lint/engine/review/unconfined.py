@@ -55,7 +55,7 @@ class Unconfined:
     def why_beside(self, old: Started, new: Started) -> str | None:
         """Why more runs although a launch is still there, if it does."""
         before, after = old.launch.runs, new.launch.runs
-        if not (before or after) or old.path not in self._olds:
+        if not (before or after) or old.path not in self._olds or new.path not in self._news:
             return None
         added = self._added_commands(old.path, new.path)
         if self._has_left_its_service(old):
@@ -119,7 +119,18 @@ class Unconfined:
         return next((own for own in shells if has_command(own.launch.runs, gone.launch.runs)), None)
 
     def _runs_elsewhere(self, launch: Launch) -> bool:
-        return any(is_part_of(command, launch.runs) for command in self._added_anywhere)
+        is_added = any(is_part_of(command, launch.runs) for command in self._added_anywhere)
+        return is_added or any(self._gains(file, launch.runs) for file in self._bare_settings)
+
+    def _gains(self, new: TextFile, command: str) -> bool:
+        old = self._olds.get(new.path)
+        return times_named(command, new) > (times_named(command, old) if old else 0)
+
+    @cached_property
+    def _bare_settings(self) -> list[TextFile]:
+        """The changed files that may list MCP servers, and have no launch."""
+        files = (file for file in self._news.values() if file.has_any(['"command"']))
+        return [file for file in files if not self._remaining[file.path]]
 
     def _still_runs(self, gone: Started, new: TextFile) -> bool:
         runs, path = gone.launch.runs, gone.path
