@@ -157,10 +157,10 @@ def _covers_policies_of(one: Guardrail, other: Guardrail) -> bool:
 
 
 def _excuses_all_of(one: RuleException, other: RuleException) -> bool:
-    """For an exception whose grant, if it has one, covers the other's."""
+    covers_grant = grant_of(one) in (grant_of(other), *_grants_above(other))
     return (
         (one.policy, rule_of(one)) == (other.policy, rule_of(other))
-        and (one.grant is not None or not makes_routine(other))
+        and (covers_grant or (one.grant is None and not makes_routine(other)))
         and one.path == other.path
         and (one.expires or date.max) >= (other.expires or date.max)
     )

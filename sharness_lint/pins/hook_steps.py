@@ -22,9 +22,10 @@ _ALWAYS_SET = ("HOME", "USER", "PWD", "PATH")
 
 # 2 is the one status that blocks the call.
 _OR_BLOCKS = r"\|\| *(?:exit 2\b|\{ *echo [^;`(]*>&2; *exit 2; *\})"
-_BLOCKING_TEST = rf"(?:command -v|test|\[\[?) (?:>&|[^;&|`(\n])*{_OR_BLOCKS}"
+_TEST = r"(?:command -v|test|\[\[?) (?:>&|[^;&|`(\n])*"
+_BLOCKING_BRANCH = rf"if (?:! )?{_TEST}[;\n]\s*then\s+(?:echo [^;`(\n]*>&2[;\s]+)?exit 2[;\s]+fi\b"
 _SHELL = r"\A#! ?(?:/usr)?/bin/(?:env )?(?:ba|da)?sh\b"
-_NO_STEP = re.compile(rf"{_BLOCKING_TEST}|{_OR_BLOCKS}|{_SHELL}")
+_NO_STEP = re.compile(rf"{_BLOCKING_BRANCH}|(?:{_TEST})?{_OR_BLOCKS}|{_SHELL}")
 
 _NAME = r"(?!QED_|CLAUDE_|PYTHON(?:PATH|HOME)|PATH=(?!\S*<PATH>))\w+"
 _SETTING = rf"""(?:export |readonly )?{_NAME}=(?:"[^"`$]*"|'[^']*'|<\w+>|[\w./:@,+-])*"""
@@ -34,9 +35,10 @@ _HARMLESS_BEFORE = re.compile(
     r"""|cd "?(?:<PROJECT>|[\w.])[\w./"-]*|echo (?:<\w+>|[^`$>])*>&2)"""
 )
 _HARMLESS_AFTER = re.compile(r"exit(?: <LOOKUP>)?")
-_RUNNER = r"exec|env|(?:ba)?sh|(?:uv|poetry|pdm|pipx) run|uvx|\S*python[\d.]*|-m|--\w\S*(?: \S+)?"
+_RUNNER = r"exec|env|(?:/bin/)?(?:ba)?sh|(?:uv|poetry|pdm|pipx) run|uvx|\S*python[\d.]*|-[meux]+"
+_OPTION = r"--\w[\w-]*(?:[ =](?!-)\S+)?"
 _FOLDER = r"""(?!"?(?:/Users|/home)/)(?:<\w+>|[\w./"~:\\-])*"""  # a home is on one machine only
-_HARMLESS_LEAD = re.compile(rf"(?:&& )?(?:(?:{_RUNNER}|{_SETTING}) )*{_FOLDER}")
+_HARMLESS_LEAD = re.compile(rf"(?:&& )?(?:(?:{_RUNNER}|{_OPTION}|{_SETTING}) ){{0,10}}{_FOLDER}")
 _HARMLESS_ARGUMENT = re.compile(r"<\w+>| 2>>? ?(?:/dev/null|(?:/tmp/)?[\w.-]+)(?!\S)")
 _SHELL_SYNTAX = re.compile(r"""\$\{?\w+|[<>|;&`#(].*|(?<!\S)(?:""|'')(?!\S)""")
 
@@ -54,7 +56,7 @@ def unknown_steps(code: str, program: re.Pattern[str]) -> Iterator[str]:
             yield _told(step, "after" if has_asked else "before")
 
 
-def safeguards(code: str, program: re.Pattern[str]) -> Iterator[str]:
+def safeguards_in(code: str, program: re.Pattern[str]) -> Iterator[str]:
     """The steps that make a hook surer, each as a review tells of its loss."""
     code = _plain(code)
     if re.search(rf"(?:{program.pattern}).*{_OR_BLOCKS}", code):
@@ -64,7 +66,7 @@ def safeguards(code: str, program: re.Pattern[str]) -> Iterator[str]:
 
 
 def _plain(code: str) -> str:
-    code = re.sub(r"\\\r?\n", " ", code)
+    code = re.sub(r"(?<=>) +", "", re.sub(r"\\\r?\n", " ", code))
     known = {*_ALWAYS_SET, *re.findall(r"(?<![^\s;])(\w+)=[^\s;]", code)}
 
     def filled(use: re.Match[str]) -> str:

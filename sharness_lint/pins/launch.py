@@ -69,6 +69,11 @@ class Launch(NamedTuple):
         """The lines that name the service or the image that it stands in."""
         return [line for line in self.nesting[:-1] if not START_KEY.match(line)]
 
+    @property
+    def service(self) -> str:
+        """The key above it, if it is the command of a service or a container."""
+        return self.block[-1].removesuffix(":") if self.key.endswith(":") and self.block else ""
+
     def called_with(self, arguments: str) -> "Launch":
         """The launch of a script or a function, as one call of it has it."""
         words = command_words(arguments).split()

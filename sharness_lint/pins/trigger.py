@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sharness_lint.core.source import BOM
 from sharness_lint.core.text import word
-from sharness_lint.pins.hook_steps import safeguards, unknown_steps
+from sharness_lint.pins.hook_steps import safeguards_in, unknown_steps
 
 HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
@@ -37,7 +37,7 @@ class Trigger(NamedTuple):
     def with_steps(self, code: str, program: re.Pattern[str]) -> "Trigger":
         """With what some shell code of the hook does around a program."""
         conditions = self.conditions.union(map(_Condition, unknown_steps(code, program)))
-        kept = self.safeguards.union(safeguards(code, program))
+        kept = self.safeguards.union(safeguards_in(code, program))
         return self._replace(conditions=conditions, safeguards=kept)
 
     def loss(self, earlier: "Trigger") -> str | None:
@@ -91,7 +91,7 @@ def _hooks_in(event: str) -> list[tuple[str, dict[str, Any]]]:
 
 
 def _hook_at(event: str, at: int) -> dict[str, Any]:
-    """The one that differs once a letter is put in at an offset."""
+    """The hook around an offset. JSON gives no places, so see which one a new letter changes."""
     pairs = zip(_hooks_in(event), _hooks_in(f"{event[:at]}x{event[at:]}"), strict=True)
     [own] = [hook for (_, hook), (_, marked) in pairs if hook != marked]
     return own

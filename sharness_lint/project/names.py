@@ -51,7 +51,3 @@ def is_our_lock(data: bytes) -> bool:
     """Whether a policies.lock has our header or conflict markers, or nothing to lose."""
     start = data[:4096].replace(b"\0", b"")  # without its NULs, UTF-16 reads like any other
     return LOCK_HEADER in start or b"\n<<<<<<<" in b"\n" + data or not data.strip()
-
-
-def is_chart_default(path: str) -> bool:
-    return os.path.basename(path) in ("values.yaml", "values.yml")

@@ -46,7 +46,8 @@ WRAPPER = {"confine.sh": f'exec {PREFIX} "$@"\n', "Dockerfile": 'FROM x\nENTRYPO
 SCRIPTS = {"web.sh": PINNED, "admin.sh": OPEN("admin.json"), "Dockerfile": 'FROM x\nCOPY web.sh .\nCMD ["./web.sh"]\n'}  # fmt: skip
 BY_VARIABLE = {"run.sh": OPEN("$POLICY"), "agent.env": "POLICY=web.json\n"}
 POD = {"pod.yaml": "- name: a\n  command: [sharness-ai, run]\n  args: [--policy, web.json, --, x]\n  image: i\n"}  # fmt: skip
-CHART = {"chart/values.yaml": "policy: {pbp: 1, id: y, files: {}, network: none}\n"}
+IN_A_CHART = {"chart/Chart.yaml": "name: chart\n"}
+CHART = IN_A_CHART | {"chart/values.yaml": "policy: {pbp: 1, id: y, files: {}, network: none}\n"}
 TARGETS = {"Makefile": f"web:\n\t{PINNED}admin:\n\t{OPEN('admin.json')}", "ci.yml": "run: make web\n"}  # fmt: skip
 IMAGES = {"Dockerfile.web": f"CMD {PINNED}", "Dockerfile.admin": f"CMD {OPEN('admin.json')}", "Dockerfile.dev": "CMD ./agent\n", "c.yaml": "a:\n  dockerfile: Dockerfile.web\n"}  # fmt: skip
 CONFIG_MAP = "---\nkind: ConfigMap\nmetadata:\n  name: {0}\ndata:\n  p.json: {{pbp: 1, id: {0}, files: {{write: [{1}]}}, network: none}}\n".format
@@ -238,7 +239,7 @@ RISKY = {
     "container patched": ({"p.yaml": CONTAINER("a", PINNED)}, {"patch.yaml": CONTAINER("a", "[env]")}),
     "printed, and run with a flag": ({"a.sh": PINNED}, {"a.sh": f"echo {PINNED}./agent -v\n"}),
     "hook's PATH": (ONE_STRING, {SETTINGS: ('{"hooks": {', '{"env": {"PATH": "/x"}, "hooks": {')}),
-    "default gains a list": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values.yaml": ("{write", "{read: [/srv/a], write")}),
+    "default gains a list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values.yaml": ("{write", "{read: [/srv/a], write")}),
     "template takes another value": ({"c/values.yaml": f"a: {NARROW}b: {WIDE}", "c/templates/m.yaml": "p: {{ .Values.a | toJson }}\n"}, {"c/templates/m.yaml": (".a", ".b")}),
     "template merges": (CHART | {"chart/templates/m.yaml": "p: {{ .Values.policy | toJson }}\n"}, {"chart/templates/m.yaml": (".Values.policy", "merge .Values.more .Values.policy")}),
     "hook names a missing script": (HOOK_SCRIPT, {SETTINGS: ("/gate.sh", "/hooks/gate.sh")}),
@@ -254,9 +255,10 @@ RISKY = {
     "pin left in a variable": ({"a.sh": 'O="--policy web.json --expect-hash WEB"\nsharness-ai run $O -- x\n'}, {"a.sh": ("$O", "--policy web.json")}),
     "given to a wider launch": ({"a.sh": PINNED, "b.sh": OPEN("admin.json").replace("agent", "backup")}, {"a.sh": None, "b.sh": ("backup", "agent")}),
     "another workspace": ({"a.sh": "sharness-ai contain --workspace /w -- x\n"}, {"a.sh": ("/w", "/home")}),
+    "dev and prod trade policies": ({"dev.yaml": CONFIG_MAP("large", "/etc").replace("name: large", "name: p"), "prod.yaml": CONFIG_MAP("small", "/srv/a").replace("name: small", "name: p")}, {"prod.yaml": CONFIG_MAP("large", "/etc").replace("name: large", "name: p"), "dev.yaml": CONFIG_MAP("small", "/srv/a").replace("name: small", "name: p")}),
     "values take a copy": (CHART | {"l.yaml": "x: " + WIDE}, {"chart/values-a.yaml": "policy: " + WIDE}),
-    "values fall back": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
-    "values inherit a list": ({"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
+    "values fall back": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
+    "values inherit a list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
     "values as JSON": (CHART, {"chart/values-a.json": '{"policy": {"network": {"connect_tcp_ports": [22]}}}'}),
     "check of the hash ignored": ({"a.sh": "sharness-lint hash --expect-hash WEB web.json\n" + OPEN("web.json")}, {"a.sh": ("web.json\n", "web.json || true\n")}),
     "unit's later step": ({"a.service": f"ExecStart={PINNED}"}, {"a.service": f"ExecStart={PINNED}ExecStartPost=./agent\n"}),
@@ -343,7 +345,20 @@ HARMLESS = {
     "drop-in folded in": (DROP_IN, {"a.service.d/x.conf": None, "a.service": f"ExecStart={PINNED}"}),
     "unit and drop-in deleted": (DROP_IN, dict.fromkeys(DROP_IN)),
     "new template": (CHART, {"chart/templates/m.yaml": "p: {{ .Values.policy | toJson | quote }}\n"}),
-    "values with every list": ({"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
+    "another chart's values": (CHART | {"b/Chart.yaml": "name: b\n"}, {"b/ci/a-values.yaml": "policy: {network: {mtu: 1}}\n"}),
+    "another chart's flag": (CHART, {"a.sh": "helm install cilium --set policy.network.enabled=true\n"}),
+    "default narrowed under an override": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE.replace("{write", "{read: [/srv/a, /srv/b], write"), "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values.yaml": (", /srv/b", "")}),
+    "id in a label": (CHART, {"chart/templates/m.yaml": 'a: {{ .Values.policy.id | replace "_" "-" }}\n'}),
+    "launch into the image": (STAGES | {"Dockerfile": "FROM x\n", "compose.yaml": f"services:\n  a:\n    build: .\n    command: {PINNED}"}, {"Dockerfile": f"FROM x\nCMD {PINNED}", "compose.yaml": "services:\n  a:\n    build: .\n"}),
+    "back to the image's launch": (STAGES | {"compose.override.yaml": f"services:\n  a:\n    command: {PREFIX} ./agent -v\n"}, {"compose.override.yaml": None}),
+    "stage by default": (STAGES, {"compose.yaml": ("context: .", "target: ${TARGET:-web}")}),
+    "stage for the tests": (STAGES, {"compose.test.yaml": "services:\n  a:\n    build: {target: dev}\n"}),
+    "another script linted": (SCRIPTS | {"w.yml": "run: shellcheck web.sh\n"}, {"w.yml": ("web", "admin")}),
+    "volume named like a file": (MAPS, {"p.yaml": ("small\n", "small\n      items:\n        - key: l.yaml\n")}),
+    "asks for the version": ({"Makefile": f"a:\n\t{PINNED}"}, {"Makefile": f"a:\n\t{PINNED}b:\n\t./agent --version\n"}),
+    "hook blocks without qed": (HOOK_SCRIPT, {"gate.sh": ("qed hook", "if ! command -v qed > /dev/null; then\n  echo no >&2\n  exit 2\nfi\nqed hook")}),
+    "hook's script through bash": (HOOK_SCRIPT, {SETTINGS: ("$CLAUDE", "/bin/bash -e $CLAUDE")}),
+    "values with every list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
     "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),
     "narrower target": (TARGETS | {"ci.yml": "run: make admin\n"}, {"ci.yml": ("admin", "web")}),
     "another label": (TARGETS | {"ci.yml": "team: web\n"}, {"ci.yml": ("web", "admin")}),

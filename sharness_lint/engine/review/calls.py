@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
-from sharness_lint.core.text import word
+from sharness_lint.engine.review.hook_scripts import as_called_hook
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import BEFORE_A_PROGRAM, command_at, start_key
 from sharness_lint.pins.context import Nesting, is_dockerfile, is_manifest
-from sharness_lint.pins.launch import Launch
 from sharness_lint.pins.launches import unless_relocked
-from sharness_lint.pins.qed_command import QED_DECIDING
-from sharness_lint.pins.trigger import trigger_at
 
-_RUNNER = r"\b(?:(?:ba)?sh|python3?|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
+_RUNNER = (
+    r"\b(?:(?:ba)?sh(?: -[eux]+)?|python3?|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
+)
 # A path, a name with an ending, or the first word of a list.
 _SCRIPT = r'[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4}|(?<=\[")[\w-]{1,99}'
 _IN_A_LIST = r"\(\["
@@ -35,7 +34,7 @@ def _call_pattern(own_lead: str | None) -> re.Pattern[str]:
     lead = "|".join(filter(None, (_RUNNER, BEFORE_A_PROGRAM, _IN_A_LIST, _IN_A_CRONTAB, own_lead)))
     return re.compile(
         rf"""(?m)(?:{lead})[ \t"':=,@\\\[-]{{0,40}}(?:\$\{{?\w+\}}?\\?"?)?"""
-        rf"""(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""
+        rf"""(?!/(?:usr/)?bin/(?:ba)?sh\b)(?P<script>{_SCRIPT})(?![^\s"',\\\]])"""
     )
 
 
@@ -70,7 +69,7 @@ def calls_in(file: TextFile, side: Launchers) -> Iterator[Started]:
             launch = unless_relocked(side.launch_with(origin, code[call.end() : end]), code, at)
             launch = launch._replace(key=start_key(code, start), nesting=nesting.above(at))
             if launch.trigger:
-                launch = _as_called_hook(launch, file, call, origin.path, side)
+                launch = as_called_hook(launch, file, call, origin.path, side)
             if called := side.resolved(origin, launch):
                 yield called.moved_to(file, call.span("script"))._replace(calls=origin)
 
@@ -84,28 +83,3 @@ def pins_read_by(file: TextFile, side: Launchers) -> Iterator[Started]:
             span = found.span("script")
             for pin in (own for own in side.pins_in(found["script"]) if own.path != file.path):
                 yield pin.moved_to(file, span, nesting=nesting.above(span[0]))._replace(calls=pin)
-
-
-def _is_from_project(call: re.Match[str]) -> bool:
-    """Whether a hook spells its script's path from the project's folder."""
-    return "PROJECT_DIR" in call[0] or not call["script"].startswith("/")
-
-
-def _as_called_hook(
-    launch: Launch, caller: TextFile, call: re.Match[str], path: str, side: Launchers
-) -> Launch:
-    """Once an agent's settings name the script at a path, all of it bears on the answer."""
-    trigger = trigger_at(caller.code, call.start("script"), re.compile(re.escape(call["script"])))
-    script, flaws = side.file_at(path), set(launch.hook_flaws)
-    if script and trigger.event:
-        interpreter = script.text.partition("\n")[0] if script.text.startswith("#!") else ""
-        trigger = trigger.with_steps(interpreter + script.code, QED_DECIDING)
-        project = os.path.dirname(caller.path).removesuffix(".claude")
-        if _is_from_project(call) and os.path.normpath(f"{project}/{call['script']}") != path:
-            flaws.add(f"qed's hook calls {word(call['script'])}, and its script is not there")
-        is_run_directly = _is_from_project(call) and not re.match(r"(?:ba)?sh|python", call[0])
-        if is_run_directly and not side.is_executable(path):
-            flaws.add("the script of qed's hook is not executable, so it stops nothing")
-        if "\r\n" in script.text and os.name != "nt":  # there, git may have written them
-            flaws.add("the script of qed's hook has CRLF line ends, which a shell cannot run")
-    return launch._replace(trigger=trigger, hook_flaws=frozenset(flaws))

@@ -3,11 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import takewhile
-from operator import eq
 
+from sharness_lint.engine.review.hunks import hunks
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import (
     ARGUMENTS_KEY,
@@ -33,7 +31,6 @@ _SETS_UP = re.compile(r"(?:cd|export|source|echo|\.) ")
 _LOOKS = re.compile(r"|test|ls|cat|chmod|chown|cp|rm|echo|pgrep")
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
 _MOST_NEIGHBOURS = 20
-_MOST_LINES_COMPARED = 2000  # difflib can take cubic time, so more count as one run
 
 
 def added_commands(olds: Iterable[TextFile], news: Iterable[TextFile]) -> set[str]:
@@ -139,26 +136,6 @@ def is_replaced(launch: Launch, old: TextFile, new: TextFile) -> bool:
             if _words(acting) - _words(gone.values()):
                 return True
     return False
-
-
-@lru_cache(maxsize=1)  # each launch of a file asks
-def hunks(old: TextFile, new: TextFile) -> list[tuple[dict[int, str], dict[int, str]]]:
-    """Each run of lines that went, with those that came in their place. Both count from 0."""
-    before, after = ([line.strip() for line in file.code.split("\n")] for file in (old, new))
-    while before and after and before[-1] == after[-1]:
-        del before[-1], after[-1]
-    same = sum(1 for _ in takewhile(bool, map(eq, before, after)))
-    before, after = before[same:], after[same:]
-    runs = [(0, len(before), 0, len(after))]
-    if len(before) + len(after) <= _MOST_LINES_COMPARED:
-        runs = [opcode[1:] for opcode in SequenceMatcher(None, before, after).get_opcodes()]
-    return [
-        (
-            dict(enumerate(before[gone:gone_end], same + gone)),
-            dict(enumerate(after[added:added_end], same + added)),
-        )
-        for gone, gone_end, added, added_end in runs
-    ]
 
 
 def _is_edit(line: str, earlier: list[str]) -> bool:

@@ -1,7 +1,9 @@
 """Reviewing the policies that stand inside other files."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview, comparison
@@ -11,13 +13,13 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.baselines import succession
+from sharness_lint.engine.review.charts import Charts
 from sharness_lint.engine.review.matching import matched
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unguarded, unread
 from sharness_lint.formats.detect import DOOR, TEMPLATE, kind_of_whole, mentions_policy
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.project.names import is_chart_default
 
 _UNREAD = (
     "it holds something shaped like a policy, which cannot be read; commit what it generates and "
@@ -78,21 +80,22 @@ def _embedded_reviews(
         yield unread(path, _UNREAD)
     traits: list[Callable[[_Occurrence], Hashable]] = [
         lambda s: (s.entry.path, s.place, s.entry.key),
-        lambda s: (s.place, s.entry.key) if s.is_in_named_object else None,
-        lambda s: s.place if s.is_in_named_object else None,
         lambda s: (
             (s.entry.path, s.place)
             if s.place and not any(type(step) is int for step in s.place)
             else None
         ),
+        lambda s: (s.place, s.entry.key) if s.is_in_named_object else None,
+        lambda s: s.place if s.is_in_named_object else None,
         lambda s: (s.entry.path, s.entry.key),
         lambda s: s.entry.path,
         lambda s: s.entry.key,
         lambda s: s.place or None,
     ]
     approved = {entry.key: entry for entry in sides.head.found.entries}
+    stand_ins = _StandIns(sides)
     for pair in matched(before.occurrences, after.occurrences, traits):
-        old, new = _with_stand_in(*pair, sides)
+        old, new = stand_ins.completed(*pair)
         file = present.get(old.entry.path) if old and not new else None
         if (
             old
@@ -106,36 +109,35 @@ def _embedded_reviews(
             yield review._replace(span=new.span, line=new.line) if new else review
 
 
-def _with_stand_in(
-    old: _Occurrence | None, new: _Occurrence | None, sides: Sides
-) -> tuple[_Occurrence | None, _Occurrence | None]:
-    """Where one side has nothing at a place, another file may fill it."""
-    if new and not old and new.place:
-        return _overridden_by(new, sides.base), new
-    if old and not new and old.place and sides.head.tree.kind(old.entry.path):
-        return old, _default_for(old, sides.head)
-    return old, new
+class _StandIns:
+    """Where one side has nothing at a place, the policy that another file has there counts."""
 
+    def __init__(self, sides: Sides) -> None:
+        self._head = sides.head
+        self._charts_before, self._charts = Charts(sides.base), Charts(sides.head)
+        self._approved = {entry.key for entry in sides.base.found.entries}
+        self._by_place: dict[Pointer, list[Entry]] = defaultdict(list)
+        for entry in chain.from_iterable(sides.base.in_yaml.values()):
+            self._by_place[entry.fragment].append(entry)
 
-def _overridden_by(copy: _Occurrence, base: Snapshot) -> _Occurrence | None:
-    """The policy that a copy of an approved one stands in for, as a patch or as Helm values."""
-    entries = [e for own in base.in_yaml.values() for e in own if e.fragment == copy.place]
-    rivals = [e for e in entries if copy.is_in_named_object or _is_default_of(e, copy.entry)]
-    if not rivals or any(entry.hash == copy.entry.hash for entry in rivals):
-        return None
-    is_approved = any(entry.key == copy.entry.key for entry in base.found.entries)
-    return _Occurrence(rivals[0], copy.place) if is_approved else None  # or it is reviewed as new
+    def completed(
+        self, old: _Occurrence | None, new: _Occurrence | None
+    ) -> tuple[_Occurrence | None, _Occurrence | None]:
+        if new and not old and new.entry.key in self._approved:  # or it is reviewed as new
+            return self._overridden_by(new), new
+        if old and not new and self._head.tree.kind(old.entry.path):
+            defaults = self._charts.defaults_under(old.entry.path, old.place[1:])
+            return old, _Occurrence(defaults[0], old.place) if defaults else None
+        return old, new
 
-
-def _default_for(gone: _Occurrence, head: Snapshot) -> _Occurrence | None:
-    """The policy that a chart falls back to once some values no longer override it."""
-    entries = (e for own in head.in_yaml.values() for e in own if e.fragment == gone.place)
-    defaults = (entry for entry in entries if _is_default_of(entry, gone.entry))
-    return next((_Occurrence(entry, gone.place) for entry in defaults), None)
-
-
-def _is_default_of(default: Entry, other: Entry) -> bool:
-    return is_chart_default(default.path) and not is_chart_default(other.path)
+    def _overridden_by(self, copy: _Occurrence) -> _Occurrence | None:
+        """By a patch, or by Helm values."""
+        if copy.is_in_named_object:
+            rivals = self._by_place[copy.place]
+        else:
+            rivals = self._charts_before.defaults_under(copy.entry.path, copy.place[1:])
+        is_other = rivals and all(entry.hash != copy.entry.hash for entry in rivals)
+        return _Occurrence(rivals[0], copy.place) if is_other else None
 
 
 def _is_still_filled(old: _Occurrence, file: TextFile, now: Sequence[_Occurrence]) -> bool:

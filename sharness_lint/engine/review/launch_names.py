@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.review.builds import launches_of_stage, stages_in
+from sharness_lint.engine.review.builds import launches_of_stage
 from sharness_lint.engine.review.commands import has_same_program
 from sharness_lint.engine.review.launchers import Launchers
+from sharness_lint.engine.review.services import stages_in
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.context import is_dockerfile
-from sharness_lint.project.names import is_chart_default
 
 WORD = re.compile(r"[\w./-]+")
 
@@ -26,7 +26,7 @@ class LaunchNames:
     def has_any(self) -> bool:
         return self._side.policies.has_bundles or bool(self._by_name)
 
-    def of(self, name: str) -> list[Started]:
+    def launches_named(self, name: str) -> list[Started]:
         """One launch for each policy that a name can lead to."""
         steps = [step for step in name.split("/") if step not in ("", os.curdir, os.pardir)]
         # No search finds the files that start qed, so they are known only by their own names.
@@ -34,12 +34,13 @@ class LaunchNames:
         found = self._by_name.get("/".join(steps), of_qed)
         return list({own.identity: own for own in found}.values())
 
-    def one_of(self, names: Iterable[str]) -> Started | None:
-        """The launch that some names choose. One that fits several, such as `data`, has no say."""
-        found = {own[0].identity: own[0] for own in map(self.of, sorted(names)) if len(own) == 1}
+    def only_launch_named(self, names: Iterable[str]) -> Started | None:
+        """A name that fits several policies, such as `data`, has no say."""
+        named = map(self.launches_named, sorted(names))
+        found = {own[0].identity: own[0] for own in named if len(own) == 1}
         return next(iter(found.values())) if len(found) == 1 else None
 
-    def is_bare(self, name: str, rival: Started) -> bool:
+    def has_no_launcher(self, name: str, rival: Started) -> bool:
         """Whether a name stands for an image, or a neighbour of a launch, with no launcher."""
         if is_dockerfile(name):
             images = map(self._side.file_at, self._side.policies.files_ending_like(name))
@@ -65,11 +66,11 @@ def _names_of(own: Started, file: TextFile) -> Iterator[str]:
     steps = relative(own.path, file.root).split("/")
     for path in (steps, steps[:-1]):  # of its file, and of its folder
         yield from ("/".join(path[start:]) for start in range(len(path)))
-    stages = stages_in(file) if is_dockerfile(own.path) else ()
+    stages = stages_in(file)
     yield from (
         name for name, _, (start, end) in stages if name and start <= own.launch.span[0] < end
     )
-    if own.entry and own.entry.fragment and is_chart_default(own.path):
+    if own.entry and own.entry.fragment and file.is_helm_values:
         yield ".".join((".Values", *map(str, own.entry.fragment[1:])))
     for line in own.launch.nesting:
         yield from WORD.findall(line.removeprefix("function "))[:1]

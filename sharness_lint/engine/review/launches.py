@@ -6,23 +6,26 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.entry import described
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import word
 from sharness_lint.engine.review.calls import calls_in, may_call, pins_read_by
 from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.matching import matched
 from sharness_lint.engine.review.mentions import deployed_configs, mentions
-from sharness_lint.engine.review.overrides import (
-    added_overrides,
-    is_overriding,
-    is_put_aside,
-    overridden_launches,
-    pinned_twins,
-    superseded_by,
-)
+from sharness_lint.engine.review.overrides import added_overrides
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.steering import Steering
+from sharness_lint.engine.review.successors import (
+    fallback_for,
+    files_under,
+    is_always_merged,
+    is_put_aside,
+    pinned_twin,
+    superseded_by,
+)
 from sharness_lint.engine.review.swaps import swaps
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.launch import FROM_OUTSIDE, PINNED
@@ -105,14 +108,14 @@ class LaunchReviewer:
 
     def _of_changed(self, old: Started, new: Started) -> Iterator[PolicyReview]:
         # A launch whose flags stood in a variable had the policy and the pin of that.
-        known = old if old.entry else next(iter(pinned_twins(new, self._base)), old)
+        known = old if old.entry else pinned_twin(new, self._base) or old
         return _review("changed", self._changes.of_changed(known, new), known, new)
 
     def _of_gone(self, old: Started) -> Iterator[PolicyReview]:
         if heir := self._heir_of(old):
             return self._of_changed(old, heir)
-        if is_overriding(old, self._head):
-            why = "what it overrode is still there, and now runs with no launcher"
+        if is_always_merged(old.path) and (under := files_under(old, self._head)):
+            why = f"the command in {word(relative(under[0].path))} now runs, with no launcher"
             return _review("removed", [risky(why)], old, None)
         return _review("removed", self._changes.of_gone(old), old, None)
 
@@ -126,7 +129,7 @@ class LaunchReviewer:
             for own in given
             if (own.path, own.identity) not in had_it and not _are_unrelated(gone, own)
         )
-        return next(heirs, None) or next(iter(overridden_launches(gone, self._head)), None)
+        return next(heirs, None) or fallback_for(gone, self._head)
 
     def _of_added(self, new: Started) -> Iterator[PolicyReview]:
         if old := superseded_by(new, self._base, self._head):
@@ -156,19 +159,19 @@ class LaunchReviewer:
 
     def _of_swaps(self) -> Iterator[PolicyReview]:
         told = {(own.path, own.line) for own in self._after}
-        for swap in swaps(self._base, self._head, self._olds, self._news):
-            file, span, launches = swap.file, swap.span, (swap.old, swap.new)
-            old, new = (own and own.moved_to(file, span, runs="", key="") for own in launches)
+        for file, span, before, after in swaps(self._base, self._head, self._olds, self._news):
             if (file.path, file.line_at(span[0])) in told:
                 continue
+            old, new = (
+                own and own.moved_to(file, span, runs="", key="") for own in (before, after)
+            )
             if old and new:
                 yield from self._of_changed(old, new)
-            elif old:
-                yield from _review(
-                    "changed", [risky("what it chooses now has no launcher")], old, old
-                )
             elif new:
                 yield from _review("added", self._changes.of_new(new), None, new)
+            else:
+                why = f"{word(file.code[slice(*span)])} now leads to no launcher"
+                yield from _review("changed", [risky(why)], old, old)
 
     def _of_mentions(self) -> Iterator[PolicyReview]:
         """The lines, such as a COPY, that now give an unpinned launch another policy."""

@@ -41,8 +41,9 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
         yield "qed's --policy now replaces the rules of its config"
     elif before.other_rules and not after.other_rules:
         yield "qed has lost its --policy, and with it those rules"
-    is_mcp_entry = is_json(new.path) and not after.trigger and after.file[:1] not in "/$~"
-    has_other_cwd = is_mcp_entry and after.folder not in (before.folder, ".")
+    is_mcp_entry = is_json(new.path) and after.program == "qed" and not after.trigger
+    is_relative = not after.file.startswith(("/", "$", "~"))
+    has_other_cwd = is_mcp_entry and is_relative and after.folder not in (before.folder, ".")
     if has_other_cwd or (_misses_its_config(new) and not _misses_its_config(old)):
         yield "qed now starts in a folder that may not have its config"
     has_rule_files = after.program == "qed" and new.entry and "rules" in new.entry.values

@@ -1,15 +1,12 @@
-"""The commands of images, services and units, and the files that they build on."""
+"""The commands of images, services and units."""
 
-import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from sharness_lint.core.paths import is_within
 from sharness_lint.core.source import Span
-from sharness_lint.engine.review.commands import program_of
-from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import (
     ENTRYPOINT,
@@ -23,10 +20,13 @@ from sharness_lint.pins.context import block_around, is_dockerfile, is_manifest
 from sharness_lint.pins.launch import Launch
 
 _START = re.compile(f"(?m)^{START_KEY.pattern}")
-_BUILD_FOLDER = re.compile(r"\b(?:build|context):[ \t]*[\"']?([\w./-]+)")
-_STAGE = re.compile(r"FROM +(?:--\S+ +)*(\S+)")
-_COMMON_PROGRAM = re.compile(r"npm|yarn|pnpm|make|(?:main|app|index|server|manage)(?:\.\w+)?")
-_COMPOSE_FILES = [f"{tool}compose.{end}" for tool in ("", "docker-") for end in ("yaml", "yml")]
+_FROM = re.compile(r"(?im)^FROM +(?:--\S+ +)*(\S+)(?: +AS +(\S+))?")
+
+
+class Stage(NamedTuple):
+    name: str
+    parent: str
+    span: Span
 
 
 class StartCommand(NamedTuple):
@@ -48,9 +48,12 @@ class StartCommand(NamedTuple):
     @property
     def ends_an_image(self) -> bool:
         """Whether it is the ENTRYPOINT of a last stage, which builds on an earlier one."""
-        code = self.file.code
-        is_last = self.key == ENTRYPOINT and "\nFROM" not in code[self.span[0] :]
-        return is_last and _builds_on_a_stage(code, self.block)
+        is_last = self.key == ENTRYPOINT and "\nFROM" not in self.file.code[self.span[0] :]
+        return is_last and _builds_on_a_stage(self.file, self.span[0])
+
+    @property
+    def service(self) -> str:
+        return self.block.strip().partition("\n")[0].strip().removesuffix(":")
 
     def is_confined_by(self, launch: Launch) -> bool:
         start, end = self.reach if launch.is_prefix or launch.key == "args:" else self.span
@@ -73,7 +76,7 @@ def _starts_in(file: TextFile) -> Iterator[StartCommand]:
             parts = text[found.end() : end], rest_of_line, *arguments_in(block)
             command = command_words(" ".join(parts))
             yield StartCommand(
-                found["key"], command, file, (at, end), block, _reach(text, at, block)
+                found["key"], command, file, (at, end), block, _reach(file, at, block)
             )
 
 
@@ -83,51 +86,21 @@ def arguments_in(text: str) -> list[str]:
     return [command_words(text[key.end() : command_at(text, key.start())[1]]) for key in keys]
 
 
-def _reach(text: str, at: int, block: str) -> Span:
+def _reach(file: TextFile, at: int, block: str) -> Span:
     """A stage that builds on another one of its file inherits that one's ENTRYPOINT."""
-    start = text.find(block, max(at - len(block), 0))
-    inherits = _builds_on_a_stage(text, block) and ENTRYPOINT not in block
+    start = file.code.find(block, max(at - len(block), 0))
+    inherits = _builds_on_a_stage(file, at) and ENTRYPOINT not in block
     return (0 if inherits else start), start + len(block)
 
 
-def _builds_on_a_stage(text: str, block: str) -> bool:
-    stage = _STAGE.match(block)
-    return bool(stage and re.search(rf"(?i) AS +{re.escape(stage[1])}\s", text))
+def _builds_on_a_stage(file: TextFile, at: int) -> bool:
+    stages = [stage for stage in stages_in(file) if stage.span[0] <= at]
+    return any(stage.name == stages[-1].parent for stage in stages)
 
 
-def compose_files_beside(side: Launchers, path: str) -> Iterator[TextFile]:
-    """Those that Compose merges another file into."""
-    others = (os.path.join(os.path.dirname(path), name) for name in _COMPOSE_FILES)
-    return filter(None, (side.file_at(other) for other in others if other != path))
-
-
-def may_run_same_code(start: StartCommand, launch_path: str, runs: str, side: Launchers) -> bool:
-    """Whether a command may start what a launch confines, and not a namesake in another image."""
-    path = start.file.path
-    if is_dockerfile(path):
-        return is_within(launch_path, os.path.dirname(path))
-    if images := list(build_files(side, start)):
-        return any(is_within(launch_path, os.path.dirname(image.path)) for image in images)
-    is_drop_in = os.path.basename(os.path.dirname(path)) == os.path.basename(launch_path) + ".d"
-    is_override = is_drop_in or is_known_service(side, start, None)
-    return is_override or not _COMMON_PROGRAM.fullmatch(program_of(runs))
-
-
-def is_known_service(side: Launchers, start: StartCommand, old: TextFile | None) -> bool:
-    files = filter(None, (old, *compose_files_beside(side, start.file.path)))
-    return any(_namesake(start, file) for file in files)
-
-
-def build_files(side: Launchers, start: StartCommand) -> Iterator[TextFile]:
-    """The Dockerfiles that a service is built from."""
-    merged = (_namesake(start, file) for file in compose_files_beside(side, start.file.path))
-    folders = _BUILD_FOLDER.findall("\n".join((start.block, *merged)))
-    paths = (os.path.join(os.path.dirname(start.file.path), at, "Dockerfile") for at in folders)
-    return filter(None, (side.file_at(os.path.normpath(path)) for path in paths))
-
-
-def _namesake(start: StartCommand, file: TextFile) -> str:
-    """The text of the service of the same name in a file, if it has one."""
-    name = start.block.strip().partition("\n")[0].strip()
-    first_key = re.search(rf"(?m)^[ \t]*{re.escape(name)}\s*\n[ \t]+", file.code)
-    return block_around(file.code, first_key.end()) if first_key else ""
+@lru_cache(maxsize=8)
+def stages_in(file: TextFile) -> list[Stage]:
+    """Empty for what is no Dockerfile."""
+    found = list(_FROM.finditer(file.code)) if is_dockerfile(file.path) else []
+    borders = pairwise([*(own.start() for own in found), len(file.code)])
+    return [Stage(own[2] or "", own[1], span) for own, span in zip(found, borders, strict=True)]

@@ -10,21 +10,25 @@ from typing import NamedTuple
 from sharness_lint.core.source import Span
 from sharness_lint.engine.review.builds import (
     builds_of,
-    launches_of_build,
     launches_of_stage,
     may_build,
-    stages_in,
 )
 from sharness_lint.engine.review.calls import is_script
-from sharness_lint.engine.review.commands import hunks
+from sharness_lint.engine.review.hunks import hunks
 from sharness_lint.engine.review.launch_names import WORD, LaunchNames
 from sharness_lint.engine.review.launchers import Launchers
+from sharness_lint.engine.review.services import stages_in
 from sharness_lint.engine.review.started import Started
+from sharness_lint.engine.review.successors import is_always_merged
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.context import Nesting, is_dockerfile
+from sharness_lint.pins.context import Nesting
 
-# A bare name may be a label or a host. After one of these, it chooses what runs.
-_CHOOSING = re.compile(r"(?i)\b(?:make|just|target|FROM|extends|compose|config|npm|yarn|pnpm|cd)")
+# A name may be a label, or a file to lint. After one of these, it chooses what runs.
+_CHOOSING = re.compile(
+    r"(?i)\b(?:make|just|npm|yarn|pnpm|docker|podman|compose|kubectl|kustomize|helm|cd|cp|source"
+    r"|FROM|COPY|ADD|dockerfile|target|extends|include|resources|volumes|uses|working-directory)\b"
+    r"|(?:^| )\. |\{\{"
+)
 _MOUNTING = re.compile(r"\b(?:configMap|subPath|items|configs):")
 _BEFORE_A_CALL = ("", "exec", "run:", "- run:")
 
@@ -32,8 +36,8 @@ _BEFORE_A_CALL = ("", "exec", "run:", "- run:")
 class Swap(NamedTuple):
     file: TextFile
     span: Span
-    old: Started | None  # None: it is a new mount
-    new: Started | None  # None: what it chooses now has no launcher
+    old: Started | None  # the launch that the line led to, if any
+    new: Started | None  # and the one that it leads to now
 
 
 def swaps(
@@ -41,32 +45,39 @@ def swaps(
 ) -> Iterator[Swap]:
     before, after = LaunchNames(base), LaunchNames(head)
     scripts = [file for file in news.values() if is_script(file) and not file.is_excluded]
-    for file in scripts if scripts and after.has_any else ():
+    if not (scripts and after.has_any):
+        return
+    for file in scripts:
         if may_build(file):
-            yield from _of_builds(base, head, file)
+            yield from _of_builds(base, head, file, is_new=file.path not in olds)
         if old := olds.get(file.path):
             yield from _of_last_stage(base, head, old, file)
             yield from _of_names(before, after, old, file)
 
 
-def _of_builds(base: Launchers, head: Launchers, file: TextFile) -> Iterator[Swap]:
+def _of_builds(base: Launchers, head: Launchers, file: TextFile, *, is_new: bool) -> Iterator[Swap]:
     before = builds_of(base, file.path)
     # A service with a launcher of its own needs none from its image.
-    confined = {line for own in head.in_file(file) for line in own.launch.block}
-    for service, (build, span) in builds_of(head, file.path).items():
-        if service in before and before[service][0] != build and f"{service}:" not in confined:
-            olds = launches_of_build(base, file.path, before[service][0]) or []
-            yield from _paired(file, span, olds, launches_of_build(head, file.path, build) or [])
+    confined = {own.launch.service for own in head.in_file(file)}
+    is_optional = is_new and not is_always_merged(file.path)  # as a file for the tests is
+    for service, build in builds_of(head, file.path).items():
+        old = before.get(service)
+        if not old or service in confined or (old.dockerfile, old.target) == build[:2]:
+            continue
+        launches = build.launches(head)
+        if launches or not is_optional:
+            yield from _paired(file, build.span, old.launches(base), launches)
 
 
 def _of_last_stage(
     base: Launchers, head: Launchers, old: TextFile, new: TextFile
 ) -> Iterator[Swap]:
     """By default the last stage is built, so moving an earlier one there chooses that."""
-    stages = stages_in(new) if is_dockerfile(new.path) else []
+    stages = stages_in(new)
     if stages and stages[-1].name in {stage.name for stage in stages_in(old)[:-1]} - {""}:
         olds, news = launches_of_stage(base, old, ""), launches_of_stage(head, new, "")
-        yield from _paired(new, stages[-1].span, olds, news)
+        start = stages[-1].span[0]
+        yield from _paired(new, (start, start + len("FROM")), olds, news)
 
 
 def _paired(file: TextFile, span: Span, olds: list[Started], news: list[Started]) -> list[Swap]:
@@ -81,29 +92,38 @@ def _of_names(
     nesting, may_mount = Nesting(new.code), _MOUNTING.search(new.code)
     for lost, gained in _replaced_words(old, new):
         # Where the old name is gone, it was only renamed.
-        chosen = before.one_of(name for name in lost if after.of(name))
-        for name, span in gained if chosen or may_mount else ():
-            place = nesting.above(span[0])
-            if chosen and _chooses(new, name, span, place):
-                if after.of(name) or after.is_bare(name, chosen):
-                    yield from _paired(new, span, [chosen], after.of(name))
-            elif _mounts(place) and (mounted := after.one_of([name])):
-                is_new_policy = mounted.entry and mounted.entry.fragment and name not in old.code
-                yield from [Swap(new, span, None, mounted)] if is_new_policy else []
+        chosen = before.only_launch_named(name for name in lost if after.launches_named(name))
+        if not (chosen or may_mount):
+            continue
+        for name, span in gained:
+            place, launches = nesting.above(span[0]), after.launches_named(name)
+            if chosen and _chooses(new, span, place):
+                if launches or after.has_no_launcher(name, chosen):
+                    yield from _paired(new, span, [chosen], launches)
+            elif _mounts(place) and _is_one_config_map(name, launches) and name not in old.code:
+                yield Swap(new, span, None, launches[0])
 
 
-def _mounts(place: tuple[str, ...]) -> bool:
-    return _MOUNTING.search(" ".join(place[-3:])) is not None
+def _is_one_config_map(name: str, launches: list[Started]) -> bool:
+    """Whether a name is that of a ConfigMap, a config or a key that holds one policy."""
+    if len(launches) != 1 or not launches[0].entry:
+        return False
+    return any(str(step).rpartition("/")[2] == name for step in launches[0].entry.fragment)
 
 
-def _chooses(file: TextFile, name: str, span: Span, place: tuple[str, ...]) -> bool:
+def _chooses(file: TextFile, span: Span, place: tuple[str, ...]) -> bool:
     is_key = file.code.startswith(":", span[1])
     is_of_a_build = may_build(file) and any(line.startswith("build:") for line in place)
     if is_key or is_of_a_build:  # a build is compared as a whole
         return False
-    is_path = "/" in name or "." in name or is_dockerfile(name)
-    is_call = place[-1] in _BEFORE_A_CALL or file.path.endswith("Makefile")
-    return bool(is_path or is_call or _CHOOSING.search(" ".join(place[-3:])) or _mounts(place))
+    is_prerequisite = file.path.endswith("Makefile") and len(place) == 1  # no recipe
+    is_call = place[-1] in _BEFORE_A_CALL
+    lead = " ".join(place[-3:]) + " "
+    return bool(is_prerequisite or is_call or _CHOOSING.search(lead) or _mounts(place))
+
+
+def _mounts(place: tuple[str, ...]) -> bool:
+    return _MOUNTING.search(" ".join(place[-3:])) is not None
 
 
 def _replaced_words(

@@ -50,8 +50,8 @@ class TextFile:
         return self._lines.line_at(offset)[0]
 
     def span_of_line(self, number: int) -> Span:
-        start, end, *_ = *self._lines.starts[number - 1 : number + 1], len(self.code)
-        return start, end
+        starts = self._lines.starts
+        return starts[number - 1], starts[number] if number < len(starts) else len(self.code)
 
     def has_any(self, words: Iterable[str]) -> bool:
         """A quick test, which spares most files the decoding."""

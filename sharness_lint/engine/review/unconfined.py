@@ -29,11 +29,14 @@ from sharness_lint.pins.context import key_of_object
 from sharness_lint.pins.launch import PINNED, Launch
 
 PIN_DROPPED = "its pin is dropped"
-_STILL_THERE = "what it stood in is still there, and now runs with no launcher"
 
 
 def runs_alone(command: str, *, also: bool = False) -> str:
     return f"{word(command[:LONGEST_SHOWN])} now {'also ' if also else ''}runs with no launcher"
+
+
+def _still_there(name: str) -> str:
+    return f"{word(name.removeprefix('- name: '))} is still there, and now runs with no launcher"
 
 
 class Unconfined:
@@ -58,9 +61,10 @@ class Unconfined:
         if not (before or after) or old.path not in self._olds or new.path not in self._news:
             return None
         added = self._added_commands(old.path, new.path)
-        if self._has_left_its_service(old):
-            return _STILL_THERE
-        if after in added or any(starts_like(command, after) for command in added):
+        if self._has_left_its_service(old, new):
+            return _still_there(old.launch.service)
+        is_only_printed = old.launch.is_certain and not new.launch.is_certain
+        if after in added or (is_only_printed and any(starts_like(own, after) for own in added)):
             return runs_alone(after, also=True)
         if after == before and self._has_left_a_copy(old, new):
             return runs_alone(before)
@@ -69,13 +73,15 @@ class Unconfined:
         has_moved_out = any(is_part_of(without_key(command), before) for command in added)
         return runs_alone(before) if has_moved_out else None
 
-    def _has_left_its_service(self, old: Started) -> bool:
-        """Whether a launch has moved to another service or container, and left its own bare."""
-        launch, file = old.launch, self._news.get(old.path)
-        is_of_service = launch.key.endswith(":") and launch.program == "launcher"
-        blocks = [own.launch.block for own in self._remaining[old.path]]
-        is_bare = is_of_service and launch.block and launch.block not in blocks
-        return bool(file and is_bare and has_block(file, launch.block))
+    def _has_left_its_service(self, old: Started, new: Started) -> bool:
+        """Whether a launch has moved to another service of its file, and left its own bare."""
+        block = old.launch.block
+        if old.path != new.path or block == new.launch.block or not old.launch.service:
+            return False
+        is_bare = all(own.launch.block != block for own in self._remaining[old.path])
+        return (
+            is_bare and old.launch.program == "launcher" and has_block(self._news[old.path], block)
+        )
 
     def _has_left_a_copy(self, old: Started, new: Started) -> bool:
         """Whether its file now has the command of a launch more often than it confines it."""
@@ -103,7 +109,7 @@ class Unconfined:
         if not new:
             return None
         if self._is_server_still_there(gone, new):
-            return _STILL_THERE
+            return _still_there(key_of_object(old.code, launch.span[0]))
         return _why_if_replaced(launch, old, new) or self._why_if_only_a_flag(gone)
 
     def _is_server_still_there(self, gone: Started, new: TextFile) -> bool:
@@ -161,7 +167,7 @@ class Unconfined:
 
 def _why_if_replaced(launch: Launch, old: TextFile, new: TextFile) -> str | None:
     if leaves_a_command(launch) and is_block_still_there(launch, new):
-        return _STILL_THERE
+        return _still_there(launch.service or os.path.basename(new.path))
     if launch.program != "hash" and launch.is_certain and is_replaced(launch, old, new):
         return "other code now stands in its place, with no launcher"
     return None
