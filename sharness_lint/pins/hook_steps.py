@@ -18,6 +18,8 @@ _PROJECT = re.compile(
 )
 _LOOKUP = re.compile(r"\$\((?:git config|whoami|id|pwd|command -v)\b[^();&|]*\)|\$[@?]")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(:-[\w./@-]+)?\}")
+# These decide which qed runs, and where. PATH does too.
+STEERING_VARIABLE = r"QED_|CLAUDE_(?:PROJECT|CODE_SHELL)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
 _ALWAYS_SET = ("HOME", "USER", "PWD", "PATH")
 
 # 2 is the one status that blocks the call.
@@ -27,7 +29,7 @@ _BLOCKING_BRANCH = rf"if (?:! )?{_TEST}[;\n]\s*then\s+(?:echo [^;`(\n]*>&2[;\s]+
 _SHELL = r"\A#! ?(?:/usr)?/bin/(?:env )?(?:ba|da)?sh\b"
 _NO_STEP = re.compile(rf"{_BLOCKING_BRANCH}|(?:{_TEST})?{_OR_BLOCKS}|{_SHELL}")
 
-_NAME = r"(?!QED_|CLAUDE_|PYTHON(?:PATH|HOME)|PATH=(?!\S*<PATH>))\w+"
+_NAME = rf"(?!{STEERING_VARIABLE}|PATH=(?!\S*<PATH>))\w+"
 _SETTING = rf"""(?:export |readonly )?{_NAME}=(?:"[^"`$]*"|'[^']*'|<\w+>|[\w./:@,+-])*"""
 _SHELL_OPTIONS = r"(?:set )?(?: ?-[Eeuxo]+| pipefail| errexit| errtrace| nounset)+|shopt -s \w+"
 _HARMLESS_BEFORE = re.compile(

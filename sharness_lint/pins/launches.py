@@ -167,7 +167,7 @@ def _taker_of_flags(text: str, start: int, options: str) -> Taker:
     key, program = ARGUMENTS_KEY.match(text, start), _OUR_FLAGS.split(options)[0]
     if key:
         program = block_around(text, key.start(1)).replace(options.strip(), "")
-    if _LAUNCHER.search(options) or "sharness" in program.lower():
+    if _LAUNCHER.search(options) or re.search(r"(?i)sharness(?![-_]lint)", program):
         return "launcher"
     is_plain = re.search(r"\w", program) and not _MAY_BE_A_VARIABLE.search(program)
     return "another" if is_plain else "unknown"
@@ -203,15 +203,14 @@ def _of_launcher(options: str, launch: Launch, variables: Variables) -> Iterator
     if policy is None and pin is None:  # `contain` makes its policy from its flags
         verb, *flags = re.split(r"\s(?=--)", re.split(r"\b(?=contain\b)", options, maxsplit=1)[-1])
         policy = " ".join(" ".join([verb, *sorted(flags, key=lambda f: f.split()[0])]).split())
-    is_certain = launch.is_certain and (is_named or pin is not None)
+    is_certain = launch.is_certain and (launch.taker == "launcher" or pin is not None)
     launch = launch._replace(is_certain=is_certain, written=policy or "")
     readings = list(product(variables.filled(policy or ""), variables.filled(pin or "")))
     is_indirect = len(readings) == 1 and "$" in (pin or "")
     for file, value in readings:
         own = _pinned(launch._replace(policy=file, is_pin_indirect=is_indirect), value)
-        # Where both are only defaults, the environment can choose any policy.
-        is_open = own.digits and by_default(file) != file and by_default(value) != value
-        yield own._replace(pin=FROM_OUTSIDE) if is_open else own
+        is_only_a_default = own.digits and by_default(value) != value
+        yield own._replace(pin=FROM_OUTSIDE) if is_only_a_default else own
 
 
 def _pinned(launch: Launch, value: str) -> Launch:

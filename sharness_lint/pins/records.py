@@ -19,6 +19,7 @@ _IN_RECORD_FOLDER = re.compile(r"/(?:logs?|runs|records|changelog\.d)/.*\.(?:jso
 _LABEL_OF_THE_PAST = re.compile(
     rf"(?i)(?<![a-z])(?:{_REFUSED}[a-z_-]{{0,40}}|was|formerly)(?:\W|sha256|[0-9a-f]{{64}})*\Z"
 )
+_CRON_JOB = re.compile(r"(?m)^(?:(?:[\d*/,-]+[ \t]+){4}[\w*/,-]+|@reboot|@\w+ly)[ \t]+[^\s\d]")
 _LONGEST_LIST = 2000  # characters
 _PROSE = re.compile(rf"(?<!/cmakelists){_PROSE_ENDING}$|/(?:readme|notes|todo)$")
 
@@ -26,8 +27,9 @@ _PROSE = re.compile(rf"(?<!/cmakelists){_PROSE_ENDING}$|/(?:readme|notes|todo)$"
 def genre_of(path: str, root: str, text: str) -> Genre:
     """Goes by the path below the project's root. A script is code whatever it is called."""
     name = path.removeprefix(root.rstrip(os.sep)).replace(os.sep, "/").lower()
-    if text.startswith("#!"):
-        return "code"
+    is_crontab = name.endswith(".txt") and _CRON_JOB.search(text, 0, 4096)
+    if text.startswith("#!") or is_crontab or ("/.claude/" in name and "!`" in text):
+        return "code"  # Claude Code runs what follows !` in a command or a skill
     if _RECORD.search(name) or _IN_RECORD_FOLDER.search(name):
         return "record"
     is_one_value = name.endswith(".txt") and len(text[:4096].split()) == 1

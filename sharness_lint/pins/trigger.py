@@ -13,7 +13,6 @@ HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
 _EVENT = re.compile(r'"([A-Z][a-z]+(?:[A-Z][a-z]+)*)"\s*:\s*\[')
 _LINE_END = re.compile(r"(?<![\\\r])\r?\n")  # a backslash joins the next line
-_STEERING_VARIABLE = re.compile(r'"(PATH|PYTHONPATH|QED_\w+)"\s*:\s*("[^"]*")')  # under `env`
 _EVERY_TOOL = {"", "*", ".*"}
 _BEFORE_EACH_TOOL = "PreToolUse"
 _NEAR = 20_000  # characters
@@ -73,8 +72,6 @@ def trigger_at(text: str, at: int, program: re.Pattern[str]) -> Trigger:
         return Trigger(event, conditions=frozenset([_Condition("cannot be read", near)]))
     if HOOKS_OFF.search(text) or _is_misplaced(text, event, own):
         conditions.add(_Condition("is switched off, misplaced, or in a file that is no JSON"))
-    for setting in _STEERING_VARIABLE.finditer(text):
-        conditions.add(_Condition(f"now gets another {setting[1]}", setting[2]))
     narrowed_to = frozenset(() if tools & _EVERY_TOOL else tools)
     return Trigger(event, narrowed_to, frozenset(conditions)).with_steps(command, program)
 

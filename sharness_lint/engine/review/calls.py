@@ -40,7 +40,8 @@ def _call_pattern(own_lead: str | None) -> re.Pattern[str]:
 
 def may_call(file: TextFile, scripts: Iterable[str], *, has_qed: bool) -> bool:
     """A quick test. `scripts` are the names of launchers, which leave out those that start qed."""
-    return (has_qed and is_script(file)) or file.has_any([*scripts, '"hooks"', "uses: ./"])
+    may_start_qed = has_qed and (is_script(file) or file.has_any(['"command"']))
+    return may_start_qed or file.has_any([*scripts, '"hooks"', "uses: ./"])
 
 
 def is_script(file: TextFile) -> bool:

@@ -27,6 +27,8 @@ _CONFINED_SHELL = re.compile(r""" -- \S+ -c +(?:"[^"\n]*"|'[^'\n]*')""")
 _RUNS_A_PROJECT = re.compile(r"(?<!\S)(?:\S*/)?(?:uv|poetry|pdm|pipx|pipenv) run\b")
 # As the scripts of a package.json have, and the other steps of a unit.
 _KEY_OF_A_COMMAND = re.compile(r'^\s*(?:"[\w:.-]+" *: *(?=")|Exec(?!Start=)\w+=)')
+_AROUND_A_COMMAND = re.compile(r"^(?:(?:nohup|env|sudo|time|nice|timeout \w+|[A-Z_]+=\S*) )+| ?&$")
+_ONLY_ASKS = re.compile(r" --?(?:version|help|check|dry)")
 _SETS_UP = re.compile(r"(?:cd|export|source|echo|\.) ")
 _LOOKS = re.compile(r"|test|ls|cat|chmod|chown|cp|rm|echo|pgrep")
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")
@@ -49,7 +51,7 @@ def _commands_in(file: TextFile) -> list[str]:
 
 
 def _command_of(part: str) -> str:
-    return command_words(_KEY_OF_A_COMMAND.sub("", part))
+    return _AROUND_A_COMMAND.sub("", command_words(_KEY_OF_A_COMMAND.sub("", part)))
 
 
 def without_key(command: str) -> str:
@@ -84,6 +86,13 @@ def starts_like(command: str, confined: str) -> bool:
     """Whether a command is one that a launch confines, perhaps with more arguments."""
     names, wanted = _names(command), _names(confined)
     return bool(program_of(" ".join(wanted))) and names[: len(wanted)] == wanted
+
+
+def runs_again(command: str, confined: str) -> bool:
+    """Whether a command does the work of one that a launch confines."""
+    return command == confined or (
+        starts_like(command, confined) and not _ONLY_ASKS.search(command)
+    )
 
 
 def is_part_of(command: str, confined: str) -> bool:

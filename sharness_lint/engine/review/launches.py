@@ -8,6 +8,7 @@ from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comp
 from sharness_lint.core.entry import described
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
+from sharness_lint.engine.review.agent_settings import environment_of
 from sharness_lint.engine.review.calls import calls_in, may_call, pins_read_by
 from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
@@ -109,7 +110,19 @@ class LaunchReviewer:
     def _of_changed(self, old: Started, new: Started) -> Iterator[PolicyReview]:
         # A launch whose flags stood in a variable had the policy and the pin of that.
         known = old if old.entry else pinned_twin(new, self._base) or old
-        return _review("changed", self._changes.of_changed(known, new), known, new)
+        known = self._former_launch_of(new, known) or known
+        before, after = environment_of(old, self._base), environment_of(new, self._head)
+        variables = sorted({name for name, _ in before.items() ^ after.items()})
+        changes = [risky(f"qed now gets another {word(name)}") for name in variables]
+        return _review("changed", [*self._changes.of_changed(known, new), *changes], known, new)
+
+    def _former_launch_of(self, new: Started, old: Started) -> Started | None:
+        """Where a launch is given a program that ran under another policy, that one's launch."""
+        program = program_of(new.launch.runs)
+        if program in ("", program_of(old.launch.runs)) or old.identity != new.identity:
+            return None
+        others = (own for own in self._before if own.identity != new.identity and own.entry)
+        return next((own for own in others if own.launch.runs == new.launch.runs), None)
 
     def _of_gone(self, old: Started) -> Iterator[PolicyReview]:
         if heir := self._heir_of(old):

@@ -12,7 +12,7 @@ from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.builds import builds_of, compose_files_beside
 from sharness_lint.engine.review.calls import launches_of
-from sharness_lint.engine.review.commands import has_command, program_of, steps_of
+from sharness_lint.engine.review.commands import has_command, program_of, steps_of, times_named
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import (
     StartCommand,
@@ -20,7 +20,7 @@ from sharness_lint.engine.review.services import (
     starts_in,
 )
 from sharness_lint.engine.review.started import Started
-from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.engine.review.texts import AGENT_SETTINGS, TextFile
 from sharness_lint.engine.review.unconfined import runs_alone
 from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.context import Nesting, is_dockerfile
@@ -28,7 +28,7 @@ from sharness_lint.pins.trigger import HOOKS_OFF
 
 _PATCH_OF_A_COMMAND = re.compile(r"/containers/\d+/(?:command|args)\b(?!/-)")  # `/-` only appends
 _COMMON_PROGRAM = re.compile(r"npm|yarn|pnpm|make|(?:main|app|index|server|manage)(?:\.\w+)?")
-_AGENT_SETTINGS = ("settings.json", "settings.local.json")
+_MCP_SETTINGS = (".mcp.json", "mcp.json")
 
 
 class Override(NamedTuple):
@@ -44,6 +44,7 @@ def added_overrides(
     before = Counter((own.key, own.command) for file in olds.values() for own in _bare(base, file))
     for file in (file for file in news.values() if not file.is_excluded):
         yield from _hooks_off(head, file, olds.get(file.path))
+        yield from _bare_servers(head, file, olds.get(file.path))
         yield from _patched_commands(head, file, olds.get(file.path))
         for start in _bare(head, file):
             if before[start.key, start.command]:
@@ -155,12 +156,21 @@ def _former_arguments(
 
 def _hooks_off(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator[Override]:
     folder, name = os.path.split(new.path)
-    found = HOOKS_OFF.search(new.text) if name in _AGENT_SETTINGS else None
+    found = HOOKS_OFF.search(new.text) if name in AGENT_SETTINGS else None
     if found and not (old and HOOKS_OFF.search(old.text)):
-        others = (os.path.join(folder, other) for other in _AGENT_SETTINGS if other != name)
+        others = (os.path.join(folder, other) for other in AGENT_SETTINGS if other != name)
         for file in filter(None, map(head.file_at, others)):
             for own in launches_of(head, file):
                 yield Override(new, found.span(), own, "this switches qed's hook off")
+
+
+def _bare_servers(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator[Override]:
+    """One agent's settings gain an MCP server that another's have under a launcher."""
+    if os.path.basename(new.path) not in _MCP_SETTINGS or launches_of(head, new):
+        return
+    for own in (own for name in _MCP_SETTINGS for own in head.of_script(name) if own.launch.runs):
+        if times_named(own.launch.runs, new) > (times_named(own.launch.runs, old) if old else 0):
+            yield Override(new, (0, 0), own, runs_alone(own.launch.runs, also=True))
 
 
 def _patched_commands(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator[Override]:

@@ -18,6 +18,9 @@ from sharness_lint.project.reads import encoding_of
 from sharness_lint.project.settings.model import Words
 from sharness_lint.project.trees.quoting import may_quote
 
+AGENT_SETTINGS = ("settings.json", "settings.local.json")
+_START_BYTES = 1 << 16  # that show whether a file is code
+
 
 class TextFile:
     def __init__(self, path: str, root: str, data: bytes, is_excluded: bool) -> None:
@@ -91,7 +94,7 @@ def text_of(sides: Sides, side: Snapshot, path: str) -> TextFile | None:
     is_binary = b"\0" in data[:8000] and not data.startswith((b"#!", b"\xff\xfe", b"\xfe\xff"))
     return (
         None
-        if is_binary or genre_of(path, found.root, data[:4096].decode("latin-1")) != "code"
+        if is_binary or genre_of(path, found.root, data[:_START_BYTES].decode("latin-1")) != "code"
         else found
     )
 
@@ -103,8 +106,8 @@ def untouched_launchers(
     base, head, _, changed = sides
     hook_scripts = (f.path for f in olds if not is_json(f.path) and _has_qed_hook(f))
     paths = (*_affecting_launches(sides, ceilings), *hook_scripts)
+    found = list(filter(None, (text_of(sides, head, path) for path in _settings_beside(changed))))
     names = {os.fsencode(os.path.basename(path)) for path in paths}
-    found = []
     for target in head.files() if names or _exclusions(base) != _exclusions(head) else ():
         is_wanted = target.path not in changed and (names or target.is_excluded())
         file = text_of(sides, head, target.path) if is_wanted else None
@@ -115,6 +118,12 @@ def untouched_launchers(
         ):
             found.append(file)
     return found
+
+
+def _settings_beside(changed: set[str]) -> set[str]:
+    """An agent merges its shared settings with its local ones."""
+    folders = {os.path.dirname(path) for path in changed if path.endswith(AGENT_SETTINGS)}
+    return {os.path.join(folder, name) for folder in folders for name in AGENT_SETTINGS} - changed
 
 
 def _has_qed_hook(file: TextFile) -> bool:

@@ -19,7 +19,8 @@ from sharness_lint.engine.review.commands import (
     is_replaced,
     is_still_named,
     leaves_a_command,
-    starts_like,
+    program_of,
+    runs_again,
     times_named,
     without_key,
 )
@@ -63,8 +64,8 @@ class Unconfined:
         added = self._added_commands(old.path, new.path)
         if self._has_left_its_service(old, new):
             return _still_there(old.launch.service)
-        is_only_printed = old.launch.is_certain and not new.launch.is_certain
-        if after in added or (is_only_printed and any(starts_like(own, after) for own in added)):
+        program = program_of(after)
+        if any(runs_again(command, after) for command in added if program in command):
             return runs_alone(after, also=True)
         if after == before and self._has_left_a_copy(old, new):
             return runs_alone(before)

@@ -233,8 +233,9 @@ _APPROVAL = record(
     }
 )
 _CONTROL = record({"framework": (string, REQUIRED), "control": (string, REQUIRED)})
+_RULE_ID = "an id such as OPS-DNS-001: 2 to 6 capitals, then groups of 2 to 8 capitals or digits"
 _HASHED: dict[str, tuple[Reader, object]] = {
-    "rule_id": (matching(r"[A-Z]{2,6}(?:-[A-Z0-9]{2,8})+", "an id such as OPS-DNS-001"), REQUIRED),
+    "rule_id": (matching(r"[A-Z]{2,6}(?:-[A-Z0-9]{2,8})+", _RULE_ID), REQUIRED),
     "name": (string, REQUIRED),
     "message": (string, REQUIRED),
     "verdict": (one_of(VERDICTS), REQUIRED),

@@ -220,6 +220,7 @@ CREDENTIAL_WORDS = [
     "keychain",
     "keychains",
     "keytab",
+    "letsencrypt",
     "kubeconfig",
     "serviceaccount",
     "tfstate",

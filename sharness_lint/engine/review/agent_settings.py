@@ -1,0 +1,63 @@
+"""The variables that an agent's JSON settings give to its hook or to an MCP server."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from sharness_lint.core.source import BOM
+from sharness_lint.engine.review.launchers import Launchers
+from sharness_lint.engine.review.started import Started
+from sharness_lint.engine.review.texts import AGENT_SETTINGS, TextFile
+from sharness_lint.pins.context import key_of_object
+from sharness_lint.pins.hook_steps import STEERING_VARIABLE
+from sharness_lint.project.names import is_json
+
+_LISTS_OF_SERVERS = ("mcpServers", "servers")
+
+
+def environment_of(own: Started, side: Launchers) -> dict[str, str]:
+    """The variables that the settings give to qed, and that may bear on it."""
+    file = side.file_at(own.path) if own.launch.program == "qed" and is_json(own.path) else None
+    if not file:
+        return {}
+    script = side.file_at(own.calls.path) if own.calls else None
+    used = set(re.findall(r"\$\{?(\w+)", script.code if script else ""))
+    given = {
+        name: str(value) for env in _environments(own, file, side) for name, value in env.items()
+    }
+    # A value such as "${TOKEN}" passes the agent's own variable on.
+    used.update(re.findall(r"\$\{?(\w+)", re.sub(r'"(\w+)": *"\$\{\1\}"', "", file.code)))
+    return {
+        name: value
+        for name, value in given.items()
+        if name in used or re.match(f"PATH$|{STEERING_VARIABLE}", name)
+    }
+
+
+def _environments(own: Started, file: TextFile, side: Launchers) -> Iterator[dict[str, Any]]:
+    if not own.launch.trigger:
+        name = key_of_object(file.code, own.launch.span[0])
+        yield from (_object(_settings(file), key, name, "env") for key in _LISTS_OF_SERVERS)
+        return
+    folder, name = os.path.split(own.path)
+    merged = (os.path.join(folder, other) for other in AGENT_SETTINGS if name in AGENT_SETTINGS)
+    for settings in filter(None, (file, *map(side.file_at, merged))):
+        yield _object(_settings(settings), "env")
+
+
+@lru_cache(maxsize=4)  # each server of a file asks
+def _settings(file: TextFile) -> object:
+    try:
+        return json.loads(file.code.removeprefix(BOM))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _object(value: Any, *keys: str) -> dict[str, Any]:
+    """The object below some keys, or an empty one."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
