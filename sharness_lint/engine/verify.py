@@ -26,7 +26,7 @@ from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.workspace import BareWorkspace
 
-_BACKUP = re.compile(r"\.json(?:~|\.bak|\.orig|\.tmp)$")
+_BACKUP = re.compile(r"(?<!\.yaml)(?<!\.yml)(?:~|\.bak|\.orig|\.tmp)$")
 _LIKE_CONFIG = re.compile(
     r"[/\\](?:qed[._-](?:prod|dev|stag|test|local)\w*|[\w.-]+[._-]qed)\.ya?ml$"
 )

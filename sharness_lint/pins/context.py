@@ -29,7 +29,7 @@ _LOGICAL_LINE = re.compile(f"{_WITH_A_HEREDOC}|{CONTINUED_LINE}")
 _INSTRUCTION = re.compile(r"(?i)[ \t]*(FROM|ENTRYPOINT|CMD)[ \t]+(?![ \t=])")
 _FOLDER = re.compile(
     r"(?i)\b(?:cd|pushd|cwd|chdir|workdir|working[-_]?dir(?:ectory)?)"
-    r"""["']?[ \t:=(]+["']?([\w./-]+)"""
+    r"""["']?[ \t:=(]+\\?["']?(?:\$\{?(?:\w+_PROJECT_DIR|workspaceFolder)\}?\\?"?/)?([\w./-]+)"""
     r"""|\bcd +"?\$\(dirname +"?\$\S{1,20}?\)"?(?P<from_script>[\w./-]*)"""
 )
 

@@ -18,8 +18,8 @@ _PROJECT = re.compile(
 )
 _LOOKUP = re.compile(r"\$\((?:git config|whoami|id|pwd|command -v)\b[^();&|]*\)|\$[@?]")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(:-[\w./@-]+)?\}")
-# These decide which qed runs, and where. PATH does too.
-STEERING_VARIABLE = r"QED_|CLAUDE_(?:PROJECT|CODE_SHELL)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
+# The starts of the names that decide which qed runs, and where.
+STEERING_VARIABLE = r"PATH\b|QED_|CLAUDE_(?:PROJECT|CODE_SHELL)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
 _ALWAYS_SET = ("HOME", "USER", "PWD", "PATH")
 
 # 2 is the one status that blocks the call.
@@ -29,7 +29,7 @@ _BLOCKING_BRANCH = rf"if (?:! )?{_TEST}[;\n]\s*then\s+(?:echo [^;`(\n]*>&2[;\s]+
 _SHELL = r"\A#! ?(?:/usr)?/bin/(?:env )?(?:ba|da)?sh\b"
 _NO_STEP = re.compile(rf"{_BLOCKING_BRANCH}|(?:{_TEST})?{_OR_BLOCKS}|{_SHELL}")
 
-_NAME = rf"(?!{STEERING_VARIABLE}|PATH=(?!\S*<PATH>))\w+"
+_NAME = rf"(?!{STEERING_VARIABLE})\w+"
 _SETTING = rf"""(?:export |readonly )?{_NAME}=(?:"[^"`$]*"|'[^']*'|<\w+>|[\w./:@,+-])*"""
 _SHELL_OPTIONS = r"(?:set )?(?: ?-[Eeuxo]+| pipefail| errexit| errtrace| nounset)+|shopt -s \w+"
 _HARMLESS_BEFORE = re.compile(
@@ -45,17 +45,22 @@ _HARMLESS_ARGUMENT = re.compile(r"<\w+>| 2>>? ?(?:/dev/null|(?:/tmp/)?[\w.-]+)(?
 _SHELL_SYNTAX = re.compile(r"""\$\{?\w+|[<>|;&`#(].*|(?<!\S)(?:""|'')(?!\S)""")
 
 
-def unknown_steps(code: str, program: re.Pattern[str]) -> Iterator[str]:
+def unknown_steps(code: str, program: re.Pattern[str]) -> list[str]:
     """Each as a review tells it. `program` finds the step that asks qed."""
+    unknown: list[str] = []
+    options: list[str] = []
     has_asked = False
     for operator, command in _STEP.findall(_NO_STEP.sub(" ", _plain(code))):
         step = " ".join((operator.strip(";"), *command.split())).strip()
         harmless = _HARMLESS_AFTER if has_asked else _HARMLESS_BEFORE
         if not has_asked and (found := program.search(step)):
             has_asked = True
-            yield from map(_told, _around(step[: found.start()], step[found.end() :]))
+            unknown += map(_told, _around(step[: found.start()], step[found.end() :]))
         elif step and not harmless.fullmatch(step):
-            yield _told(step, "after" if has_asked else "before")
+            unknown.append(_told(step, "after" if has_asked else "before"))
+        elif step.startswith(("set ", "shopt ")):
+            options.append(_told(step, "before"))
+    return unknown + options if unknown else []  # an option can make an unknown step fail
 
 
 def safeguards_in(code: str, program: re.Pattern[str]) -> Iterator[str]:
@@ -63,6 +68,8 @@ def safeguards_in(code: str, program: re.Pattern[str]) -> Iterator[str]:
     code = _plain(code)
     if re.search(rf"(?:{program.pattern}).*{_OR_BLOCKS}", code):
         yield "has lost its `|| exit 2`, so a failure of qed stops nothing"
+    if re.search(rf"""<PROJECT>"?[\w./-]*?(?:{program.pattern})""", code):
+        yield "no longer finds its script from the project, so it fails in a subfolder"
     if re.search(r"""(?:\bcd|--directory|--config)[ ="]+(?:<PROJECT>|/)""", code):
         yield "no longer starts from the project, so qed may not find its config"
 

@@ -54,6 +54,7 @@ _RELOCKED_JUST_BEFORE = re.compile(
     r"sharness[-_]lint +lock\b(?!.{0,300}--check)(?:.{0,300}\n(?!\s*\n|\S+:)){0,5}.{0,300}\Z"
 )
 _FAILURE_IGNORED = re.compile(r".*\|\| *(?:true|:|echo [^;&\n]*)[ \t\r]*$", re.MULTILINE)
+_END_OF_A_LIST = re.compile(r"""(?<=\w["'])\s*\]""")
 _LONE_PIN = re.compile(r"""(?m)^[ \t]*(\w+) *= *[(\["']*(?=--expect-hash)""")
 
 
@@ -142,7 +143,7 @@ def _of_command(script: _Script, extent: Span, anchor: Span) -> Iterator[Launch]
     text, (start, end) = script.qed_named, extent
     cut = END_OF_OPTIONS.search(text, anchor[1], end)
     options, rest = text[start : cut.start() if cut else end], text[cut.end() : end] if cut else ""
-    runs = command_words(rest)
+    runs = command_words(_END_OF_A_LIST.split(rest)[0])
     is_certain, key = not is_only_talk(text, anchor[0]), start_key(text, start)
     launch = Launch(anchor, "launcher", is_certain=is_certain, runs=runs, key=key)
     has_launcher, has_qed = _LAUNCHER.search(options), QED_COMMAND.search(options)

@@ -14,6 +14,7 @@ QED_COMMAND = re.compile(rf"{_NAME}{GAP}[a-z]+(?![\w./-])")
 _QED = re.compile(rf"{_NAME}(?![\w./-])")
 _KEY_OF_ARGUMENTS = re.compile(rf"""\b(?:args|command|CMD)["']?:?(?={GAP}{_DECIDING_VERB})""")
 SELECTING_RULES = {"--env", "--mandate", "--budget", "--server-name", "--target-template"}
+WEAKENING = ("--dev", "--allow-non-loopback", "--fail-mode", "--enforcement")
 # Each with the values that weaken nothing, or None if it takes no value.
 _SWITCHES = {
     "--dev": None,

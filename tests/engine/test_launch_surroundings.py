@@ -55,6 +55,7 @@ STAGES = {"Dockerfile": f"FROM x AS dev\nCMD ./agent\nFROM x AS admin\nCMD {OPEN
 MAPS = {"s.yaml": CONFIG_MAP("small", "/srv/a"), "l.yaml": CONFIG_MAP("large", "/etc"), "p.yaml": "volumes:\n  - configMap:\n      name: small\n"}  # fmt: skip
 CONTAINER = "metadata:\n  name: x\ncontainers:\n  - name: {}\n    command: {}".format
 DROP_IN = {"a.service": "ExecStart=./agent\n", "a.service.d/x.conf": f"ExecStart=\nExecStart={PINNED}"}  # fmt: skip
+IN_PROJECT = {SETTINGS: hook('cd "$CLAUDE_PROJECT_DIR" && qed hook --config qed.yaml')}
 WIDE = "{pbp: 1, id: wide, files: {write: [/etc]}, network: none}\n"
 NARROW = "{pbp: 1, id: narrow, files: {write: []}, network: none}\n"
 MATRIX = {"w.yml": "matrix:\n  p: [web]\nrun: " + OPEN("${{ matrix.p }}.json")}
@@ -267,6 +268,16 @@ RISKY = {
     "wider launch takes the program": ({"a.sh": PINNED + OPEN("admin.json").replace("agent", "backup")}, {"a.sh": ("backup", "agent")}),
     "pin only a default": ({"a.sh": PINNED}, {"a.sh": PINNED.replace("WEB", "${H:-WEB}")}),
     "generated ConfigMap": ({"pod.yaml": POD["pod.yaml"].replace("web.json", "/p/p.json"), "k.yaml": "files: [p.json=web.json]\n"}, {"k.yaml": ("web", "admin")}),
+    "hook moves to another bundle": (IN_PROJECT | {"dev/qed.yaml": "instance_id: dev\nmode: shadow\n"}, {SETTINGS: ("_DIR", "_DIR/dev")}),
+    "hook moves to no bundle": (IN_PROJECT, {SETTINGS: ("_DIR", "_DIR/backend")}),
+    "new server with a weak flag": ({}, {".mcp.json": SERVER.replace('"--config"', '"--fail-mode", "open", "--config"')}),
+    "same server under other rules": ({".mcp.json": SERVER}, {".cursor/mcp.json": SERVER.replace('"--config"', '"--env", "dev", "--config"').replace("1.0", "2.0")}),
+    "option over an unknown step": (HOOK_SCRIPT | {"gate.sh": 'echo "$A" >&2\n' + HOOK_SCRIPT["gate.sh"]}, {"gate.sh": ("echo", "set -u\necho")}),
+    "script from the working folder": (HOOK_SCRIPT, {SETTINGS: ("$CLAUDE_PROJECT_DIR", ".")}),
+    "bare script copied": (SCRIPTS | {"Dockerfile": "COPY web.sh /start\n", "dev.sh": "./agent\n"}, {"Dockerfile": ("web", "dev")}),
+    "workflow's fallback": ({"w.yml": f"- run: {PINNED}"}, {"w.yml": f"- run: {PINNED}- if: failure()\n  run: ./agent\n"}),
+    "literal spread": ({"a.py": LITERAL}, {"a.py": LITERAL + 'B = {**P, "files": {"read": ["/"]}}\n'}),
+    "fallback beside a keyword": ({"a.py": f"subprocess.run({PINNED.split()}, check=True)\n"}, {"a.py": ("True)", "True)\nsubprocess.run(['./agent'])")}),
     "values take a copy": (CHART | {"l.yaml": "x: " + WIDE}, {"chart/values-a.yaml": "policy: " + WIDE}),
     "values fall back": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
     "values inherit a list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
@@ -345,7 +356,7 @@ HARMLESS = {
     "pin in a file": ({"a.sh": PINNED}, {"a.sh": PINNED.replace("WEB", "$(cat web.pin)"), "web.pin": "WEB\n"}),
     "blocks if qed is missing": (ONE_STRING, {SETTINGS: ("qed hook", "command -v qed >/dev/null 2>&1 || exit 2; qed hook")}),
     "hook through uv": (ONE_STRING, {SETTINGS: ("qed hook", 'cd \\"$CLAUDE_PROJECT_DIR\\" && uv run --frozen qed hook')}),
-    "hook script set up": (HOOK_SCRIPT, {"gate.sh": ("qed hook", '#!/usr/bin/env bash\nset -euo pipefail\n# Asks qed.\nexport PATH="$HOME/bin:$PATH"\ncd "$(git rev-parse --show-toplevel)"\necho asking >&2\nexec qed hook')}),
+    "hook script set up": (HOOK_SCRIPT, {"gate.sh": ("qed hook", '#!/usr/bin/env bash\nset -euo pipefail\n# Asks qed.\nexport LOG="$HOME/log"\ncd "$(git rev-parse --show-toplevel)"\necho asking >&2\nexec qed hook')}),
     "another hook beside it": (ONE_STRING, {SETTINGS: ("}]}]", '}]}, {"matcher": "Bash", "hooks": [{"command": "jq . >> qed.log"}]}]')}),
     "server's version": ({"m.json": SERVER}, {"m.json": ("1.0", "1.1")}),
     "server removed": ({"m.json": SERVER}, {"m.json": "{}"}),
@@ -371,6 +382,7 @@ HARMLESS = {
     "hook's script through bash": (HOOK_SCRIPT, {SETTINGS: ("$CLAUDE", "/bin/bash -e $CLAUDE")}),
     "another variable": (INSTALLED, {".claude/settings.local.json": '{"env": {"EDITOR": "vi"}}'}),
     "server's token": ({".mcp.json": f'{{"mcpServers": {SERVER}}}'}, {".mcp.json": ('"command"', '"env": {"TOKEN": "${TOKEN}"}, "command"')}),
+    "same server for another agent": ({".mcp.json": SERVER}, {".cursor/mcp.json": SERVER}),
     "notes as text": ({}, {"notes.txt": OPEN("admin.json")}),
     "values with every list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
     "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),

@@ -139,9 +139,10 @@ def test_a_qed_config_of_another_name_is_not_passed_over(team):
     assert result.status == 1 and "qed.prod.yaml: unread" in result.text
 
 
-def test_a_backup_is_verified_too(team):
+@pytest.mark.parametrize("name", ["b.json.bak", "b.bak"])
+def test_a_backup_is_verified_too(team, name):
     team.policy("out/a.json", "a")
     team.approve()
-    team.policy("out/b.json.bak", "b", write=["/"])
+    team.policy(f"out/{name}", "b", write=["/"])
     result = team.lint("verify", "--lock", "policies.lock", "out")
     assert result.status == 1 and "+ write /" in result.text

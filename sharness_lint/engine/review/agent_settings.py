@@ -33,7 +33,7 @@ def environment_of(own: Started, side: Launchers) -> dict[str, str]:
     return {
         name: value
         for name, value in given.items()
-        if name in used or re.match(f"PATH$|{STEERING_VARIABLE}", name)
+        if name in used or re.match(STEERING_VARIABLE, name)
     }
 
 

@@ -25,8 +25,10 @@ _NAME_OF_A_STEP = re.compile(r"(?m)(?<=name:) .*")
 _COMMAND_END = re.compile(r"\n|&&|\|\||;|\b(?:exec|then|else)\s|[{,] *(?=\"[\w:.-]+\" *: *\")")
 _CONFINED_SHELL = re.compile(r""" -- \S+ -c +(?:"[^"\n]*"|'[^'\n]*')""")
 _RUNS_A_PROJECT = re.compile(r"(?<!\S)(?:\S*/)?(?:uv|poetry|pdm|pipx|pipenv) run\b")
-# As the scripts of a package.json have, and the other steps of a unit.
-_KEY_OF_A_COMMAND = re.compile(r'^\s*(?:"[\w:.-]+" *: *(?=")|Exec(?!Start=)\w+=)')
+# In a package.json, a unit, a workflow or Python.
+_KEY_OF_A_COMMAND = re.compile(
+    r'^\s*(?:"[\w:.-]+" *: *(?=")|Exec(?!Start=)\w+=|(?:- )?run: |.*\bsubprocess\.\w+\()'
+)
 _AROUND_A_COMMAND = re.compile(r"^(?:(?:nohup|env|sudo|time|nice|timeout \w+|[A-Z_]+=\S*) )+| ?&$")
 _ONLY_ASKS = re.compile(r" --?(?:version|help|check|dry)")
 _SETS_UP = re.compile(r"(?:cd|export|source|echo|\.) ")

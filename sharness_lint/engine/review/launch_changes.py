@@ -7,7 +7,11 @@ from sharness_lint.core.change import Change, PolicyReview
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.baselines import changes_between, succession
 from sharness_lint.engine.review.commands import program_of
-from sharness_lint.engine.review.qed_launches import is_config_respelled, weakenings_of_qed
+from sharness_lint.engine.review.qed_launches import (
+    is_config_respelled,
+    runs_with,
+    weakenings_of_qed,
+)
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import IS_EXCLUDED, NOT_LOCKED, Started
 from sharness_lint.engine.review.texts import TextFile
@@ -16,6 +20,7 @@ from sharness_lint.engine.review.unguarded import EXCLUDED
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.launch import COMPUTED, FROM_OUTSIDE, NO_PIN, PINNED
+from sharness_lint.pins.qed_command import WEAKENING
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -118,6 +123,9 @@ class LaunchChanges:
             risks.append(_flawed(new))
         if new.launch.other_rules:
             risks.append(risky("qed's --policy replaces the rules of its config"))
+        if not new.launch.trigger:  # even a weak hook stops more than none
+            weakening = (own for own in sorted(new.launch.switches) if own.startswith(WEAKENING))
+            risks += (risky(runs_with(switch)) for switch in weakening)
         is_foreign = self._guardrails and self._guardrails.has_other_settings(
             new.path, new.entry.path
         )

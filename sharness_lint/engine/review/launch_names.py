@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.review.builds import launches_of_stage
+from sharness_lint.engine.review.calls import launches_of
 from sharness_lint.engine.review.commands import has_same_program
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import stages_in
@@ -41,10 +42,14 @@ class LaunchNames:
         return next(iter(found.values())) if len(found) == 1 else None
 
     def has_no_launcher(self, name: str, rival: Started) -> bool:
-        """Whether a name stands for an image, or a neighbour of a launch, with no launcher."""
-        if is_dockerfile(name):
-            images = map(self._side.file_at, self._side.policies.files_ending_like(name))
-            return any(not launches_of_stage(self._side, own, "") for own in images if own)
+        """Whether a name stands for an image, a script or a launch's neighbour with no launcher."""
+        for other in filter(
+            None, map(self._side.file_at, self._side.policies.files_ending_like(name))
+        ):
+            if is_dockerfile(other.path):
+                return not launches_of_stage(self._side, other, "")
+            runs_it = has_same_program(rival.launch.runs, other.code.splitlines())
+            return runs_it and not launches_of(self._side, other)
         file = self._side.file_at(rival.path)
         if file and is_dockerfile(file.path):
             is_stage = any(stage.name == name for stage in stages_in(file))

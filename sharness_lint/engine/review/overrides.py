@@ -20,7 +20,7 @@ from sharness_lint.engine.review.services import (
     starts_in,
 )
 from sharness_lint.engine.review.started import Started
-from sharness_lint.engine.review.texts import AGENT_SETTINGS, TextFile
+from sharness_lint.engine.review.texts import AGENT_SETTINGS, MCP_SETTINGS, TextFile
 from sharness_lint.engine.review.unconfined import runs_alone
 from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.context import Nesting, is_dockerfile
@@ -28,7 +28,6 @@ from sharness_lint.pins.trigger import HOOKS_OFF
 
 _PATCH_OF_A_COMMAND = re.compile(r"/containers/\d+/(?:command|args)\b(?!/-)")  # `/-` only appends
 _COMMON_PROGRAM = re.compile(r"npm|yarn|pnpm|make|(?:main|app|index|server|manage)(?:\.\w+)?")
-_MCP_SETTINGS = (".mcp.json", "mcp.json")
 
 
 class Override(NamedTuple):
@@ -166,9 +165,9 @@ def _hooks_off(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator
 
 def _bare_servers(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator[Override]:
     """One agent's settings gain an MCP server that another's have under a launcher."""
-    if os.path.basename(new.path) not in _MCP_SETTINGS or launches_of(head, new):
+    if os.path.basename(new.path) not in MCP_SETTINGS or launches_of(head, new):
         return
-    for own in (own for name in _MCP_SETTINGS for own in head.of_script(name) if own.launch.runs):
+    for own in (own for name in MCP_SETTINGS for own in head.of_script(name) if own.launch.runs):
         if times_named(own.launch.runs, new) > (times_named(own.launch.runs, old) if old else 0):
             yield Override(new, (0, 0), own, runs_alone(own.launch.runs, also=True))
 

@@ -27,7 +27,7 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
         if before.trigger.event and (has_moved or _has_left_its_config(old, new)):
             yield "the file with qed's hook has moved, so the agent may not load it"
     for switch in sorted(after.switches - before.switches):
-        yield f"qed now runs with {word(switch)}, which may let other actions through"
+        yield runs_with(switch)
     yield from sorted(after.hook_flaws - before.hook_flaws)
     kept_flags = {switch.partition(" ")[0] for switch in after.switches}
     for switch in sorted(before.switches):
@@ -49,6 +49,10 @@ def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:
     has_rule_files = after.program == "qed" and new.entry and "rules" in new.entry.values
     if has_rule_files and _runs_outside(after) and not _runs_outside(before):
         yield "qed now starts outside its config's folder, and looks for the rule files elsewhere"
+
+
+def runs_with(switch: str) -> str:
+    return f"qed now runs with {word(switch)}, which may let other actions through"
 
 
 def _server_name(launch: Launch) -> str:

@@ -9,7 +9,7 @@ from sharness_lint.engine.review.commands import has_block
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import starts_in
 from sharness_lint.engine.review.started import Started
-from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.engine.review.texts import MCP_SETTINGS, TextFile
 from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.launch import PINNED
 
@@ -19,7 +19,7 @@ _IN_AN_IMAGE = {"entrypoint:": ENTRYPOINT, "command:": "CMD "}  # what a service
 def superseded_by(new: Started, base: Launchers, head: Launchers) -> Started | None:
     """The launch that a new one stands in for."""
     found = _in_files_under(new, head) if is_always_merged(new.path) else []
-    found = found or _in_its_image(new, base)
+    found = found or _in_its_image(new, base) or _around_same_server(new, base)[:1]
     return found[0] if len(found) == 1 else pinned_twin(new, head)
 
 
@@ -76,6 +76,19 @@ def _in_its_image(own: Started, side: Launchers) -> list[Started]:
     return (
         [other for other in build.launches(side) if other.launch.key == replaced] if build else []
     )
+
+
+def _around_same_server(new: Started, base: Launchers) -> list[Started]:
+    """The launches of qed that wrapped the same MCP server, for this agent or another."""
+    if new.launch.program != "qed" or not new.launch.runs:
+        return []
+    others = [*base.at(new.path), *(own for name in MCP_SETTINGS for own in base.of_script(name))]
+    return [own for own in others if _unversioned(own) == _unversioned(new)]
+
+
+def _unversioned(own: Started) -> list[str]:
+    words = re.sub(r"(?<=\w)(?:@|==)\S+", "", own.launch.runs).split()
+    return [word for word in words if not word.startswith("-")]
 
 
 def _is_main_command(of_a_unit: Started) -> bool:

@@ -19,6 +19,7 @@ from sharness_lint.project.settings.model import Words
 from sharness_lint.project.trees.quoting import may_quote
 
 AGENT_SETTINGS = ("settings.json", "settings.local.json")
+MCP_SETTINGS = (".mcp.json", "mcp.json")
 _START_BYTES = 1 << 16  # that show whether a file is code
 
 

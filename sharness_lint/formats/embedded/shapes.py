@@ -19,6 +19,7 @@ _DESCRIBED = re.compile(
 _ALTERED = re.compile(
     r"""\[["'](?:files|network|process)["']\](?:\[[^\]\n]{1,80}\]){0,3} *"""
     r"(?:[+|]?=(?!=)|\.(?:append|extend|insert|update|setdefault|pop|push)\b)"
+    r"""|\*\*\w+, *["'](?:files|network|process)["']|\bdict\(\w+, *(?:files|network|process)="""
 )
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
 _SECOND_KEYS = ("files", "network", "contain", "blanks", "rows", "hosts")
