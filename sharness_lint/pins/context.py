@@ -208,4 +208,5 @@ class Nesting:
 
 
 def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    """YAML lets a list stand as deep as its key."""
+    return len(line) - len(line.lstrip()) + line.lstrip().startswith("- ")

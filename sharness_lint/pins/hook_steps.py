@@ -19,7 +19,9 @@ _PROJECT = re.compile(
 _LOOKUP = re.compile(r"\$\((?:git config|whoami|id|pwd|command -v)\b[^();&|]*\)|\$[@?]")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(:-[\w./@-]+)?\}")
 # The starts of the names that decide which qed runs, and where.
-STEERING_VARIABLE = r"PATH\b|QED_|CLAUDE_(?:PROJECT|CODE_SHELL)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
+STEERING_VARIABLE = (
+    r"PATH\b|QED_|CLAUDE_(?:PROJECT|CODE_SHELL|CODE_SIMPLE)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
+)
 _ALWAYS_SET = ("HOME", "USER", "PWD", "PATH")
 
 # 2 is the one status that blocks the call.

@@ -70,8 +70,10 @@ def trigger_at(text: str, at: int, program: re.Pattern[str]) -> Trigger:
         )
     except _NOT_AS_EXPECTED:  # then any change to it may matter
         return Trigger(event, conditions=frozenset([_Condition("cannot be read", near)]))
-    if HOOKS_OFF.search(text) or _is_misplaced(text, event, own):
-        conditions.add(_Condition("is switched off, misplaced, or in a file that is no JSON"))
+    if HOOKS_OFF.search(text):
+        conditions.add(_Condition("is switched off"))
+    if is_json_object(text):
+        conditions.update(map(_Condition, _faults_of_file(text, event, own)))
     narrowed_to = frozenset(() if tools & _EVERY_TOOL else tools)
     return Trigger(event, narrowed_to, frozenset(conditions)).with_steps(command, program)
 
@@ -100,18 +102,27 @@ def _tools_of(matcher: str) -> list[str]:
 
 
 def is_json_object(text: str) -> bool:
-    return re.match(rf"{BOM}?\s*\{{", text) is not None
+    """Whether it is meant to be one, even below a comment."""
+    return re.match(rf"{BOM}?(?:\s|//.*\n|/\*[^*]*\*+/)*\{{", text) is not None
 
 
-def _is_misplaced(text: str, event: str, hook: dict[str, Any]) -> bool:
-    """Whether a settings file lacks a hook at the one place where an agent looks for it."""
-    if not is_json_object(text):
-        return False
+def _faults_of_file(text: str, event: str, hook: dict[str, Any]) -> Iterator[str]:
+    """Why an agent may not load a hook from its settings."""
     try:
-        groups = json.loads(text.removeprefix(BOM))["hooks"][event]
-        return not any(hook in group["hooks"] for group in groups)
+        events = json.loads(text.removeprefix(BOM))["hooks"]
+        is_in_place = any(hook in group["hooks"] for group in events[event])
+        is_sound = all(_is_sound(group) for groups in events.values() for group in groups)
     except _NOT_AS_EXPECTED:
-        return True
+        is_in_place = is_sound = False
+    if not is_in_place:
+        yield "is misplaced, or in a malformed file"
+    if not is_sound:
+        yield "is in a file with a malformed hook, so the agent may skip the file"
+
+
+def _is_sound(group: dict[str, Any]) -> bool:
+    has_matcher = isinstance(group.get("matcher", ""), str)
+    return has_matcher and all(isinstance(hook.get("type"), str) for hook in group["hooks"])
 
 
 def _conditions(hook: dict[str, Any]) -> Iterator[_Condition]:

@@ -162,8 +162,14 @@ def test_an_exclusion_at_any_depth_is_told_how_to_pass(team, pattern):
 def test_a_guardrail_follows_its_renamed_folder(team, pattern, left_behind, is_risky):
     team.policy("teams/a.json", "a")
     team.settings('[[guardrails]]\npolicies = ["teams/**"]\nforbid = { ports = [22] }')
+    team.policy("teams/b.json", "b", ports=[22])
+    team.settings(
+        '[[exceptions]]\npolicy = "b"\nrule = "forbidden-grant"\ngrant = "port 22"\n'
+        'reason = "r"\npath = "teams/b.json"'
+    )
     team.start()
     team.git("mv", "teams", "squads")
+    team.replace("sharness-lint.toml", "teams/b", "squads/b")
     team.replace("sharness-lint.toml", "teams/**", pattern)
     if left_behind:
         team.write("teams/README.md", "Policies go here.\n")

@@ -1,4 +1,4 @@
-"""The variables that an agent's JSON settings give to its hook or to an MCP server."""
+"""What an agent's JSON settings say beside the command of a hook or of an MCP server."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from sharness_lint.core.source import BOM
+from sharness_lint.core.text import word
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import AGENT_SETTINGS, TextFile
@@ -18,7 +19,31 @@ from sharness_lint.project.names import is_json
 _LISTS_OF_SERVERS = ("mcpServers", "servers")
 
 
-def environment_of(own: Started, side: Launchers) -> dict[str, str]:
+def weakenings_in_settings(
+    old: Started, new: Started, base: Launchers, head: Launchers
+) -> Iterator[str]:
+    before, after = _variables_of(old, base), _variables_of(new, head)
+    for name in sorted({name for name, _ in before.items() ^ after.items()}):
+        yield f"qed now gets another {word(name)}"
+    if _is_passed_over(new, head) and not _is_passed_over(old, base):
+        yield "the agent may now reach this server without the command"
+
+
+def _is_passed_over(own: Started, side: Launchers) -> bool:
+    """Whether its server also has a URL, or a later entry of the same name."""
+    file = side.file_at(own.path) if is_json(own.path) else None
+    name = key_of_object(file.code, own.launch.span[0]) if file else ""
+    if not (file and name):
+        return False
+    entries = re.findall(rf'"{re.escape(name)}"\s*:\s*\{{', file.code)
+    return len(entries) > 1 or any("url" in server for server in _servers(file, name))
+
+
+def _servers(file: TextFile, name: str) -> list[dict[str, Any]]:
+    return [_object(_settings(file), key, name) for key in _LISTS_OF_SERVERS]
+
+
+def _variables_of(own: Started, side: Launchers) -> dict[str, str]:
     """The variables that the settings give to qed, and that may bear on it."""
     file = side.file_at(own.path) if own.launch.program == "qed" and is_json(own.path) else None
     if not file:
@@ -40,7 +65,7 @@ def environment_of(own: Started, side: Launchers) -> dict[str, str]:
 def _environments(own: Started, file: TextFile, side: Launchers) -> Iterator[dict[str, Any]]:
     if not own.launch.trigger:
         name = key_of_object(file.code, own.launch.span[0])
-        yield from (_object(_settings(file), key, name, "env") for key in _LISTS_OF_SERVERS)
+        yield from (_object(server, "env") for server in _servers(file, name))
         return
     folder, name = os.path.split(own.path)
     merged = (os.path.join(folder, other) for other in AGENT_SETTINGS if name in AGENT_SETTINGS)

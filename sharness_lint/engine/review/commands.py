@@ -169,7 +169,9 @@ def is_block_still_there(launch: Launch, new: TextFile) -> bool:
 def _joined(file: TextFile) -> str:
     """The text with each command on one line, be it continued or written as a list."""
     text = _NAME_OF_A_STEP.sub("", _MESSAGE.sub("", file.code))
-    return re.sub(r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=[ \t]*- )", " ", text)
+    return re.sub(
+        r"(?:[\\`^,]|(?<!\S)--[\"']?|</string>)[ \t]*\r?\n|\r?\n(?=[ \t]*- (?!run: ))", " ", text
+    )
 
 
 def has_block(file: TextFile, block: list[str]) -> bool:

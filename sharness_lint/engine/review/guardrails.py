@@ -27,7 +27,7 @@ from sharness_lint.guardrails.compare import (
 from sharness_lint.guardrails.exceptions import grant_of, lets_through
 from sharness_lint.guardrails.routine import declared_routine, is_listed
 from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Site
 
 
@@ -52,7 +52,7 @@ class GuardrailReview:
         after = limits(self._guards[self._head], new.guardrails)
         yield from guardrail_changes(before, after)
         yield from exclusion_changes(old, new)
-        yield from exception_changes(old, new)
+        yield from exception_changes(self._with_moved_exceptions(old, new), new)
         yield from routine_changes(old.routine, new.routine)
 
     def _following_moves(self, rail: Guardrail, successors: Sequence[Guardrail]) -> Guardrail:
@@ -63,6 +63,18 @@ class GuardrailReview:
             return next((new for new in patterns if self._is_renamed(rail.root, old, new)), old)
 
         return rail._replace(policies=tuple(map(now, rail.policies))) if rail.policies else rail
+
+    def _with_moved_exceptions(self, old: Settings, new: Settings) -> Settings:
+        """The old settings, with the new `path` of each exception whose policy has moved."""
+        paths = {(own.policy, own.path) for own in new.exceptions if own.path}
+        successors = dict(paths - {(own.policy, own.path) for own in old.exceptions})
+
+        def now(own: RuleException) -> RuleException:
+            path = successors.get(own.policy)
+            has_moved = own.path and path and self._is_renamed(own.root, own.path, path)
+            return own._replace(path=path) if has_moved else own
+
+        return Settings(**vars(old) | {"exceptions": tuple(map(now, old.exceptions))})
 
     def _is_renamed(self, folder: str, old_pattern: str, new_pattern: str) -> bool:
         """Whether what one pattern names is gone, and its policies are where the other points."""

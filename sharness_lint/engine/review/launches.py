@@ -8,7 +8,7 @@ from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comp
 from sharness_lint.core.entry import described
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
-from sharness_lint.engine.review.agent_settings import environment_of
+from sharness_lint.engine.review.agent_settings import weakenings_in_settings
 from sharness_lint.engine.review.calls import calls_in, may_call, pins_read_by
 from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
@@ -89,7 +89,11 @@ class LaunchReviewer:
         texts = self._olds, self._news
         self._changes = LaunchChanges(sides, guardrails, policy_reviews, texts, self._after)
 
-    def reviews(self) -> Iterator[PolicyReview]:
+    def reviews(self) -> list[PolicyReview]:
+        """Two ways of looking may find the same thing, which is told once."""
+        return list({(r.path, r.line, *map(str, r.changes)): r for r in self._reviews()}.values())
+
+    def _reviews(self) -> Iterator[PolicyReview]:
         pairs = [*matched(self._before, self._after, _TRAITS)]
         reviewed_at_a_call = {
             new.calls for old, new in pairs if new and _speaks_for_its_script(new, old)
@@ -111,9 +115,7 @@ class LaunchReviewer:
         # A launch whose flags stood in a variable had the policy and the pin of that.
         known = old if old.entry else pinned_twin(new, self._base) or old
         known = self._former_launch_of(new, known) or known
-        before, after = environment_of(old, self._base), environment_of(new, self._head)
-        variables = sorted({name for name, _ in before.items() ^ after.items()})
-        changes = [risky(f"qed now gets another {word(name)}") for name in variables]
+        changes = map(risky, weakenings_in_settings(old, new, self._base, self._head))
         return _review("changed", [*self._changes.of_changed(known, new), *changes], known, new)
 
     def _former_launch_of(self, new: Started, old: Started) -> Started | None:
@@ -121,7 +123,8 @@ class LaunchReviewer:
         program = program_of(new.launch.runs)
         if program in ("", program_of(old.launch.runs)) or old.identity != new.identity:
             return None
-        others = (own for own in self._before if own.identity != new.identity and own.entry)
+        launches = self._base.in_files_with(program)
+        others = (own for own in launches if own.identity != new.identity and own.entry)
         return next((own for own in others if own.launch.runs == new.launch.runs), None)
 
     def _of_gone(self, old: Started) -> Iterator[PolicyReview]:

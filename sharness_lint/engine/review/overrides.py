@@ -73,6 +73,8 @@ def _same_command(head: Launchers, start: StartCommand) -> Override | None:
         is_without_it = start.replaces_entrypoint or own.path == start.file.path
         if own.launch.key == ENTRYPOINT and is_without_it:
             confined += _wrapped_by(own, head)
+        elif own.launch.key == "command:" and own.launch.is_prefix:
+            confined += _arguments_of(own, head)
         for runs in confined:
             is_run = any(has_command(step, runs) for step in steps)
             if is_run and _may_run_same_code(start, own.path, runs, head):
@@ -124,6 +126,14 @@ def _wrapped_by(entrypoint: Started, head: Launchers) -> list[str]:
     image = head.file_at(entrypoint.path)
     defaults = (own for own in (starts_in(image) if image else ()) if own.key != ENTRYPOINT)
     return [own.command for own in defaults if own.is_confined_by(entrypoint.launch)]
+
+
+def _arguments_of(container: Started, head: Launchers) -> list[str]:
+    file = head.file_at(container.path)
+    starts = (
+        own for own in (starts_in(file) if file else ()) if own.is_confined_by(container.launch)
+    )
+    return [arguments for start in starts for arguments in arguments_in(start.block)]
 
 
 def _replaced_entrypoint(

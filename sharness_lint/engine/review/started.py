@@ -26,6 +26,7 @@ from sharness_lint.pins.text import digits_of
 from sharness_lint.project.trees.links import holds
 
 IS_EXCLUDED, NOT_LOCKED = "is excluded", "is not locked"
+NOT_FOUND = "cannot be found in the repository"
 LONGEST_SHOWN = 200  # characters of a name or a command
 _EXACT = 1000  # the closeness of a path that counts from the launcher's folder or the project's
 
@@ -42,11 +43,14 @@ class Started(NamedTuple):
 
     @property
     def name(self) -> str:
-        written = self.launch.locked_id or self.launch.policy or short_hash(self.launch.digits)
+        if self.entry:
+            return self.entry.id
+        launch = self.launch
+        written = " ".join((launch.locked_id or launch.policy or short_hash(launch.digits)).split())
+        plain = written if "{" in written else written.rstrip("}]")  # the end of a list
         return (
-            self.entry.id
-            if self.entry
-            else " ".join(written.split()).rstrip("}]").strip("\"'")[:LONGEST_SHOWN] or "no config"
+            plain.strip("\"'")[:LONGEST_SHOWN]
+            or f"no {'config' if launch.program == 'qed' else 'policy'}"
         )
 
     @property
@@ -121,7 +125,7 @@ class Policies:
         agreed = [entry for entry in named if any(entry.hash == own.hash for own in pinned)]
         entries = agreed or (named if len({entry.hash for entry in named}) == 1 else pinned)
         if not entries or len({entry.hash for entry in entries}) > 1:
-            return Started(file.path, line, launch, None, "cannot be found in the repository")
+            return Started(file.path, line, launch, None, NOT_FOUND)
         flaw = self._flaw(entries[0])
         # `check` holds a pin to its policy only where the two stand side by side.
         is_checkable = launch.is_pin_indirect and launch.pin == PINNED and not flaw

@@ -18,10 +18,11 @@ from sharness_lint.engine.review.hunks import hunks
 from sharness_lint.engine.review.launch_names import WORD, LaunchNames
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import stages_in
-from sharness_lint.engine.review.started import Started
+from sharness_lint.engine.review.started import NOT_FOUND, Started
 from sharness_lint.engine.review.successors import is_always_merged
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.context import Nesting
+from sharness_lint.pins.keywords import FLAG
 
 # A name may be a label, or a file to lint. After one of these, it chooses what runs.
 _CHOOSING = re.compile(
@@ -95,6 +96,8 @@ def _of_names(
         chosen = before.only_launch_named(name for name in lost if after.launches_named(name))
         if not (chosen or may_mount):
             continue
+        if chosen and (unknown := _unknown_mount(chosen, gained, after, new)):
+            yield unknown
         for name, span in gained:
             place, launches = nesting.above(span[0]), after.launches_named(name)
             if chosen and _chooses(new, span, place):
@@ -120,6 +123,24 @@ def _chooses(file: TextFile, span: Span, place: tuple[str, ...]) -> bool:
     is_call = place[-1] in _BEFORE_A_CALL
     lead = " ".join(place[-3:]) + " "
     return bool(is_prerequisite or is_call or _CHOOSING.search(lead) or _mounts(place))
+
+
+def _unknown_mount(
+    chosen: Started, gained: list[tuple[str, Span]], names: LaunchNames, file: TextFile
+) -> Swap | None:
+    """A pod with no pin that mounts something else in place of a ConfigMap with a policy."""
+    is_config_map = chosen.entry and chosen.entry.fragment and "volumes:" in file.code
+    if (
+        not is_config_map
+        or FLAG in file.code
+        or any(names.launches_named(name) for name, _ in gained)
+    ):
+        return None
+    name, span = gained[-1]
+    if "volumes:" not in Nesting(file.code).above(span[0]):
+        return None
+    launch = chosen.launch._replace(policy=name)
+    return Swap(file, span, chosen, chosen._replace(launch=launch, entry=None, flaw=NOT_FOUND))
 
 
 def _mounts(place: tuple[str, ...]) -> bool:

@@ -27,7 +27,7 @@ from sharness_lint.engine.review.commands import (
 from sharness_lint.engine.review.started import LONGEST_SHOWN, Started
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.context import key_of_object
-from sharness_lint.pins.launch import PINNED, Launch
+from sharness_lint.pins.launch import NO_PIN, PINNED, Launch
 
 PIN_DROPPED = "its pin is dropped"
 
@@ -149,6 +149,8 @@ class Unconfined:
     def _why_if_only_a_flag(self, gone: Started) -> str | None:
         """A lone hash, or a lone --config, was only a part of a command that we cannot see."""
         launch, others = gone.launch, self._remaining[gone.path]
+        if _is_lone_pin(launch) and others and not any(own.launch.pin for own in others):
+            return PIN_DROPPED
         is_part = launch.program == "hash" or (launch.program == "qed" and not launch.is_certain)
         has_policy = gone.entry and gone.entry.key in self._keys_at_head
         # A launch that took the hash from a variable is no pin without it.
@@ -164,6 +166,11 @@ class Unconfined:
     @cached_property
     def _keys_at_head(self) -> set[Key]:
         return {entry.key for entry in self._head.found.entries}
+
+
+def _is_lone_pin(launch: Launch) -> bool:
+    """As in a template, where an `if` parts it from the rest of its command."""
+    return launch.program == "launcher" and launch.pin != NO_PIN and not launch.policy
 
 
 def _why_if_replaced(launch: Launch, old: TextFile, new: TextFile) -> str | None:

@@ -32,7 +32,9 @@ _PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<%")
 
 
 def _key(name: str) -> re.Pattern[str]:
-    return re.compile(rf"""["']{name}[\\"',]|(?<![\w$/-]){name}\s*[:={{]|\.{name}\.|\[{name}\]""")
+    return re.compile(
+        rf"""["']{name}[\\"',]|(?<![\w$/-]){name}\s*[:={{]|\.{name}\.|[\[.]{name}\]"""
+    )
 
 
 _KEYS = {name: _key(name) for name in _SECOND_KEYS}
