@@ -28,8 +28,10 @@ def genre_of(path: str, root: str, text: str) -> Genre:
     """Goes by the path below the project's root. A script is code whatever it is called."""
     name = path.removeprefix(root.rstrip(os.sep)).replace(os.sep, "/").lower()
     is_crontab = name.endswith(".txt") and _CRON_JOB.search(text, 0, 4096)
-    if text.startswith("#!") or is_crontab or ("/.claude/" in name and "!`" in text):
-        return "code"  # Claude Code runs what follows !` in a command or a skill
+    # Claude Code runs what follows !` in a command or a skill, and the hooks in its front matter.
+    is_for_an_agent = "/.claude/" in name and ("!`" in text or "\nhooks:" in text)
+    if text.startswith("#!") or is_crontab or is_for_an_agent:
+        return "code"
     if _RECORD.search(name) or _IN_RECORD_FOLDER.search(name):
         return "record"
     is_one_value = name.endswith(".txt") and len(text[:4096].split()) == 1

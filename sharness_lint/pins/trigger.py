@@ -13,8 +13,9 @@ HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
 _EVENT = re.compile(r'"([A-Z][a-z]+(?:[A-Z][a-z]+)*)"\s*:\s*\[')
 _LINE_END = re.compile(r"(?<![\\\r])\r?\n")  # a backslash joins the next line
+_QUOTE = re.compile(r'(?<!\\)"')
 _EVERY_TOOL = {"", "*", ".*"}
-_BEFORE_EACH_TOOL = "PreToolUse"
+BEFORE_EACH_TOOL = "PreToolUse"
 _NEAR = 20_000  # characters
 # Any other key, such as `if`, `once` or `async`, may keep the agent from asking or from waiting.
 _PLAIN_KEYS = {"type", "command", "args", "timeout", "statusMessage"}
@@ -33,6 +34,11 @@ class Trigger(NamedTuple):
     conditions: frozenset[_Condition] = frozenset()
     safeguards: frozenset[str] = frozenset()  # each as a review tells of its loss
 
+    def depending_on(self, name: str, content: str) -> "Trigger":
+        """With a file that the hook's script reads. Any edit to it counts."""
+        condition = _Condition(f"reads {word(name)}, which has changed", content)
+        return self._replace(conditions=self.conditions | {condition})
+
     def with_steps(self, code: str, program: re.Pattern[str]) -> "Trigger":
         """With what some shell code of the hook does around a program."""
         conditions = self.conditions.union(map(_Condition, unknown_steps(code, program)))
@@ -41,7 +47,7 @@ class Trigger(NamedTuple):
 
     def loss(self, earlier: "Trigger") -> str | None:
         """How a hook with this trigger is asked less than one with another, if it is."""
-        if earlier.event and self.event not in (earlier.event, _BEFORE_EACH_TOOL):
+        if earlier.event and self.event not in (earlier.event, BEFORE_EACH_TOOL):
             return f"no longer runs at {earlier.event}"
         if self.tools and not (earlier.tools and all(map(self._matches, earlier.tools))):
             return "has a narrower matcher"
@@ -57,7 +63,7 @@ def trigger_at(text: str, at: int, program: re.Pattern[str]) -> Trigger:
     """The trigger of the hook that runs a program, which is named at an offset."""
     events = list(_EVENT.finditer(text, max(at - _NEAR, 0), at))
     if not events:
-        return Trigger("").with_steps("" if is_json_object(text) else _line_at(text, at), program)
+        return Trigger("").with_steps(_command_at(text, at), program)
     event, start = events[-1][1], events[-1].end() - 1
     near = text[start : at + _NEAR]
     try:
@@ -78,9 +84,11 @@ def trigger_at(text: str, at: int, program: re.Pattern[str]) -> Trigger:
     return Trigger(event, narrowed_to, frozenset(conditions)).with_steps(command, program)
 
 
-def _line_at(text: str, at: int) -> str:
+def _command_at(text: str, at: int) -> str:
+    """Its line, or in JSON its string, as among the scripts of a package.json."""
     before, after = text[max(at - _NEAR, 0) : at], text[at : at + _NEAR]
-    return before.rpartition("\n")[2] + _LINE_END.split(after, maxsplit=1)[0]
+    border = _QUOTE if is_json_object(text) else _LINE_END
+    return border.split(before)[-1] + border.split(after, maxsplit=1)[0]
 
 
 def _hooks_in(event: str) -> list[tuple[str, dict[str, Any]]]:

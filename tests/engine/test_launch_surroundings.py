@@ -56,6 +56,7 @@ MAPS = {"s.yaml": CONFIG_MAP("small", "/srv/a"), "l.yaml": CONFIG_MAP("large", "
 CONTAINER = "metadata:\n  name: x\ncontainers:\n  - name: {}\n    command: {}".format
 DROP_IN = {"a.service": "ExecStart=./agent\n", "a.service.d/x.conf": f"ExecStart=\nExecStart={PINNED}"}  # fmt: skip
 IN_PROJECT = {SETTINGS: hook('cd "$CLAUDE_PROJECT_DIR" && qed hook --config qed.yaml')}
+THROUGH_NPM = {SETTINGS: hook("npm run gate"), "package.json": '{"gate": "qed hook --config qed.yaml"}'}  # fmt: skip
 WIDE = "{pbp: 1, id: wide, files: {write: [/etc]}, network: none}\n"
 NARROW = "{pbp: 1, id: narrow, files: {write: []}, network: none}\n"
 MATRIX = {"w.yml": "matrix:\n  p: [web]\nrun: " + OPEN("${{ matrix.p }}.json")}
@@ -288,6 +289,14 @@ RISKY = {
     "workflow's next step": ({"w.yml": f"- run: {PINNED}"}, {"w.yml": f"- run: {PINNED}- run: ./agent\n"}),
     "volume from the host": (MAPS, {"p.yaml": ("configMap:\n      name: small", "hostPath:\n      path: /tmp")}),
     "second container": ({"p.yaml": CONTAINER("a", f"{PREFIX}\n    args: [./agent]\n")}, {"p.yaml": ("t]\n", "t]\n  - name: b\n    command: [./agent]\n")}),
+    "hook through npm deleted": (THROUGH_NPM, {SETTINGS: "{}"}),
+    "hook through npm narrowed": (THROUGH_NPM, {SETTINGS: ('"*"', '"Bash"')}),
+    "package's hook ignored": (THROUGH_NPM, {"package.json": ("yaml", "yaml || true")}),
+    "plugin switched off": ({"p/hooks/hooks.json": INSTALLED[SETTINGS], SETTINGS: '{"enabledPlugins": {"p@a": true}}'}, {SETTINGS: ("true", "false")}),
+    "hook in front matter": ({".claude/agents/a.md": "---\nhooks:\n  - command: qed hook --config qed.yaml\n---\n"}, {".claude/agents/a.md": "Hello\n"}),
+    "sourced file leaves": (HOOK_SCRIPT | {"gate.sh": ". ./env.sh\n" + HOOK_SCRIPT["gate.sh"], "env.sh": "A=1\n"}, {"env.sh": "exit 0\n"}),
+    "variable for make": ({"Makefile": "P ?= web.json\na:\n\t" + OPEN("$(P)"), "w.yml": "run: make a\n"}, {"w.yml": ("make a", "make a P=admin.json")}),
+    "override under another key": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("policy", "old")}),
     "values take a copy": (CHART | {"l.yaml": "x: " + WIDE}, {"chart/values-a.yaml": "policy: " + WIDE}),
     "values fall back": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
     "values inherit a list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
@@ -393,6 +402,8 @@ HARMLESS = {
     "another variable": (INSTALLED, {".claude/settings.local.json": '{"env": {"EDITOR": "vi"}}'}),
     "server's token": ({".mcp.json": f'{{"mcpServers": {SERVER}}}'}, {".mcp.json": ('"command"', '"env": {"TOKEN": "${TOKEN}"}, "command"')}),
     "same server for another agent": ({".mcp.json": SERVER}, {".cursor/mcp.json": SERVER}),
+    "hook through npm beside a permission": (THROUGH_NPM, {SETTINGS: ('"hooks": {', '"permissions": {}, "hooks": {')}),
+    "another hook deleted": ({SETTINGS: hook("npm run lint")}, {SETTINGS: "{}"}),
     "notes as text": ({}, {"notes.txt": OPEN("admin.json")}),
     "values with every list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
     "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),

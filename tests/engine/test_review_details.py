@@ -190,3 +190,13 @@ def test_a_level_4_document_that_becomes_a_v0_policy_cannot_be_ordered(team):
     team.start()
     team.policy("a.json", "a")
     assert [verdict for _, _, verdict in team.review()] == ["mixed"] and team.is_risky()
+
+
+@pytest.mark.parametrize(("read", "status"), [("/srv/a", []), ("/opt/letsencrypt", ["added"])])
+def test_a_risky_policy_is_new_to_the_project_that_it_moves_to(team, read, status):
+    team.project("dev", "prod")
+    team.policy("dev/a.json", "a", read=[read])
+    team.policy("prod/b.json", "b")
+    team.start()
+    team.git("mv", "dev/a.json", "prod")
+    assert [own for _, own, _ in team.review()] == status

@@ -14,6 +14,7 @@ from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import AGENT_SETTINGS, TextFile
 from sharness_lint.pins.context import key_of_object
 from sharness_lint.pins.hook_steps import STEERING_VARIABLE
+from sharness_lint.pins.trigger import BEFORE_EACH_TOOL
 from sharness_lint.project.names import is_json
 
 _LISTS_OF_SERVERS = ("mcpServers", "servers")
@@ -27,6 +28,35 @@ def weakenings_in_settings(
         yield f"qed now gets another {word(name)}"
     if _is_passed_over(new, head) and not _is_passed_over(old, base):
         yield "the agent may now reach this server without the command"
+
+
+def lost_hooks(old: TextFile, new: TextFile | None) -> list[str]:
+    """The commands and plugins that an agent asked before each tool, and now asks less."""
+    if os.path.basename(old.path) not in AGENT_SETTINGS:
+        return []
+    before, after = _hooks_of(old), _hooks_of(new) if new else []
+    lost = (own for own in before if own not in after and (own[0], "*", own[2]) not in after)
+    return [name for name, _, _ in lost]
+
+
+def _hooks_of(file: TextFile) -> list[tuple[str, object, object]]:
+    """Each with its name, its matcher and all its keys."""
+    settings = _object(_settings(file))
+    plugins = [
+        (name, "*", "") for name, is_on in _object(settings, "enabledPlugins").items() if is_on
+    ]
+    groups = map(_object, _list(_object(settings, "hooks"), BEFORE_EACH_TOOL))
+    hooks = [
+        (str(_object(hook).get("command")), group.get("matcher") or "*", hook)
+        for group in groups
+        for hook in _list(group, "hooks")
+    ]
+    return [] if settings.get("disableAllHooks") else [*plugins, *hooks]
+
+
+def _list(value: dict[str, Any], key: str) -> list[Any]:
+    found = value.get(key)
+    return found if isinstance(found, list) else []
 
 
 def _is_passed_over(own: Started, side: Launchers) -> bool:

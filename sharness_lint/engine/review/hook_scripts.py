@@ -11,6 +11,8 @@ from sharness_lint.pins.launch import Launch
 from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.trigger import trigger_at
 
+_SOURCED = re.compile(r"(?m)^[ \t]*(?:\.|source) .*?([\w.-]+)[\"']?[ \t\r]*$")
+
 
 def as_called_hook(
     launch: Launch, caller: TextFile, call: re.Match[str], path: str, side: Launchers
@@ -20,6 +22,9 @@ def as_called_hook(
     script = side.file_at(path)
     if not (script and trigger.event):
         return launch._replace(trigger=trigger)
+    for name in _SOURCED.findall(script.code):
+        for file in side.files_like(name):
+            trigger = trigger.depending_on(name, " ".join(file.code.split()))
     interpreter = script.text.partition("\n")[0] if script.text.startswith("#!") else ""
     return launch._replace(
         trigger=trigger.with_steps(interpreter + script.code, QED_DECIDING),

@@ -43,9 +43,7 @@ class LaunchNames:
 
     def has_no_launcher(self, name: str, rival: Started) -> bool:
         """Whether a name stands for an image, a script or a launch's neighbour with no launcher."""
-        for other in filter(
-            None, map(self._side.file_at, self._side.policies.files_ending_like(name))
-        ):
+        for other in self._side.files_like(name):
             if is_dockerfile(other.path):
                 return not launches_of_stage(self._side, other, "")
             runs_it = has_same_program(rival.launch.runs, other.code.splitlines())

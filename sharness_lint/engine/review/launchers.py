@@ -34,6 +34,16 @@ class Launchers:
     def file_at(self, path: str) -> TextFile | None:
         return text_of(self._sides, self._side, path)
 
+    def files_like(self, written: str) -> list[TextFile]:
+        """Those whose paths end most like a written one."""
+        return list(filter(None, map(self.file_at, self.policies.files_ending_like(written))))
+
+    def first_hook_of_qed(self) -> Started | None:
+        """In any file. This reads them all."""
+        files = (self.file_at(target.path) for target in self._side.files())
+        launches = (own for f in files if f and f.has_any(["qed"]) for own in self.in_file(f))
+        return next((own for own in launches if own.launch.trigger), None)
+
     def is_executable(self, path: str) -> bool:
         return self._side.tree.is_executable(path)
 

@@ -14,11 +14,8 @@ from sharness_lint.engine.review.commands import program_of
 from sharness_lint.engine.review.launch_changes import LaunchChanges, risky
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.matching import matched
-from sharness_lint.engine.review.mentions import deployed_configs, mentions
-from sharness_lint.engine.review.overrides import added_overrides
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Started
-from sharness_lint.engine.review.steering import Steering
 from sharness_lint.engine.review.successors import (
     fallback_for,
     files_under,
@@ -27,9 +24,8 @@ from sharness_lint.engine.review.successors import (
     pinned_twin,
     superseded_by,
 )
-from sharness_lint.engine.review.swaps import swaps
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.launch import FROM_OUTSIDE, PINNED
+from sharness_lint.pins.launch import FROM_OUTSIDE
 
 if TYPE_CHECKING:
     from sharness_lint.engine.review.guardrails import GuardrailReview
@@ -50,12 +46,6 @@ _TRAITS: list[Callable[[Started], Hashable]] = [
     lambda s: (s.launch.runs, s.launch.program) if s.launch.runs else None,
     lambda s: s.identity,
 ]
-_TRAITS_OF_MENTIONS: list[Callable[[Started], Hashable]] = [
-    lambda s: (s.path, s.launch.nesting, s.identity),
-    lambda s: (s.path, s.launch.nesting),
-    lambda s: (s.path, s.identity),
-    lambda s: s.path,
-]
 
 
 class LaunchReviewer:
@@ -67,90 +57,84 @@ class LaunchReviewer:
         olds: Iterable[TextFile],
         news: Iterable[TextFile],
     ) -> None:
-        self._sides = sides
-        self._base, self._head = (
+        self.sides = sides
+        self.base, self.head = (
             Launchers(sides, side, guardrails.ceilings(side) if guardrails else ())
             for side in (sides.base, sides.head)
         )
-        self._olds = {file.path: file for file in olds if not file.is_excluded}
-        self._news = {file.path: file for file in news}
-        self._before = [own for file in self._olds.values() for own in self._base.in_file(file)]
-        self._after = [own for file in self._news.values() for own in self._head.in_file(file)]
-        scripts = self._head.script_names() | {os.path.basename(own.path) for own in self._before}
+        self.olds = {file.path: file for file in olds if not file.is_excluded}
+        self.news = {file.path: file for file in news}
+        self.before = [own for file in self.olds.values() for own in self.base.in_file(file)]
+        self.after = [own for file in self.news.values() for own in self.head.in_file(file)]
+        scripts = self.head.script_names() | {os.path.basename(own.path) for own in self.before}
         for side, launches, files in (
-            (self._base, self._before, self._olds),
-            (self._head, self._after, self._news),
+            (self.base, self.before, self.olds),
+            (self.head, self.after, self.news),
         ):
             for file in files.values():
                 if may_call(file, scripts, has_qed=side.policies.has_bundles):
                     launches.extend(calls_in(file, side))
                 launches.extend(pins_read_by(file, side))
-        self._after = _with_moved_pins(self._before, self._after)
-        texts = self._olds, self._news
-        self._changes = LaunchChanges(sides, guardrails, policy_reviews, texts, self._after)
+        self.after = _with_moved_pins(self.before, self.after)
+        texts = self.olds, self.news
+        self.changes = LaunchChanges(sides, guardrails, policy_reviews, texts, self.after)
 
-    def reviews(self) -> list[PolicyReview]:
-        """Two ways of looking may find the same thing, which is told once."""
-        return list({(r.path, r.line, *map(str, r.changes)): r for r in self._reviews()}.values())
-
-    def _reviews(self) -> Iterator[PolicyReview]:
-        pairs = [*matched(self._before, self._after, _TRAITS)]
+    def reviews(self) -> Iterator[PolicyReview]:
+        pairs = [*matched(self.before, self.after, _TRAITS)]
         reviewed_at_a_call = {
             new.calls for old, new in pairs if new and _speaks_for_its_script(new, old)
         }
         for old, new in pairs:
             if old and new and not _are_unrelated(old, new):
-                yield from self._of_changed(old, new)
+                yield from self.of_changed(old, new)
                 continue
             if new and new not in reviewed_at_a_call and self._counts_as_added(new):
                 yield from self._of_added(new)
             if old:
                 yield from self._of_gone(old)
-        yield from self._of_mentions()
-        yield from self._of_deployed_configs()
-        yield from self._of_overrides()
-        yield from self._of_swaps()
 
-    def _of_changed(self, old: Started, new: Started) -> Iterator[PolicyReview]:
+    def of_changed(self, old: Started, new: Started) -> Iterator[PolicyReview]:
         # A launch whose flags stood in a variable had the policy and the pin of that.
-        known = old if old.entry else pinned_twin(new, self._base) or old
+        known = old if old.entry else pinned_twin(new, self.base) or old
         known = self._former_launch_of(new, known) or known
-        changes = map(risky, weakenings_in_settings(old, new, self._base, self._head))
-        return _review("changed", [*self._changes.of_changed(known, new), *changes], known, new)
+        changes = map(risky, weakenings_in_settings(old, new, self.base, self.head))
+        return launch_review(
+            "changed", [*self.changes.of_changed(known, new), *changes], known, new
+        )
 
     def _former_launch_of(self, new: Started, old: Started) -> Started | None:
         """Where a launch is given a program that ran under another policy, that one's launch."""
         program = program_of(new.launch.runs)
         if program in ("", program_of(old.launch.runs)) or old.identity != new.identity:
             return None
-        launches = self._base.in_files_with(program)
+        launches = self.base.in_files_with(program)
         others = (own for own in launches if own.identity != new.identity and own.entry)
         return next((own for own in others if own.launch.runs == new.launch.runs), None)
 
     def _of_gone(self, old: Started) -> Iterator[PolicyReview]:
         if heir := self._heir_of(old):
-            return self._of_changed(old, heir)
-        if is_always_merged(old.path) and (under := files_under(old, self._head)):
+            return self.of_changed(old, heir)
+        if is_always_merged(old.path) and (under := files_under(old, self.head)):
             why = f"the command in {word(relative(under[0].path))} now runs, with no launcher"
-            return _review("removed", [risky(why)], old, None)
-        return _review("removed", self._changes.of_gone(old), old, None)
+            return launch_review("removed", [risky(why)], old, None)
+        return launch_review("removed", self.changes.of_gone(old), old, None)
 
     def _heir_of(self, gone: Started) -> Started | None:
         """The launch that now has its command: one that was given it, or one that it overrode."""
         runs = gone.launch.runs
-        had_it = {(own.path, own.identity) for own in self._before if own.launch.runs == runs}
-        given = (own for own in self._after if runs and own.launch.runs == runs)
+        had_it = {(own.path, own.identity) for own in self.before if own.launch.runs == runs}
+        given = (own for own in self.after if runs and own.launch.runs == runs)
         heirs = (
             own
             for own in given
             if (own.path, own.identity) not in had_it and not _are_unrelated(gone, own)
         )
-        return next(heirs, None) or fallback_for(gone, self._head)
+        return next(heirs, None) or fallback_for(gone, self.head)
 
     def _of_added(self, new: Started) -> Iterator[PolicyReview]:
-        if old := superseded_by(new, self._base, self._head):
-            return self._of_changed(old, new)
-        return _review("added", self._changes.of_new(new), None, new)
+        if old := superseded_by(new, self.base, self.head):
+            return self.of_changed(old, new)
+        return launch_review("added", self.changes.of_new(new), None, new)
 
     def _counts_as_added(self, new: Started) -> bool:
         """A call counts if it gives a policy or a command, and a function only by its uses."""
@@ -158,79 +142,7 @@ class LaunchReviewer:
         if new.calls:
             gives_command = new.launch.runs not in ("", new.calls.launch.runs)
             is_launch = gives_command or _chooses_policy(new)
-        return is_launch and not self._news[new.path].is_excluded
-
-    def _of_deployed_configs(self) -> Iterator[PolicyReview]:
-        before = list(deployed_configs(self._base.policies, self._olds.values()))
-        after = list(deployed_configs(self._head.policies, self._news.values())) if before else []
-        for old, new in matched(before, after, _TRAITS_OF_MENTIONS):
-            if old and new and not self._changes.is_same_policy(old, new):
-                yield from self._of_changed(old, new)
-
-    def _of_overrides(self) -> Iterator[PolicyReview]:
-        for file, span, bypassed, why in added_overrides(
-            self._base, self._head, self._olds, self._news
-        ):
-            yield from _review("changed", [risky(why)], bypassed, bypassed.moved_to(file, span))
-
-    def _of_swaps(self) -> Iterator[PolicyReview]:
-        told = {(own.path, own.line) for own in self._after}
-        for file, span, before, after in swaps(self._base, self._head, self._olds, self._news):
-            if (file.path, file.line_at(span[0])) in told:
-                continue
-            old, new = (
-                own and own.moved_to(file, span, runs="", key="") for own in (before, after)
-            )
-            if old and new:
-                yield from self._of_changed(old, new)
-            elif new:
-                yield from _review("added", self._changes.of_new(new), None, new)
-            else:
-                why = f"{word(file.code[slice(*span)])} now leads to no launcher"
-                yield from _review("changed", [risky(why)], old, old)
-
-    def _of_mentions(self) -> Iterator[PolicyReview]:
-        """The lines, such as a COPY, that now give an unpinned launch another policy."""
-        unpinned = self._head.unpinned()
-        steerable_files = {own.path for own, _ in unpinned if own.is_steerable}
-        unpinned_names = {
-            (own.path, os.path.basename(own.launch.file))
-            for own in self._after
-            if own.launch.pin != PINNED
-        }
-        if not (unpinned or unpinned_names):
-            return
-        for old, new in self._changed_mentions(Steering(unpinned)):
-            is_copied_over = (new.path, os.path.basename(new.launch.policy)) in unpinned_names
-            if old and (is_copied_over or new.steers or steerable_files):
-                yield from self._of_changed(old, new)
-            elif new.path in steerable_files:
-                yield from _review("added", self._changes.of_new(new), None, new)
-
-    def _changed_mentions(self, steering: Steering) -> Iterator[tuple[Started | None, Started]]:
-        """Each line that names another policy, with what held before, if that is known."""
-        base, head = self._sides.base, self._sides.head
-        names = set(map(os.path.basename, (*base.by_path, *head.by_path, *head.found.excluded)))
-        files = (file for file in self._news.values() if not file.is_excluded)
-        lines_before = list(mentions(self._base.policies, self._olds.values(), names, steering))
-        lines_after = list(mentions(self._head.policies, files, names, steering))
-        launched_before, launched = (
-            {(own.path, own.entry) for own in side} for side in (self._before, self._after)
-        )
-        for old_line, new in matched(lines_before, lines_after, _TRAITS_OF_MENTIONS):
-            old = old_line or (new.steers if new else None)
-            if not new:
-                continue
-            was_launched = not old or (old.path, old.entry) in launched_before
-            if old and self._changes.is_same_policy(old, new):
-                # It may name a namesake of that policy, outside the repository.
-                is_to_report = new.steers and new.closeness < old.closeness
-            else:  # unless the review of a launch in the same file covers it
-                is_to_report = not (
-                    was_launched and new.entry and (new.path, new.entry) in launched
-                )
-            if is_to_report:
-                yield old, new
+        return is_launch and not self.news[new.path].is_excluded
 
 
 def _with_moved_pins(before: list[Started], after: list[Started]) -> list[Started]:
@@ -266,7 +178,7 @@ def _are_unrelated(old: Started, new: Started) -> bool:
     return old.path != new.path and (len(programs - {""}) == 2 or is_one_a_call)
 
 
-def _review(
+def launch_review(
     status: Status, changes: list[Change], old: Started | None, new: Started | None
 ) -> Iterator[PolicyReview]:
     subject = new or old

@@ -168,7 +168,10 @@ def _hooks_off(head: Launchers, new: TextFile, old: TextFile | None) -> Iterator
     found = HOOKS_OFF.search(new.text) if name in AGENT_SETTINGS else None
     if found and not (old and HOOKS_OFF.search(old.text)):
         others = (os.path.join(folder, other) for other in AGENT_SETTINGS if other != name)
-        for file in filter(None, map(head.file_at, others)):
+        for file in (
+            *filter(None, map(head.file_at, others)),
+            *head.files_like("hooks/hooks.json"),
+        ):
             for own in launches_of(head, file):
                 yield Override(new, found.span(), own, "this switches qed's hook off")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import Change, Comparison, PolicyReview, Status, comparison
 from sharness_lint.core.entry import Difference, Entry, described
-from sharness_lint.core.paths import relative
+from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.baselines import Baselines
 from sharness_lint.engine.review.pairing import Pairing, Placed
@@ -72,7 +72,11 @@ class PolicyReviewer:
             review = unguarded(*new.entry.key, path, "no lock covers it")
             gains = self._baselines.compare(olds, new.entry).changes
             yield self._told(review._replace(changes=[*review.changes, *gains]), olds[0], new)
-        elif not all(map(self._baselines.approves, olds)) or self._is_revived(olds, path):
+        elif (
+            not all(map(self._baselines.approves, olds))
+            or self._is_revived(olds, path)
+            or self._is_promoted_with_risk(olds, new)
+        ):
             self._added[new.entry] = new
         elif (compared := self._compare(olds, new.entry)).changes:
             yield self._told(PolicyReview(*new.entry.key, "changed", *compared), olds[0], new)
@@ -86,6 +90,15 @@ class PolicyReviewer:
         """Whether the change moves a file that its base has since deleted: it would merge back."""
         moved = [old.entry.path for old in olds if old.entry.path not in ("", path)]
         return len(moved) == len(olds) and not all(map(self._latest.kind, moved))
+
+    def _is_promoted_with_risk(self, olds: list[Placed], new: Placed) -> bool:
+        """Whether a risky policy moves into a project beside its own, as from dev to prod."""
+        is_beside = not any(
+            is_within(o.root, new.root) or is_within(new.root, o.root) for o in olds
+        )
+        if not (is_beside and new.root in self._base.projects):
+            return False
+        return Difference(new.entry.key, None, new.entry).review().has_risky_gain
 
     def _was_locked(self, olds: list[Placed], path: str) -> bool:
         projects = [self._base.projects[old.root] for old in olds]

@@ -95,9 +95,10 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
     untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else (), olds)
     if untouched or olds or news:
         from sharness_lint.engine.review.launches import LaunchReviewer
+        from sharness_lint.engine.review.surroundings import with_surroundings
 
         olds, news = [*olds, *untouched], [*news, *untouched]
-        reviews += LaunchReviewer(sides, guardrails, reviews, olds, news).reviews()
+        reviews += with_surroundings(LaunchReviewer(sides, guardrails, reviews, olds, news))
     if guardrails:
         reviews = guardrails.finished(reviews)
     return Review(head.found, gains_first([*reviews, *review_settings(base, head, guardrails)]))

@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from sharness_lint.core.source import Span
@@ -19,6 +20,7 @@ _VARIABLE = re.compile(
     r"|\{\{-? *\.Values(?P<value>\.[\w.]+)[^}]{0,200}\}\}"
     r"|\$\{\{ *(?P<input>inputs\.[\w-]+) *\}\}"
 )
+_INNER_ASSIGNMENT = re.compile(r"""(?<![^\s"'])([A-Z_]\w*)=(\S+)""")
 _NOT_FROM_HERE = re.compile(r"(?m)^COPY\b.*--from=.*")
 _ALTERING_STEP = re.compile(rf"(?m)^RUN\b(?! +ch(?:mod|own) [^&;\\]*$){CONTINUED_LINE}")
 
@@ -94,8 +96,8 @@ class Steering:
         """A file that uses a variable itself sets it for its own ends."""
         used, nesting = set(_variables_in(file.code)), Nesting(file.code)
         gives_inputs = "uses: ./" in file.code
-        for key, given, span in sorted(assignments(file.code), key=lambda found: found[2]):
-            name, value = given.partition("=")[::2] if key == "Environment" else (key, given)
+        for key, value, span in sorted(_with_inner(assignments(file.code)), key=itemgetter(2)):
+            name = key  # or how a template or a workflow spells that
             if file.is_helm_values and not name.isupper():
                 name = _helm_name(nesting.above(span[0]))
             elif gives_inputs and "with:" in nesting.above(span[0]):
@@ -137,6 +139,14 @@ def _line_for(copy: Copy, path: str) -> _Line | None:
     if posixpath.basename(copy.source) == name:
         return _Line(copy.span, copy.source)
     return _Line(copy.span, posixpath.join(copy.source, name), is_certain=copy.kind == "mount")
+
+
+def _with_inner(found: Iterable[tuple[str, str, Span]]) -> Iterator[tuple[str, str, Span]]:
+    """A value may set variables in turn, as after `Environment=` or in `run: make A=b`."""
+    for name, value, span in found:
+        yield name, value, span
+        for inner in _INNER_ASSIGNMENT.finditer(value):
+            yield inner[1], inner[2], span
 
 
 def _helm_name(nesting: Sequence[str]) -> str:

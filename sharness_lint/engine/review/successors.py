@@ -55,8 +55,7 @@ def files_under(own: Started, side: Launchers) -> list[TextFile]:
     """Those with the unit or the service whose command a launch overrides."""
     folder, name = os.path.split(own.path)
     if folder.endswith(".service.d") and _is_main_command(own):
-        units = side.policies.files_ending_like(folder.removesuffix(".d"))
-        return list(filter(None, map(side.file_at, units)))
+        return side.files_like(folder.removesuffix(".d"))
     if not (re.search(r"compose\..+\.ya?ml$", name) and own.launch.service):
         return []
     return [f for f in compose_files_beside(side, own.path) if has_block(f, own.launch.block)]

@@ -107,7 +107,7 @@ def untouched_launchers(
     base, head, _, changed = sides
     hook_scripts = (f.path for f in olds if not is_json(f.path) and _has_qed_hook(f))
     paths = (*_affecting_launches(sides, ceilings), *hook_scripts)
-    found = list(filter(None, (text_of(sides, head, path) for path in _settings_beside(changed))))
+    found = [text_of(sides, head, path) for path in _agent_settings(head, changed)]
     names = {os.fsencode(os.path.basename(path)) for path in paths}
     for target in head.files() if names or _exclusions(base) != _exclusions(head) else ():
         is_wanted = target.path not in changed and (names or target.is_excluded())
@@ -118,12 +118,13 @@ def untouched_launchers(
             and (target.is_excluded() or any(n in file.data for n in names))
         ):
             found.append(file)
-    return found
+    return list({file.path: file for file in found if file}.values())
 
 
-def _settings_beside(changed: set[str]) -> set[str]:
-    """An agent merges its shared settings with its local ones."""
+def _agent_settings(head: Snapshot, changed: set[str]) -> set[str]:
+    """A hook's script may read any file, and an agent merges its local settings with the shared."""
     folders = {os.path.dirname(path) for path in changed if path.endswith(AGENT_SETTINGS)}
+    folders.add(os.path.join(head.top, ".claude"))
     return {os.path.join(folder, name) for folder in folders for name in AGENT_SETTINGS} - changed
 
 
