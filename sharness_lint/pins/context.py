@@ -22,6 +22,8 @@ _COMMENTS_BY_ENDING = {
     (".bat", ".cmd"): r"(?im)^[ \t]*((?:@?rem\b|::).*)",
     (".py",): r'(?s)(?:\A|(?<=:)\r?\n)\s*r?(""".*?""")',  # docstrings
 }
+# In an agent's Markdown, only the front matter and each !`command` run.
+_PROSE = re.compile(r"(?s)\A---\r?\n.*?\n---|(?<=!`)[^`]+|([^`]+|`)")
 _DOCKERFILE = re.compile(r"(?i)(?:^|\.)(?:docker|container)file(?:\.|$)")
 _WITH_A_HEREDOC = r"""[^\n<]*<<-?["']?(\w{1,40}).*\n(?:.*\n){0,500}?\s*\1\b"""
 CONTINUED_LINE = r"(?:.*\\\s*\n)*.*"
@@ -58,6 +60,8 @@ def live_code(path: str, text: str) -> str:
     """The text with blanks for comments and overridden commands, so that every offset stays."""
     if os.path.basename(os.path.dirname(path)) == ".claude" and path.endswith(".json"):
         return text  # a comment there would break the file
+    if path.endswith(".md") and not text.startswith("#!"):
+        return _without(_PROSE.finditer(text), text)
     for endings, comment in _COMMENTS_BY_ENDING.items():
         text = _without(re.finditer(comment, text), text) if path.endswith(endings) else text
     text = _without(_COMMENT.finditer(text), text)
@@ -208,5 +212,5 @@ class Nesting:
 
 
 def _depth(line: str) -> int:
-    """YAML lets a list stand as deep as its key."""
+    """An item of a list counts one deeper, since YAML lets it align with its key."""
     return len(line) - len(line.lstrip()) + line.lstrip().startswith("- ")

@@ -31,15 +31,18 @@ _BLOCKING_BRANCH = rf"if (?:! )?{_TEST}[;\n]\s*then\s+(?:echo [^;`(\n]*>&2[;\s]+
 _SHELL = r"\A#! ?(?:/usr)?/bin/(?:env )?(?:ba|da)?sh\b"
 _NO_STEP = re.compile(rf"{_BLOCKING_BRANCH}|(?:{_TEST})?{_OR_BLOCKS}|{_SHELL}")
 
-_NAME = rf"(?!{STEERING_VARIABLE})\w+"
+_NAME = rf"""(?:(?!{STEERING_VARIABLE})\w+|PATH(?=="?<PATH>:))"""  # adding at its end is safe
 _SETTING = rf"""(?:export |readonly )?{_NAME}=(?:"[^"`$]*"|'[^']*'|<\w+>|[\w./:@,+-])*"""
 _SHELL_OPTIONS = r"(?:set )?(?: ?-[Eeuxo]+| pipefail| errexit| errtrace| nounset)+|shopt -s \w+"
+_OPTION_NAME = re.compile(r"(?<= )[a-z_]{4,}|[Eeux](?=[Eeuxo]*(?: |$))")
 _HARMLESS_BEFORE = re.compile(
     rf"(?:&& )?(?:{_SHELL_OPTIONS}|{_SETTING}"
     r"""|cd "?(?:<PROJECT>|[\w.])[\w./"-]*|echo (?:<\w+>|[^`$>])*>&2)"""
 )
 _HARMLESS_AFTER = re.compile(r"exit(?: <LOOKUP>)?")
-_RUNNER = r"exec|env|(?:/bin/)?(?:ba)?sh|(?:uv|poetry|pdm|pipx) run|uvx|\S*python[\d.]*|-[meux]+"
+_RUNNER = (
+    r"exec|env|node|(?:/bin/)?(?:ba)?sh|(?:uv|poetry|pdm|pipx) run|uvx|\S*python[\d.]*|-[meux]+"
+)
 _OPTION = r"--\w[\w-]*(?:[ =](?!-)\S+)?"
 _FOLDER = r"""(?!"?(?:/Users|/home)/)(?:<\w+>|[\w./"~:\\-])*"""  # a home is on one machine only
 _HARMLESS_LEAD = re.compile(rf"(?:&& )?(?:(?:{_RUNNER}|{_OPTION}|{_SETTING}) ){{0,10}}{_FOLDER}")
@@ -61,7 +64,7 @@ def unknown_steps(code: str, program: re.Pattern[str]) -> list[str]:
         elif step and not harmless.fullmatch(step):
             unknown.append(_told(step, "after" if has_asked else "before"))
         elif step.startswith(("set ", "shopt ")):
-            options.append(_told(step, "before"))
+            options += (_told(f"set {name}", "before") for name in _OPTION_NAME.findall(step))
     return unknown + options if unknown else []  # an option can make an unknown step fail
 
 
@@ -70,8 +73,8 @@ def safeguards_in(code: str, program: re.Pattern[str]) -> Iterator[str]:
     code = _plain(code)
     if re.search(rf"(?:{program.pattern}).*{_OR_BLOCKS}", code):
         yield "has lost its `|| exit 2`, so a failure of qed stops nothing"
-    if re.search(rf"""<PROJECT>"?[\w./-]*?(?:{program.pattern})""", code):
-        yield "no longer finds its script from the project, so it fails in a subfolder"
+    if re.search(rf"""<PROJECT>"?[\w./-]*?(?:{program.pattern})|\bcd "?<PROJECT>""", code):
+        yield "no longer starts from the project, so it may fail in a subfolder"
     if re.search(r"""(?:\bcd|--directory|--config)[ ="]+(?:<PROJECT>|/)""", code):
         yield "no longer starts from the project, so qed may not find its config"
 

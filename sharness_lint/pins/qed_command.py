@@ -14,7 +14,6 @@ QED_COMMAND = re.compile(rf"{_NAME}{GAP}[a-z]+(?![\w./-])")
 _QED = re.compile(rf"{_NAME}(?![\w./-])")
 _KEY_OF_ARGUMENTS = re.compile(rf"""\b(?:args|command|CMD)["']?:?(?={GAP}{_DECIDING_VERB})""")
 SELECTING_RULES = {"--env", "--mandate", "--budget", "--server-name", "--target-template"}
-WEAKENING = ("--dev", "--allow-non-loopback", "--fail-mode", "--enforcement")
 # Each with the values that weaken nothing, or None if it takes no value.
 _SWITCHES = {
     "--dev": None,
@@ -25,6 +24,8 @@ _SWITCHES = {
     "--enforcement": ("enforcing",),
     **dict.fromkeys((*SELECTING_RULES, "--dir", "--issuer", "--upstream-url", "--server"), ()),
 }
+# Those that are weaker than the default, and not only different.
+WEAKENING = tuple(flag for flag, safe_values in _SWITCHES.items() if safe_values != ())
 _QED_AND_MORE = "qed \\"  # as in a shell, the backslash joins the next line
 
 

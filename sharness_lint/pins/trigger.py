@@ -70,7 +70,7 @@ def trigger_at(text: str, at: int, program: re.Pattern[str]) -> Trigger:
         own, hooks = _hook_at(near, at - start), _hooks_in(near)
         # The same hook may stand under several matchers.
         tools = {tool for matcher, hook in hooks if hook == own for tool in _tools_of(matcher)}
-        conditions = set(_conditions(own))
+        conditions = set(conditions_of(own))
         command = " ".join(
             [own["command"], *(argument or '""' for argument in own.get("args", ()))]
         )
@@ -133,11 +133,12 @@ def _is_sound(group: dict[str, Any]) -> bool:
     return has_matcher and all(isinstance(hook.get("type"), str) for hook in group["hooks"])
 
 
-def _conditions(hook: dict[str, Any]) -> Iterator[_Condition]:
+def conditions_of(hook: dict[str, Any]) -> Iterator[_Condition]:
     for key, value in hook.items():
         if value and key not in _PLAIN_KEYS:
             yield _Condition(f"now has {word(key)}", str(value))
-    if hook.get("timeout", _SHORTEST_TIMEOUT) < _SHORTEST_TIMEOUT:
+    timeout = hook.get("timeout", _SHORTEST_TIMEOUT)
+    if not isinstance(timeout, int | float) or timeout < _SHORTEST_TIMEOUT:
         yield _Condition("has too short a timeout")
     if hook.get("type", "command") != "command":
         yield _Condition("is no longer a command")

@@ -297,6 +297,12 @@ RISKY = {
     "sourced file leaves": (HOOK_SCRIPT | {"gate.sh": ". ./env.sh\n" + HOOK_SCRIPT["gate.sh"], "env.sh": "A=1\n"}, {"env.sh": "exit 0\n"}),
     "variable for make": ({"Makefile": "P ?= web.json\na:\n\t" + OPEN("$(P)"), "w.yml": "run: make a\n"}, {"w.yml": ("make a", "make a P=admin.json")}),
     "override under another key": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("policy", "old")}),
+    "hook through npm switched off": (THROUGH_NPM, {".claude/settings.local.json": '{"disableAllHooks": true}'}),
+    "hook through npm gets a PATH": (THROUGH_NPM, {SETTINGS: ('"hooks": {', '"env": {"PATH": "/x"}, "hooks": {')}),
+    "hook in Node leaves first": ({SETTINGS: hook("node gate.js"), "gate.js": "run('qed hook --config qed.yaml')\n"}, {"gate.js": ("run", "if (a) process.exit(0)\nrun")}),
+    "moved, edited and unpinned": ({"a.sh": PINNED}, {"a.sh": None, "b.sh": OPEN("web.json").replace("agent", "main")}),
+    "mount in the working folder": ({"Dockerfile": "FROM x\nWORKDIR /app\nCMD " + OPEN("web.json")}, {"c.yaml": "volumes: [./admin.json:/app/web.json]\n"}),
+    "literal updated": ({"a.py": LITERAL}, {"a.py": LITERAL + 'P.update(network={"connect_tcp_ports": [22]})\n'}),
     "values take a copy": (CHART | {"l.yaml": "x: " + WIDE}, {"chart/values-a.yaml": "policy: " + WIDE}),
     "values fall back": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": "a: 1\n"}),
     "values inherit a list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE, "chart/values-a.yaml": "policy: " + NARROW}, {"chart/values-a.yaml": ("write: []", "")}),
@@ -404,6 +410,14 @@ HARMLESS = {
     "same server for another agent": ({".mcp.json": SERVER}, {".cursor/mcp.json": SERVER}),
     "hook through npm beside a permission": (THROUGH_NPM, {SETTINGS: ('"hooks": {', '"permissions": {}, "hooks": {')}),
     "another hook deleted": ({SETTINGS: hook("npm run lint")}, {SETTINGS: "{}"}),
+    "volume renamed": (MAPS | {"p.yaml": "volumes:\n  - name: small\n    configMap:\n      name: small\n"}, {"p.yaml": ("- name: small", "- name: p")}),
+    "another hook's variable": ({SETTINGS: ONE_STRING[SETTINGS].replace('{"hooks": {', '{"status": {"command": "$A"},\n"hooks": {')}, {SETTINGS: ('{"status"', '{"env": {"A": "1"}, "status"')}),
+    "a subproject's hook": (INSTALLED | {f"web/{SETTINGS}": hook("npm run lint")}, {f"web/{SETTINGS}": "{}"}),
+    "a dependency's values": (CHART | {"chart/Chart.yaml": "name: chart\ndependencies:\n  - name: cni\n"}, {"chart/values-a.yaml": "cni:\n  policy:\n    network: {mtu: 1}\n"}),
+    "example in an agent's command": ({".claude/commands/a.md": "!`git status`\n"}, {".claude/commands/a.md": f"!`git status`\n\n    {OPEN('admin.json')}"}),
+    "hook through npm with a message": (THROUGH_NPM, {SETTINGS: ('"type"', '"statusMessage": "a", "type"')}),
+    "options in another order": (HOOK_SCRIPT | {"gate.sh": "set -eu\nmkdir a\n" + HOOK_SCRIPT["gate.sh"]}, {"gate.sh": ("-eu", "-ue")}),
+    "another dictionary spread": ({"a.py": LITERAL}, {"a.py": LITERAL + 'B = {**options, "files": []}\n'}),
     "notes as text": ({}, {"notes.txt": OPEN("admin.json")}),
     "values with every list": (IN_A_CHART | {"chart/values.yaml": "policy: " + WIDE}, {"chart/values-a.yaml": "policy: " + NARROW}),
     "container renamed": (POD, {"pod.yaml": ("name: a", "name: b")}),
@@ -482,3 +496,13 @@ def test_the_script_of_a_hook_can_no_longer_run(team, call, mode, line_end, is_r
     assert team.is_risky() == is_risky
     in_commits = team.lint("review", "--base", "main", "--head", "topic", "--fail-on", "risky")
     assert in_commits.status == is_risky
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs a link")
+def test_the_link_to_an_agents_settings_is_deleted(team):
+    write_bundle(team, rule("OPS-DNS-001"))
+    team.write("shared/settings.json", INSTALLED[SETTINGS])
+    (team / ".claude").symlink_to("shared")
+    team.start()
+    (team / ".claude").unlink()
+    assert team.is_risky()

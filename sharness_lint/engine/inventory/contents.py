@@ -33,4 +33,5 @@ def contents_of(path: str, root: str, text: str) -> "tuple[list[YamlPolicy], Res
         return parts, Rest()
     literals = policy_literals(path, rest)
     code = blanked(rest, (literal.span for literal in literals))
-    return parts, Rest(literals, has_shape(code) or alters_grants(code))
+    starts = (literal.span[0] for literal in literals)
+    return parts, Rest(literals, has_shape(code) or alters_grants(code, starts))

@@ -5,16 +5,17 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sharness_lint.core.source import BOM
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import AGENT_SETTINGS, TextFile
+from sharness_lint.pins.command import command_at
 from sharness_lint.pins.context import key_of_object
 from sharness_lint.pins.hook_steps import STEERING_VARIABLE
-from sharness_lint.pins.trigger import BEFORE_EACH_TOOL
+from sharness_lint.pins.trigger import BEFORE_EACH_TOOL, HOOKS_OFF, conditions_of
 from sharness_lint.project.names import is_json
 
 _LISTS_OF_SERVERS = ("mcpServers", "servers")
@@ -30,28 +31,42 @@ def weakenings_in_settings(
         yield "the agent may now reach this server without the command"
 
 
-def lost_hooks(old: TextFile, new: TextFile | None) -> list[str]:
+class _Hook(NamedTuple):
+    name: str  # its command, or the name of a plugin
+    matcher: object = "*"
+    keys: object = None  # the others that bear on whether it is asked
+
+
+def lost_hooks(folder: str, base: Launchers, head: Launchers) -> list[str]:
     """The commands and plugins that an agent asked before each tool, and now asks less."""
-    if os.path.basename(old.path) not in AGENT_SETTINGS:
+    before, after = _hooks_in(folder, base), _hooks_in(folder, head)
+    return [
+        own.name for own in before if own not in after and own._replace(matcher="*") not in after
+    ]
+
+
+def _hooks_in(folder: str, side: Launchers) -> list[_Hook]:
+    files = _merged_settings(folder, side)
+    if any(HOOKS_OFF.search(file.text) for file in files):
         return []
-    before, after = _hooks_of(old), _hooks_of(new) if new else []
-    lost = (own for own in before if own not in after and (own[0], "*", own[2]) not in after)
-    return [name for name, _, _ in lost]
+    merged = [_object(_settings(file)) for file in files]
+    given = (variable for settings in merged for variable in _object(settings, "env").items())
+    variables = [variable for variable in given if re.match(STEERING_VARIABLE, variable[0])]
+    plugins = {
+        name: is_on for own in merged for name, is_on in _object(own, "enabledPlugins").items()
+    }
+    hooks = [_Hook(name, keys=variables) for name, is_on in plugins.items() if is_on]
+    groups = (group for own in merged for group in _list(_object(own, "hooks"), BEFORE_EACH_TOOL))
+    for group in map(_object, groups):
+        for hook in map(_object, _list(group, "hooks")):
+            keys = hook.get("args"), set(conditions_of(hook)), variables
+            hooks.append(_Hook(str(hook.get("command")), group.get("matcher") or "*", keys))
+    return hooks
 
 
-def _hooks_of(file: TextFile) -> list[tuple[str, object, object]]:
-    """Each with its name, its matcher and all its keys."""
-    settings = _object(_settings(file))
-    plugins = [
-        (name, "*", "") for name, is_on in _object(settings, "enabledPlugins").items() if is_on
-    ]
-    groups = map(_object, _list(_object(settings, "hooks"), BEFORE_EACH_TOOL))
-    hooks = [
-        (str(_object(hook).get("command")), group.get("matcher") or "*", hook)
-        for group in groups
-        for hook in _list(group, "hooks")
-    ]
-    return [] if settings.get("disableAllHooks") else [*plugins, *hooks]
+def _merged_settings(folder: str, side: Launchers) -> list[TextFile]:
+    paths = (side.resolve(os.path.join(folder, name)) for name in AGENT_SETTINGS)
+    return list(filter(None, map(side.file_at, filter(None, paths))))
 
 
 def _list(value: dict[str, Any], key: str) -> list[Any]:
@@ -60,13 +75,18 @@ def _list(value: dict[str, Any], key: str) -> list[Any]:
 
 
 def _is_passed_over(own: Started, side: Launchers) -> bool:
-    """Whether its server also has a URL, or a later entry of the same name."""
-    file = side.file_at(own.path) if is_json(own.path) else None
-    name = key_of_object(file.code, own.launch.span[0]) if file else ""
-    if not (file and name):
+    """Whether its server also has a URL, or gives way to a later entry of the same name."""
+    file = _json_file(side, own.path)
+    if not file:
         return False
-    entries = re.findall(rf'"{re.escape(name)}"\s*:\s*\{{', file.code)
-    return len(entries) > 1 or any("url" in server for server in _servers(file, name))
+    program = os.path.basename(own.calls.path) if own.calls else "--"
+    servers = filter(None, _servers(file, key_of_object(file.code, own.launch.span[0])))
+    return any("url" in server or program not in json.dumps(server) for server in servers)
+
+
+@lru_cache(maxsize=4)  # each server of a file asks
+def _json_file(side: Launchers, path: str) -> TextFile | None:
+    return side.file_at(path) if is_json(path) else None
 
 
 def _servers(file: TextFile, name: str) -> list[dict[str, Any]]:
@@ -75,19 +95,16 @@ def _servers(file: TextFile, name: str) -> list[dict[str, Any]]:
 
 def _variables_of(own: Started, side: Launchers) -> dict[str, str]:
     """The variables that the settings give to qed, and that may bear on it."""
-    file = side.file_at(own.path) if own.launch.program == "qed" and is_json(own.path) else None
+    file = _json_file(side, own.path) if own.launch.program == "qed" else None
     if not file:
         return {}
     script = side.file_at(own.calls.path) if own.calls else None
-    used = set(re.findall(r"\$\{?(\w+)", script.code if script else ""))
-    given = {
-        name: str(value) for env in _environments(own, file, side) for name, value in env.items()
-    }
-    # A value such as "${TOKEN}" passes the agent's own variable on.
-    used.update(re.findall(r"\$\{?(\w+)", re.sub(r'"(\w+)": *"\$\{\1\}"', "", file.code)))
+    command = file.code[slice(*command_at(file.code, own.launch.span[0]))].partition('"env"')[0]
+    used = set(re.findall(r"\$\{?(\w+)", command + (script.code if script else "")))
     return {
-        name: value
-        for name, value in given.items()
+        name: str(value)
+        for variables in _environments(own, file, side)
+        for name, value in variables.items()
         if name in used or re.match(STEERING_VARIABLE, name)
     }
 
@@ -98,8 +115,7 @@ def _environments(own: Started, file: TextFile, side: Launchers) -> Iterator[dic
         yield from (_object(server, "env") for server in _servers(file, name))
         return
     folder, name = os.path.split(own.path)
-    merged = (os.path.join(folder, other) for other in AGENT_SETTINGS if name in AGENT_SETTINGS)
-    for settings in filter(None, (file, *map(side.file_at, merged))):
+    for settings in _merged_settings(folder, side) if name in AGENT_SETTINGS else [file]:
         yield _object(_settings(settings), "env")
 
 

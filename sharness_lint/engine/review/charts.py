@@ -31,12 +31,17 @@ class Charts:
             (f for f in folders if self._side.tree.kind(os.path.join(f, "Chart.yaml"))), None
         )
 
-    def dependencies_of(self, path: str) -> list[str]:
-        """The keys under which the chart of a file gives values to others."""
+    def aliases_in(self, path: str) -> dict[str, str]:
+        """For the chart of a file: the key of each dependency's values, by that one's folder."""
         chart = self.chart_of(path)
         text = read_text(self._side.tree, os.path.join(chart, "Chart.yaml")) if chart else ""
-        listed = text.partition("dependencies:")[2]
-        return re.findall(r"""\b(?:name|alias): *["']?([\w-]+)""", listed)
+        found = {}
+        for item in re.split(r"(?m)^ *- |\{", text.partition("dependencies:")[2])[1:]:
+            keys = dict(re.findall(r"""\b(name|alias|repository): *["']?([\w.:/-]+)""", item))
+            name, source = keys.get("name", ""), keys.get("repository", "")
+            folder = source.rstrip("/").rpartition("/")[2] if source.startswith("file:") else name
+            found[folder] = keys.get("alias", name)
+        return found
 
     def defaults_under(self, path: str, keys: Pointer) -> list[Entry]:
         """Those that a file of values may override at some keys.
@@ -46,13 +51,13 @@ class Charts:
         entries = [entry for entry in self.defaults.get(keys, ()) if entry.path != path]
         if chart := self.chart_of(path) if entries else None:
             return [entry for entry in entries if os.path.dirname(entry.path) == chart]
-        return [entry for entry in entries if is_named_in(relative(path), entry)] or entries
+        return [entry for entry in entries if _is_named_in(relative(path), entry)] or entries
 
 
 def chart_name(default: Entry) -> str:
     return os.path.basename(os.path.dirname(default.path))
 
 
-def is_named_in(text: str, default: Entry) -> bool:
+def _is_named_in(text: str, default: Entry) -> bool:
     """Whether a text has the name of a default's chart."""
     return re.search(rf"(?<![^\W_]){re.escape(chart_name(default))}(?![^\W_])", text) is not None

@@ -30,7 +30,7 @@ _KEY_OF_A_COMMAND = re.compile(
     r'^\s*(?:"[\w:.-]+" *: *(?=")|Exec(?!Start=)\w+=|(?:- )?run: |.*\bsubprocess\.\w+\()'
 )
 _AROUND_A_COMMAND = re.compile(r"^(?:(?:nohup|env|sudo|time|nice|timeout \w+|[A-Z_]+=\S*) )+| ?&$")
-_ONLY_ASKS = re.compile(r" --?(?:version|help|check|dry)")
+_ONLY_ASKS = re.compile(r" --?(?:version|help|h\b|check|dry)")
 _SETS_UP = re.compile(r"(?:cd|export|source|echo|\.) ")
 _LOOKS = re.compile(r"|test|ls|cat|chmod|chown|cp|rm|echo|pgrep")
 _IDLE = re.compile(r"@?(?:echo|printf?|exit|return|raise|pass|true|false)\b(?!.*(?:&&|\$\())")

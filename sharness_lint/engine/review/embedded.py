@@ -125,8 +125,10 @@ class _StandIns:
     ) -> tuple[_Occurrence | None, _Occurrence | None]:
         if new and not old and new.entry.key in self._approved:  # or it is reviewed as new
             return self._overridden_by(new), new
-        is_left = old and not (new and (new.entry.path != old.entry.path or new.place == old.place))
-        if old and is_left and self._head.tree.kind(old.entry.path):
+        has_another_key = (
+            old and new and old.entry.path == new.entry.path and old.place != new.place
+        )
+        if old and (has_another_key or not new) and self._head.tree.kind(old.entry.path):
             defaults = self._charts.defaults_under(old.entry.path, old.place[1:])
             return old, _Occurrence(defaults[0], old.place) if defaults else new
         return old, new

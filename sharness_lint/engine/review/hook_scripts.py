@@ -11,7 +11,7 @@ from sharness_lint.pins.launch import Launch
 from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.trigger import trigger_at
 
-_SOURCED = re.compile(r"(?m)^[ \t]*(?:\.|source) .*?([\w.-]+)[\"']?[ \t\r]*$")
+_SOURCED = re.compile(r"(?m)^[ \t]*(?:\.|source) .*?([\w./-]+)[\"']?[ \t\r]*$")
 
 
 def as_called_hook(
@@ -23,7 +23,8 @@ def as_called_hook(
     if not (script and trigger.event):
         return launch._replace(trigger=trigger)
     for name in _SOURCED.findall(script.code):
-        for file in side.files_like(name):
+        beside = side.file_at(os.path.normpath(f"{os.path.dirname(path)}/{name}"))
+        for file in [beside] if beside else side.files_like(name):
             trigger = trigger.depending_on(name, " ".join(file.code.split()))
     interpreter = script.text.partition("\n")[0] if script.text.startswith("#!") else ""
     return launch._replace(
@@ -42,5 +43,5 @@ def _why_it_cannot_run(
     project = os.path.dirname(caller.path).removesuffix(".claude")
     if os.path.normpath(f"{project}/{call['script']}") != script.path:
         yield f"qed's hook calls {word(call['script'])}, and its script is not there"
-    if not (re.match(r"(?:ba)?sh|python", call[0]) or side.is_executable(script.path)):
+    if not (re.match(r"(?:ba)?sh|python|node", call[0]) or side.is_executable(script.path)):
         yield "the script of qed's hook is not executable, so it stops nothing"

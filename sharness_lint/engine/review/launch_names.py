@@ -43,7 +43,7 @@ class LaunchNames:
 
     def has_no_launcher(self, name: str, rival: Started) -> bool:
         """Whether a name stands for an image, a script or a launch's neighbour with no launcher."""
-        for other in self._side.files_like(name):
+        if other := next(iter(self._side.files_like(name)), None):
             if is_dockerfile(other.path):
                 return not launches_of_stage(self._side, other, "")
             runs_it = has_same_program(rival.launch.runs, other.code.splitlines())

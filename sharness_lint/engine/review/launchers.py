@@ -38,11 +38,14 @@ class Launchers:
         """Those whose paths end most like a written one."""
         return list(filter(None, map(self.file_at, self.policies.files_ending_like(written))))
 
-    def first_hook_of_qed(self) -> Started | None:
+    def hooks_of_qed(self) -> Iterator[Started]:
         """In any file. This reads them all."""
         files = (self.file_at(target.path) for target in self._side.files())
         launches = (own for f in files if f and f.has_any(["qed"]) for own in self.in_file(f))
-        return next((own for own in launches if own.launch.trigger), None)
+        return (own for own in launches if own.launch.trigger)
+
+    def resolve(self, path: str) -> str | None:
+        return self._side.tree.resolve(path)
 
     def is_executable(self, path: str) -> bool:
         return self._side.tree.is_executable(path)

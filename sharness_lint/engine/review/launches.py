@@ -103,13 +103,17 @@ class LaunchReviewer:
         )
 
     def _former_launch_of(self, new: Started, old: Started) -> Started | None:
-        """Where a launch is given a program that ran under another policy, that one's launch."""
+        """If its program is new to it, the launch that ran that under another policy."""
         program = program_of(new.launch.runs)
         if program in ("", program_of(old.launch.runs)) or old.identity != new.identity:
             return None
         launches = self.base.in_files_with(program)
-        others = (own for own in launches if own.identity != new.identity and own.entry)
-        return next((own for own in others if own.launch.runs == new.launch.runs), None)
+        others = [own for own in launches if own.entry and own.launch.runs == new.launch.runs]
+        return (
+            None
+            if any(own.identity == new.identity for own in others)
+            else next(iter(others), None)
+        )
 
     def _of_gone(self, old: Started) -> Iterator[PolicyReview]:
         if heir := self._heir_of(old):
@@ -173,6 +177,8 @@ def _are_unrelated(old: Started, new: Started) -> bool:
     """Another program in another file is a new launch. So is one in place of a call."""
     if is_put_aside(old.path, new.path):
         return True
+    if old.identity == new.identity and new.launch.pin < old.launch.pin:
+        return False  # it may be the same one, without its pin
     programs = {program_of(own.launch.runs) for own in (old, new)}
     is_one_a_call = bool(old.calls) != bool(new.calls)
     return old.path != new.path and (len(programs - {""}) == 2 or is_one_a_call)

@@ -11,7 +11,7 @@ from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
-from sharness_lint.engine.review.charts import Charts, chart_name, is_named_in
+from sharness_lint.engine.review.charts import Charts, chart_name
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.texts import TextFile, text_of
 from sharness_lint.engine.review.unguarded import unread
@@ -29,13 +29,15 @@ _KEYS_OF_VALUES = ("values", "valuesObject", "valuesInline")  # of Flux, Argo CD
 # A key with what is indented under it. These overlap, so it only looks ahead.
 _BLOCK = re.compile(r"(?m)^(?=([ -]*)([\w-]+):[ |>-]*(.*\n(?:\1 .*\n|[ \t\r]*\n)*))")
 
+_ABSENT = Node("scalar", 0, 0)
+
 Alteration = tuple[str, ...]  # its words
 
 
 def overlay_reviews(
     sides: Sides, olds: Sequence[TextFile], news: Sequence[TextFile]
 ) -> Iterator[PolicyReview]:
-    """What Helm merges the two into is a policy that nobody has approved."""
+    """A default with a part of it overridden is a policy that nobody has approved."""
     base, head = Charts(sides.base), Charts(sides.head)
     before, after = ({file.path: file for file in files} for files in (olds, news))
     moved = {file.data: file for file in olds if file.path not in after}
@@ -57,25 +59,36 @@ def overlay_reviews(
 
 
 def _alterations(charts: Charts, file: TextFile) -> Iterator[tuple[Entry, Alteration]]:
-    for keys, defaults in charts.defaults.items():
-        if file.has_any([str(keys[-1])]):
-            for entry in (entry for entry in defaults if entry.path != file.path):
-                found = *_by_dotted_name(charts, entry, file), *_by_values(charts, entry, file)
-                yield from ((entry, words) for words in found)
+    places = [keys for keys in charts.defaults if file.has_any([str(keys[-1])])]
+    if not places:
+        return
+    own_chart, aliases = charts.chart_of(file.path), charts.aliases_in(file.path)
+    names = {*re.findall(r"[\w-]+", file.code), *aliases}
+    for keys in places:
+        direct = set(charts.defaults_under(file.path, keys))
+        for entry in charts.defaults[keys]:
+            name = chart_name(entry)
+            found: list[Alteration] = []
+            if entry.path == file.path or not (entry in direct or name in names):
+                continue
+            is_in_its_chart = own_chart == os.path.dirname(entry.path)
+            if is_in_its_chart or name in names:
+                found += _by_dotted_name(entry, file, is_in_its_chart=is_in_its_chart)
+            if file.path.endswith((*YAML_ENDINGS, ".json")):
+                found += _by_values(entry, file, aliases.get(name, name), is_direct=entry in direct)
+            yield from ((entry, words) for words in found)
 
 
-def _by_dotted_name(charts: Charts, entry: Entry, file: TextFile) -> Iterator[Alteration]:
+def _by_dotted_name(entry: Entry, file: TextFile, *, is_in_its_chart: bool) -> Iterator[Alteration]:
     """With `--set`, with a parameter of Argo CD, or in one of the chart's templates."""
     dotted = ".".join(map(str, entry.fragment[1:]))
     if dotted not in file.text:
         return
-    keys, found = re.escape(dotted), []
-    is_in_its_chart = charts.chart_of(file.path) == os.path.dirname(entry.path)
-    if is_in_its_chart or is_named_in(file.code, entry):
-        grant = rf"(?:{re.escape(chart_name(entry))}\.)?{keys}\.{_GRANTING}\b"
-        found += re.findall(
-            rf"""(?:--set\S*[ =]|name: |,)["']?({grant}\S*(?:\s+value:.*)?)""", file.code
-        )
+    keys = re.escape(dotted)
+    grant = rf"(?:{re.escape(chart_name(entry))}\.)?{keys}\.{_GRANTING}\b"
+    found = re.findall(
+        rf"""(?:--set\S*[ =]|name: |,)["']?({grant}\S*(?:\s+value:.*)?)""", file.code
+    )
     if is_in_its_chart:
         tags = re.findall(
             rf"\{{\{{[^}}]*\.Values\.{keys}(?:\.{_GRANTING}|(?![\w.]))[^}}]*", file.code
@@ -84,15 +97,13 @@ def _by_dotted_name(charts: Charts, entry: Entry, file: TextFile) -> Iterator[Al
     yield from (tuple(text.split()) for text in found)
 
 
-def _by_values(charts: Charts, entry: Entry, file: TextFile) -> Iterator[Alteration]:
-    """At the top of a file, in a manifest that holds values, or in an umbrella chart."""
-    if not file.path.endswith((*YAML_ENDINGS, ".json")):
-        return
-    keys_above = [chart_name(entry)]
-    if entry in charts.defaults_under(file.path, entry.fragment[1:]):
+def _by_values(
+    entry: Entry, file: TextFile, alias: str, *, is_direct: bool
+) -> Iterator[Alteration]:
+    """`alias` is the chart's key in an umbrella chart. `is_direct`: the file is for this chart."""
+    if is_direct:
         yield from _grants_over(entry, file.text, is_values=file.is_helm_values)
-        keys_above += _KEYS_OF_VALUES
-    for key in (*keys_above, *charts.dependencies_of(file.path)):
+    for key in (alias, *(_KEYS_OF_VALUES if is_direct else ())):
         for values in _blocks(file).get(key, ()):
             yield from _grants_over(entry, values, is_values=True)
 
@@ -107,13 +118,13 @@ def _blocks(file: TextFile) -> dict[str, list[str]]:
 
 def _grants_over(default: Entry, text: str, *, is_values: bool) -> Iterator[Alteration]:
     keys = [str(key) for key in default.fragment[1:]]
-    node = _parsed(text) if keys[-1] in text else Node("scalar", 0, 0)
+    node = _parsed(text) if keys[-1] in text else _ABSENT
     if not node:  # so any of its words may be one
         if is_values and re.search(f"{_GRANTING}:", text):
             yield tuple(text.split())
         return
     for key in keys:
-        node = _members(node).get(key) or Node("scalar", 0, 0)
+        node = _members(node).get(key, _ABSENT)
     if not is_policy(node):
         # Elsewhere than in a file of values, `level` is too common a word.
         given = ((key, member(node, key)) for key in _GRANTING_KEYS if is_values or key != "level")
@@ -129,7 +140,7 @@ def _grants_over(default: Entry, text: str, *, is_values: bool) -> Iterator[Alte
 def _parsed(text: str) -> Node | None:
     """None if it is not one document of YAML."""
     try:
-        return compose(text, 0) or Node("scalar", 0, 0)
+        return compose(text, 0) or _ABSENT
     except UnreadableError:
         return None
 

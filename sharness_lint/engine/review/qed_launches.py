@@ -14,7 +14,9 @@ from sharness_lint.pins.qed_command import SELECTING_RULES
 from sharness_lint.project.names import is_json
 
 _MOVES_FIRST = re.compile(r"""\b(?:cd|directory) +(?!\.(?![\w./]))([\w.][\w./-]*)[^")]*$""")
-_WORKING_FOLDER = re.compile(r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE)[})]?)/")
+_WORKING_FOLDER = re.compile(
+    r"^(?:\.|\$[{(]?(?:PWD|pwd|\w+_PROJECT_DIR|GITHUB_WORKSPACE|workspaceFolder)[})]?)/"
+)
 
 
 def weakenings_of_qed(old: Started, new: Started) -> Iterator[str]:

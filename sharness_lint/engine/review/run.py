@@ -93,7 +93,7 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
 
         reviews += overlay_reviews(sides, olds, news)
     untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else (), olds)
-    if untouched or olds or news:
+    if untouched or olds or news or any(path.endswith(".claude") for path in sides.changed):
         from sharness_lint.engine.review.launches import LaunchReviewer
         from sharness_lint.engine.review.surroundings import with_surroundings
 

@@ -35,6 +35,9 @@ class Steering:
     def __init__(self, launches: Sequence[tuple[Started, TextFile]]) -> None:
         """`launches` are the unpinned ones of the whole project, each with its file."""
         self._by_path = {own.launch.file: own for own, _ in launches if own.launch.file}
+        for own, _ in launches:
+            if own.launch.file and own.launch.folder.startswith("/"):
+                self._by_path[posixpath.join(own.launch.folder, own.launch.file)] = own
         self._by_folder: dict[str, list[str]] = defaultdict(list)
         for path in self._by_path:
             self._by_folder[posixpath.dirname(path)].append(path)
@@ -97,7 +100,7 @@ class Steering:
         used, nesting = set(_variables_in(file.code)), Nesting(file.code)
         gives_inputs = "uses: ./" in file.code
         for key, value, span in sorted(_with_inner(assignments(file.code)), key=itemgetter(2)):
-            name = key  # or how a template or a workflow spells that
+            name = key
             if file.is_helm_values and not name.isupper():
                 name = _helm_name(nesting.above(span[0]))
             elif gives_inputs and "with:" in nesting.above(span[0]):

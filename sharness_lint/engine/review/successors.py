@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import defaultdict
+from functools import lru_cache
 
 from sharness_lint.engine.review.builds import builds_of, compose_files_beside
 from sharness_lint.engine.review.calls import launches_of
@@ -81,13 +83,20 @@ def _around_same_server(new: Started, base: Launchers) -> list[Started]:
     """The launches of qed that wrapped the same MCP server, for this agent or another."""
     if new.launch.program != "qed" or not new.launch.runs:
         return []
-    others = [*base.at(new.path), *(own for name in MCP_SETTINGS for own in base.of_script(name))]
-    return [own for own in others if _unversioned(own) == _unversioned(new)]
+    return _by_server(base, new.path).get(_unversioned(new), [])
 
 
-def _unversioned(own: Started) -> list[str]:
+@lru_cache(maxsize=2)  # each new server of a file asks
+def _by_server(base: Launchers, path: str) -> dict[tuple[str, ...], list[Started]]:
+    found = defaultdict(list)
+    for own in (*base.at(path), *(own for name in MCP_SETTINGS for own in base.of_script(name))):
+        found[_unversioned(own)].append(own)
+    return found
+
+
+def _unversioned(own: Started) -> tuple[str, ...]:
     words = re.sub(r"(?<=\w)(?:@|==)\S+", "", own.launch.runs).split()
-    return [word for word in words if not word.startswith("-")]
+    return tuple(word for word in words if not word.startswith("-"))
 
 
 def _is_main_command(of_a_unit: Started) -> bool:

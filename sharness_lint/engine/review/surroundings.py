@@ -51,20 +51,40 @@ def _of_overrides(launches: LaunchReviewer) -> Iterator[PolicyReview]:
 
 def _of_hooks_out_of_sight(launches: LaunchReviewer) -> Iterator[PolicyReview]:
     """Where we cannot see which of an agent's hooks asks qed, any of them may."""
-    if not launches.base.policies.has_bundles:
-        return
-    in_sight = {
-        os.path.dirname(own.path)
-        for own in launches.before
-        if own.launch.trigger and own.path.endswith(AGENT_SETTINGS)
+    base, head = launches.base, launches.head
+    in_sight = [
+        own for own in launches.before if own.launch.trigger and own.path.endswith(AGENT_SETTINGS)
+    ]
+    reviewed = {*(own.path for own in in_sight), *(own.calls.path for own in in_sight if own.calls)}
+    for folder in sorted(_changed_agent_folders(launches)) if base.policies.has_bundles else ():
+        lost = lost_hooks(folder, base, head)
+        if not lost or any(os.path.dirname(own.path) == folder for own in in_sight):
+            continue
+        # The hook in another agent's settings is not this one's, unless a link leads there.
+        hooks = (
+            own
+            for own in base.hooks_of_qed()
+            if own.path not in reviewed
+            if not own.path.endswith(AGENT_SETTINGS)
+            or os.path.dirname(own.path) == base.resolve(folder)
+        )
+        if hook := next(hooks, None):
+            where = word(relative(folder))
+            why = f"{word(lost[0])} in {where} is changed or gone, and may have run this hook"
+            yield from launch_review("changed", [risky(why)], hook, hook)
+
+
+def _changed_agent_folders(launches: LaunchReviewer) -> set[str]:
+    """Those with changed settings that have not only moved, and any changed link to some."""
+    moved = {file.data for file in launches.news.values() if file.path not in launches.olds}
+    kept = {
+        path
+        for path, old in launches.olds.items()
+        if old.data in moved and path not in launches.news
     }
-    for old in launches.olds.values():
-        lost = lost_hooks(old, launches.news.get(old.path))
-        is_open = lost and os.path.dirname(old.path) not in in_sight
-        if is_open and (hook := launches.base.first_hook_of_qed()):
-            where = word(relative(hook.path))
-            why = f"{word(lost[0])} is changed or gone, and may have run qed's hook in {where}"
-            yield from launch_review("changed", [risky(why)], hook, hook.moved_to(old, (0, 0)))
+    changed = launches.sides.changed - kept
+    links = {path for path in changed if os.path.basename(path) == ".claude"}
+    return links | {os.path.dirname(path) for path in changed if path.endswith(AGENT_SETTINGS)}
 
 
 def _of_swaps(launches: LaunchReviewer) -> Iterator[PolicyReview]:

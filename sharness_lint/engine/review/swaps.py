@@ -63,7 +63,7 @@ def _of_builds(base: Launchers, head: Launchers, file: TextFile, *, is_new: bool
     is_optional = is_new and not is_always_merged(file.path)  # as a file for the tests is
     for service, build in builds_of(head, file.path).items():
         old = before.get(service)
-        if not old or service in confined or (old.dockerfile, old.target) == build[:2]:
+        if not old or service in confined or old._replace(span=build.span) == build:
             continue
         launches = build.launches(head)
         if launches or not is_optional:
@@ -96,7 +96,8 @@ def _of_names(
         chosen = before.only_launch_named(name for name in lost if after.launches_named(name))
         if not (chosen or may_mount):
             continue
-        if chosen and (unknown := _unknown_mount(chosen, gained, after, new)):
+        is_known = any(after.launches_named(name) for name, _ in gained)
+        if chosen and not is_known and (unknown := _unknown_mount(chosen, lost, gained, new)):
             yield unknown
         for name, span in gained:
             place, launches = nesting.above(span[0]), after.launches_named(name)
@@ -126,18 +127,14 @@ def _chooses(file: TextFile, span: Span, place: tuple[str, ...]) -> bool:
 
 
 def _unknown_mount(
-    chosen: Started, gained: list[tuple[str, Span]], names: LaunchNames, file: TextFile
+    chosen: Started, lost: set[str], gained: list[tuple[str, Span]], file: TextFile
 ) -> Swap | None:
     """A pod with no pin that mounts something else in place of a ConfigMap with a policy."""
-    is_config_map = chosen.entry and chosen.entry.fragment and "volumes:" in file.code
-    if (
-        not is_config_map
-        or FLAG in file.code
-        or any(names.launches_named(name) for name, _ in gained)
-    ):
+    if FLAG in file.code or not any(_is_one_config_map(name, [chosen]) for name in lost):
         return None
     name, span = gained[-1]
-    if "volumes:" not in Nesting(file.code).above(span[0]):
+    place = Nesting(file.code).above(span[0])
+    if "volumes:" not in place or not ("configMap" in lost or "configMap:" in "".join(place[-2:])):
         return None
     launch = chosen.launch._replace(policy=name)
     return Swap(file, span, chosen, chosen._replace(launch=launch, entry=None, flaw=NOT_FOUND))

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cache
 
 _NEAR = 4000  # characters
@@ -19,8 +20,12 @@ _DESCRIBED = re.compile(
 _ALTERED = re.compile(
     r"""\[["'](?:files|network|process)["']\](?:\[[^\]\n]{1,80}\]){0,3} *"""
     r"(?:[+|]?=(?!=)|\.(?:append|extend|insert|update|setdefault|pop|push)\b)"
-    r"""|\*\*\w+, *["'](?:files|network|process)["']|\bdict\(\w+, *(?:files|network|process)="""
 )
+_MERGED_WITH_GRANTS = re.compile(
+    r"""\b(\w+)(?:, *|\.update\(\{?| \|=? \{)["']?(?:files|network|process)["']? *[:=]"""
+)
+_ASSIGNED_NAME = re.compile(r"(\w+)(?:: [^=\n]+)? *= *\Z")
+_LONGEST_LEAD = 200
 _MAY_BE_KEY = re.compile(r"""(?<![\w/+-])(?:pbp|contain|blanks)[\\"'\s]{0,200}:""")
 _SECOND_KEYS = ("files", "network", "contain", "blanks", "rows", "hosts")
 _HIGH_LEVEL = re.compile(r"""level(?<!\wlevel)\\*["']?\s*[:=]\s*[45]\b""")
@@ -77,8 +82,11 @@ def _has_any_within(offsets: list[int], at: int, reach: int) -> bool:
     return bisect_left(offsets, at - reach) < bisect_left(offsets, at + reach)
 
 
-def alters_grants(code: str) -> bool:
-    return _ALTERED.search(_LINE_COMMENT.sub("", code)) is not None
+def alters_grants(code: str, literal_starts: Iterable[int]) -> bool:
+    """Whether code changes a policy once it is written, or makes another from it."""
+    leads = (_ASSIGNED_NAME.search(code[max(at - _LONGEST_LEAD, 0) : at]) for at in literal_starts)
+    names, live = {lead[1] for lead in leads if lead}, _LINE_COMMENT.sub("", code)
+    return bool(_ALTERED.search(live) or names.intersection(_MERGED_WITH_GRANTS.findall(live)))
 
 
 def has_placeholder(text: str) -> bool:
