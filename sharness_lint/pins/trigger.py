@@ -137,6 +137,8 @@ def conditions_of(hook: dict[str, Any]) -> Iterator[_Condition]:
     for key, value in hook.items():
         if value and key not in _PLAIN_KEYS:
             yield _Condition(f"now has {word(key)}", str(value))
+    if "args" in hook and " --" in str(hook.get("command")):
+        yield _Condition("has `args`, so its whole command is taken for the name of a program")
     timeout = hook.get("timeout", _SHORTEST_TIMEOUT)
     if not isinstance(timeout, int | float) or timeout < _SHORTEST_TIMEOUT:
         yield _Condition("has too short a timeout")

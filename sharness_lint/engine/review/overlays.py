@@ -54,7 +54,7 @@ def overlay_reviews(
             if (entry.key, words) not in known:
                 policy = f"policy {word(entry.id)} in {word(relative(entry.path))}"
                 step = "override the whole policy, and repeat each of its lists"
-                yield unread(file.path, f"Helm merges it with {policy}; {step}")
+                yield unread(file.path, f"Helm may merge it with {policy}; {step}")
                 break
 
 
@@ -126,14 +126,15 @@ def _grants_over(default: Entry, text: str, *, is_values: bool) -> Iterator[Alte
     for key in keys:
         node = _members(node).get(key, _ABSENT)
     if not is_policy(node):
-        # Elsewhere than in a file of values, `level` is too common a word.
-        given = ((key, member(node, key)) for key in _GRANTING_KEYS if is_values or key != "level")
-        yield from ((key, *text[own.start : own.end].split()) for key, own in given if own.end)
+        # Elsewhere than in a file of values, `level: warn` or `network: host` is too common.
+        given = ((key, member(node, key)) for key in _GRANTING_KEYS)
+        grants = ((key, own) for key, own in given if is_values or own.kind == "mapping")
+        yield from ((key, *text[own.start : own.end].split()) for key, own in grants if own.end)
     elif is_values and node.kind == "mapping":
         # A whole policy is reviewed as it is written, but Helm fills in the lists that it lacks.
-        files, grants = member(node, "files"), default.grants() or {}
+        files, lists = member(node, "files"), default.grants() or {}
         inherited = (key for key in PATH_LISTS if not member(files, key).end)
-        yield from ((key, path) for key in inherited for path in grants.get(key, ()))
+        yield from ((key, path) for key in inherited for path in lists.get(key, ()))
 
 
 @lru_cache(maxsize=8)
