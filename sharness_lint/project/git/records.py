@@ -31,12 +31,9 @@ def index_record(line: str) -> Record:
     return Record(tag, _KINDS.get(mode, "file"), blob)
 
 
-def tree_records(git: Git, listing: Output) -> dict[str, Record]:
-    """The files of `ls-tree -r -z`."""
+def tree_files(git: Git, listing: Output) -> tuple[dict[str, FileKind], dict[str, str]]:
+    """The kind and the blob of each path in `ls-tree -r -z`."""
     rows = [line.partition("\t") for line in listing.fields()]
-    paths = git.paths([name for _, _, name in rows])
-    details = (row[0].split(" ") for row in rows)
-    return {
-        path: Record("", _KINDS.get(mode, "file"), blob)
-        for path, (mode, _, blob) in zip(paths, details, strict=True)
-    }
+    details = dict(zip(git.paths([row[2] for row in rows]), (row[0] for row in rows), strict=True))
+    kinds = {path: _KINDS.get(detail[:6], "file") for path, detail in details.items()}
+    return kinds, {path: detail.rpartition(" ")[2] for path, detail in details.items()}

@@ -17,7 +17,7 @@ from sharness_lint.project.git.records import (
     UNMERGED,
     index_lines,
     index_record,
-    tree_records,
+    tree_files,
 )
 from sharness_lint.project.git.repositories import Repositories
 from sharness_lint.project.names import LOCK_NAME
@@ -91,11 +91,8 @@ class GitTree(Tree):
 
 class RevisionTree(GitTree):
     def __init__(self, git: Git, commit: str) -> None:
-        records = tree_records(git, git.run("ls-tree", "-r", "-z", commit))
-        kinds = {path: record.kind for path, record in records.items()}
-        super().__init__(
-            git, kinds, {path: record.blob for path, record in records.items()}, commit
-        )
+        kinds, blobs = tree_files(git, git.run("ls-tree", "-r", "-z", commit))
+        super().__init__(git, kinds, blobs, commit)
         self.commit = commit
 
     def is_executable(self, path: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from sharness_lint.core.errors import GitError, OutOfReachError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.git.records import index_lines, index_record, tree_records
+from sharness_lint.project.git.records import index_lines, index_record, tree_files
 from sharness_lint.project.paths import repository_root
 from sharness_lint.project.reads import FileKind
 from sharness_lint.project.trees.git import RevisionTree
@@ -33,17 +33,18 @@ class SubmoduleTree(OverlayTree):
             return {}
         try:
             if isinstance(below, RevisionTree):
-                records = tree_records(git, git.run("ls-tree", "-r", "-z", below.commit))
+                kinds, blobs = tree_files(git, git.run("ls-tree", "-r", "-z", below.commit))
+                commits = {path: blobs[path] for path in kinds if kinds[path] == "submodule"}
             else:
                 lines = git.run("ls-files", "-z", "-v", "--stage").fields()
                 gitlinks = index_lines(git, [line for line in lines if line[2:8] == "160000"])
-                records = {path: index_record(line) for path, line in gitlinks.items()}
+                commits = {path: index_record(line).blob for path, line in gitlinks.items()}
         except GitError:
             return {}  # the tree's notes say that it works without git
         return {
-            path: record.blob
-            for path, record in records.items()
-            if record.kind == "submodule" and below.kind(path) in ("submodule", "folder", None)
+            path: commit
+            for path, commit in commits.items()
+            if below.kind(path) in ("submodule", "folder", None)
         }
 
     def submodule_at(self, path: str) -> str | None:
