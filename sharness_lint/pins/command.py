@@ -17,6 +17,11 @@ START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart
 ARGUMENTS_KEY = re.compile(r'\s*"?(args)\b')
 START_KEY = re.compile(rf"[ \t]*(?:- +)?(?P<key>{'|'.join(START_KEYS)})")
 
+# The starts of the names of variables that decide which qed runs, and where.
+STEERING_VARIABLE = (
+    r"PATH\b|QED_|CLAUDE_(?:PROJECT|CODE_SHELL|CODE_SIMPLE)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
+)
+
 LONGEST_COMMAND = 3000  # characters on each side of a flag or a key
 _LINE = re.compile(r"[^\n]*\S[^\n]*")
 _ONE_WORD = re.compile(

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from sharness_lint.core.text import word
+from sharness_lint.pins.command import STEERING_VARIABLE
 
 _STEP = re.compile(r"""(&&|\|\||[;|&\n]|^)((?:"[^"]*"|'[^']*'|[<>]&|[^;&|\n])*)""")
 
@@ -18,10 +19,6 @@ _PROJECT = re.compile(
 )
 _LOOKUP = re.compile(r"\$\((?:git config|whoami|id|pwd|command -v)\b[^();&|]*\)|\$[@?]")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(:-[\w./@-]+)?\}")
-# The starts of the names that decide which qed runs, and where.
-STEERING_VARIABLE = (
-    r"PATH\b|QED_|CLAUDE_(?:PROJECT|CODE_SHELL|CODE_SIMPLE)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
-)
 _ALWAYS_SET = ("HOME", "USER", "PWD", "PATH")
 
 # 2 is the one status that blocks the call.

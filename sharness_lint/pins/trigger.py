@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from sharness_lint.core.source import BOM
 from sharness_lint.core.text import word
-from sharness_lint.pins.hook_steps import safeguards_in, unknown_steps
 
 HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
@@ -41,6 +40,8 @@ class Trigger(NamedTuple):
 
     def with_steps(self, code: str, program: re.Pattern[str]) -> "Trigger":
         """With what some shell code of the hook does around a program."""
+        from sharness_lint.pins.hook_steps import safeguards_in, unknown_steps
+
         conditions = self.conditions.union(map(_Condition, unknown_steps(code, program)))
         kept = self.safeguards.union(safeguards_in(code, program))
         return self._replace(conditions=conditions, safeguards=kept)

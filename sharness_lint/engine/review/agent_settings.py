@@ -12,9 +12,8 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import AGENT_SETTINGS, TextFile
-from sharness_lint.pins.command import command_at
+from sharness_lint.pins.command import STEERING_VARIABLE, command_at
 from sharness_lint.pins.context import key_of_object
-from sharness_lint.pins.hook_steps import STEERING_VARIABLE
 from sharness_lint.pins.trigger import BEFORE_EACH_TOOL, HOOKS_OFF, conditions_of
 from sharness_lint.project.names import is_json
 

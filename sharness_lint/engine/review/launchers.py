@@ -102,10 +102,10 @@ class Launchers:
 
     def launches_and_yaml_policies(self) -> Iterator[tuple[Started, TextFile]]:
         """Each with its file. A policy in YAML stands for the launch that mounts it."""
-        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
-
         yield from ((own, file) for file in self._files for own in self.in_file(file))
         for file in filter(None, map(self.file_at, self._side.in_yaml)):
+            from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
             parts, nesting = policies_in_yaml(file.text), Nesting(file.code)
             placed = {parts[e.fragment].span: e for e in self._side.in_yaml[file.path]}
             for span, entry in sorted(placed.items()):
