@@ -51,7 +51,12 @@ def common_ending(one: str, other: str) -> int:
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
+def names_in(written: str) -> list[str]:
+    """The names of a written path, without `.` and `..`."""
+    return [name for name in written.split("/") if name not in ("", os.curdir, os.pardir)]
+
+
 def ends_like(path: str, written: str) -> bool:
     """Whether a path ends in all the names of a written one."""
-    names = [name for name in written.split("/") if name not in ("", os.curdir, os.pardir)]
+    names = names_in(written)
     return path.split(os.sep)[-len(names) :] == names

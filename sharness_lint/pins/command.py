@@ -11,6 +11,7 @@ GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
 BEFORE_A_PROGRAM = (
     r"^|&&|[;|!]|\$\(|\b(?:exec|then|do|if|time|sudo|nohup|timeout \w+|\w+=\S{0,200}) "
 )
+INTERPRETER = r"(?:ba)?sh(?: -[eux]+)?|python3?|node"
 ENTRYPOINT = "ENTRYPOINT "
 # The keys under which an image, a service or a unit has its command.
 START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart=")

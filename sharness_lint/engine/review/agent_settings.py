@@ -75,17 +75,12 @@ def _list(value: dict[str, Any], key: str) -> list[Any]:
 
 def _is_passed_over(own: Started, side: Launchers) -> bool:
     """Whether its server also has a URL, or gives way to a later entry of the same name."""
-    file = _json_file(side, own.path)
+    file = side.file_at(own.path) if is_json(own.path) else None
     if not file:
         return False
     program = os.path.basename(own.calls.path) if own.calls else "--"
     servers = filter(None, _servers(file, key_of_object(file.code, own.launch.span[0])))
     return any("url" in server or program not in json.dumps(server) for server in servers)
-
-
-@lru_cache(maxsize=4)  # each server of a file asks
-def _json_file(side: Launchers, path: str) -> TextFile | None:
-    return side.file_at(path) if is_json(path) else None
 
 
 def _servers(file: TextFile, name: str) -> list[dict[str, Any]]:
@@ -94,7 +89,7 @@ def _servers(file: TextFile, name: str) -> list[dict[str, Any]]:
 
 def _variables_of(own: Started, side: Launchers) -> dict[str, str]:
     """The variables that the settings give to qed, and that may bear on it."""
-    file = _json_file(side, own.path) if own.launch.program == "qed" else None
+    file = side.file_at(own.path) if is_json(own.path) and own.launch.program == "qed" else None
     if not file:
         return {}
     script = side.file_at(own.calls.path) if own.calls else None

@@ -9,12 +9,11 @@ from sharness_lint.engine.review.hook_scripts import as_called_hook
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.started import Started
 from sharness_lint.engine.review.texts import TextFile
-from sharness_lint.pins.command import BEFORE_A_PROGRAM, command_at, start_key
+from sharness_lint.pins.command import BEFORE_A_PROGRAM, INTERPRETER, command_at, start_key
 from sharness_lint.pins.context import Nesting, is_dockerfile, is_manifest
 from sharness_lint.pins.launches import unless_relocked
 
-_INTERPRETER = r"(?:ba)?sh(?: -[eux]+)?|python3?|node"
-_RUNNER = rf"\b(?:{_INTERPRETER}|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
+_RUNNER = rf"\b(?:{INTERPRETER}|run|uses|command|entrypoint|ENTRYPOINT|CMD|ExecStart)\b"
 # A path, a name with an ending, or the first word of a list.
 _SCRIPT = r'[\w.-]{0,99}/[\w./-]{1,200}|[\w-]{1,99}\.\w{1,4}|(?<=\[")[\w-]{1,99}'
 _IN_A_LIST = r"\(\["

@@ -126,6 +126,10 @@ def is_still_named(command: str, old: TextFile, new: TextFile) -> bool:
     return times_named(command, new) >= max(times_named(command, old), 1)
 
 
+def is_named_more_often(command: str, old: TextFile | None, new: TextFile) -> bool:
+    return times_named(command, new) > (times_named(command, old) if old else 0)
+
+
 def times_named(command: str, file: TextFile) -> int:
     words = [word for word in command.split() if not word.startswith("-")] or command.split()
     pattern = rf"(?<![\w-]){_GAP.join(map(re.escape, words[:3]))}(?![\w-])"

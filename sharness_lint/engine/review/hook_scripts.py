@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.texts import TextFile
+from sharness_lint.pins.command import INTERPRETER
 from sharness_lint.pins.launch import Launch
 from sharness_lint.pins.qed_command import QED_DECIDING
 from sharness_lint.pins.trigger import trigger_at
@@ -43,5 +44,5 @@ def _why_it_cannot_run(
     project = os.path.dirname(caller.path).removesuffix(".claude")
     if os.path.normpath(f"{project}/{call['script']}") != script.path:
         yield f"qed's hook calls {word(call['script'])}, and its script is not there"
-    if not (re.match(r"(?:ba)?sh|python|node", call[0]) or side.is_executable(script.path)):
+    if not (re.match(INTERPRETER, call[0]) or side.is_executable(script.path)):
         yield "the script of qed's hook is not executable, so it stops nothing"

@@ -1,12 +1,11 @@
 """The names by which other lines can choose a launch: its file, its stage, or a key above it."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from sharness_lint.core.paths import relative
+from sharness_lint.core.paths import names_in, relative
 from sharness_lint.engine.review.builds import launches_of_stage
 from sharness_lint.engine.review.calls import launches_of
 from sharness_lint.engine.review.commands import has_same_program
@@ -29,10 +28,9 @@ class LaunchNames:
 
     def launches_named(self, name: str) -> list[Started]:
         """One launch for each policy that a name can lead to."""
-        steps = [step for step in name.split("/") if step not in ("", os.curdir, os.pardir)]
         # No search finds the files that start qed, so they are known only by their own names.
         of_qed = self._side.of_script(name) if self._side.policies.has_bundles else []
-        found = self._by_name.get("/".join(steps), of_qed)
+        found = self._by_name.get("/".join(names_in(name)), of_qed)
         return list({own.identity: own for own in found}.values())
 
     def only_launch_named(self, names: Iterable[str]) -> Started | None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Container, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 
 from sharness_lint.core.source import Span
 from sharness_lint.engine.inventory.model import MENTIONS_PINS
@@ -10,7 +10,7 @@ from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.started import Policies, Started
 from sharness_lint.engine.review.steering import with_copied_policy
-from sharness_lint.engine.review.texts import TextFile, text_of
+from sharness_lint.engine.review.texts import MCP_SETTINGS, TextFile, text_of
 from sharness_lint.pins.command import command_words
 from sharness_lint.pins.context import Nesting, is_manifest, live_code
 from sharness_lint.pins.keywords import FLAG
@@ -18,11 +18,15 @@ from sharness_lint.pins.launch import NO_PIN, PINNED, Launch
 from sharness_lint.pins.launches import KEYWORDS, find_launches
 from sharness_lint.pins.text import hashes_in
 
+_KEPT_FILES = 8
+
 
 class Launchers:
     def __init__(self, sides: Sides, side: Snapshot, ceilings: Container[str]) -> None:
         self._sides, self._side = sides, side
         self.policies = Policies(side, ceilings)
+        # Each launch of a file asks for it, and what is worked out from a file is kept with it.
+        self.file_at = lru_cache(maxsize=_KEPT_FILES)(partial(text_of, sides, side))
         self._filled = cache(self._with_all_arguments)
         self._by_path: dict[str, list[Started]] = {}
 
@@ -30,9 +34,6 @@ class Launchers:
         if file.path not in self._by_path:
             self._by_path[file.path] = self._find(file)
         return self._by_path[file.path]
-
-    def file_at(self, path: str) -> TextFile | None:
-        return text_of(self._sides, self._side, path)
 
     def files_like(self, written: str) -> list[TextFile]:
         """Those whose paths end most like a written one."""
@@ -66,6 +67,9 @@ class Launchers:
         return [
             own for own in found if own.launch.program != "hash" and not own.launch.is_definition
         ]
+
+    def in_mcp_settings(self) -> list[Started]:
+        return [own for name in MCP_SETTINGS for own in self.of_script(name)]
 
     def pins_in(self, written: str) -> list[Started]:
         return [own for own in self._in_files_like(written) if own.launch.program == "hash"]

@@ -109,11 +109,9 @@ class LaunchReviewer:
             return None
         launches = self.base.in_files_with(program)
         others = [own for own in launches if own.entry and own.launch.runs == new.launch.runs]
-        return (
-            None
-            if any(own.identity == new.identity for own in others)
-            else next(iter(others), None)
-        )
+        if any(own.identity == new.identity for own in others):
+            return None
+        return next(iter(others), None)
 
     def _of_gone(self, old: Started) -> Iterator[PolicyReview]:
         if heir := self._heir_of(old):

@@ -12,7 +12,12 @@ from sharness_lint.core.source import Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.builds import builds_of, compose_files_beside
 from sharness_lint.engine.review.calls import launches_of
-from sharness_lint.engine.review.commands import has_command, program_of, steps_of, times_named
+from sharness_lint.engine.review.commands import (
+    has_command,
+    is_named_more_often,
+    program_of,
+    steps_of,
+)
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import (
     StartCommand,
@@ -180,8 +185,8 @@ def _bare_servers(head: Launchers, new: TextFile, old: TextFile | None) -> Itera
     """One agent's settings gain an MCP server that another's have under a launcher."""
     if os.path.basename(new.path) not in MCP_SETTINGS or launches_of(head, new):
         return
-    for own in (own for name in MCP_SETTINGS for own in head.of_script(name) if own.launch.runs):
-        if times_named(own.launch.runs, new) > (times_named(own.launch.runs, old) if old else 0):
+    for own in head.in_mcp_settings():
+        if own.launch.runs and is_named_more_often(own.launch.runs, old, new):
             yield Override(new, (0, 0), own, runs_alone(own.launch.runs, also=True))
 
 

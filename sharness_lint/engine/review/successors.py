@@ -11,7 +11,7 @@ from sharness_lint.engine.review.commands import has_block
 from sharness_lint.engine.review.launchers import Launchers
 from sharness_lint.engine.review.services import starts_in
 from sharness_lint.engine.review.started import Started
-from sharness_lint.engine.review.texts import MCP_SETTINGS, TextFile
+from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.pins.command import ENTRYPOINT
 from sharness_lint.pins.launch import PINNED
 
@@ -89,7 +89,7 @@ def _around_same_server(new: Started, base: Launchers) -> list[Started]:
 @lru_cache(maxsize=2)  # each new server of a file asks
 def _by_server(base: Launchers, path: str) -> dict[tuple[str, ...], list[Started]]:
     found = defaultdict(list)
-    for own in (*base.at(path), *(own for name in MCP_SETTINGS for own in base.of_script(name))):
+    for own in (*base.at(path), *base.in_mcp_settings()):
         found[_unversioned(own)].append(own)
     return found
 

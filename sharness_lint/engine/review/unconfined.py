@@ -15,6 +15,7 @@ from sharness_lint.engine.review.commands import (
     has_command,
     has_same_program,
     is_block_still_there,
+    is_named_more_often,
     is_part_of,
     is_replaced,
     is_still_named,
@@ -109,16 +110,17 @@ class Unconfined:
             return f"{word(launch.runs[:LONGEST_SHOWN])} now runs under {word(host.name)}"
         if not new:
             return None
-        if self._is_server_still_there(gone, new):
-            return _still_there(key_of_object(old.code, launch.span[0]))
+        if (server := key_of_object(old.code, launch.span[0])) and self._is_bare_server(
+            server, new
+        ):
+            return _still_there(server)
         return _why_if_replaced(launch, old, new) or self._why_if_only_a_flag(gone)
 
-    def _is_server_still_there(self, gone: Started, new: TextFile) -> bool:
-        """Whether the settings of an agent still have the MCP server that a launch wrapped."""
-        name = key_of_object(self._olds[gone.path].code, gone.launch.span[0])
+    def _is_bare_server(self, name: str, new: TextFile) -> bool:
+        """Whether the settings of an agent have an MCP server of some name, with no launch."""
         wrapped = (key_of_object(new.code, own.launch.span[0]) for own in self._remaining[new.path])
         is_listed = re.search(rf'"{re.escape(name)}"\s*:\s*\{{[^{{}}]*"(?:command|url)"', new.code)
-        return bool(name and is_listed and name not in wrapped)
+        return bool(is_listed and name not in wrapped)
 
     def _joined_to(self, gone: Started) -> Started | None:
         """The launch of another policy whose shell now runs the command too."""
@@ -127,11 +129,10 @@ class Unconfined:
 
     def _runs_elsewhere(self, launch: Launch) -> bool:
         is_added = any(is_part_of(command, launch.runs) for command in self._added_anywhere)
-        return is_added or any(self._gains(file, launch.runs) for file in self._bare_settings)
-
-    def _gains(self, new: TextFile, command: str) -> bool:
-        old = self._olds.get(new.path)
-        return times_named(command, new) > (times_named(command, old) if old else 0)
+        return is_added or any(
+            is_named_more_often(launch.runs, self._olds.get(file.path), file)
+            for file in self._bare_settings
+        )
 
     @cached_property
     def _bare_settings(self) -> list[TextFile]:
