@@ -17,11 +17,10 @@ from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.launches.parts import read_parts
 from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import LockError, render
-from sharness_lint.pins.context import live_code
-from sharness_lint.pins.launches import find_launches
 from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.search import find_pins
 from sharness_lint.report import Context, full
@@ -114,12 +113,15 @@ def level(data):
 def text(data):
     """A file that is no policy: its pins, its launches, and the policies in it."""
     source, known = data.decode(errors="surrogateescape"), {"a" * 64}
-    for path in ("/a.yaml", "/a.py", "/Dockerfile", "/a.service"):
+    names = (
+        "a.yaml a.py Dockerfile a.service a.sh a.js Makefile a.json a.toml a.ps1 templates/a.yaml"
+    )
+    for path in (f"/{name}" for name in names.split()):
         parts, rest = contents_of(path, "/", source)
         pins = find_pins(path, "/", source, known).pins
-        code = live_code(path, source)
-        assert len(code) == len(source)
-        for found in (*parts, *rest.literals, *pins, *find_launches(path, code, known)):
+        launches = [launch for part in read_parts(path[1:], source) for launch in part.launches]
+        assert all(0 <= launch.word.start <= len(source) for launch in launches)
+        for found in (*parts, *rest.literals, *pins):
             assert 0 <= found.span[0] <= found.span[1] <= len(source)
         for part in parts:
             faults = part.file.faults(part.file.accepted(), DEFAULT_ADVICE)

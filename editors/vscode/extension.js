@@ -7,11 +7,17 @@ const { LanguageClient } = require("vscode-languageclient/node");
 const NAME = "sharness-lint";
 const SETTING = `${NAME}.executable`;
 const IS_WINDOWS = process.platform === "win32";
+const LAUNCH_LANGUAGES = [
+  ...["shellscript", "powershell", "bat", "dockerfile", "dockercompose", "makefile"],
+  ...["python", "javascript", "typescript"],
+];
 const documentSelector = [
   ...["file", "untitled"].flatMap((scheme) =>
     ["json", "jsonc", "yaml"].map((language) => ({ scheme, language })),
   ),
   { scheme: "file", pattern: "**/{sharness-lint,pyproject}.toml" },
+  ...LAUNCH_LANGUAGES.map((language) => ({ scheme: "file", language })),
+  { scheme: "file", pattern: "**/*.service" },
 ];
 
 let client;

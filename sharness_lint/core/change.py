@@ -9,7 +9,9 @@ from sharness_lint.core.source import Pointer, Span
 
 Verdict = Literal["mixed", "wider", "narrower", "equal"]
 
-Status = Literal["added", "changed", "removed", "renamed", "replaced", "unguarded", "unread"]
+Status = Literal[
+    "added", "changed", "removed", "renamed", "replaced", "unguarded", "unread", "edited"
+]
 
 SETTINGS = "settings"  # the kind of a review that is of a settings file
 LAUNCH = "launch"  # of a place that starts something under a policy
@@ -35,6 +37,7 @@ class Change(NamedTuple):
     is_remark: bool = False  # it only explains why the hash differs, where nothing else does
     rule_id: str = ""  # of the qed rule that changed
     grant: Grant | None = None  # what is gained
+    lines: tuple[str, ...] = ()  # the other lines of an edit, each after its + or -
 
     @property
     def is_risky(self) -> bool:

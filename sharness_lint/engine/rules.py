@@ -20,6 +20,7 @@ _MODULES = (
     "formats.levels.rules",
     "formats.qed.rules",
     "guardrails.rules",
+    "launches.rules",
     "lock.rules",
 )
 

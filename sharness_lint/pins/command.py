@@ -5,24 +5,6 @@ from itertools import takewhile
 
 from sharness_lint.core.source import Span
 
-# What stands between two words of a command, in a shell or in a list.
-GAP = r"""(?:[\s"',=\\\[\]]|-\s|</?string>)+"""
-# What can stand before a program in a shell.
-BEFORE_A_PROGRAM = (
-    r"^|&&|[;|!]|\$\(|\b(?:exec|then|do|if|time|sudo|nohup|timeout \w+|\w+=\S{0,200}) "
-)
-INTERPRETER = r"(?:ba)?sh(?: -[eux]+)?|python3?|node"
-ENTRYPOINT = "ENTRYPOINT "
-# The keys under which an image, a service or a unit has its command.
-START_KEYS = ("command:", "entrypoint:", "args:", "CMD ", ENTRYPOINT, "ExecStart=")
-ARGUMENTS_KEY = re.compile(r'\s*"?(args)\b')
-START_KEY = re.compile(rf"[ \t]*(?:- +)?(?P<key>{'|'.join(START_KEYS)})")
-
-# The starts of the names of variables that decide which qed runs, and where.
-STEERING_VARIABLE = (
-    r"PATH\b|QED_|CLAUDE_(?:PROJECT|CODE_SHELL|CODE_SIMPLE)|PYTHON(?:PATH|HOME)|BASH_ENV|LD_"
-)
-
 LONGEST_COMMAND = 3000  # characters on each side of a flag or a key
 _LINE = re.compile(r"[^\n]*\S[^\n]*")
 _ONE_WORD = re.compile(
@@ -41,14 +23,6 @@ _WORD = re.compile(r"""[^\s"'`,\\^]+""")
 _RUNNERS = r"\b(?:uv|poetry|pdm|pipx|pipenv|npm|pnpm|yarn|docker|podman|cargo|go|bazel) +run\b"
 _NOT_A_PROGRAM = re.compile(r"-|.*:|\w+=|exec|sudo|env|then|do|if|RUN|CMD|ENTRYPOINT|\$")
 _OF_A_LAUNCHER = re.compile(r"(?i)sharness|--policy\b|--agent\b")
-_TALK = re.compile(
-    r"""(?i)(?<![^\s"'@])(?:echo|printf?|pgrep|pkill|grep|usage)[\s(:][^;&|`$]*$"""
-    r"|^[\s-]*(?:name|description|title|summary|help)\s*[:=][^;&|`$]*$"
-    r"|== *\[[^(;&|]*$"  # as a test compares a command
-    r"|\bBash\([^)]*$"  # as an agent's settings allow or deny one
-)
-_ECHO = re.compile(r"""^[\s@]*echo +(?:"[^"`$]*|'[^']*)$""")
-_PASSED_ON = re.compile(r"\||>(?!&)")
 _MAY_LAUNCH = re.compile(r"(?i:launch|start|sandbox)|\b(?:run|contain)\b|[${%\0]|=-")
 
 
@@ -89,27 +63,6 @@ def _join(line: str, following: str, flags: set[str], new_line: str) -> bool:
     return is_joined
 
 
-def command_words(command: str) -> str:
-    """The words of a command, without the quotes and commas of a list."""
-    plain = re.sub(r"</?\w+>|(?m:^\s*- )", " ", command)
-    return " ".join(word for word in re.findall(r"""[^\s"',\[\]\\)]+""", plain) if word.strip("}"))
-
-
-def flag_value(options: str, flag: str) -> str | None:
-    """What stands between a flag and the next. Of a repeated flag the last one counts."""
-    values = re.findall(rf"(?s){flag}(?![\w-])((?:\$\([^()]*\)|.)*?)(?=(?<![\w-])--\w|\Z)", options)
-    if not values:
-        return None
-    plain = re.sub(r"</?\w+>|&quot;|\\\r?\n|(?m:^\s*- )", " ", values[-1])
-    return re.sub(r"""^["'](?=\s*[,\n])|^[\s=,]+|[\s,\]]+["']?\s*$""", "", plain).strip(" ,\r\n")
-
-
-def start_key(text: str, start: int) -> str:
-    """The key that a command starts with, if it is that of an image, a service or a unit."""
-    found = START_KEY.match(text, start)
-    return found["key"] if found else ""
-
-
 def is_another_program(text: str, at: int) -> bool:
     """Whether the command around an offset plainly starts no launcher. In doubt, it may."""
     start, end = command_at(text, at)
@@ -120,25 +73,6 @@ def is_another_program(text: str, at: int) -> bool:
     words = [word for word in words if not _NOT_A_PROGRAM.fullmatch(word)]
     program = " ".join(takewhile(lambda word: not word.startswith("-"), words))
     return bool(program) and program.isascii() and not _MAY_LAUNCH.search(program)
-
-
-def is_echoed(text: str, at: int) -> bool:
-    """Whether an offset lies in the quoted message of an `echo`, which goes to no pipe or file."""
-    before, rest = _line_around(text, at)
-    return bool(_ECHO.search(before)) and not _PASSED_ON.search(rest)
-
-
-def _line_around(text: str, at: int) -> tuple[str, str]:
-    before, after = text[max(at - LONGEST_COMMAND, 0) : at], text[at : at + LONGEST_COMMAND]
-    return before.rpartition("\n")[2], after.partition("\n")[0]
-
-
-def is_only_talk(text: str, at: int) -> bool:
-    """Whether the line around an offset seems only to print, name or look for a command."""
-    before, rest = _line_around(text, at)
-    is_said = _TALK.search(before) and not _PASSED_ON.search(rest)
-    is_cited = before.endswith("`") and re.search(r"""["']""", before)  # in a message
-    return bool(is_said or is_cited or re.fullmatch(r"qed \w+ --help\s*", rest))
 
 
 def verb_at(text: str, at: int) -> str:

@@ -1,5 +1,6 @@
 """Judging a pin: whether it is stale, and which hash it should move to."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -55,13 +56,13 @@ class Judge:
         self.retired: dict[str, list[_Retired]] = defaultdict(list)  # by the hash's digits
         self._kinds: dict[str, set[str]] = defaultdict(set)  # which kinds of hash a hash is
         self._has_estimates = False  # some level document has a compiled hash that we cannot know
-        self._newcomers: set[tuple[Key, str]] = set()
+        self._newcomers: dict[tuple[str, Key], str] = {}  # the hashes of the new ids, by root
         homes: dict[tuple[Key, str | None], str] = {
             item: k.root for k in projects for item in k.approved.items()
         }
         for root, approved, current, earlier in projects:
             had = {key for key, _ in earlier}
-            self._newcomers.update(item for item in approved.items() if item[0] not in had)
+            self._newcomers |= {(root, key): own for key, own in approved.items() if key not in had}
             for (kind, name), digest in approved.items():
                 self._holders[digest].append(root)
                 self._kinds[digest].add(kind)
@@ -107,7 +108,7 @@ class Judge:
         own = [old for old in retired if is_within(old.root, root)]
         # A policy that has only moved to another project still has its hash.
         if retired and (not holders or any(old.successor for old in own)):
-            return self._old(pin, own or retired)
+            return self._old(pin, [self._with_heir(old, pin) for old in own or retired])
         # Bare digits are another tool's business, unless this lock has such hashes too.
         if pin.kind == "value" or not (":" in pin.value or self._has_bare_hashes):
             return None
@@ -117,6 +118,12 @@ class Judge:
             return Judgement(Fault(rules.UNVERIFIABLE_PIN, message, help, span=pin.span))
         message = f"no locked policy has the pinned hash {_short(pin)}"
         return Judgement(_stale(pin, message, f"correct it; {_EXCUSE}"))
+
+    def _with_heir(self, old: _Retired, pin: Pin) -> _Retired:
+        """An id that is gone lives on in a new one that the pin's `--policy ID.json` names."""
+        key = old.key[0], os.path.basename(pin.policy or "").removesuffix(".json")
+        digest = self._newcomers.get((old.root, key))
+        return old._replace(successor=digest, heir=key) if digest and not old.successor else old
 
     def _misfit(self, pin: Pin) -> Fault | None:
         """The fault of an approved hash that its place can never match."""
@@ -141,9 +148,10 @@ class Judge:
             return self._misspelt(pin, digest)
         retired = self.retired.get(pin.digits, ())
         own = [old for old in retired if (old.key, old.successor) == (owner.key, digest)]
-        if not own and (owner.key, digest) in self._newcomers:  # its id has changed
-            gone = (old for old in retired if not old.successor)
-            own = [old._replace(successor=digest, heir=owner.key) for old in gone]
+        renamed = (old for old in retired if self._newcomers.get((old.root, owner.key)) == digest)
+        own = own or [
+            o._replace(successor=digest, heir=owner.key) for o in renamed if not o.successor
+        ]
         if own:
             return self._old(pin, own)
         message = f"the pin {_short(pin)} is not the hash of {relative(owner.path)}"

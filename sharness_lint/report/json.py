@@ -54,6 +54,7 @@ def change_record(change: Change) -> dict[str, object]:
         "effect": change.effect,
         "field": change.field,
         "text": change.text,
+        **({"lines": change.lines} if change.lines else {}),
         "rules": change.rules,
         "reasons": [risk.reason for risk in change.risks],
     }

@@ -67,7 +67,8 @@ def _risky_gains(reviews: Sequence[PolicyReview]) -> Iterator[Item]:
             places = [_code(word(place(r) or r.id)) for r in holders[:_NAMED_FOR_A_GRANT]]
             others = len(holders[_NAMED_FOR_A_GRANT:])
             where = ", ".join(places) + (f" and {others:,} more" if others else "")
-            lines.append(f"  - {_code(text)} in {where}{f': {_code(reason)}' * has_reasons}\n")
+            why = f": {_code(reason)}" if has_reasons and reason else ""
+            lines.append(f"  - {_code(text)} in {where}{why}\n")
         yield Item(f"- **{rule.name}**: {_plain(rule.reason)}\n", lines, len(gains))
 
 
@@ -109,6 +110,7 @@ def _lines(changes: Sequence[Change], verdict: Verdict) -> list[str]:
     """The heading gives the effect, unless a change's differs."""
     return [
         f"  - {_code(change.text)}{'' if change.effect == verdict else f' ({change.effect})'}\n"
+        + "".join(f"    - {_code(line)}\n" for line in change.lines)
         for change in changes
     ]
 

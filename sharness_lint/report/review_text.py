@@ -20,8 +20,9 @@ _STYLES = {"wider": RED, "mixed": YELLOW, "narrower": GREEN, "equal": DIM}
 
 def _change_lines(change: Change, paint: Paint) -> Iterator[str]:
     yield f"{paint(_STYLES[change.effect], f'{change.effect:8}')}  {visible(change.text)}"
+    yield from (f"{'':10}{visible(line)}" for line in change.lines)
     for rule, reason in change.risks:
-        yield f"{'':12}{paint(RED, rule.name)}: {visible(reason)}"
+        yield f"{'':12}{paint(RED, rule.name)}{': ' * bool(reason)}{visible(reason)}"
 
 
 def change_lines(changes: Sequence[Change], paint: Paint) -> list[str]:

@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.entry import Difference, Key, diff
 from sharness_lint.core.finding import Fault
-from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventories, Inventory, Needs, total
+from sharness_lint.engine.inventory.model import (
+    MENTIONS_LAUNCH,
+    Inventories,
+    Inventory,
+    Needs,
+    total,
+)
 from sharness_lint.engine.inventory.take import take_for_locks, take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import rules, store
@@ -95,7 +101,7 @@ def verify_locks(
     remedy = Remedy(discovery, inventories, options.commands, base)
     drift = _report_differences(discovery, inventories, locks, differences, asked, options, remedy)
     whole = total(inventories)
-    may_have_pins = whole.tally.errors or whole.paths(MENTIONS_PINS)
+    may_have_pins = whole.tally.errors or whole.paths(MENTIONS_LAUNCH)
     if locks and is_any_whole and (may_have_pins or earlier.hashes):
         from sharness_lint.engine.pins.known_hashes import check_pins
 

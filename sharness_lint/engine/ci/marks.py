@@ -43,7 +43,7 @@ def marked_gains(
 
 def _fault(review: PolicyReview, gain: Change) -> Fault:
     rule = gain.risks[0].rule if gain.risks else risk_rules.GAINS_ACCESS
-    reasons = "".join(f"; {risk.reason}" for risk in gain.risks)
+    reasons = "".join(f"; {risk.reason}" for risk in gain.risks if risk.reason)
     message = f"{review.noun} {word(review.id)}: {gain.text}{reasons}"
     return Fault(rule._replace(severity="error"), message, _HELP, gain.pointer)
 

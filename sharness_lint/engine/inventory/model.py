@@ -14,11 +14,11 @@ from sharness_lint.project.trees.tree import Tree
 # A file's role is the kind of its format, whether or not it is valid, or else one of these:
 PASSED_OVER = "passed over"  # neither linted nor held against a lock
 RULE_FILE = "rule file"
-MENTIONS_PINS = "mentions pins"
+MENTIONS_LAUNCH = "mentions a launch"  # or a pin
 UNSEARCHED = "unsearched"  # it could not be read, and its name says nothing
 # These give way to a role that a file has already. A config may be another bundle's rule file, and
 # no file of a bundle is searched for pins, since moving one would change its hash.
-_YIELDING = (RULE_FILE, MENTIONS_PINS)
+_YIELDING = (RULE_FILE, MENTIONS_LAUNCH)
 
 
 class Needs(NamedTuple):

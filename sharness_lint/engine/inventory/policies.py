@@ -9,7 +9,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import ERRORS_ONLY, Selection
 from sharness_lint.engine.inventory.detect import LFS, counts_by_content, is_quotable, recognise
 from sharness_lint.engine.inventory.model import (
-    MENTIONS_PINS,
+    MENTIONS_LAUNCH,
     PASSED_OVER,
     UNSEARCHED,
     Inventory,
@@ -79,10 +79,10 @@ class Examiner:
             return
         data = self._tree.read(target.path, MAX_TEXT_BYTES)
         is_too_large = len(data) > MAX_TEXT_BYTES
-        if wants_pins and not target.is_excluded():
+        if (wants_pins or wants_shapes) and not target.is_excluded():
             chunks = self._tree.chunks(target.path) if is_too_large else [data]
             if search_text(chunks, has_mark):
-                found.roles[target.path] = MENTIONS_PINS
+                found.roles[target.path] = MENTIONS_LAUNCH
         if (
             (is_yaml or wants_shapes)
             and mentions_policy(data)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
-from sharness_lint.engine.inventory.model import Inventories, total
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventories, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery, Target
@@ -108,5 +108,8 @@ class Snapshot:
             and (own.by_name, own.certain) == (target.by_name, target.certain)
             and (target.excluded or not own.excluded)
             and (target.excluded or target.path not in self.found.excluded)
-            and (target.path in self.by_path or target.path not in self.found.roles)
+            and (
+                target.path in self.by_path
+                or self.found.roles.get(target.path) in (None, MENTIONS_LAUNCH)
+            )
         )

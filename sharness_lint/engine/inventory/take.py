@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from sharness_lint.engine.inventory.detect import read_in_batches, source_of
-from sharness_lint.engine.inventory.model import UNSEARCHED, Inventories, Inventory, Needs, Run
+from sharness_lint.engine.inventory.model import (
+    MENTIONS_LAUNCH,
+    UNSEARCHED,
+    Inventories,
+    Inventory,
+    Needs,
+    Run,
+)
 from sharness_lint.engine.inventory.policies import Examiner
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import verify
@@ -43,6 +50,10 @@ def take_inventory(
             found[root].tally.add(entry.path, [fault], source_of(run.tree, entry), policy=entry.id)
     if guardrails and run.needs.advice:
         guardrails.report_idle(found)
+    if run.needs.advice and any(own.paths(MENTIONS_LAUNCH) for own in found.values()):
+        from sharness_lint.engine.launches.lint import lint_launches
+
+        lint_launches(discovery, found, run)
     return found
 
 

@@ -10,16 +10,15 @@ from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
 from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.detect import recognise
-from sharness_lint.engine.inventory.model import MENTIONS_PINS, Inventory
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.policy_paths import PolicyPaths
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.formats.detect import DOOR
+from sharness_lint.launches.parts import read_parts
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
-from sharness_lint.pins.command import verb_at
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
-from sharness_lint.pins.launches import launch_commands
 from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.records import genre_of
 from sharness_lint.pins.search import TOO_LARGE, find_pins
@@ -79,7 +78,7 @@ def stale_files(
     above_a_lock = {folder for project in projects for folder in upward(project.root)}
     ours = above_a_lock & {s.project.root for s in whole if s.project.lock_setting is not False}
     targets = {t.path: t for scope in whole for t in scope.targets.values()}
-    suspects = {p for p in found.paths(MENTIONS_PINS) if p in targets}
+    suspects = {p for p in found.paths(MENTIONS_LAUNCH) if p in targets}
     if judge.retired:
         further, further_projects = _rest_of_repository(discovery, top)
         targets = further | targets
@@ -119,14 +118,15 @@ def stale_files(
 
 def _refused_launches(path: str, text: str, root: str, owners: PolicyPaths) -> dict[Pin, Judgement]:
     found = {}
-    for launch in launch_commands(path, text):
-        is_run = launch.program == "launcher" and verb_at(text, launch.span[0]) == "run"
-        owner = owners.find(launch.file, root) if is_run and launch.file else None
+    for launch in (own for part in read_parts(relative(path, root), text) for own in part.launches):
+        owner = owners.find(launch.policy_file, root) if launch.verb == "run" else None
         if owner and not owner.hashes:
             noun = "a door policy" if owner.key[0] == DOOR else "a level document"
             message = f"`run` refuses {relative(owner.path)}, which is {noun}"
-            fault = Fault(rules.LEVEL_DOCUMENT, message, "give it a v0 policy", span=launch.span)
-            found[Pin(launch.span, owner.path, "file")] = Judgement(fault)
+            fault = Fault(
+                rules.LEVEL_DOCUMENT, message, "give it a v0 policy", span=launch.word.span
+            )
+            found[Pin(launch.word.span, owner.path, "file")] = Judgement(fault)
     return found
 
 

@@ -13,11 +13,11 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.baselines import succession
-from sharness_lint.engine.review.charts import Charts
 from sharness_lint.engine.review.matching import matched
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unguarded, unread
+from sharness_lint.engine.review.values import ChartPolicies
 from sharness_lint.formats.detect import DOOR, TEMPLATE, kind_of_whole, mentions_policy
 from sharness_lint.formats.v0.policy_file import PolicyFile
 
@@ -114,8 +114,7 @@ class _StandIns:
 
     def __init__(self, sides: Sides) -> None:
         self._head = sides.head
-        self._charts_before, self._charts = Charts(sides.base), Charts(sides.head)
-        self._approved = {entry.key for entry in sides.base.found.entries}
+        self._charts_before, self._charts = ChartPolicies(sides.base), ChartPolicies(sides.head)
         self._by_place: dict[Pointer, list[Entry]] = defaultdict(list)
         for entry in chain.from_iterable(sides.base.in_yaml.values()):
             self._by_place[entry.fragment].append(entry)
@@ -123,13 +122,13 @@ class _StandIns:
     def completed(
         self, old: _Occurrence | None, new: _Occurrence | None
     ) -> tuple[_Occurrence | None, _Occurrence | None]:
-        if new and not old and new.entry.key in self._approved:  # or it is reviewed as new
+        if new and not old and new.place:
             return self._overridden_by(new), new
         has_another_key = (
             old and new and old.entry.path == new.entry.path and old.place != new.place
         )
         if old and (has_another_key or not new) and self._head.tree.kind(old.entry.path):
-            defaults = self._charts.defaults_under(old.entry.path, old.place[1:])
+            defaults = self._charts.under(old.entry.path, old.place[-1]) if old.place else []
             return old, _Occurrence(defaults[0], old.place) if defaults else new
         return old, new
 
@@ -138,7 +137,7 @@ class _StandIns:
         if copy.is_in_named_object:
             rivals = self._by_place[copy.place]
         else:
-            rivals = self._charts_before.defaults_under(copy.entry.path, copy.place[1:])
+            rivals = self._charts_before.under(copy.entry.path, copy.place[-1])
         is_other = rivals and all(entry.hash != copy.entry.hash for entry in rivals)
         return _Occurrence(rivals[0], copy.place) if is_other else None
 
@@ -182,7 +181,7 @@ class _Contents:
     def __init__(self, side: Snapshot, texts: Sequence[TextFile]) -> None:
         self.occurrences: list[_Occurrence] = []
         self.unread: list[TextFile] = []
-        for file in (file for file in texts if not file.is_excluded):
+        for file in texts:
             aliases = _aliases(file) if file.path in side.in_yaml else {}
             for entry in side.in_yaml.get(file.path, ()):
                 places = (entry.fragment, *aliases.get(entry.fragment, ()))

@@ -40,6 +40,13 @@ class Routine:
             places = {own: self._site(self._base, own) for own in paths}
         except UsageError:  # settings that cannot be read declare nothing
             return review
+        if review.status == "edited":
+            is_owned = any(layer.has_routine_edits(path) for layer in places[path].layers)
+            return (
+                review._replace(changes=[c.with_risks(()) for c in review.changes])
+                if is_owned
+                else review
+            )
         target = Target(path, places[path], by_name=is_json(path))
         was_there = partial(_has_policy, self._base, target, review.id)
         changes = map(RoutineGains(review.id, places, was_there).reweighed, review.changes)

@@ -8,18 +8,24 @@ from sharness_lint.core.change import (
     gains_first,
 )
 from sharness_lint.core.entry import diff
-from sharness_lint.engine.inventory.model import Inventories, Inventory, Needs, total
+from sharness_lint.engine.inventory.model import (
+    MENTIONS_LAUNCH,
+    Inventories,
+    Inventory,
+    Needs,
+    total,
+)
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.baselines import locked_entries
 from sharness_lint.engine.review.policies import PolicyReviewer, in_project
 from sharness_lint.engine.review.settings import review_settings
 from sharness_lint.engine.review.sides import Sides, open_sides
-from sharness_lint.engine.review.texts import changed_texts, untouched_launchers
+from sharness_lint.engine.review.texts import changed_texts
 from sharness_lint.engine.review.uncommitted import Uncommitted
-from sharness_lint.formats.detect import mentions_policy
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history
+from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.disk import DiskTree
 
 _NEEDS = Needs(guardrails=True, excluded=True)
@@ -84,21 +90,22 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
         guardrails = GuardrailReview(sides)
     reviews = list(PolicyReviewer(sides, guardrails).reviews())
     olds, news = changed_texts(sides)
-    if any(mentions_policy(file.data.replace(b"\0", b"")) for file in (*olds, *news)):
+    if olds or news:
         from sharness_lint.engine.review.embedded import with_embedded
 
         reviews = with_embedded(reviews, sides, olds, news)
     if head.in_yaml:
-        from sharness_lint.engine.review.overlays import overlay_reviews
+        from sharness_lint.engine.review.values import partial_overrides
 
-        reviews += overlay_reviews(sides, olds, news)
-    untouched = untouched_launchers(sides, guardrails.ceilings(head) if guardrails else (), olds)
-    if untouched or olds or news or any(path.endswith(".claude") for path in sides.changed):
-        from sharness_lint.engine.review.launches import LaunchReviewer
-        from sharness_lint.engine.review.surroundings import with_surroundings
+        reviews += partial_overrides(sides)
+    has_other_changes = any(
+        not (path in base.by_path or path in head.by_path or path.endswith(LOCK_NAME))
+        for path in sides.changed
+    )
+    if has_other_changes or head.found.paths(MENTIONS_LAUNCH):
+        from sharness_lint.engine.review.launches.run import review_launches
 
-        olds, news = [*olds, *untouched], [*news, *untouched]
-        reviews += with_surroundings(LaunchReviewer(sides, guardrails, reviews, olds, news))
+        reviews += review_launches(sides, guardrails, reviews)
     if guardrails:
         reviews = guardrails.finished(reviews)
     return Review(head.found, gains_first([*reviews, *review_settings(base, head, guardrails)]))

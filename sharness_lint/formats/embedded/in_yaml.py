@@ -13,15 +13,19 @@ from sharness_lint.core.source import ANY_LINE_END, Pointer, Source, Span
 from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind
 from sharness_lint.formats.detect import kind_of
 from sharness_lint.formats.embedded.shapes import has_placeholder, may_hold_policy
-from sharness_lint.formats.embedded.yaml_nodes import Node, UnreadableError, compose, member
+from sharness_lint.formats.embedded.yaml_nodes import (
+    Node,
+    UnreadableError,
+    compose,
+    documents_in,
+    member,
+    without_template_tags,
+)
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 
 _MAX_ALIAS_DEPTH = 100
 _MAX_PLACES = 20_000  # of policies in one document, with its aliases followed
-_DOCUMENT_START = re.compile(r"(?m)^(?=---(?!\S))")
-_TEMPLATE_TAG = re.compile(r"(?s)\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}")
-_LINE_OF_TAGS = re.compile(r"(?m)^[ \t\0]*\0[ \t]*\r?$")
 # By quote style: group 1 is the source of one character that is no blank, such as \x41 or ''.
 _UNITS = {
     '"': re.compile(r"\\(?:[nrt\s]|x20|u0020)|(\\(?:x..|u....|U.{8}|.)|[^ \t\r\n])"),
@@ -108,15 +112,13 @@ class YamlPolicy(Source):
 def policies_in_yaml(text: str) -> dict[Pointer, YamlPolicy]:
     """By fragment. Only the documents that mention a policy's key are parsed."""
     found: dict[Pointer, YamlPolicy] = {}
-    offset = 0
-    for document in _DOCUMENT_START.split(text):
+    for offset, document in documents_in(text):
         if may_hold_policy(document):
             with suppress(UnreadableError, RecursionError):
                 for policy in _in_document(text, document, offset):
                     while policy.fragment in found:
                         policy.fragment += ("again",)
                     found[policy.fragment] = policy
-        offset += len(document)
     return found
 
 
@@ -124,7 +126,7 @@ def _in_document(text: str, document: str, offset: int) -> list[YamlPolicy]:
     try:
         top = compose(document, offset)
     except UnreadableError:
-        top = compose(_without_template_tags(document), offset)
+        top = compose(without_template_tags(document), offset)
     found: dict[Node, YamlPolicy] = {}
     places = _places(top, _name_of_document(top), {}) if top else []
     for node, fragment in places:
@@ -152,12 +154,6 @@ def _places(node: Node, at: Pointer, known: dict[Node, list[_Place]]) -> list[_P
         if len(known[node]) > _MAX_PLACES:
             raise UnreadableError
     return [(policy, (*at, *within)) for policy, within in known[node]]
-
-
-def _without_template_tags(document: str) -> str:
-    """A template as YAML of the same length, so that a policy written out in it can be read."""
-    marked = _TEMPLATE_TAG.sub(lambda found: re.sub(r"[^\r\n]", "\0", found[0]), document)
-    return _LINE_OF_TAGS.sub(lambda found: found[0].replace("\0", " "), marked).replace("\0", "x")
 
 
 def is_policy(node: Node) -> bool:

@@ -1,5 +1,7 @@
 """One YAML document as nodes with their places. Tags are not followed, so nothing is run."""
 
+import re
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import yaml
@@ -9,6 +11,10 @@ from sharness_lint.core.source import BOM, Lines
 _MAX_DEPTH = 100
 _LINE_END = "\r\n|[\r\n\x85\u2028\u2029]"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml is ten times as quick
+_DOCUMENT_START = re.compile(r"(?m)^(?=---(?!\S))")
+# GitHub's `${{ }}` is plain YAML.
+_TEMPLATE_TAG = re.compile(r"(?s)(?<!\$)\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}")
+_LINE_OF_TAGS = re.compile(r"(?m)^[ \t]*\0[ \t\0]*\r?$")
 
 
 class UnreadableError(Exception):
@@ -93,3 +99,24 @@ def compose(document: str, offset: int) -> Node | None:
 def member(node: Node, name: str) -> Node:
     """The value of a key in a mapping, or an empty node."""
     return next((value for key, value in node.members() if key.text == name), Node("scalar", 0, 0))
+
+
+def documents_in(text: str) -> Iterator[tuple[int, str]]:
+    """Each document of a file, after its offset."""
+    offset = 0
+    for document in _DOCUMENT_START.split(text):
+        yield offset, document
+        offset += len(document)
+
+
+def without_template_tags(text: str) -> str:
+    """A template as YAML of the same length. A line of tags is blank, and other tags are x's."""
+    marked = _TEMPLATE_TAG.sub(lambda found: re.sub(r"[^\r\n]", "\0", found[0]), text)
+    return _LINE_OF_TAGS.sub(lambda found: found[0].replace("\0", " "), marked).replace("\0", "x")
+
+
+def template_tags(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Where each tag starts and ends, and whether its line has nothing but tags."""
+    blank = without_template_tags(text) if "{{" in text or "{%" in text else ""
+    for tag in _TEMPLATE_TAG.finditer(text if blank else ""):
+        yield *tag.span(), blank[tag.start()] == " "

@@ -31,9 +31,10 @@ def index_record(line: str) -> Record:
     return Record(tag, _KINDS.get(mode, "file"), blob)
 
 
-def tree_files(git: Git, listing: Output) -> tuple[dict[str, FileKind], dict[str, str]]:
-    """The kind and the blob of each path in `ls-tree -r -z`."""
+def tree_files(git: Git, listing: Output) -> tuple[dict[str, FileKind], dict[str, str], set[str]]:
+    """The kind and the blob of each path in `ls-tree -r -z`, and the paths of the executables."""
     rows = [line.partition("\t") for line in listing.fields()]
     details = dict(zip(git.paths([row[2] for row in rows]), (row[0] for row in rows), strict=True))
     kinds = {path: _KINDS.get(detail[:6], "file") for path, detail in details.items()}
-    return kinds, {path: detail.rpartition(" ")[2] for path, detail in details.items()}
+    blobs = {path: detail.rpartition(" ")[2] for path, detail in details.items()}
+    return kinds, blobs, {path for path, detail in details.items() if detail[3] == "7"}

@@ -83,6 +83,7 @@ _GUARDRAIL_KEYS: dict[str, Shape] = {
     "reason": _TEXT,
 }
 _PLACE_KEYS = {"read": _PLACES, "write": _PLACES, "exec": _PLACES, "ports": _PORTS}
+_ROUTINE_KEYS = {**_PLACE_KEYS, "edits": _WORDS}
 _FORBID_KEYS = {**_PLACE_KEYS, "modes": ('["shadow"]', lambda value: value in ([], ["shadow"]))}
 _EXCEPTION_KEYS: dict[str, Shape] = {
     "policy": ("a policy's id", _is_path),
@@ -94,7 +95,7 @@ _BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
 
 # The keys that hold patterns or paths.
 _SPELLED = {"include", "exclude", "per-file-ignores", "policies", "path", "ceiling", "config"}
-_SPELLED |= {"read", "write", "exec"}
+_SPELLED |= {"read", "write", "exec", "edits"}
 
 
 def settings_from(path: str, text: str, table: object) -> Settings:
@@ -105,9 +106,9 @@ def settings_from(path: str, text: str, table: object) -> Settings:
         message = f"in {OWN_FILE} the keys stand at the top, with no [tool] header"
         raise BadSettingError(("tool",), message)
     values, folder = _read(table, (), _KEYS), os.path.dirname(path)
-    values["routine"] = _places(table.get("routine", {}), ("routine",), _PLACE_KEYS)
-    for _, place in values["routine"]:
-        if "*" in str(place):
+    values["routine"] = _places(table.get("routine", {}), ("routine",), _ROUTINE_KEYS)
+    for key, place in values["routine"]:
+        if key != "edit" and "*" in str(place):
             message = f"{quoted(str(place))} has a *; a routine path covers all below it already"
             raise BadSettingError(("routine",), message)
     values["bundles"] = tuple(

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 Words = tuple[str, ...]
-PathOrPort = tuple[str, str | int]  # an access and a path, "port" and a number, or "mode" and one
+PathOrPort = tuple[str, str | int]  # such as ("read", "/srv"), ("port", 22) or ("edit", "*.sh")
 
 
 class Settings(SimpleNamespace):
@@ -58,6 +58,10 @@ class Settings(SimpleNamespace):
     def excludes_all_in(self, folder: str) -> bool:
         """Whether a folder is excluded, with no `!` pattern that could bring a file back."""
         return self.excludes_folder(folder) and not any(p.startswith("!") for p in self.exclude)
+
+    def has_routine_edits(self, path: str) -> bool:
+        patterns = tuple(str(pattern) for key, pattern in self.routine if key == "edit")
+        return bool(patterns) and self._matches(patterns, path)
 
     def ignored_in(self, path: str) -> Words:
         matching = (rules for glob, rules in self.per_file_ignores if self._matches((glob,), path))

@@ -91,13 +91,12 @@ class GitTree(Tree):
 
 class RevisionTree(GitTree):
     def __init__(self, git: Git, commit: str) -> None:
-        kinds, blobs = tree_files(git, git.run("ls-tree", "-r", "-z", commit))
+        kinds, blobs, self._executables = tree_files(git, git.run("ls-tree", "-r", "-z", commit))
         super().__init__(git, kinds, blobs, commit)
         self.commit = commit
 
     def is_executable(self, path: str) -> bool:
-        record = self.repository.run("ls-tree", self.commit, "--", f":(literal){path}").line()
-        return not record.startswith("100644")
+        return path in self._executables
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
         return set(self.repository.changes(commit, self.commit, only=only))

@@ -33,7 +33,7 @@ class SubmoduleTree(OverlayTree):
             return {}
         try:
             if isinstance(below, RevisionTree):
-                kinds, blobs = tree_files(git, git.run("ls-tree", "-r", "-z", below.commit))
+                kinds, blobs, _ = tree_files(git, git.run("ls-tree", "-r", "-z", below.commit))
                 commits = {path: blobs[path] for path in kinds if kinds[path] == "submodule"}
             else:
                 lines = git.run("ls-files", "-z", "-v", "--stage").fields()

@@ -1,0 +1,53 @@
+"""A tree's files, as `launches/` reads them."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from sharness_lint.core.paths import relative
+from sharness_lint.launches.files import Files
+from sharness_lint.launches.model import Part
+from sharness_lint.launches.parts import read_parts
+from sharness_lint.pins.records import genre_of
+from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
+from sharness_lint.project.reads import encoding_of
+from sharness_lint.project.trees.tree import Tree
+
+# These only list files.
+_NO_CODE = re.compile(rf"(?:/|^)(?:CODEOWNERS|\.\w*ignore|\.gitattributes|{LOCK_NAME})$")
+
+
+def full_path(root: str, path: str) -> str:
+    return os.path.normpath(os.path.join(root, path))
+
+
+def files_of(
+    tree: Tree,
+    root: str,
+    text_of: Callable[[str], str | None] | None = None,
+    parts_of: Callable[[str, str], list[Part]] = read_parts,
+) -> Files:
+    return Files(
+        lambda: (relative(path, root) for path in tree.files(root)),
+        text_of or partial(code_at, tree, root),
+        lambda path: tree.is_executable(full_path(root, path)),
+        parts_of,
+    )
+
+
+def code_at(tree: Tree, root: str, path: str) -> str | None:
+    """None for prose, a record and a binary file. A link's text is the path that it leads to."""
+    full = full_path(root, path)
+    with suppress(OSError):
+        if (kind := tree.kind(full)) == "link":
+            return tree.link_text(full)
+        if kind != "file" or _NO_CODE.search(path):
+            return None
+        data = tree.read(full, MAX_TEXT_BYTES)
+        text = data.decode(*encoding_of(data))
+        is_binary = "\0" in text[:8000] and not text.startswith("#!")
+        is_code = path.endswith((*YAML_ENDINGS, ".json")) or genre_of(full, root, text) == "code"
+        return text if is_code and not is_binary else None
+    return None

@@ -1,0 +1,178 @@
+"""The edits to watched parts that are not known to be harmless."""
+
+import posixpath
+import re
+from collections.abc import Callable, Hashable, Iterator
+
+from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.paths import relative
+from sharness_lint.engine.launches.files import full_path
+from sharness_lint.engine.launches.started import Started
+from sharness_lint.engine.review.launches.sides import LaunchSides
+from sharness_lint.engine.review.launches.verdicts import risky
+from sharness_lint.engine.review.matching import matched
+from sharness_lint.launches import rules
+from sharness_lint.launches.edits import edits_between
+from sharness_lint.launches.files import Files
+from sharness_lint.launches.model import HOOK, PIN, POLICY, Part, Step
+from sharness_lint.launches.watch import Cause, Watch, Watched
+
+# Unchanged files of these kinds are read, since a link may lead through them.
+_GLUE = re.compile(
+    r"(?i)\.(?:ya?ml|toml|tpl|sh|bash|mk|service|conf|env|ps1|cmd|bat)$|dockerfile|(?:^|/)\.?\w+$"
+    r"|(?:package|mcp|settings(?:\.local)?)\.json$"
+)
+_USUAL_INTERPRETER = re.compile(r"#! ?(?:/usr)?/bin/(?:env +)?(?:(?:ba)?sh|python[\d.]*|node)")
+_SHOWN_LINES = 6
+_LONGEST_LINE = 200
+
+
+def edited(both: LaunchSides) -> Iterator[PolicyReview]:
+    embedded = {relative(p, both.root) for side in both.sides[:2] for p in side.in_yaml}
+    changed = {path for path in both.changed if both.head.text_of(path) or both.base.text_of(path)}
+    if not (changed and (both.before or embedded)):
+        return
+    others = {*both.marked, *embedded, *filter(_GLUE.search, both.head.files)}
+    watch = Watch(both.base, both.head, changed, others)
+    # The launches that stay come first, so that a part which also served a deleted one is theirs.
+    for is_gone in (False, True):
+        pairs = [pair for pair in both.pairs if pair[0] and (not pair[1]) == is_gone]
+        watch.follow(root for pair in pairs for root in _roots(both, *pair))
+        watch.follow(_policy_roots(both, embedded) if not is_gone else ())
+    for old, new in _paired_parts(both, watch, changed):
+        if cause := watch.causes.get(old) or watch.causes.get(new):  # type: ignore[arg-type]
+            yield from _review(both, watch, old, new, cause)
+
+
+def _roots(both: LaunchSides, old: Started | None, new: Started | None) -> Iterator[Watched]:
+    own = new or old
+    assert own
+    line = both.lines(both.head if new else both.base, own.part.path).line_at(
+        own.launch.word.start
+    )[0]
+    name = f"the launch at {relative(full_path(both.root, own.part.path))}:{line}"
+    cause = Cause(name, own.policy_name, not new, own.launch.verb == HOOK)
+    for started in filter(None, (old if old and old.part.path in both.changed else None, new)):
+        yield Watched(
+            started.part, started.step if started.launch.verb == PIN else None, "holds", cause
+        )
+
+
+def _policy_roots(both: LaunchSides, paths: set[str]) -> Iterator[Watched]:
+    """A policy in YAML stands for the launch that mounts it or renders it."""
+    for files in (both.head, both.base):
+        for part in (part for path in sorted(paths) for part in files.parts(path)):
+            for step in part.steps:
+                if [own.text for own in step.words] == [POLICY]:
+                    name = step.key.rpartition("/")[2]
+                    where = f"the policy in {relative(full_path(both.root, part.path))}"
+                    yield Watched(part, step, "holds", Cause(where, name, False, False))
+
+
+def _paired_parts(
+    both: LaunchSides, watch: Watch, changed: set[str]
+) -> Iterator[tuple[Part | None, Part | None]]:
+    """The watched parts of the changed files. One that moved or was renamed is still one."""
+    paths = {part.path for part in watch.causes} & changed
+    paths = {*paths, *(both.moves.get(path, path) for path in paths)}
+    olds, news = (
+        [part for path in sorted(paths) for part in files.parts(path)]
+        for files in (both.base, both.head)
+    )
+    heirs = {old.part: new.part for old, new in both.pairs if old and new}
+    fixed = {part for part in olds if _is_bound_to_its_place(part, watch)}
+
+    def unless_fixed(trait: Callable[[Part], Hashable]) -> Callable[[Part], Hashable]:
+        return lambda part: None if part in fixed else (part.kind, trait(part))
+
+    traits: list[Callable[[Part], Hashable]] = [
+        lambda part: (part.path, part.kind, part.name),
+        lambda part: (
+            (
+                both.moves.get(part.path, part.path),
+                part.kind,
+                part.name,
+                posixpath.basename(part.path),
+            )
+            if part.kind != "settings"
+            else None
+        ),
+        unless_fixed(lambda part: (both.moves.get(part.path, part.path), part.name)),
+        unless_fixed(lambda part: id(heirs.get(part, part))),
+    ]
+    return matched(olds, news, traits)
+
+
+def _is_bound_to_its_place(part: Part, watch: Watch) -> bool:
+    """Whether something else runs once a part is gone: a hook, an override or a supplier."""
+    cause = watch.causes.get(part)
+    roles = watch.whole.get(part, set()).union(*(watch.steps.get(id(s), ()) for s in part.steps))
+    is_supplier = roles == {"supplies"} and part.kind not in (
+        "server",
+        "service",
+        "object",
+        "unit",
+        "job",
+        "rule",
+    )
+    if not cause:
+        return False
+    is_hook = cause.is_hook and roles != {"supplies"}
+    return is_hook or watch.has_namesake(part) or (is_supplier and not cause.is_gone)
+
+
+def _review(
+    both: LaunchSides, watch: Watch, old: Part | None, new: Part | None, cause: Cause
+) -> Iterator[PolicyReview]:
+    added: list[Step] = []
+    removed = list(old.steps) if old and not new and _is_bound_to_its_place(old, watch) else []
+    texts = []
+    if new:
+        added, removed = edits_between(old, new, watch, _respellings(both, old, new) if old else {})
+        texts = list(_other_differences(both, old, new)) if old else []
+    if (
+        cause.is_gone
+        and not added
+        and (old and "holds" not in watch.whole.get(old, ()) and old.kind == "values")
+    ):
+        removed = []
+    texts += dict.fromkeys(_shown(both.head, new, step, "+") for step in added if new)
+    texts += dict.fromkeys(_shown(both.base, old, step, "-") for step in removed if old)
+    if not texts:
+        return
+    first, *others = texts
+    if len(others) > _SHOWN_LINES:
+        others[_SHOWN_LINES - 1 :] = [f"and {len(texts) - _SHOWN_LINES:,} more lines"]
+    reason = f"we cannot judge this edit, which bears on {cause.place}"
+    change = risky(rules.LAUNCH_EDITED, first, reason)._replace(lines=tuple(others))
+    files, part = (both.head, new) if new and not (removed and not added) else (both.base, old)
+    assert part
+    at = (added or removed or part.steps)[0].first
+    yield both.review_at(files, part, at, cause.policy, "edited", [change])
+
+
+def _respellings(both: LaunchSides, old: Part, new: Part) -> dict[str, str]:
+    return both.respellings(old, new) | both.switched_policies.get(old, {})
+
+
+def _other_differences(both: LaunchSides, old: Part, new: Part) -> Iterator[str]:
+    """A script's mode, interpreter and line ends are not layout."""
+    before, after = both.base.text_of(old.path) or "", both.head.text_of(new.path) or ""
+    if not (new.kind == "shell" or after.startswith("#!")):
+        return
+    if both.base.is_executable(old.path) and not both.head.is_executable(new.path):
+        yield "it is no longer executable"
+    first_line = after.partition("\n")[0].strip()
+    is_new = first_line.startswith("#!") and first_line != before.partition("\n")[0].strip()
+    if is_new and not _USUAL_INTERPRETER.fullmatch(first_line):
+        yield f"+ {first_line[:_LONGEST_LINE]}"
+    is_for_windows = new.path.endswith((".cmd", ".bat", ".ps1"))
+    if "\r\n" in after and "\r\n" not in before and not is_for_windows:
+        yield "it now has CRLF line ends"
+
+
+def _shown(files: Files, part: Part, step: Step, sign: str) -> str:
+    text, start = files.text_of(part.path) or "", step.first.start
+    before = text[max(start - _LONGEST_LINE // 2, 0) : start].rpartition("\n")[2]
+    line = (before + text[start : start + _LONGEST_LINE]).partition("\n")[0]
+    return f"{sign} {line.strip()}"

@@ -1,0 +1,268 @@
+"""The exact verdicts: another policy, a new warning, a lost launch and an unconfined program."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from sharness_lint.core.change import Change, PolicyReview, Risk, Status
+from sharness_lint.core.entry import Entry, described
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.rule import Rule
+from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.launches.files import full_path
+from sharness_lint.engine.launches.started import Started
+from sharness_lint.engine.review.baselines import changes_between, succession
+from sharness_lint.engine.review.launches.sides import LaunchSides
+from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.launches import rules
+from sharness_lint.launches.commands import CONFINING
+from sharness_lint.launches.faults import launch_faults, settings_faults
+from sharness_lint.launches.files import Files, bare_starts
+from sharness_lint.launches.harmless import is_harmless
+from sharness_lint.launches.model import HOOK, PIN, SELF_CHECK, Part
+from sharness_lint.launches.programs import Program
+
+if TYPE_CHECKING:
+    from sharness_lint.engine.review.guardrails import GuardrailReview
+
+_NOT_LOCKED = "is not locked"
+
+
+def risky(rule: Rule, text: str, reason: str = "") -> Change:
+    effect = "mixed" if rule is rules.LAUNCH_EDITED else "wider"
+    return Change(effect, "launch", text, risks=(Risk(rule, reason),))  # type: ignore[arg-type]
+
+
+class Verdicts:
+    def __init__(
+        self,
+        both: LaunchSides,
+        guardrails: "GuardrailReview | None",
+        policies: Sequence[PolicyReview],
+    ) -> None:
+        self._both, self._guardrails = both, guardrails
+        self._base, self._head = both.sides.base, both.sides.head
+        self._added = {(r.path, r.id) for r in policies if r.status == "added"}
+        self._heirs = {r.old_hash: r.new_hash for r in policies if r.old_hash and r.new_hash}
+        self._launched = {own.policy_name for own in both.before}
+        self._confining: dict[str, list[Started]] = defaultdict(list)  # the base's, by program
+        for old in (old for old in both.before if old.launch.verb in CONFINING):
+            for program in both.programs_now(old):
+                self._confining[program].append(old)
+
+    def reviews(self) -> Iterator[PolicyReview]:
+        unconfined = list(self._unconfined())
+        yield from (review for _, review in unconfined)
+        told = {program for program, _ in unconfined}
+        for old, new in self._both.pairs:
+            if new:
+                yield from self._of_launch(old, new)
+            elif old and old.launch.is_command and told.isdisjoint(self._both.programs_now(old)):
+                yield self._of_gone(old)
+        yield from self._of_hook_settings()
+
+    def _of_launch(self, old: Started | None, new: Started) -> Iterator[PolicyReview]:
+        known = {fault.message for fault in launch_faults(old.launch)} if old else set()
+        changes = [_warned(f) for f in launch_faults(new.launch) if f.message not in known]
+        if new.part.path in self._both.newly_excluded:
+            changes.append(
+                risky(rules.LAUNCH_LOST, "no longer guarded: the settings now exclude it")
+            )
+        programs = self._both.programs_now
+        if old and (not (old.programs and new.programs) or set(new.programs) <= set(programs(old))):
+            changes += self._of_policy(old, new)
+        elif new.launch.verb != SELF_CHECK:
+            changes += self._of_new(new, is_explained=bool(changes))
+        if changes:
+            status: Status = "changed" if old else "added"
+            review = self._both.review_at(
+                self._both.head, new.part, new.launch.word, new.policy_name, status, changes
+            )
+            review = described(review, old.entry if old else None, new.entry)
+            yield review._replace(old_path="", policy_path=new.entry.path if new.entry else "")
+
+    def _of_policy(self, old: Started, new: Started) -> list[Change]:
+        """What a program gains over the base's launch of it."""
+        flaw, old_flaw = self._flaw(new, self._head), self._flaw(old, self._base)
+        if not (old.entry and new.entry):
+            is_same = (
+                not (old.entry or new.entry) and old.launch.policy_file == new.launch.policy_file
+            )
+            is_unread = new.launch.has_unread_flags or re.search(r"\$|\{\{", new.launch.policy_file)
+            is_told = (
+                is_same
+                or (is_unread and not new.entry)
+                or (new.launch.is_qed and not new.launch.policy_file)
+            )
+            return [] if is_told else self._of_new(new, is_explained=False)
+        is_same = self._is_same_policy(old.entry, new.entry)
+        is_changed = not is_same or old.entry.hash != new.entry.hash or flaw != old_flaw
+        changes = [_unknown(new, flaw)] if flaw and is_changed else []
+        if (
+            is_same
+            and old.is_sure
+            and not new.is_sure
+            and new.launch.policy_file == old.launch.policy_file
+        ):
+            changes.append(_unknown(new, "has moved away from that path"))
+        if is_same:  # the policy's own review tells of its changes, unless it has none
+            return changes + (changes_between(old.entry, new.entry) if flaw and is_changed else [])
+        text = f"it started {word(old.policy_name)}, and now starts {word(new.policy_name)}"
+        gains = succession(old.entry, new.entry, text)[old.entry.id == new.entry.id :]
+        is_placed = self._guardrails and old.entry.path and new.entry.path
+        gains += (
+            self._guardrails.of_policy([old.entry], new.entry)
+            if self._guardrails and is_placed
+            else []
+        )
+        switched = Risk(rules.POLICY_SWITCHED, "")
+        return changes + [c.with_risks([*c.risks, switched]) if c.is_risky else c for c in gains]
+
+    def _is_same_policy(self, old: Entry, new: Entry) -> bool:
+        """Whether one policy is the other, perhaps edited, renamed or moved."""
+        if not (old.path and new.path):  # `contain` makes its own
+            return old.hash == new.hash
+        is_in_place = (old.path, old.fragment) == (new.path, new.fragment)
+        is_moved = old.hash == new.hash and not self._head.entries_in(old.path)
+        return (
+            is_in_place
+            or is_moved
+            or (self._heirs.get(old.hash) == new.hash and not self._is_kept(old))
+        )
+
+    def _is_kept(self, old: Entry) -> bool:
+        return any(entry.hash == old.hash for entry in self._head.entries_in(old.path))
+
+    def _of_new(self, new: Started, *, is_explained: bool) -> list[Change]:
+        """A new launch is charged with the grants that the base did not give to its program."""
+        if not new.entry:
+            return [] if is_explained else [_unknown(new, "we cannot find in the repository")]
+        if new.launch.verb == PIN and new.policy_name in self._launched:
+            return []
+        is_foreign = (
+            self._guardrails
+            and new.entry.path
+            and self._guardrails.has_other_settings(
+                full_path(self._both.root, new.part.path), new.entry.path
+            )
+        )
+        earlier = [
+            [
+                old
+                for old in self._confining.get(own, ())
+                if old.entry and old.launch.is_qed == new.launch.is_qed
+            ]
+            for own in new.programs
+        ]
+        lead = Change("wider", "launch", f"it starts {word(new.policy_name)}", is_routine=True)
+        if earlier and all(earlier) and not is_foreign:
+            nearest = [
+                next((o for o in olds if o.policy_name == new.policy_name), olds[0])
+                for olds in earlier
+            ]
+            changes = [
+                change
+                for old in nearest
+                for change in self._of_policy(old._replace(is_sure=False), new)
+            ]
+            flaw = self._flaw(new, self._head)
+            return [lead, *dict.fromkeys(changes)] if changes or not flaw else [_unknown(new, flaw)]
+        has_own_review = (new.entry.path, new.entry.id) in self._added
+        flaw = self._flaw(new, self._head)
+        if has_own_review and not is_foreign and flaw in ("", _NOT_LOCKED):
+            return []
+        grants = new.entry.as_added().changes if new.entry.kind in DOCUMENT_KINDS else []
+        return [_unknown(new, flaw) if flaw else lead, *grants]
+
+    def _flaw(self, started: Started, side: Snapshot) -> str:
+        """Why no lock vouches for a launch's policy."""
+        entry = started.entry
+        if not (entry and entry.path):
+            return ""
+        if entry not in side.entries_in(entry.path):
+            return "is excluded"
+        if self._guardrails and entry.path in self._guardrails.ceilings(side):
+            return "is a ceiling"
+        return "" if side.project_of(entry).is_locked else _NOT_LOCKED
+
+    def _of_gone(self, old: Started) -> PolicyReview:
+        both, text = self._both, f"it no longer starts {word(old.policy_name)}"
+        change = Change("narrower", "launch", text)
+        if old.launch.verb == HOOK:
+            change = risky(rules.LAUNCH_LOST, "qed's hook is gone")
+        elif both.is_replaced(old.part):
+            change = risky(rules.LAUNCH_LOST, f"{text}, and may start something else")
+        review = both.review_at(
+            both.base, old.part, old.launch.word, old.policy_name, "removed", [change]
+        )
+        return described(review, old.entry, None)._replace(old_path="")
+
+    def _unconfined(self) -> Iterator[tuple[str, PolicyReview]]:
+        """The starts outside a launch that the base's confined programs gain."""
+        both = self._both
+        stems = {re.split(r"[. ]", name.rpartition("/")[2])[0] for name in self._confining}
+        paths = [
+            p
+            for p in sorted(both.changed)
+            if stems
+            and not stems.isdisjoint(
+                re.findall(r"[\w-]+", f"{both.head.text_of(p)} {both.base.text_of(p)}")
+            )
+        ]
+        before = Counter(
+            (both.moves.get(part.path, part.path), both.moves.get(name, name))
+            for part, _, name in _starts(both.base, paths)
+        )
+        for part, program, name in _starts(both.head, paths):
+            before[part.path, name] -= 1
+            if name in self._confining and before[part.path, name] < 0:
+                policy = self._confining[name][0].policy_name
+                confined = f"the base confines it under {word(policy)}"
+                change = risky(
+                    rules.UNCONFINED_PROGRAM,
+                    f"it starts {word(program.name)} with no launcher",
+                    confined,
+                )
+                if not program.is_certain:
+                    text = f"it starts {word(program.name)}, and we cannot see a launcher"
+                    change = risky(rules.LAUNCH_EDITED, text, confined)
+                yield (
+                    name if program.is_certain else "",
+                    both.review_at(both.head, part, program.word, policy, "changed", [change]),
+                )
+
+    def _of_hook_settings(self) -> Iterator[PolicyReview]:
+        both = self._both
+        for part in (
+            part
+            for path in both.marked
+            for part in both.head.parts(path)
+            if part.kind == "settings"
+        ):
+            olds = both.base.parts(part.path)
+            known = {fault.message for old in olds for fault in settings_faults(old, both.base)}
+            for fault in settings_faults(part, both.head):
+                if fault.message not in known and fault.span:
+                    at = part.steps[0].first._replace(start=fault.span[0], written="")
+                    yield both.review_at(
+                        both.head, part, at, "qed's hook", "changed", [_warned(fault)]
+                    )
+
+
+def _starts(files: Files, paths: Iterable[str]) -> Iterator[tuple[Part, Program, str]]:
+    for part in (part for path in paths for part in files.parts(path)):
+        for step, program in bare_starts(part):
+            if not is_harmless(step, part):  # such as a probe
+                yield part, program, files.program_name(program, part)
+
+
+def _warned(fault: Fault) -> Change:
+    return risky(fault.rule, fault.message)
+
+
+def _unknown(started: Started, flaw: str) -> Change:
+    if not (started.entry or started.launch.policy_file):
+        return risky(rules.UNKNOWN_POLICY, "we cannot tell which policy it starts")
+    return risky(rules.UNKNOWN_POLICY, f"it starts {word(started.policy_name)}, which {flaw}")

@@ -1,0 +1,143 @@
+"""Comparing the two sides of a watched part, less what is harmless or is judged exactly."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from sharness_lint.launches import harmless
+from sharness_lint.launches.commands import CONFINING
+from sharness_lint.launches.links import DEPLOYERS
+from sharness_lint.launches.model import POLICY, SEQUENCES, Part, Step
+from sharness_lint.launches.parts.steps import HASH
+from sharness_lint.launches.programs import program_of
+from sharness_lint.launches.watch import Watch
+
+# A call that has only these words besides its target gives the launch nothing.
+_CALLING_WORDS = {"exec", "sh", "bash", "make", "npm", "pnpm", "yarn", "run", "python", "python3"}
+_HARMLESS_FOR_CLAUDE = {"-p", "--print", "--model", "--output-format", "--max-turns", "--verbose"}
+_HARMLESS_FOR_DEPLOYERS = {"--install", "--namespace", "-n", "--wait", "--tag", "-t", "-d", "-k"}
+# With these keys a new service, timer or overlay only names what it calls.
+_ONLY_NAMING = re.compile(r"build(?:/context|/dockerfile)?|image|Unit|extends(?:/\w+)?")
+
+
+class Line(NamedTuple):
+    """A step as it is compared."""
+
+    content: tuple[str, ...]
+    step: Step
+    may_be_added: bool
+    may_go: bool  # if nothing takes its place
+
+
+class Edits(NamedTuple):
+    added: list[Step]
+    removed: list[Step]
+
+
+def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[str, str]) -> Edits:
+    """`renamed` has the new spelling of each path that follows its file or its policy."""
+    is_whole = any(part in watch.whole and watch.whole[part] for part in (old, new))
+    # A new job or rule is watched only where it calls. Its other steps were never around a launch.
+    is_a_new_call = not old and watch.whole.get(new, set()) <= {"calls"}
+    is_whole &= not (is_a_new_call and new.kind in SEQUENCES)
+    before = list(_lines(old, watch, is_whole, renamed)) if old else []
+    after = list(_lines(new, watch, is_whole, {}))
+    removed, kept_before = _only_in(before, after)
+    added, kept_after = _only_in(after, before)
+    moved = [
+        now for was, now in zip(kept_before, kept_after, strict=True) if was.content != now.content
+    ]
+    if old and not has_new_step(old, new):
+        removed = [line for line in removed if not line.may_go]
+    if not removed:
+        added = [line for line in added if not line.may_be_added]
+    if is_a_new_call:
+        added = [line for line in added if not _ONLY_NAMING.fullmatch(line.step.key)]
+    return Edits([line.step for line in added or moved[:1]], [line.step for line in removed])
+
+
+def _only_in(lines: Sequence[Line], others: Sequence[Line]) -> tuple[list[Line], list[Line]]:
+    """The lines that the other side lacks, and the rest."""
+    left = Counter(line.content for line in others)
+    own: list[Line] = []
+    shared: list[Line] = []
+    for line in lines:
+        (shared if left[line.content] > 0 else own).append(line)
+        left[line.content] -= 1
+    return own, shared
+
+
+def has_new_step(old: Part, new: Part) -> bool:
+    before, after = ({tuple(w.text for w in step.words) for step in p.steps} for p in (old, new))
+    return not after <= before
+
+
+def _lines(part: Part, watch: Watch, is_whole: bool, renamed: Mapping[str, str]) -> Iterator[Line]:
+    for step in part.steps:
+        roles = watch.steps.get(id(step), set())
+        is_watched = roles or (is_whole and not _is_idle(step, part, watch))
+        words = [word for word in step.words if word.start not in part.judged]
+        if not (words and (is_watched or harmless.is_steering(step))):
+            continue
+        texts = [
+            harmless.compared_text(
+                w._replace(text=renamed[w.text]) if w.text in renamed else w, step
+            )
+            for w in words
+        ]
+        # A hash has a verdict of its own.
+        texts = [HASH.sub("", text) for text in texts]
+        program = program_of(step.command) if roles == {"supplies"} and not is_whole else None
+        if program and program.base_name == "claude":
+            texts = _flags_for_claude(texts, len(program.arguments))
+        is_a_call = "calls" in roles and part.kind in SEQUENCES
+        is_bare = (is_a_call and _gives_nothing(step)) or (program and texts == ["claude"])
+        is_a_launch = bool(step.launch and step.launch.verb in CONFINING) and not step.variable
+        may_be_added = is_bare or _is_only_a_launch(step) or texts == [POLICY]
+        yield Line(
+            (step.key, *texts),
+            step,
+            may_be_added or harmless.may_be_added(step, part),
+            may_go=is_a_call
+            or bool(program)
+            or (is_a_launch and part.kind in SEQUENCES)
+            or step.key == "needs",
+        )
+
+
+def _is_idle(step: Step, part: Part, watch: Watch) -> bool:
+    """Whether a step of a watched part, which no link leads to, is harmless."""
+    if step.key.partition("/")[0] in ("RUN", "COPY", "ADD") and not step.launch:
+        files, texts = watch.files_of[part], [word.text for word in step.words]
+        sources = texts[:-1] if step.key != "RUN" else ()
+        copied = {path for text in sources for path in files.find(text, part).paths[:1]}
+        names_the_launcher = any("sharness-ai" in text or "qed" in text for text in texts)
+        return not names_the_launcher and copied.isdisjoint(watch.telling_folders)
+    is_unused = step.variable not in watch.variables and harmless.is_plain_variable(step)
+    return is_unused or harmless.is_harmless(step, part)
+
+
+def _gives_nothing(call: Step) -> bool:
+    texts = [word.text for word in call.command or call.words]
+    if texts[0] in DEPLOYERS and {"run", "exec"}.isdisjoint(texts):
+        flags = {text for text in texts if text.startswith("-")} - _HARMLESS_FOR_DEPLOYERS
+        return flags <= ({"-f"} if texts[0] != "helm" else set())  # for Helm, -f gives values
+    return len(set(texts) - _CALLING_WORDS) == 1
+
+
+def _is_only_a_launch(step: Step) -> bool:
+    launch = step.launch
+    has_lead = launch and any(word.text != "exec" for word in launch.lead)
+    has_operator = any(word.written[:1] in "&|<>" for word in step.words)
+    return bool(launch) and not (has_lead or has_operator or step.variable)
+
+
+def _flags_for_claude(texts: list[str], arguments: int) -> list[str]:
+    """The command without its prompt. Any flag but a few may switch a hook off."""
+    own = texts[: len(texts) - arguments]
+    flag = ""
+    for text in texts[len(own) :]:
+        flag = text if text.startswith("-") else flag
+        own += [text] if flag and flag not in _HARMLESS_FOR_CLAUDE else []
+    return own
