@@ -25,7 +25,9 @@ def codes_from(example, rule, path):
     assert result.status in (0, 1), result
     if rule.severity == "risk":
         named = {
-            other.code for other in all_rules() if re.search(rf"[ \[]{other.name}[:\]]", result.out)
+            other.code
+            for other in all_rules()
+            if re.search(rf"[ \[]{other.name}[:\],\n]", result.out)
         }
         assert result.status == bool(named), result
         return named

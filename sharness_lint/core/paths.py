@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import takewhile
 
 from sharness_lint.core.text import shell_word, visible
 
@@ -45,18 +44,7 @@ def as_argument(path: str) -> str:
     return shell_word("./" + name if name.startswith("-") else name)
 
 
-def common_ending(one: str, other: str) -> int:
-    """How many names two paths share at their ends."""
-    pairs = zip(reversed(one.split(os.sep)), reversed(other.split(os.sep)), strict=False)
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-
-
-def names_in(written: str) -> list[str]:
-    """The names of a written path, without `.` and `..`."""
-    return [name for name in written.split("/") if name not in ("", os.curdir, os.pardir)]
-
-
-def ends_like(path: str, written: str) -> bool:
-    """Whether a path ends in all the names of a written one."""
-    names = names_in(written)
-    return path.split(os.sep)[-len(names) :] == names
+def endings_of(path: str) -> list[str]:
+    """`a/b/c`, `b/c` and `c`."""
+    names = path.split("/")
+    return ["/".join(names[start:]) for start in range(len(names))]

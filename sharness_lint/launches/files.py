@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from sharness_lint.core.paths import endings_of
 from sharness_lint.launches.commands import read_launch
 from sharness_lint.launches.model import Part, Step, Word
 from sharness_lint.launches.parts import read_parts
@@ -172,12 +173,6 @@ def folders_up_from(folder: str) -> Iterator[str]:
         yield folder
         folder = posixpath.dirname(folder)
     yield "."
-
-
-def endings_of(path: str) -> list[str]:
-    """`a/b/c`, `b/c` and `c`."""
-    names = path.split("/")
-    return ["/".join(names[start:]) for start in range(len(names))]
 
 
 def _folders_in(step: Step) -> Iterator[str]:

@@ -47,7 +47,7 @@ _ADDED_KEYS: dict[Kind, str] = {
 }
 _OF_AN_IMAGE = re.compile(r"(?:^|/)(?:image|container|FROM)$")
 _IMAGE_VERSION = re.compile(r"(?::(?:[\w.-]+|\$?\{[^/]*\}))?(?:@sha256:\w+)?$")
-_OTHER_VERSION = re.compile(r"(?<=^ubuntu-)[\w.]+$|(?<=sha256:)[0-9a-f]{64}$")
+_OTHER_VERSION = re.compile(r"(?<=^ubuntu-)[\w.]+$|(?<=@sha256:)[0-9a-f]{64}$")
 # These choose what a loader, an interpreter, a tool before the launcher, or qed will run.
 _STEERING = re.compile(
     r"(?i)\w*PATH|\w*HOME|ENV|BASH_ENV|\.?SHELL\w*|IFS|MAKEFLAGS|\w*_OPTIONS|RUBY\w+|PERL\w+|\w*_PROXY"
@@ -94,3 +94,8 @@ def compared_text(word: Word, step: Step) -> str:
         return _IMAGE_VERSION.sub("", text, count=1)
     is_expanded = step.command and re.search(r"[$`*?~]", text) and word.written[:1] in "\"'"
     return word.written[:1] * bool(is_expanded) + _OTHER_VERSION.sub("", without_version(text))
+
+
+def compared_part(part: Part) -> object:
+    steps = [(s.key, [compared_text(word, s) for word in s.words]) for s in part.steps]
+    return part.kind, part.name, steps

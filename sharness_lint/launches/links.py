@@ -12,8 +12,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sharness_lint.launches.files import Files, endings_of, folders_up_from
+from sharness_lint.core.paths import endings_of
+from sharness_lint.launches.files import Files, folders_up_from
 from sharness_lint.launches.model import CODE, HOOK, POLICY, Launch, Part, Step
+from sharness_lint.launches.parts import REQUIREMENTS
 from sharness_lint.launches.programs import READERS, program_of
 
 
@@ -90,7 +92,8 @@ def called_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     texts = [word.text for word in step.words if word.start not in part.judged]
     if tool in READERS or _is_about_our_settings(part):
         return
-    takes_folders = tool in DEPLOYERS or _NAMING_A_FOLDER.search(step.key) or len(part.steps) == 1
+    is_a_symlink = len(part.steps) == len(step.words) == 1
+    takes_folders = tool in DEPLOYERS or _NAMING_A_FOLDER.search(step.key) or is_a_symlink
     for piece in _pieces(texts):
         found = files.find(piece, part)
         if found.paths and found.paths[0] in files.files:
@@ -145,6 +148,7 @@ def needed_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
 
 
 def _needed_by_launch(launch: Launch) -> Iterator[Name]:
+    yield Name("dependency", "valqore-qed" if launch.is_qed else "sharness-ai")
     # With no pin, whatever file comes to lie at the path is the policy. qed never has a pin.
     if launch.policy_file and not launch.flags.get("expect_hash"):
         yield Name("file name", posixpath.basename(launch.policy_file))
@@ -198,6 +202,8 @@ def set_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
         yield from _values_set(keys, chart_of(part, files))
     if part.kind == "shared" and len(keys) > 1:
         yield Name("definition", keys[1], part.path)
+    if "dependencies" in step.key.lower() or REQUIREMENTS.search(part.path):
+        yield from (Name("dependency", re.split(r"[^\w-]", own)[0]) for own in (texts + keys[-1:]))
     if step.launch:
         return
     if part.kind == "server" and re.match(r"command|args", step.key):

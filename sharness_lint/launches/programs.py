@@ -33,6 +33,7 @@ _WITH_AN_OPERAND = {"timeout", "flock", "gosu", "su-exec", "ssh", *_CONTAINER_RU
 _ONLY_CHECKING = {("command", "-v"), ("node", "--check"), ("sh", "-n"), ("bash", "-n")}
 # A variable for the command, a Procfile's label, or a field of a crontab.
 _NO_PROGRAM = re.compile(r"\w+=.*|[\w-]+:|[\d*/,-]+[smhd]?|@(?:reboot|\w+ly)|root", re.DOTALL)
+_SUFFIX = re.compile(r"(?<=python)[\d.]+$|\.exe$")
 _VERSION = re.compile(r"(?<=\w)(?:@|[=~>]=)[\^~v]?(?:\d[\w.+*-]*|latest|[0-9a-f]{40})$")
 
 # These only print, look for or test their arguments, so a launch among those is no launch.
@@ -88,7 +89,7 @@ def program_of(command: Sequence[Word]) -> Program | None:
     words = iter(enumerate(command))
     for index, word in words:
         text = word.text
-        name = re.sub(r"(?<=python)[\d.]+$|\.exe$", "", text.rpartition("/")[2])
+        name = _SUFFIX.sub("", text.rpartition("/")[2])
         two_words = f"{name} {command[index + 1].text}" if command[index + 1 :] else ""
         if (runner, text) in _ONLY_CHECKING:
             return None

@@ -17,6 +17,7 @@ from sharness_lint.launches.programs import program_of
 Role = Literal["holds", "calls", "supplies"]
 
 _WORD = re.compile(r"[\w-]+")
+_TEST = re.compile(r"(?:^|/)test_[^/]*$|(?:_test|\.test|\.spec)\.\w+$")
 _DEFINING = ("def", "class", "function", "const", "func")
 
 
@@ -96,8 +97,10 @@ class Watch:
             if name not in seen:
                 last = name.text.rpartition("/")[2]
                 candidates = (self._paths_with.get(word, []) for word in _WORD.findall(last))
-                for path in (*min(candidates, key=len, default=()), name.text[1:]):
+                paths = min(candidates, key=len, default=[])
+                for path in (*paths, name.text[1:]):
                     self._read(path)
+                paths.clear()  # or each name with that word would go through them again
                 seen[name] = by
                 yield name
 
@@ -131,6 +134,8 @@ class Watch:
 
     def _calling(self, part: Part, step: Step, called: Watched) -> Iterator[Watched]:
         """The calling step and, where the steps around it may bear on the launch, its part."""
+        if part.kind == "program" and _TEST.search(part.path):
+            return
         yield Watched(part, step, "calls", called.cause)
         program = program_of(step.command)
         is_deployed = called.part.kind not in SEQUENCES or bool(called.step)

@@ -162,7 +162,7 @@ LEVEL_DOCUMENT = error(
     "level-document",
     "`sharness-ai run` refuses a level document or a door policy, whatever hash it is given.",
     bad=_session(_LEVEL_5, _LOCK, _RUN, _CHECK),
-    good=_session(_WRITE, _LOCK, _RUN, _CHECK),
+    good=_session(_WRITE, _LOCK, _RUN, f"{_CHECK} --ignore unpinned-launch"),
     ignorable=True,
 )
 UNVERIFIABLE_PIN = warning(

@@ -11,6 +11,7 @@ OPEN = "sharness-ai run --policy {} -- ./agent\n".format
 OBJECT = "---\nmetadata:\n  name: {}\nspec:\n  command: {}\n".format
 SETTINGS = ".claude/settings.json"
 QED = "qed hook claude-code --config qed.yaml --human a --fail-mode closed"
+EXCEPTION = '[[exceptions]]\npolicy = "{}"\nrule = "{}"\ngrant = "{}"\nreason = "r"'.format
 SWAP = "web.json", "admin.json"
 
 
@@ -33,7 +34,7 @@ def policies(team):
 
 
 @pytest.mark.parametrize(
-    ("launch", "is_risky"), [(OPEN("$POLICY"), True), (OPEN("web.json"), False)]
+    ("launch", "is_risky"), [(OPEN("$POLICY"), True), (OPEN("prod/p.json"), False)]
 )
 def test_another_file_can_steer_only_a_launch_that_is_open(policies, launch, is_risky):
     policies.write("run.sh", launch)
@@ -61,9 +62,7 @@ def test_a_launch_cannot_move_to_a_policy_under_looser_settings(policies, where,
 
 
 def test_a_launch_does_not_inherit_the_exceptions_of_its_new_policy(policies):
-    policies.settings(
-        '[[exceptions]]\npolicy = "admin"\nrule = "system-write"\ngrant = "write /etc"\nreason = "r"'
-    )
+    policies.settings(EXCEPTION("admin", "system-write", "write /etc"))
     policies.write("run.sh", OPEN("web.json"))
     policies.start()
     policies.write("run.sh", OPEN("admin.json"))
@@ -71,7 +70,7 @@ def test_a_launch_does_not_inherit_the_exceptions_of_its_new_policy(policies):
 
 
 FORBIDDEN = '[[guardrails]]\nforbid = { write = ["/srv/db"] }\n'
-EXCUSED = '[[exceptions]]\npolicy = "backup"\nrule = "forbidden-grant"\ngrant = "write /srv/db"\nreason = "r"'
+EXCUSED = EXCEPTION("backup", "forbidden-grant", "write /srv/db")
 
 
 def test_a_script_that_replaces_a_launch_under_another_name(policies):
@@ -130,7 +129,8 @@ def test_a_new_launch_is_held_to_the_settings_over_its_own_file(team, of_prod, r
     if of_prod:
         team.settings(of_prod, "prod")
     team.start()
-    team.write("prod/run.sh", OPEN("../dev/a.json"))
+    pin = f"../dev/a.json --expect-hash {team.hash('dev/a.json')}"
+    team.write("prod/run.sh", OPEN(pin))
     assert team.is_risky() == is_risky
 
 
@@ -174,7 +174,7 @@ def test_a_risky_launch_is_marked_at_its_own_line(team):
     team.write("run.sh", "a\nb\n" + OPEN("web.json"))
     team.propose()
     result = team.lint("ci", "--base", "main", "--fail-on", "risky")
-    assert "run.sh:3:17: " in result.out
+    assert "run.sh:3:1: PBP801 launch web" in result.out
 
 
 @pytest.mark.skipif(os.name == "nt", reason="files have no mode, and its shell takes CRLF")
@@ -182,7 +182,7 @@ def test_a_risky_launch_is_marked_at_its_own_line(team):
     ("call", "mode", "line_end", "is_risky"),
     [
         ("$CLAUDE_PROJECT_DIR/gate.sh", 0o644, "\n", True),
-        ("sh $CLAUDE_PROJECT_DIR/gate.sh", 0o644, "\n", False),
+        ("sh $CLAUDE_PROJECT_DIR/gate.sh", 0o755, "\n", False),
         ("$CLAUDE_PROJECT_DIR/gate.sh", 0o755, "\r\n", True),
     ],
 )

@@ -9,14 +9,14 @@ FORMS = {
     "run.sh": RUN,
     "unpinned.sh": "exec sharness-ai run --policy=/etc/agents/{policy} -- ./agent\n",
     "wrapped.sh": 'P="{policy}"\nH={hash}\nsharness-ai run \\\n  --policy "$P" \\\n  --expect-hash "$H" -- x\n',
-    "locked.sh": 'h=$(sharness-lint hash --locked {id}) &&\n  launch --policy "$1" --expect-hash "$h"\n',
+    "locked.sh": 'h=$(sharness-lint hash --locked {id}) &&\n  sharness-ai run --policy "$1" --expect-hash "$h" -- x\n',
     "Dockerfile": 'CMD ["sharness-ai", "run", "--policy", "/app/{policy}", "--", "agent"]\n',
     "pod.yaml": "command: [sharness-ai]\nargs:\n  - run\n  - --policy\n  - /etc/{policy}\n  - --\n  - a\n",
     "values.yaml": "agent:\n  expectHash: {hash}\n",
     "a.service": "ExecStart=/usr/bin/sharness-ai run --policy /etc/{policy} -- /usr/bin/agent\n",
     "start.py": 'POLICY = ROOT / "{policy}"\nrun([\n  "sharness-ai",\n  "run",\n  "--policy",\n  str(POLICY),\n])\n',
     "a.plist": "<string>run</string>\n<string>--policy</string>\n<string>{policy}</string>\n",
-    "run.cmd": "sharness-ai run ^\r\n  --policy agents\\{policy} -- agent\r\n",
+    "run.cmd": "sharness-ai run ^\r\n  --policy .\\{policy} -- agent\r\n",
 }
 
 
@@ -77,7 +77,7 @@ def test_a_new_launch_is_as_risky_as_its_policy(two, name, is_risky):
 def test_a_new_policy_with_its_launch_is_said_once(two):
     two.start()
     two.policy("new.json", "new", write=["/etc"])
-    two.write("run.sh", "sharness-ai run --policy new.json -- x")
+    two.write("run.sh", RUN.format(policy="new.json", hash=two.hash("new.json")))
     assert launches(two) == [] and two.is_risky()
 
 
@@ -106,7 +106,7 @@ def test_a_pin_that_no_longer_pins(two, pin, is_risky):
     ("name", "text", "is_risky"),
     [
         ("run.sh", "./agent\n", True),
-        ("run.sh", "echo done\n", False),
+        ("run.sh", "# retired\n", False),
         ("values.yaml", "a: 1", True),
     ],
 )
@@ -175,3 +175,29 @@ def test_other_programs_prose_and_records_launch_nothing(two):
     for name in ("README.md", "run.log"):
         two.write(name, spelled(two, "admin"))
     assert launches(two) == []
+
+
+def test_renaming_an_agent_moves_the_pin_in_its_image(team):
+    image = "CMD sharness-ai run --policy /etc/{}.json --expect-hash {} -- ./agent\n".format
+    team.policy("agent/policy.json", "triage")
+    old = team.hash("agent/policy.json")
+    team.write("Dockerfile", image("triage", old))
+    team.start()
+    team.policy("agent/policy.json", "router")
+    team.write("Dockerfile", image("router", old))
+    team.lock("--update-pins")
+    assert team.read("Dockerfile") == image("router", team.hash("agent/policy.json"))
+    assert not team.is_risky()
+
+
+def test_routine_edits_count_from_the_base_and_leave_the_exact_verdicts(two):
+    two.write("deploy/run.sh", spelled(two, "web"))
+    two.start()
+    two.settings('routine = { edits = ["deploy/"] }')
+    two.write("deploy/run.sh", "ulimit -n 64\n" + spelled(two, "web"))
+    assert launches(two) == [("deploy/run.sh", "edited", "mixed", True)]
+    two.land()
+    two.replace("deploy/run.sh", "64", "128")
+    assert launches(two) == [("deploy/run.sh", "edited", "mixed", False)]
+    two.replace("deploy/run.sh", " -- ", " --best-effort -- ")
+    assert ("deploy/run.sh", "changed", "wider", True) in launches(two)

@@ -120,3 +120,12 @@ def test_policies_in_yaml_and_level_documents_get_the_commands_findings(editor, 
     assert editor.codes(editor.open(team / "l.json")) == [
         f["code"] for f in team.findings("l.json")
     ]
+
+
+def test_a_launch_is_checked_as_it_is_typed(editor, team):
+    team.policy("web.json", "web")
+    pinned = f"sharness-ai run --policy web.json --expect-hash {team.hash('web.json')} -- x\n"
+    uri = editor.open(team.write("run.sh", pinned))
+    assert editor.codes(uri) == []
+    editor.change(uri, pinned.replace(" -- ", " --best-effort -- "))
+    assert editor.codes(uri) == ["PBP802"]

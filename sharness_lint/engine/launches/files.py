@@ -4,36 +4,44 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, lru_cache, partial
 
 from sharness_lint.core.paths import relative
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import Part
-from sharness_lint.launches.parts import read_parts
+from sharness_lint.launches.parts import REQUIREMENTS, read_parts
 from sharness_lint.pins.records import genre_of
 from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
 from sharness_lint.project.reads import encoding_of
 from sharness_lint.project.trees.tree import Tree
 
-# These only list files.
-_NO_CODE = re.compile(rf"(?:/|^)(?:CODEOWNERS|\.\w*ignore|\.gitattributes|{LOCK_NAME})$")
+# These only list files, or only show something.
+_NO_CODE = re.compile(
+    rf"(?:/|^)(?:CODEOWNERS|\.\w*ignore|\.gitattributes|{LOCK_NAME})$|\.(?:svg|html?|css|map)$"
+)
 
 
 def full_path(root: str, path: str) -> str:
     return os.path.normpath(os.path.join(root, path))
 
 
+@lru_cache(maxsize=1)
+def parser_for(tree: Tree) -> Callable[[str, str], list[Part]]:
+    """The lint and the review of one tree parse each text once."""
+    return cache(read_parts)
+
+
 def files_of(
     tree: Tree,
     root: str,
     text_of: Callable[[str], str | None] | None = None,
-    parts_of: Callable[[str, str], list[Part]] = read_parts,
+    parts_of: Callable[[str, str], list[Part]] | None = None,
 ) -> Files:
     return Files(
         lambda: (relative(path, root) for path in tree.files(root)),
         text_of or partial(code_at, tree, root),
         lambda path: tree.is_executable(full_path(root, path)),
-        parts_of,
+        parts_of or parser_for(tree),
     )
 
 
@@ -48,6 +56,7 @@ def code_at(tree: Tree, root: str, path: str) -> str | None:
         data = tree.read(full, MAX_TEXT_BYTES)
         text = data.decode(*encoding_of(data))
         is_binary = "\0" in text[:8000] and not text.startswith("#!")
-        is_code = path.endswith((*YAML_ENDINGS, ".json")) or genre_of(full, root, text) == "code"
+        is_data = path.lower().endswith((*YAML_ENDINGS, ".json")) or REQUIREMENTS.search(path)
+        is_code = is_data or genre_of(full, root, text) == "code"
         return text if is_code and not is_binary else None
     return None

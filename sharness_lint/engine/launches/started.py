@@ -125,9 +125,10 @@ def _level_document(launch: Launch) -> Entry | None:
     if launch.has_unread_flags or not all(map(str.isdecimal, caps.values())):
         return None
     program = posixpath.basename(launch.command[0].text) if launch.command else launch.verb
+    start = "/" if flags["workspace"].startswith("$") else "/$PWD"
     contain = {
         "agent": flags["agent"] or program,
-        "workspace": posixpath.normpath(posixpath.join("/$PWD", flags["workspace"])),
+        "workspace": posixpath.normpath(posixpath.join(start, flags["workspace"])),
         "sites": flags["sites"],
         "secrets": flags.get("secrets", []),
         "profile": flags["profile"],

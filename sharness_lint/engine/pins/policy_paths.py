@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
-from sharness_lint.core.paths import common_ending, is_within
-from sharness_lint.formats.detect import DOOR, kind_of
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.paths import endings_of, is_within
+from sharness_lint.formats.detect import DOOR, Kind, kind_of
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
@@ -19,11 +20,14 @@ from sharness_lint.project.trees.tree import Tree
 class PolicyPaths:
     """The policies below a folder, excluded ones too, found by the ending of their paths."""
 
-    def __init__(self, tree: Tree, folder: str, also_accepted: Mapping[str, str]) -> None:
-        self._tree = tree
-        self._folder = folder
+    def __init__(
+        self, tree: Tree, folder: str, entries: Iterable[Entry], also_accepted: Mapping[str, str]
+    ) -> None:
+        self._tree, self._folder = tree, folder
+        self._entries = {e.path: e for e in entries if e.kind == "policy" and not e.fragment}
         self._also_accepted = also_accepted  # a second hash for some policies, by path
-        self._read: dict[str, NamedPolicy | None] = {}
+        self._named = cache(self._index)
+        self.is_refused = cache(self._is_refused)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -32,35 +36,44 @@ class PolicyPaths:
             paths[os.path.basename(path)].append(path)
         return paths
 
+    def _index(self, name: str) -> dict[str, list[NamedPolicy]]:
+        """The policies in the files of one name, by each ending of their paths."""
+        found = defaultdict(list)
+        for policy in filter(None, map(self._read, self._by_name.get(name, ()))):
+            for ending in endings_of(policy.path.replace(os.sep, "/")):
+                found[ending].append(policy)
+        return found
+
+    def _is_refused(self, name: str) -> bool:
+        """Whether some file of this name holds a policy that `run` refuses."""
+        return any(not policy.hashes for policy in self._named(name).get(name, ()))
+
     def find(self, written: str, root: str) -> NamedPolicy | None:
         """The one policy whose path ends most like this one. A tie goes to the pin's project."""
-        written = written.replace("\\", "/").replace("/", os.sep)
-        lengths = {
-            path: common_ending(path, written)
-            for path in self._by_name.get(os.path.basename(written), ())
-            if self._owner(path)
-        }
-        longest = max(lengths.values(), default=0)
-        best = [path for path, length in lengths.items() if length == longest]
-        near = [path for path in best if is_within(path, root)] or best
-        is_one = len({self._tree.resolve(path) for path in near}) == 1
-        return self._owner(near[0]) if is_one else None
+        endings = endings_of(written.replace("\\", "/"))
+        by_ending = self._named(endings[-1])
+        best = next((by_ending[ending] for ending in endings if ending in by_ending), [])
+        near = (policy for policy in best if is_within(policy.path, root))
+        first = next(near, None)
+        first, others = (first, near) if first else (next(iter(best), None), iter(best))
+        is_one = first and all(self._is_same_file(first.path, other.path) for other in others)
+        return first if is_one else None
 
-    def _owner(self, path: str) -> NamedPolicy | None:
-        if path not in self._read:
-            self._read[path] = None
-            with suppress(OSError):
-                if self._tree.kind(path) == "file" or holds(self._tree, path, self._folder):
-                    self._read[path] = self._named(
-                        path, PolicyFile(self._tree.read(path, MAX_BYTES))
-                    )
-        return self._read[path]
+    def _is_same_file(self, one: str, other: str) -> bool:
+        are_distinct = one != other and one in self._entries and other in self._entries
+        return not are_distinct and self._tree.resolve(one) == self._tree.resolve(other)
 
-    def _named(self, path: str, file: PolicyFile) -> NamedPolicy | None:
-        if accepted := file.accepted():
-            entry = PolicyEntry.of(accepted)
-            return NamedPolicy(
-                path, entry.key, (entry.hash, self._also_accepted.get(path, entry.hash))
-            )
-        kind = kind_of(file)
-        return NamedPolicy(path, (kind, ""), ()) if kind in ("level", DOOR) else None
+    def _read(self, path: str) -> NamedPolicy | None:
+        entry = self._entries.get(path) or policy_at(self._tree, self._folder, path)
+        if isinstance(entry, str):
+            return NamedPolicy(path, (entry, ""), ()) if entry in ("level", DOOR) else None
+        return NamedPolicy(path, entry.key, (entry.hash, self._also_accepted.get(path, entry.hash)))
+
+
+def policy_at(tree: Tree, folder: str, path: str) -> Entry | Kind:
+    """The valid v0 policy in a file, or else the kind of that file."""
+    with suppress(OSError):
+        if tree.kind(path) == "file" or holds(tree, path, folder):
+            file = PolicyFile(tree.read(path, MAX_BYTES))
+            return PolicyEntry.of(accepted) if (accepted := file.accepted()) else kind_of(file)
+    return "other"

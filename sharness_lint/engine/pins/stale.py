@@ -1,5 +1,6 @@
 """Holding a run's pins against its locks, and moving those that can follow."""
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,7 +16,6 @@ from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.policy_paths import PolicyPaths
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.formats.detect import DOOR
-from sharness_lint.launches.parts import read_parts
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
@@ -29,6 +29,8 @@ from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.reads import encoding_of, search_text
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.writes import Rewrite
+
+_WORD = re.compile(r"[\w.-]+")
 
 
 class StaleFile(NamedTuple):
@@ -86,7 +88,7 @@ def stale_files(
         unknown = [t for p, t in targets.items() if p not in found.roles and t.is_searched()]
         suspects.update(_holding(tree, unknown, judge.retired))
 
-    owners = PolicyPaths(tree, top, also_accepted)
+    owners = PolicyPaths(tree, top, found.entries, also_accepted)
     for target in (targets[path] for path in sorted(suspects)):
         data, root = tree.read(target.path, MAX_TEXT_BYTES), target.site.project.root
         if data.startswith(LOCK_HEADER):
@@ -110,13 +112,16 @@ def stale_files(
                 pin if root in ours else pin._replace(kind="value"), root, owner
             ):
                 stale[pin] = judged
-        if root in ours and "--policy" in text and genre_of(target.path, root, text) == "code":
+        names = _WORD.findall(text) if root in ours and "--policy" in text else ()
+        if any(map(owners.is_refused, names)) and genre_of(target.path, root, text) == "code":
             stale |= _refused_launches(target.path, text, root, owners)
         if stale or records or not text:
             yield StaleFile(target, data, text, stale, records)
 
 
 def _refused_launches(path: str, text: str, root: str, owners: PolicyPaths) -> dict[Pin, Judgement]:
+    from sharness_lint.launches.parts import read_parts
+
     found = {}
     for launch in (own for part in read_parts(relative(path, root), text) for own in part.launches):
         owner = owners.find(launch.policy_file, root) if launch.verb == "run" else None

@@ -47,7 +47,7 @@ GAINS_ACCESS = risk(
     "PBP600",
     "gains-access",
     "`ci` marks a gain that fails its gate with this, where no other rule says why: any gain under "
-    "`--fail-on wider`, or one in a bundle, a launch or the settings.",
+    "`--fail-on wider`, or one in a bundle or the settings.",
     bad=_gated(example(files='"read": ["/srv/job"]')),
     good=_gated(example()),
 )

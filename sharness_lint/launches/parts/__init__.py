@@ -22,6 +22,7 @@ PROGRAM = re.compile(
     r"\.(?:pyw?|rb|[cm]?[jt]sx?|go|java|kts?|groovy|cs|rs|php|swift|c|cpp|tf|hcl|nomad|jsonnet)$"
     r"|jenkinsfile$"
 )
+REQUIREMENTS = re.compile(r"(?:requirements|constraints)[^/]*(?:/[^/]+)?\.(?:txt|in)$")
 _DOCUMENT = re.compile(r"\.(?:ya?ml|jsonc?|toml)$")
 _DOCKERFILE = re.compile(r"(?:^|[/.])(?:docker|container)file(?:[.-](?!py$)[^/]*)?$")
 _MAKEFILE = re.compile(r"(?:^|/)(?:gnu)?makefile$|\.mk$")

@@ -29,6 +29,7 @@ _SPAWNING = re.compile(
 _AS_GIVEN = {"str", "String", "Path", "which", "fspath"}  # such as `str(POLICY)`
 _KEYS_OF_A_COMMAND = {"command", "cmd", "args", "argv"}  # as in `{command: "qed", args: [...]}`
 _THE_LAUNCHER = re.compile(r"(?:\S*/)?sharness[-_]ai|\S*bin/(?:sharness|v?qed)|qed\.sdk")
+_INTERPRETERS = {"sys . executable": "python", "process . execPath": "node"}
 _MOST_WORDS = 500  # in a constant
 
 
@@ -187,7 +188,8 @@ class _Program:
         last = next((n for n in (end - 1, end - 2) if n >= start and n in self._strings), None)
         if last and re.search(r"\.(?:json|ya?ml|py|m?js|sh)$|sharness", self._tokens[last].text):
             return [self._tokens[last]._replace(text=f"$ROOT/{self._tokens[last].text}")]
-        return [first._replace(text="$" + " ".join(token.text for token in tokens))]
+        expression = " ".join(token.text for token in tokens)
+        return [first._replace(text=_INTERPRETERS.get(expression, f"${expression}"))]
 
 
 def _word(token: re.Match[str]) -> Word:

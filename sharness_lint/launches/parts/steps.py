@@ -52,8 +52,10 @@ def filled(words: Iterable[Word], variables: Variables) -> list[Word]:
             result.append(word)
         elif (use := _REFERENCE.fullmatch(word.text)) and (value := value_of(use)):
             result += (own.used_at(word) for own in value)
+        elif (text := _REFERENCE.sub(text_of, word.text)) == word.text:
+            result.append(word)
         else:  # only a part of the word is filled in, so no one place holds its text
-            result.append(word._replace(text=_REFERENCE.sub(text_of, word.text), origin=-1))
+            result.append(word._replace(text=text, origin=-1))
     return result
 
 

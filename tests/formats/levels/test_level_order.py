@@ -153,7 +153,7 @@ def test_each_place_takes_its_own_kind_of_hash(team):
     commands += ["run --policy f.json", f"run --policy f.json --expect-hash {own}"]
     team.write("run.sh", "".join(f"sharness-ai {command} -- x\n" for command in commands))
     team.write("a.py", "".join(map(COMPARE.format, (compiled(443), own, compiled(1)))))
-    assert [(f["path"], f["line"], f["name"]) for f in team.findings()] == [
+    assert [(f["path"], f["line"], f["name"]) for f in team.findings("--ignore", "PBP8")] == [
         ("a.py", 2, "stale-pin"),
         ("a.py", 3, "unverifiable-pin"),
         *[("run.sh", line, "stale-pin") for line in (2, 4, 5)],

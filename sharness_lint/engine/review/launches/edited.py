@@ -3,6 +3,8 @@
 import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.paths import relative
@@ -14,7 +16,8 @@ from sharness_lint.engine.review.matching import matched
 from sharness_lint.launches import rules
 from sharness_lint.launches.edits import edits_between
 from sharness_lint.launches.files import Files
-from sharness_lint.launches.model import HOOK, PIN, POLICY, Part, Step
+from sharness_lint.launches.harmless import compared_part
+from sharness_lint.launches.model import HOOK, PIN, POLICY, Part, Step, plain
 from sharness_lint.launches.watch import Cause, Watch, Watched
 
 # Unchanged files of these kinds are read, since a link may lead through them.
@@ -25,12 +28,21 @@ _GLUE = re.compile(
 _USUAL_INTERPRETER = re.compile(r"#! ?(?:/usr)?/bin/(?:env +)?(?:(?:ba)?sh|python[\d.]*|node)")
 _SHOWN_LINES = 6
 _LONGEST_LINE = 200
+_LINE = re.compile(r"\S.*")
+
+
+class _Line(NamedTuple):
+    files: Files
+    part: Part
+    start: int
+    sign: str
+    text: str
 
 
 def edited(both: LaunchSides) -> Iterator[PolicyReview]:
     embedded = {relative(p, both.root) for side in both.sides[:2] for p in side.in_yaml}
     changed = {path for path in both.changed if both.head.text_of(path) or both.base.text_of(path)}
-    if not (changed and (both.before or embedded)):
+    if not (both.before or embedded) or all(_is_the_same(both, path) for path in changed):
         return
     others = {*both.marked, *embedded, *filter(_GLUE.search, both.head.files)}
     watch = Watch(both.base, both.head, changed, others)
@@ -42,6 +54,14 @@ def edited(both: LaunchSides) -> Iterator[PolicyReview]:
     for old, new in _paired_parts(both, watch, changed):
         if cause := watch.causes.get(old) or watch.causes.get(new):  # type: ignore[arg-type]
             yield from _review(both, watch, old, new, cause)
+
+
+def _is_the_same(both: LaunchSides, path: str) -> bool:
+    """Whether only comments, layout or versions have changed. Then no link needs following."""
+    olds, news = both.base.parts(path), both.head.parts(path)
+    if list(map(compared_part, olds)) != list(map(compared_part, news)):
+        return False
+    return not any(any(_other_differences(both, *pair)) for pair in zip(olds, news, strict=True))
 
 
 def _roots(both: LaunchSides, old: Started | None, new: Started | None) -> Iterator[Watched]:
@@ -136,19 +156,28 @@ def _review(
         and (old and "holds" not in watch.whole.get(old, ()) and old.kind == "values")
     ):
         removed = []
-    texts += dict.fromkeys(_shown(both.head, new, step, "+") for step in added if new)
-    texts += dict.fromkeys(_shown(both.base, old, step, "-") for step in removed if old)
+    sides = (both.head, new, added, "+"), (both.base, old, removed, "-")
+    known = {"+": _lines_of(both.base, old), "-": _lines_of(both.head, new)}
+    lines = [
+        _Line(files, part, start, sign, text)
+        for files, part, steps, sign in sides
+        if part
+        for step in steps
+        for start, text in _lines_in(files.text_of(part.path) or "", step)
+    ]
+    # A step may span lines that have not changed. One that has only moved has no others.
+    lines = [line for line in lines if line.text not in known[line.sign]] or lines
+    texts += dict.fromkeys(f"{line.sign} {line.text}" for line in lines)
     if not texts:
         return
     first, *others = texts
     if len(others) > _SHOWN_LINES:
         others[_SHOWN_LINES - 1 :] = [f"and {len(texts) - _SHOWN_LINES:,} more lines"]
-    reason = f"we cannot judge this edit, which bears on {cause.place}"
+    reason = f"we cannot judge this edit, which may bear on {cause.place}"
     change = risky(rules.LAUNCH_EDITED, first, reason)._replace(lines=tuple(others))
-    files, part = (both.head, new) if new and not (removed and not added) else (both.base, old)
+    files, part, start = lines[0][:3] if lines else (both.head, new, 0)
     assert part
-    at = (added or removed or part.steps)[0].first
-    yield both.review_at(files, part, at, cause.policy, "edited", [change])
+    yield both.review_at(files, part, plain(first[2:], start), cause.policy, "edited", [change])
 
 
 def _respellings(both: LaunchSides, old: Part, new: Part) -> dict[str, str]:
@@ -171,8 +200,20 @@ def _other_differences(both: LaunchSides, old: Part, new: Part) -> Iterator[str]
         yield "it now has CRLF line ends"
 
 
-def _shown(files: Files, part: Part, step: Step, sign: str) -> str:
-    text, start = files.text_of(part.path) or "", step.first.start
-    before = text[max(start - _LONGEST_LINE // 2, 0) : start].rpartition("\n")[2]
-    line = (before + text[start : start + _LONGEST_LINE]).partition("\n")[0]
-    return f"{sign} {line.strip()}"
+def _lines_of(files: Files, part: Part | None) -> frozenset[str]:
+    return _stripped_lines(files.text_of(part.path) or "") if part else frozenset()
+
+
+@lru_cache(maxsize=4)  # the parts of a file come one after another
+def _stripped_lines(text: str) -> frozenset[str]:
+    return frozenset(line.strip() for line in text.split("\n"))
+
+
+def _lines_in(text: str, step: Step) -> Iterator[tuple[int, str]]:
+    """The offset and the text of each line that a step spans. A long line is cut."""
+    words = step.words or step.command
+    start, end = words[0].start, max(words[0].start, words[-1].span[1] - 1)
+    start -= len(text[max(start - _LONGEST_LINE // 2, 0) : start].rpartition("\n")[2])
+    for line in _LINE.finditer(text, start, end + _LONGEST_LINE):
+        if line.start() <= end:
+            yield line.start(), line[0].rstrip()[:_LONGEST_LINE]

@@ -11,14 +11,13 @@ from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, RULE_FILE
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.launches.files import code_at, files_of, full_path
+from sharness_lint.engine.launches.files import code_at, files_of, full_path, parser_for
 from sharness_lint.engine.launches.started import Launches, Started
 from sharness_lint.engine.review.matching import matched
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.launches.edits import has_new_step
 from sharness_lint.launches.files import Files, folders_up_from
 from sharness_lint.launches.model import SEQUENCES, Part, Word
-from sharness_lint.launches.parts import read_parts
 from sharness_lint.pins.keywords import has_mark
 
 
@@ -27,7 +26,7 @@ class LaunchSides:
         self.sides = sides
         self.root = root = sides.head.tree.repos.top(sides.head.top) or sides.head.top
         self.changed = {relative(p, root) for p in sides.changed if is_within(p, sides.head.top)}
-        parts_of = cache(read_parts)  # an unchanged file is read once for both sides
+        parts_of = parser_for(sides.head.tree)  # an unchanged file is read once for both sides
         self.head = files_of(sides.head.tree, root, lambda p: self._code(sides.head, p), parts_of)
         self.base = files_of(sides.base.tree, root, self._earlier_code, parts_of)
         marked = [relative(path, root) for path in sides.head.found.paths(MENTIONS_LAUNCH)]
@@ -137,7 +136,9 @@ class LaunchSides:
     def respellings(self, old: Part, new: Part) -> dict[str, str]:
         """The words of a part that are other only because a file or a folder has moved."""
         before, after = ({w.text for step in p.steps for w in step.words} for p in (old, new))
-        now = {_target(self.head, text, new, {}): text for text in after - before if self.moves}
+        now = {
+            _target(self.head, text, new, {}): text for text in sorted(after - before) if self.moves
+        }
         targets = (
             (text, _target(self.base, text, old, self.moves)) for text in before - after if now
         )
@@ -162,6 +163,8 @@ class LaunchSides:
                 if new.is_sure or posixpath.dirname(before) == posixpath.dirname(after):
                     flags = ("", "--policy=", "--config=")
                     found[old.part] |= {flag + before: flag + after for flag in flags}
+                    if before.startswith("$ROOT/"):  # how `ROOT / "web.json"` is read
+                        found[old.part][before.partition("/")[2]] = after.partition("/")[2]
         return found
 
     def is_replaced(self, old: Part) -> bool:
@@ -176,7 +179,8 @@ def _target(files: Files, text: str, part: Part, moves: dict[str, str]) -> str:
     def now(path: str) -> str:
         found = files.find(path, part).paths
         if len(found) == 1 and "$" not in path:
-            return "//" + moves.get(found[0], found[0])
+            style = "./" if path.startswith("./") else "/" if path.startswith("/") else ""
+            return f"{style}//{moves.get(found[0], found[0])}"
         folder, slash, name = path.rpartition("/")
         return (now(folder) if folder and "$" in name else folder) + slash + name
 

@@ -16,9 +16,10 @@ from sharness_lint.engine.launches.started import Started
 from sharness_lint.engine.review.baselines import changes_between, succession
 from sharness_lint.engine.review.launches.sides import LaunchSides
 from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.formats.v0.risk_rules import UNKNOWN_PLACE
 from sharness_lint.launches import rules
 from sharness_lint.launches.commands import CONFINING
-from sharness_lint.launches.faults import launch_faults, settings_faults
+from sharness_lint.launches.faults import is_pinned, launch_faults, settings_faults
 from sharness_lint.launches.files import Files, bare_starts
 from sharness_lint.launches.harmless import is_harmless
 from sharness_lint.launches.model import HOOK, PIN, SELF_CHECK, Part
@@ -47,6 +48,7 @@ class Verdicts:
         self._added = {(r.path, r.id) for r in policies if r.status == "added"}
         self._heirs = {r.old_hash: r.new_hash for r in policies if r.old_hash and r.new_hash}
         self._launched = {own.policy_name for own in both.before}
+        self._pinned = {own.policy_name for own in both.after if is_pinned(own.launch)}
         self._confining: dict[str, list[Started]] = defaultdict(list)  # the base's, by program
         for old in (old for old in both.before if old.launch.verb in CONFINING):
             for program in both.programs_now(old):
@@ -59,7 +61,9 @@ class Verdicts:
         for old, new in self._both.pairs:
             if new:
                 yield from self._of_launch(old, new)
-            elif old and old.launch.is_command and told.isdisjoint(self._both.programs_now(old)):
+            elif (
+                old and old.launch.is_command and told.isdisjoint(self._both.programs_now(old))
+            ) or (old and old.launch.verb == PIN and self._is_left_unpinned(old)):
                 yield self._of_gone(old)
         yield from self._of_hook_settings()
 
@@ -76,6 +80,7 @@ class Verdicts:
         elif new.launch.verb != SELF_CHECK:
             changes += self._of_new(new, is_explained=bool(changes))
         if changes:
+            changes = list(map(_with_variables_unknown, changes))
             status: Status = "changed" if old else "added"
             review = self._both.review_at(
                 self._both.head, new.part, new.launch.word, new.policy_name, status, changes
@@ -106,7 +111,7 @@ class Verdicts:
             and not new.is_sure
             and new.launch.policy_file == old.launch.policy_file
         ):
-            changes.append(_unknown(new, "has moved away from that path"))
+            changes.append(_unknown(new, "that path may no longer lead to"))
         if is_same:  # the policy's own review tells of its changes, unless it has none
             return changes + (changes_between(old.entry, new.entry) if flaw and is_changed else [])
         text = f"it started {word(old.policy_name)}, and now starts {word(new.policy_name)}"
@@ -187,11 +192,19 @@ class Verdicts:
             return "is a ceiling"
         return "" if side.project_of(entry).is_locked else _NOT_LOCKED
 
+    def _is_left_unpinned(self, old: Started) -> bool:
+        """Whether a pin is gone from a file that stays, and its policy has no other."""
+        is_there = old.part.path in self._both.head.files
+        has_policy = old.entry and self._head.entries_in(old.entry.path)
+        return bool(is_there and has_policy) and old.policy_name not in self._pinned
+
     def _of_gone(self, old: Started) -> PolicyReview:
         both, text = self._both, f"it no longer starts {word(old.policy_name)}"
         change = Change("narrower", "launch", text)
         if old.launch.verb == HOOK:
             change = risky(rules.LAUNCH_LOST, "qed's hook is gone")
+        elif old.launch.verb == PIN:
+            change = risky(rules.LAUNCH_LOST, f"the pin of {word(old.policy_name)} is gone")
         elif both.is_replaced(old.part):
             change = risky(rules.LAUNCH_LOST, f"{text}, and may start something else")
         review = both.review_at(
@@ -266,3 +279,10 @@ def _unknown(started: Started, flaw: str) -> Change:
     if not (started.entry or started.launch.policy_file):
         return risky(rules.UNKNOWN_POLICY, "we cannot tell which policy it starts")
     return risky(rules.UNKNOWN_POLICY, f"it starts {word(started.policy_name)}, which {flaw}")
+
+
+def _with_variables_unknown(change: Change) -> Change:
+    """A shell expands `--workspace "$HOME"`, so the advice on a policy's own paths does not fit."""
+    if not (change.risks and change.grant and "$" in str(change.grant.value)):
+        return change
+    return change.with_risks([Risk(UNKNOWN_PLACE, "we cannot tell which folder that is")])
