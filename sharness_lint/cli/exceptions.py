@@ -54,7 +54,7 @@ def main(arguments: Sequence[str]) -> int:
 def _record(listed: ListedException) -> dict[str, object]:
     exception = listed.exception
     return {
-        "policy": exception.policy,
+        "policy": exception.policy or None,
         "rule": exception.rule,
         "grant": grant_of(exception),
         "reason": exception.reason,
@@ -70,7 +70,7 @@ def _text(exceptions: Sequence[ListedException]) -> str:
     rows = [
         (
             f"{'expired' if has_expired else 'until'} {own.expires}" if own.expires else "for good",
-            cell(own.policy),
+            cell(own.subject),
             own.rule,
             visible(grant_of(own) or "any grant"),
             "used" if is_used else "unused",

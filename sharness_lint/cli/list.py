@@ -10,19 +10,21 @@ from sharness_lint.cli.filters import add_filters, socket_notes
 from sharness_lint.cli.results import print_notes
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, short_hash, visible
-from sharness_lint.engine.list import Answer, Listed, query, workspace_at
+from sharness_lint.engine.list import Answer, Listed, ListedLaunch, launches_of, query, workspace_at
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.report.json import dump
 from sharness_lint.report.tables import aligned, as_csv, cell
 
 _UNJUDGED_SHOWN = 5
 _COLUMNS = ("id", "kind", "path", "hash", "locked", "ceiling", "because")
+_LAUNCH_COLUMNS: tuple[str, ...] = ("path", "line", "policy", "pinned", "runs")
 
 
 def main(arguments: Sequence[str]) -> int:
     about = "List the policies of the project here. With filters, only those that meet them all."
     parser = Parser("list", "", about)
     add_filters(parser, "those that have")
+    parser.add_flag("--launches", "list where they are started, and those that nothing starts")
     parser.add_argument("--rev", metavar="REV", help="ask of this revision, not of the disk")
     parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
     parsed = parser.parse(arguments)
@@ -33,13 +35,19 @@ def main(arguments: Sequence[str]) -> int:
     discovery.add_folder(workspace.site(os.getcwd()).project.root)
     answer = query(discovery, parsed.filters, options_from(parsed))
     print_notes([*answer.notes, *socket_notes(parsed.filters)])
-    records = list(map(_record, answer.policies))
-    if parsed.format == "json":
-        write(
-            sys.stdout, dump({"version": 1, "policies": records, "unjudged": len(answer.unjudged)})
-        )
+    if parsed.launches:
+        launches, unlaunched = launches_of(discovery, answer, parsed.filters)
+        columns, text = _LAUNCH_COLUMNS, _launch_text(launches, unlaunched)
+        records: list[dict[str, object]] = [
+            dict(zip(columns, (relative(own.path), *own[1:]), strict=True)) for own in launches
+        ]
+        document = {"launches": records, "unlaunched": unlaunched}
     else:
-        write(sys.stdout, as_csv(_COLUMNS, records) if parsed.format == "csv" else _text(answer))
+        columns, text, records = _COLUMNS, _text(answer), list(map(_record, answer.policies))
+        document = {"policies": records}
+    if parsed.format == "json":
+        text = dump({"version": 1, **document, "unjudged": len(answer.unjudged)})
+    write(sys.stdout, as_csv(columns, records) if parsed.format == "csv" else text)
     if answer.unjudged:
         write(sys.stdout if parsed.format == "text" else sys.stderr, _unjudged(answer))
     return 0
@@ -72,6 +80,20 @@ def _text(answer: Answer) -> str:
     for line, listed in zip(aligned(rows), answer.policies, strict=True):
         lines += [line, *(f"    {visible(text)}" for text in listed.because)]
     return "\n".join([*lines, f"{counted(len(rows), 'policy', 'policies')}.\n"])
+
+
+def _launch_text(launches: list[ListedLaunch], unlaunched: list[str]) -> str:
+    rows = [
+        (
+            cell(f"{relative(path)}:{line}"),
+            cell(policy) if policy else "(we cannot tell which policy)",
+            "pinned" if is_pinned else "not pinned",
+            visible(runs),
+        )
+        for path, line, policy, is_pinned, runs in launches
+    ]
+    idle = f" Nothing launches {', '.join(map(cell, unlaunched))}." if unlaunched else ""
+    return "\n".join([*aligned(rows), f"{counted(len(rows), 'launch', 'launches')}.{idle}\n"])
 
 
 def _unjudged(answer: Answer) -> str:

@@ -22,8 +22,8 @@ from sharness_lint.report import json, markdown, review_text
 
 def _parse(arguments: Sequence[str]) -> Parsed:
     about = (
-        "Say whether a lock approves every policy in some files, folders or standard input (-).\n"
-        "It needs no git, and reads no settings from what it checks."
+        "Say whether a lock approves each policy and pin in some files, folders or standard input\n"
+        "(-). It needs no git, and reads no settings from what it checks."
     )
     parser = Parser("verify", "--lock FILE PATH...", about)
     help = "a lock that approves; may be repeated"
@@ -39,8 +39,8 @@ def main(arguments: Sequence[str]) -> int:
     parsed = _parse(arguments)
     streams = {name: _read_stream(name) for name in parsed.operands if name == "-" or is_pipe(name)}
     options = options_from(parsed)._replace(rules=Choice(select=()))
-    locks = [_read_lock(name) for name in parsed.lock]
-    found, reviews = verify(parsed.operands, streams, locks, options)
+    locks = {absolute(name): _read_lock(name) for name in parsed.lock}
+    found, reviews, pins = verify(parsed.operands, streams, locks, options)
     print_findings(found.tally.findings(), parsed, sys.stderr)
     print_notes(found.notes)
     count, errors = len(found.policies()), found.tally.errors
@@ -50,11 +50,14 @@ def main(arguments: Sequence[str]) -> int:
             (len(reviews), "is not approved", "are not approved"),
         ]
         closing = f"Not verified: {' and '.join(counted(*own) for own in problems if own[0])}."
-    elif count:
-        closing = f"Verified {counted(count, 'policy', 'policies')} against the lock."
+    elif count or pins:
+        totals = [(count, "policy", "policies"), (pins, "pin", "pins")]
+        closing = (
+            f"Verified {' and '.join(counted(*own) for own in totals if own[0])} against the lock."
+        )
     else:
-        closing = "Not verified: no policy was found."
-    is_verified = count > 0 and not (errors or reviews)
+        closing = "Not verified: no policy was found, and no pin."
+    is_verified = bool(count or pins) and not (errors or reviews)
     if parsed.format == "json":
         write(sys.stdout, json.render_review(reviews, verified=is_verified, checked=count))
         write(sys.stderr, closing + "\n")

@@ -27,7 +27,7 @@ def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -
     if not tree.kind(path) or discovery.is_folder(path):
         raise UsageError(f"{name}: no such file")
     discovery.add_alone(path)
-    needs = Needs(advice=not for_review, guardrails=True)
+    needs = Needs(advice=not for_review, guardrails=True, launches=False)  # a pin needs the hash
     # A review prints a bundle's rules, so it reads only those that a lock may hold.
     locking = [scope.project.root for scope in discovery.scopes if for_review and scope.bundles]
     return total(take_inventory(discovery, options, needs, locking))

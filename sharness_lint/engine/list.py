@@ -3,10 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import relative
+from sharness_lint.core.source import ANY_LINE_END, Lines
+from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.model import Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
@@ -34,6 +37,7 @@ class Answer(NamedTuple):
     policies: list[Listed]
     unjudged: list[str]  # the paths of the broken, the excluded, and those that no filter can read
     notes: list[str]
+    entries: list[Entry]  # all of them, whatever the filters
 
 
 def workspace_at(revision: str | None) -> Workspace:
@@ -50,7 +54,8 @@ def query(discovery: Discovery, filters: Sequence[PathOrPort], options: Options)
     whole = total(inventories)
     invalid = Counter(whole.policies()) - Counter(e.path for e in (*whole.entries, *whole.copies))
     unread = [*invalid, *whole.excluded, *whole.unread]
-    answer, ceilings = Answer([], unread, whole.notes), ceiling_paths(discovery, whole.entries)
+    answer = Answer([], unread, whole.notes, whole.entries)
+    ceilings = ceiling_paths(discovery, whole.entries)
     reaches = [Reach([wanted]) for wanted in filters]
     for project in (scope.project for scope in discovery.scopes):
         entries = inventories[project.root].entries
@@ -70,6 +75,43 @@ def query(discovery: Discovery, filters: Sequence[PathOrPort], options: Options)
     answer.policies.sort(key=lambda listed: (listed.entry.id, listed.entry.path))
     answer.unjudged.sort()
     return answer
+
+
+class ListedLaunch(NamedTuple):
+    path: str
+    line: int
+    policy: str | None  # None: we cannot tell
+    is_pinned: bool
+    runs: str
+
+
+def launches_of(
+    discovery: Discovery, answer: Answer, filters: Sequence[PathOrPort]
+) -> tuple[list[ListedLaunch], list[str]]:
+    """The launches that may meet the filters, and the ids of the policies that none starts."""
+    from sharness_lint.engine.launches.files import files_of, full_path
+    from sharness_lint.engine.launches.started import Launches, launch_files
+    from sharness_lint.launches.faults import is_pinned
+
+    tree, root = discovery.tree, discovery.scopes[0].project.root
+    files, reaches = files_of(tree, root), [Reach([wanted]) for wanted in filters]
+    targets = [target for target in discovery.targets().values() if not target.is_excluded()]
+    found = Launches(tree, root, files, answer.entries).in_files(launch_files(tree, root, targets))
+    lines = cache(lambda path: Lines(files.text_of(path) or "", ANY_LINE_END))
+    listed = [
+        ListedLaunch(
+            full_path(root, part.path),
+            lines(part.path).line_at(launch.word.start)[0],
+            entry.id if entry else None,
+            is_pinned(launch),
+            " ".join(word(own.text) for own in launch.command),
+        )
+        for part, _, launch, _, entry, _ in found
+        if not entry or _reasons(entry, reaches) is not None
+    ]
+    launched = {started.entry for started in found}
+    idle = (own for own in answer.policies if not (own.entry in launched or own.is_ceiling))
+    return sorted(listed, key=lambda own: own[:2]), [own.entry.id for own in idle]
 
 
 def _reasons(entry: Entry, filters: Sequence[Reach]) -> list[str] | None:

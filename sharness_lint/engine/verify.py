@@ -6,13 +6,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sharness_lint.core.change import PolicyReview, gains_first
+from sharness_lint.core.change import Change, PolicyReview, gains_first
 from sharness_lint.core.entry import Difference, Entry, Key
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory, Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.launches.deployed import check_launches
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.review.uncommitted import ceiling_paths
 from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.detect import kind_of, opens_object
 from sharness_lint.formats.v0.policy_file import PolicyFile
@@ -22,9 +24,10 @@ from sharness_lint.project.git.repositories import NoRepositories
 from sharness_lint.project.names import YAML_ENDINGS, is_json
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
+from sharness_lint.project.settings.tables import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.overlay import OverlayTree
-from sharness_lint.project.workspace import BareWorkspace
+from sharness_lint.project.workspace import BareWorkspace, Workspace
 
 _BACKUP = re.compile(r"(?<!\.yaml)(?<!\.yml)(?:~|\.bak|\.orig|\.tmp)$")
 _LIKE_CONFIG = re.compile(
@@ -35,12 +38,46 @@ _LIKE_CONFIG = re.compile(
 class Verified(NamedTuple):
     found: Inventory
     reviews: list[PolicyReview]  # of what the locks do not approve
+    pins: int  # that they do approve
+
+
+class _Home:
+    """The project beside a lock: its guardrails, and its policies where it has them."""
+
+    def __init__(self, lock_path: str, options: Options) -> None:
+        self._workspace, folder = Workspace(DiskTree()), os.path.dirname(lock_path)
+        self.layers = self._workspace.site(folder).layers
+        self._entries: list[Entry] = []
+        self.ceilings: list[Entry] = []
+        if any(layer.root == folder and not layer.is_central for layer in self.layers) or (
+            self._workspace.tree.repos.top(folder)
+        ):
+            self._read_policies(folder, options)
+
+    def _read_policies(self, folder: str, options: Options) -> None:
+        discovery = Discovery(self._workspace)
+        discovery.add_folder(folder)
+        if any(
+            rail.ceiling or rail.pinned for own in discovery.layers() for rail in own.guardrails
+        ):
+            self._entries = total(take_inventory(discovery, options)).entries
+            paths = ceiling_paths(discovery, self._entries)
+            self.ceilings = [entry for entry in self._entries if entry.path in paths]
+
+    def pinning(self, policy: Entry | None) -> list[Guardrail]:
+        """The guardrails that ask for a pin: all, unless we know where the policy lies."""
+        paths = [own.path for own in self._entries if policy and own.key == policy.key]
+        rails = [rail for layer in self.layers for rail in layer.guardrails]
+        if paths:
+            site = self._workspace.site
+            rails = [r for path in paths for r in site(os.path.dirname(path)).guardrails(path)]
+        return [rail for rail in rails if rail.pinned]
 
 
 def verify(
-    names: Sequence[str], streams: Mapping[str, bytes], locks: Sequence[Lock], options: Options
+    names: Sequence[str], streams: Mapping[str, bytes], locks: Mapping[str, Lock], options: Options
 ) -> Verified:
-    """`streams` has the content of those names that are standard input or pipes."""
+    """`streams` has the content of those names that are standard input or pipes. Locks go by path."""
     disk = DiskTree()
     disk.repos = NoRepositories()
     unsaved = {_name_for(name, data): data for name, data in streams.items()}
@@ -51,20 +88,37 @@ def verify(
     for scope in discovery.scopes:  # a launcher can be given a backup as well as any other file
         backups = (target for path, target in scope.targets.items() if _BACKUP.search(path))
         scope.targets |= {target.path: target._replace(by_name=True) for target in backups}
-    found = total(take_inventory(discovery, options, Needs(advice=True, guardrails=True), []))
+    needs = Needs(advice=True, guardrails=True, launches=False)
+    found = total(take_inventory(discovery, options, needs, []))
+    homes = [_Home(path, options) for path in locks]
+    ceilings = {entry.hash for home in homes for entry in home.ceilings}
     approved: dict[Key, list[Entry]] = defaultdict(list)
-    for entry in (entry for lock in locks for entry in lock.entries.values()):
+    for entry in (entry for lock in locks.values() for entry in lock.entries.values()):
         approved[entry.key].append(entry)
     reviews = [
-        Difference(entry.key, next(iter(approved[entry.key]), None), entry).review()
+        _as_ceiling(entry)
+        if entry.hash in ceilings
+        else Difference(entry.key, next(iter(approved[entry.key]), None), entry).review()
         for entry in found.entries
-        if not any(map(entry.same_as, approved[entry.key]))
+        if entry.hash in ceilings or not any(map(entry.same_as, approved[entry.key]))
     ]
+    pins = check_launches(
+        discovery,
+        found,
+        {digest for lock in locks.values() for digest in lock.hashes().values()} - ceilings,
+        list({layer.path: layer for home in homes for layer in home.layers}.values()),
+        lambda policy: list(dict.fromkeys(r for home in homes for r in home.pinning(policy))),
+    )
     # No settings can declare a config of another name here, and qed may be given it.
     configs = (p for p in discovery.targets() if _LIKE_CONFIG.search(p) and p not in found.roles)
     for path in sorted({*found.unread, *found.paths(UNSEARCHED), *configs}):
         reviews.append(unread(path, "it may hold a policy, and cannot be read as one"))
-    return Verified(found, gains_first(reviews))
+    return Verified(found, gains_first(reviews), pins)
+
+
+def _as_ceiling(entry: Entry) -> PolicyReview:
+    change = Change("wider", "guardrail", "a ceiling is only a limit, and not for deployment")
+    return PolicyReview(*entry.key, "added", "wider", [change], path=entry.path, is_ceiling=True)
 
 
 def _name_for(name: str, data: bytes) -> str:

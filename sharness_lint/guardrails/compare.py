@@ -12,6 +12,7 @@ from sharness_lint.core.text import word
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.reach import bans_all_of
+from sharness_lint.formats.v0.values import PATH_LISTS
 from sharness_lint.guardrails.exceptions import (
     grant_of,
     lets_through,
@@ -25,7 +26,7 @@ from sharness_lint.project.settings.tables import Guardrail, RuleException
 
 
 class Limit(NamedTuple):
-    """One thing that a guardrail asks: its ceiling, or one forbidden place."""
+    """One thing that a guardrail asks: its ceiling, one forbidden place, a pin or a launcher."""
 
     guardrail: Guardrail
     forbidden: PathOrPort | None = None
@@ -33,14 +34,15 @@ class Limit(NamedTuple):
 
     def applies_to(self, entry: Entry) -> bool:
         """A ban on a mode applies only to bundles, and every other limit only to documents."""
-        is_of_mode = self.forbidden is not None and self.forbidden[0] == "mode"
-        return is_of_mode == (entry.kind not in DOCUMENT_KINDS)
+        key = self.forbidden[0] if self.forbidden else "ceiling"
+        return key != "confine" and (key == "mode") == (entry.kind not in DOCUMENT_KINDS)
 
     def spell(self) -> str:
         rail = self.guardrail
         what = f"ceiling {word(rail.ceiling or '')}"
         if self.forbidden:
-            what = f"ban on {self.forbidden[0]} {word(str(self.forbidden[1]))}"
+            key, value = self.forbidden[0], word(str(self.forbidden[1]))
+            what = {"pinned": key, "confine": f"{key} {value}"}.get(key, f"ban on {key} {value}")
         scope = f" for {', '.join(map(word, rail.policies))}" if rail.policies else ""
         return f"{what}{scope}" + (f" ({rail.reason})" if rail.reason else "")
 
@@ -48,13 +50,9 @@ class Limit(NamedTuple):
         """Whether a policy that keeps to this limit keeps to the other."""
         if self.forbidden and other.forbidden:
             (access, place), (other_access, other_place) = self.forbidden, other.forbidden
-            if (
-                isinstance(place, int)
-                or isinstance(other_place, int)
-                or "mode" in (access, other_access)
-            ):
-                return place == other_place
-            return access in ("read", other_access) and bans_all_of(place, other_place)
+            if access not in PATH_LISTS or other_access not in PATH_LISTS:
+                return self.forbidden == other.forbidden
+            return access in ("read", other_access) and bans_all_of(str(place), str(other_place))
         if self.ceiling and other.ceiling:
             return compare_grants(other.ceiling, self.ceiling).verdict not in GAINS
         return (
@@ -70,6 +68,9 @@ def limits(guard: Guard, guardrails: Iterable[Guardrail]) -> list[Limit]:
             ceiling = guard.ceiling(guardrail)
             found.append(Limit(guardrail, ceiling=ceiling.grants if ceiling else None))
         found += [Limit(guardrail, forbidden) for forbidden in guardrail.forbidden]
+        found += [Limit(guardrail, ("pinned", ""))] if guardrail.pinned else []
+        everywhere = guardrail._replace(policies=None)  # `confine` is about no policy
+        found += [Limit(everywhere, ("confine", program)) for program in guardrail.confine]
     return found
 
 
@@ -143,7 +144,7 @@ def _grants_above(exception: RuleException) -> Iterator[str]:
 def _told(exception: RuleException, sign: str, effect: Verdict) -> Change:
     until = f" until {exception.expires}" if exception.expires else ""
     subject = ", ".join(filter(None, (exception.rule, exception.grant, exception.path)))
-    text = f"{sign} exception for {word(exception.policy)} ({subject}){until}: {exception.reason}"
+    text = f"{sign} exception for {word(exception.subject)} ({subject}){until}: {exception.reason}"
     return Change(effect if lets_through(exception) else "equal", "exception", text)
 
 
@@ -176,7 +177,9 @@ def exclusion_changes(old: Settings, new: Settings) -> Iterator[Change]:
         for p in reincluded
         if _exclusions_after(p, new.exclude) - _exclusions_after(p, old.exclude)
     ]
-    guarded = {_top(pattern) for rail in old.guardrails for pattern in rail.policies or ("**",)}
+    # A launch may stand in any file.
+    scopes = (None if rail.confine or rail.pinned else rail.policies for rail in old.guardrails)
+    guarded = {_top(pattern) for patterns in scopes for pattern in patterns or ("**",)}
     for hole in dict.fromkeys(holes) if old.guardrails and new.guardrails else ():
         if _top(hole) is None or guarded & {None, _top(hole)}:
             text = f"guardrail loosened: {word(hole)} is left out"

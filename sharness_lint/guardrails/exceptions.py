@@ -9,14 +9,15 @@ from sharness_lint.core.grant import UDP, Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules
-from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT
+from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED
+from sharness_lint.launches.rules import UNCONFINED_PROGRAM
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.settings.read import SettingsError
 from sharness_lint.project.settings.tables import RuleException
 from sharness_lint.project.workspace import Site
 
-OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT)
+OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED, UNCONFINED_PROGRAM)
 _EXCUSABLE = {
     label: rule
     for rule in (*OF_GUARDRAILS, *advice_rules.RULES)
@@ -30,7 +31,7 @@ def check_spelling(settings: Settings) -> None:
     for exception in settings.exceptions:
         if exception.rule not in _EXCUSABLE:
             nearest = suggestion(exception.rule, _EXCUSABLE)
-            known = "an exception is to above-ceiling, forbidden-grant or an advice rule"
+            known = "an exception is to the error of a guardrail, or to an advice rule"
             key, problem = "rule", f"unknown rule {quoted(exception.rule)}; {nearest}{known}"
         elif exception.grant is not None and not grant_of(exception):
             key, problem = (

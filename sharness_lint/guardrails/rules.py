@@ -75,4 +75,17 @@ EXPIRED_EXCEPTION = warning(
     good=_session(_FORBID + _EXCEPTION, "/srv") + _THEN_HOOK,
 )
 
+_PINNED = "[[guardrails]]\\npinned = true"
+_LAUNCH = (
+    'echo "sharness-ai run --policy job.json --expect-hash $(sharness-lint hash job.json) -- x"'
+)
+PIN_REQUIRED = error(
+    "PBP508",
+    "pin-required",
+    "A guardrail says `pinned`. So each of its policies needs a launch, and each launch a pin. A "
+    "policy with no launch confines nothing.",
+    bad=_session(_PINNED, "/srv/out"),
+    good=_session(_PINNED, "/srv/out") + f" --show-files && {_LAUNCH} > run.sh\n$ sharness-lint",
+)
+
 RULES = rules_in(globals())

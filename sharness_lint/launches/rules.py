@@ -1,6 +1,6 @@
 """PBP8xx: launches."""
 
-from sharness_lint.core.rule import risk, rules_in, warning
+from sharness_lint.core.rule import error, risk, rules_in, warning
 from sharness_lint.formats.v0.rules import MINIMAL, example
 
 _RUN = "sharness-ai run --policy job.json"
@@ -15,7 +15,7 @@ def _session(*steps: str) -> str:
 
 
 def _checked(script: str, *steps: str) -> str:
-    return _session(*steps, f"echo '{script}' > run.sh", "sharness-lint")
+    return _session(*steps, f"echo '{script}' > run.sh && git add -A", "sharness-lint")
 
 
 def _reviewed(script: str, *steps: str) -> str:
@@ -54,12 +54,14 @@ DEAD_HOOK = warning(
     bad=_hooked("Bash|Write(src/**)"),
     good=_hooked("Bash|Write"),
 )
-UNCONFINED_PROGRAM = risk(
+_CONFINE = """printf '[[guardrails]]\\nconfine = ["agent"]' > sharness-lint.toml"""
+UNCONFINED_PROGRAM = error(
     "PBP804",
     "unconfined-program",
-    "A program that the base confines gains a start outside a launch.",
-    bad=_reviewed(f"{_GOOD} || ./agent"),
-    good=_reviewed(f"{_GOOD} --quiet"),
+    "A guardrail names a program in `confine`, and it starts outside a launch. With no guardrail, "
+    "review calls it risky when a program that the base confines gains such a start.",
+    bad=_checked(f"{_GOOD} || ./agent", _CONFINE),
+    good=_checked(_GOOD, _CONFINE),
 )
 LAUNCH_EDITED = risk(
     "PBP810",

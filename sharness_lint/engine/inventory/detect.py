@@ -22,6 +22,7 @@ from sharness_lint.formats.detect import (
 )
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN
+from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import (
     MAX_TEXT_BYTES,
@@ -84,6 +85,8 @@ def _kind_of_broken(tree: Tree, target: Target, kind: Kind, data: bytes) -> Kind
     path, is_claimed = target.path, target.certain or kind != "other"
     if path.endswith(YAML_ENDINGS) and (mentions_policy(data) or len(data) > MAX_BYTES):
         return kind if opens_object(data) and kind != "other" else "other"
+    if kind == "other" and has_mark(data) and not is_json(path):  # such as a named run.sh
+        return kind
     if is_claimed and (has_template_ending(path) or (b"{{" in data and _is_in_chart(tree, path))):
         return TEMPLATE
     return "policy" if target.certain and kind not in DOCUMENT_KINDS else kind

@@ -115,9 +115,7 @@ class Guardrails:
         if fault.grant:
             found["grant"] = fault.grant.text
         if self.guard.needs_path(rail.root, target.site, entry):
-            found["path"] = "/" + re.sub(
-                r"[*?\[{]", lambda mark: _LITERALLY[mark[0]], relative(entry.path, rail.root)
-            )
+            found["path"] = as_pattern(entry.path, rail.root)
         return found
 
     def report_idle(self, inventories: Mapping[str, Inventory]) -> None:
@@ -179,8 +177,13 @@ class Guardrails:
                     yield Fault(rules.UNUSED_GUARDRAIL, message, help, pointer)
 
 
+def as_pattern(path: str, root: str) -> str:
+    """The pattern that matches this file alone."""
+    return "/" + re.sub(r"[*?\[{]", lambda mark: _LITERALLY[mark[0]], relative(path, root))
+
+
 def _expiring(exception: RuleException) -> Fault:
-    message = f"the exception for {quoted(exception.policy)} expires after {exception.expires}"
+    message = f"the exception for {quoted(exception.subject)} expires after {exception.expires}"
     help = "narrow the policy before then, or have the exception extended"
     pointer = "exceptions", exception.number, "expires"
     return Fault(rules.EXPIRING_EXCEPTION, message, help, pointer)
@@ -190,5 +193,5 @@ def _unused(exception: RuleException, settings: Settings) -> Fault:
     help = "remove it, or correct its policy, rule or grant"
     if rule_of(exception) in OF_GUARDRAILS and not settings.guardrails:
         help = "only the settings that state a guardrail can make an exception to it"
-    message = f"the exception to {exception.rule} for {quoted(exception.policy)} excuses nothing"
+    message = f"the exception to {exception.rule} for {quoted(exception.subject)} excuses nothing"
     return Fault(rules.UNUSED_EXCEPTION, message, help, ("exceptions", exception.number))

@@ -26,6 +26,7 @@ class Needs(NamedTuple):
 
     advice: bool = False
     guardrails: bool = False
+    launches: bool = True  # with the guardrails, those that require the launcher
     pins: bool = False  # the files that may hold pins
     excluded: bool = False  # the policies among the excluded files
     violations: bool = False

@@ -48,6 +48,11 @@ def take_inventory(
         found[root].fold_copies()
         for entry, fault in verify.duplicates(found[root].entries):
             found[root].tally.add(entry.path, [fault], source_of(run.tree, entry), policy=entry.id)
+    rails = (rail for layer in discovery.layers() for rail in layer.guardrails)
+    if guardrails and run.needs.launches and any(rail.pinned or rail.confine for rail in rails):
+        from sharness_lint.engine.launches.required import RequiredLaunches
+
+        RequiredLaunches(discovery, found, run).report()
     if guardrails and run.needs.advice:
         guardrails.report_idle(found)
     if run.needs.advice and any(own.paths(MENTIONS_LAUNCH) for own in found.values()):

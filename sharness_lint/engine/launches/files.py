@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 
 from sharness_lint.core.paths import relative
+from sharness_lint.engine.inventory.detect import read_in_batches
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import Part
 from sharness_lint.launches.parts import REQUIREMENTS, read_parts
 from sharness_lint.pins.records import genre_of
+from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
-from sharness_lint.project.reads import encoding_of
+from sharness_lint.project.reads import encoding_of, search_text
 from sharness_lint.project.trees.tree import Tree
 
 # These only list files, or only show something.
@@ -60,3 +62,20 @@ def code_at(tree: Tree, root: str, path: str) -> str | None:
         is_code = is_data or genre_of(full, root, text) == "code"
         return text if is_code and not is_binary else None
     return None
+
+
+def holding(
+    tree: Tree, targets: Sequence[Target], is_found: Callable[[bytes], bool]
+) -> list[Target]:
+    """The text files that have what is looked for."""
+
+    def holds(path: str) -> bool:
+        with suppress(OSError):  # the inventory counts it as not searched
+            return search_text(tree.chunks(path), is_found)
+        return False
+
+    def work(batch: Sequence[Target]) -> list[str]:
+        return [target.path for target in batch if holds(target.path)]
+
+    found = {path for batch in read_in_batches(tree, targets, work) for path in batch}
+    return [target for target in targets if target.path in found]

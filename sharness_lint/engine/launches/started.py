@@ -4,25 +4,28 @@ import json
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.launches.files import full_path
+from sharness_lint.engine.launches.files import full_path, holding
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import kind_of
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.launches.commands import locked_id
+from sharness_lint.launches.faults import is_pinned
 from sharness_lint.launches.files import Files
-from sharness_lint.launches.model import PIN, Launch, Part, Step
+from sharness_lint.launches.model import PIN, SELF_CHECK, UNREAD, Launch, Part, Step
+from sharness_lint.pins.keywords import has_mark
+from sharness_lint.project.discovery import Target
 from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.tree import Tree
 
-_SAYS_PINNED = re.compile(r"(?i)expect|pin")
+SAYS_PINNED = re.compile(r"(?i)expect|pin")
 
 
 class Started(NamedTuple):
@@ -37,6 +40,20 @@ class Started(NamedTuple):
     def policy_name(self) -> str:
         return self.entry.id if self.entry else self.launch.policy_file or "?"
 
+    @property
+    def needs_a_pin(self) -> bool:
+        """Whether it has none, and could. `contain` can, where its flags make a locked document."""
+        is_of_a_file = bool(self.entry and self.entry.path)
+        can_have_one = self.launch.verb == "run" or (self.launch.verb == "contain" and is_of_a_file)
+        return can_have_one and not is_pinned(self.launch)
+
+
+def launch_files(tree: Tree, root: str, targets: Sequence[Target]) -> list[str]:
+    """The files that may hold a launch or a pin."""
+    files = [target for target in targets if target.kind == "file" and not target.is_lock()]
+    found = holding(tree, files, lambda data: has_mark(data) or b"sha256:" in data)
+    return [relative(target.path, root) for target in found]
+
 
 class Launches:
     def __init__(self, tree: Tree, root: str, files: Files, entries: Iterable[Entry]) -> None:
@@ -45,6 +62,7 @@ class Launches:
         self._by_id: dict[str, list[Entry]] = defaultdict(list)
         self._by_key: dict[object, list[Entry]] = defaultdict(list)  # of a ConfigMap
         self._by_path: dict[str, Entry] = {}
+        self.has_stale_pin = False  # in the files read so far, a hash by itself names no policy
         self._at = cache(self._read)
         for entry in entries:
             self._by_id[entry.id].append(entry)
@@ -54,6 +72,24 @@ class Launches:
                 self._by_key[entry.fragment[-1]].append(entry)
             else:
                 self._by_path[entry.path] = entry
+
+    def in_files(self, paths: Iterable[str]) -> list[Started]:
+        """The launches, as `list` shows them.
+
+        A pin by itself, as in Helm's values, stands for a launch whose policy we cannot tell.
+        """
+        found = [started for path in paths for started in self.in_file(path)]
+        is_open = any(s.launch.verb in ("run", UNREAD) and not s.is_sure for s in found)
+        hidden = (SELF_CHECK,) if is_open else (SELF_CHECK, PIN)
+        return [self._with_document(s) for s in found if s.launch.verb not in hidden]
+
+    def _with_document(self, started: Started) -> Started:
+        """`contain` starts the document that its pin names, or that its flags make."""
+        if not started.entry or started.entry.path:
+            return started
+        digest = started.launch.flags.get("expect_hash") or started.entry.hash
+        documents = self._by_hash.get(digest) or self._by_id.get(locked_id(digest), [])
+        return started._replace(entry=next(iter(documents), started.entry))
 
     def in_file(self, path: str) -> Iterator[Started]:
         for part in self.files.parts(path):
@@ -68,7 +104,8 @@ class Launches:
         pin = launch.flags.get("expect_hash") or ""
         pinned = self._by_hash.get(pin) or self._by_id.get(locked_id(pin), [])
         if launch.verb == PIN:
-            is_a_record = part.path.endswith(".json") and not _SAYS_PINNED.search(step.key)
+            is_a_record = part.path.endswith(".json") and not SAYS_PINNED.search(step.key)
+            self.has_stale_pin |= not (is_a_record or pinned)
             if is_a_record or not pinned:
                 return None
             programs = (step.variable or step.key,)

@@ -80,6 +80,11 @@ _GUARDRAIL_KEYS: dict[str, Shape] = {
     ),
     "ceiling": _PATH,
     "forbid": _PLACE_TABLE,
+    "pinned": _FLAG,
+    "confine": (
+        'a list of programs without their arguments, such as "claude" or "agents/*.py"',
+        lambda value: _is_words(value) and all(re.fullmatch(r"[^!\s\[][^\s\[]*", p) for p in value),
+    ),
     "reason": _TEXT,
 }
 _PLACE_KEYS = {"read": _PLACES, "write": _PLACES, "exec": _PLACES, "ports": _PORTS}
@@ -95,7 +100,7 @@ _BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
 
 # The keys that hold patterns or paths.
 _SPELLED = {"include", "exclude", "per-file-ignores", "policies", "path", "ceiling", "config"}
-_SPELLED |= {"read", "write", "exec", "edits"}
+_SPELLED |= {"read", "write", "exec", "edits", "confine"}
 
 
 def settings_from(path: str, text: str, table: object) -> Settings:
@@ -125,7 +130,10 @@ def settings_from(path: str, text: str, table: object) -> Settings:
 
 
 def _exception(path: str, index: int, table: dict[str, Any]) -> RuleException:
-    required = ("policy", "rule", "reason")
+    is_of_a_file = table.get("rule") in ("unconfined-program", "PBP804") or (
+        table.get("rule") in ("pin-required", "PBP508") and "path" in table
+    )
+    required = ("path" if is_of_a_file else "policy", "rule", "reason")
     values = _read(table, ("exceptions", index), _EXCEPTION_KEYS, required)
     return RuleException(path, index, os.path.dirname(path), **values)
 
@@ -135,8 +143,9 @@ def _guardrail(path: str, index: int, table: dict[str, Any]) -> Guardrail:
     values = _read(table, at, _GUARDRAIL_KEYS)
     values.pop("forbid", None)
     forbidden = _places(table.get("forbid", {}), (*at, "forbid"), _FORBID_KEYS)
-    if not (forbidden or "ceiling" in values):
-        raise BadSettingError(at, 'a guardrail needs a "ceiling", or something in "forbid"')
+    if not (forbidden or any(map(values.get, ("ceiling", "pinned", "confine")))):
+        message = 'a guardrail needs a "ceiling", something in "forbid" or "confine", or "pinned"'
+        raise BadSettingError(at, message)
     return Guardrail(path, index, os.path.dirname(path), forbidden=forbidden, **values)
 
 

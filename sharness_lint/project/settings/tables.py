@@ -29,6 +29,8 @@ class Guardrail(NamedTuple):
     policies: tuple[str, ...] | None = None
     ceiling: str | None = None
     forbidden: tuple[PathOrPort, ...] = ()
+    pinned: bool = False
+    confine: tuple[str, ...] = ()  # patterns of programs
     reason: str = ""
     is_central: bool = False
 
@@ -54,12 +56,16 @@ class RuleException(NamedTuple):
     settings: str
     number: int
     root: str
-    policy: str
     rule: str
     reason: str
+    policy: str = ""  # empty where a file is excused
     grant: str | None = None
     expires: date | None = None
-    path: str | None = None  # a pattern that the policy's file has to match
+    path: str | None = None  # a pattern that the file has to match
+
+    @property
+    def subject(self) -> str:
+        return self.policy or self.path or ""
 
     def covers(self, path: str) -> bool:
         return self.path is None or matcher((self.path,), self.settings, self.root)(path)
