@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
+from sharness_lint.cli.console import complain
 from sharness_lint.cli.results import print_run
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
@@ -77,7 +78,8 @@ def main(arguments: Sequence[str]) -> int:
     if parsed.add and not status:
         from sharness_lint.engine.lock.stage import stage
 
-        stage(DiskTree().require_git(os.getcwd(), "--add"), approval)
+        for path in stage(DiskTree().require_git(os.getcwd(), "--add"), approval):
+            complain(f"{relative(path)} has a conflict, so it is not staged; resolve it first")
     return status
 
 

@@ -34,12 +34,12 @@ def print_approval(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
             write(stream, f"{file_name(update.project.lock_path)} {subject}.\n")
     if by_hand and not updates:
         write(stream, "No policies found.\n")
-    write(stream, _pin_account(pins, written, paint))
+    write(stream, _pin_account(pins, written, paint, has_base=bool(vars(parsed).get("base"))))
     print_notes((*found.notes, *failures))
     return 2 if failures else 0
 
 
-def _pin_account(pins: PinUpdate, written: list[str], paint: Paint) -> str:
+def _pin_account(pins: PinUpdate, written: list[str], paint: Paint, *, has_base: bool) -> str:
     moved = [(path, pins) for path, pins in pins.counts.items() if path in written]
     text = "".join(f"Moved {counted(pins, 'pin')} in {file_name(path)}.\n" for path, pins in moved)
     if pins.records:
@@ -50,7 +50,7 @@ def _pin_account(pins: PinUpdate, written: list[str], paint: Paint) -> str:
     stale = counted(pins.stale.errors, "pin is", "pins are")
     commands = ", ".join(f"`{command}`" for command in dict.fromkeys(pins.commands))
     places = concise.render(pins.stale.findings(), Context(paint))
-    step = visible(f"run {commands}") if commands else _NO_SUCCESSOR
+    step = visible(f"run {commands}") if commands else "edit by hand" if has_base else _NO_SUCCESSOR
     return f"{text}{places}{stale} stale: {step}.\n"
 
 

@@ -1,5 +1,6 @@
 """Printing the findings of a run, and its summary."""
 
+import os
 import sys
 from collections.abc import Container, Iterable, Sequence
 from functools import partial
@@ -18,6 +19,7 @@ from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import repository_paths
 from sharness_lint.report import FORMATS, Context, render_findings
 
+_NAME_THE_LOCK = "Name policies.lock too, and each file whose pin has moved."
 Remark = tuple[int, str]  # a count for the summary, and what it counts
 
 
@@ -83,6 +85,8 @@ def print_run(
         write(sys.stderr, _summary(run, findings, news))
     if run.remedy:
         line = f"To approve this commit's changes, run `{visible(run.remedy)}`\n"
+        if "next-index" in os.environ.get("GIT_INDEX_FILE", ""):  # as in `git commit a.json`
+            line = f"This commit takes only the named files. {_NAME_THE_LOCK}\n{line}"
         write(stream if is_for_people(parsed.format) else sys.stderr, line)
     return int(run.failed)
 

@@ -8,6 +8,13 @@ from functools import cache
 QUOTE_LIMIT = 80
 _LONG_NUMBER = 2**53  # from here on, a message does not spell a number out
 _SHORT_DIGITS = 12
+# By byte order mark. Windows PowerShell's `>` writes UTF-16.
+WIDE_ENCODINGS = {b"\xff\xfe": ("utf-16-le", "replace"), b"\xfe\xff": ("utf-16-be", "replace")}
+
+
+def encoding_of(data: bytes) -> tuple[str, str]:
+    """The encoding of a file that is no policy, and the handler for bytes that do not fit it."""
+    return WIDE_ENCODINGS.get(data[:2], ("utf-8", "surrogateescape"))
 
 
 @cache

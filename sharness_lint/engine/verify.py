@@ -21,7 +21,7 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.read import Lock
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.repositories import NoRepositories
-from sharness_lint.project.names import YAML_ENDINGS, is_json
+from sharness_lint.project.names import is_json, is_yaml
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
 from sharness_lint.project.settings.tables import Guardrail
@@ -77,7 +77,7 @@ class _Home:
 def verify(
     names: Sequence[str], streams: Mapping[str, bytes], locks: Mapping[str, Lock], options: Options
 ) -> Verified:
-    """`streams` has the content of those names that are standard input or pipes. Locks go by path."""
+    """`streams` has the content of those names that are standard input or pipes."""
     disk = DiskTree()
     disk.repos = NoRepositories()
     unsaved = {_name_for(name, data): data for name, data in streams.items()}
@@ -133,7 +133,7 @@ def _add(discovery: Discovery, path: str) -> None:
     if not tree.kind(path):
         raise UsageError(f"{relative(path)}: no such file or folder")
     if not discovery.is_folder(path):
-        if path.endswith(YAML_ENDINGS):
+        if is_yaml(path):
             discovery.add_walked(site, {path: "file"})
         else:
             discovery.add_alone(path)

@@ -7,6 +7,16 @@ from importlib import import_module
 from sharness_lint.core.entry import Block, Entry, Table
 from sharness_lint.formats.document import DocumentEntry
 
+_OWN_KEYS = ("files", "network", "process", "level")
+
+
+def _is_v0_policy(value: Table) -> bool:
+    """Broken or not. In sports data, `pbp` is play-by-play."""
+    if "pbp" not in value:
+        return False
+    is_bare = value.keys() <= {"pbp", "id", "notes"} and not isinstance(value["pbp"], list | dict)
+    return value["pbp"] in (1, "1") or is_bare or any(key in value for key in _OWN_KEYS)
+
 
 def _is_level_document(value: Table) -> bool:
     """The launcher goes by `level` alone, so deleting `pbp` must not take one out of our sight."""
@@ -19,7 +29,7 @@ def _is_level_document(value: Table) -> bool:
 # By kind, in the lock's order: the format's folder; the class in its entry.py; and, if a policy is
 # one JSON object, the test by which the format claims one. Of two claims, the later row's wins.
 _FORMATS: dict[str, tuple[str, str, Callable[[Table], bool] | None]] = {
-    "policy": ("v0", "PolicyEntry", lambda value: "pbp" in value),
+    "policy": ("v0", "PolicyEntry", _is_v0_policy),
     "level": ("levels", "LevelEntry", _is_level_document),
     "bundle": ("qed", "BundleEntry", None),
 }

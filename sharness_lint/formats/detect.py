@@ -17,6 +17,7 @@ DOOR = "door"  # the policy of one of upstream's brokers
 
 _RECOGNISED_BY_KEYS = set(DOCUMENT_KINDS) - {"policy"}
 _ESCAPED_LETTER = rb"\\(?:u00|x|U000000)(?:70|62)"
+_SECRET = rb"""kind["']?: *["']?Secret\b"""
 _DOOR_KEYS = {"rows", "defaults", "hosts", "ports", "refuse_ip_literals", "max_connections"}
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
@@ -39,7 +40,8 @@ def mentions_policy(data: bytes) -> bool:
     """The same for text of any syntax."""
     is_like_level = b"workspace" in data and b"level" in data
     is_escaped = b"\\" in data and re.search(_ESCAPED_LETTER, data) is not None
-    return b"pbp" in data or b"qed.y" in data or is_like_level or is_escaped
+    is_encoded = (b"Secret" in data and re.search(_SECRET, data)) or b"binaryData" in data
+    return b"pbp" in data or b"qed.y" in data or is_like_level or is_escaped or bool(is_encoded)
 
 
 def kind_of(document: PolicyFile) -> Kind:
@@ -100,7 +102,7 @@ def _mentions_key(data: bytes) -> bool:
 
 def _starts_like_policy(document: PolicyFile) -> bool:
     """Guess from the first MiB. Canonical order puts "pbp" after the bulky keys."""
-    if _mentions_key(document.data):
+    if _mentions_key(re.sub(rb'"pbp"\s*:\s*[\[{]', b"", document.data)):  # not play-by-play
         return True
     if not re.match(rb'[ \t\r\n]*\{\s*"(?:id|files|layer|notes|network|process)"', document.data):
         return False

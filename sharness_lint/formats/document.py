@@ -6,6 +6,7 @@ from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.fix import Style
 from sharness_lint.core.source import Source
+from sharness_lint.core.text import encoding_of
 from sharness_lint.formats.v0.policy_file import PolicyFile
 
 Examined = tuple[Entry | None, list[Fault]]  # there is an entry if the document is valid
@@ -30,7 +31,7 @@ class DocumentEntry(Entry):
         return None
 
     def source(self, data: bytes) -> Source:
-        text = data.decode(errors="surrogateescape")
+        text = data.decode(*encoding_of(data))
         if not self.fragment:  # it has an entry, so it is known to be well-formed
             from sharness_lint.formats.v0.plain import PlainText
 

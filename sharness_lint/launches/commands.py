@@ -68,7 +68,7 @@ def _parser(verb: str) -> _Parser:
 def read_launch(words: Sequence[Word]) -> Launch | None:
     """The first launch in a command, wherever the launcher's name stands."""
     for name, verb, arguments in _verbs(words):
-        asks_for_help = [word.text for word in words[arguments:]] in (["--help"], ["-h"])
+        asks_for_help = len(words) == arguments + 1 and words[arguments].text in ("--help", "-h")
         if (verb == HOOK or verb in _GRAMMARS) and not asks_for_help:
             launch = Launch(verb, words[name], lead=words[:name])
             return _with_arguments(launch, words[arguments:])
@@ -102,6 +102,7 @@ def _with_arguments(launch: Launch, arguments: Sequence[Word]) -> Launch:
     own = arguments[: len(texts) - len(command)]
     # A command inside `$(...)` runs outside the launcher.
     inside = {word.start for word in command if not re.search(r"\$\(\w+\W+\w|`", word.written)}
+    inside = set() if launch.is_qed else inside  # qed gates a server's calls, and not its arguments
     inside -= {word.start for word in (*launch.lead, launch.word, *own)}
     judged = () if unread else _judged_flags(launch.verb, own, flags)
     starts = {word.start if word.origin is None else word.origin for word in judged}

@@ -48,6 +48,9 @@ def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[st
     moved = [
         now for was, now in zip(kept_before, kept_after, strict=True) if was.content != now.content
     ]
+    # A variable that a launch has stopped using is compared otherwise, and is still no edit.
+    same = set(map(_as_written, removed)).intersection(map(_as_written, added))
+    removed, added = ([n for n in own if _as_written(n) not in same] for own in (removed, added))
     if old and not has_new_step(old, new):
         removed = [line for line in removed if not line.may_go]
     if not removed:
@@ -55,6 +58,10 @@ def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[st
     if is_a_new_call:
         added = [line for line in added if not _ONLY_NAMING.fullmatch(line.step.key)]
     return Edits([line.step for line in added or moved[:1]], [line.step for line in removed])
+
+
+def _as_written(line: Line) -> tuple[str, ...]:
+    return line.step.key, *(word.written for word in line.step.words)
 
 
 def _only_in(lines: Sequence[Line], others: Sequence[Line]) -> tuple[list[Line], list[Line]]:

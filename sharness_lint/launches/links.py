@@ -128,6 +128,8 @@ def needed_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     read = [text for flag, text in pairwise(texts) if flag in _READING_COMMANDS]
     for piece in _pieces(texts if _READING_A_FILE.search(step.key) else read):
         yield Name("file", files.find(piece.lstrip("-"), part).name)
+    if step.command and step.command[0].text == "cat" and step.key.endswith("/nested"):  # $(cat x)
+        yield from (Name("file", files.find(piece, part).name) for piece in _pieces(texts[1:]))
     is_a_launch = step.launch or any(word.start in part.judged for word in step.words)
     for name in variables_in(step, part):
         yield from (Name("variable", name, within) for within in (part.path, ".env"))

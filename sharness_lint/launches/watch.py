@@ -94,7 +94,7 @@ class Watch:
     def _new(self, names: list[Name], seen: dict[Name, Watched], by: Watched) -> Iterator[Name]:
         """The names that are watched for the first time, once the files with them are read."""
         for name in names:
-            if name not in seen:
+            if name not in seen or (seen[name].step and not by.step):  # a whole part leads further
                 last = name.text.rpartition("/")[2]
                 candidates = (self._paths_with.get(word, []) for word in _WORD.findall(last))
                 paths = min(candidates, key=len, default=[])

@@ -5,13 +5,20 @@ import re
 FLAG = "--expect-hash"
 VARIABLE_PREFIX = "SHARNESS_AI_POLICY_"
 MARKS = (FLAG, VARIABLE_PREFIX)
+# Three letters occur by chance, as in base64, so qed counts only as a word of a command.
+_NAME = rb"sharness(?![-_]lint)|--locked|qed(?<![a-uw-zA-Z0-9+]qed)(?![\w/+-]|\.y)"
 _FLAG, _VARIABLE_PREFIX = (mark.encode() for mark in MARKS)
 
 
 def has_mark(data: bytes) -> bool:
     if _FLAG in data or _VARIABLE_PREFIX in data or b"--policy" in data or b'"PreToolUse"' in data:
         return True
-    is_possible = b"sharness" in data or b"qed" in data
+    return (b"sharness" in data or b"qed" in data) and re.search(_NAME, data) is not None
+
+
+def says_pinned(key: str) -> bool:
+    """Such as `expectHash` or `pins/web`, and not `mapping`."""
     return (
-        is_possible and re.search(rb"sharness(?![-_]lint)|qed\b(?!\.y)|--locked", data) is not None
+        re.search(r"(?i:expect)|(?:(?<![A-Za-z])(?:pin|PIN)|Pin)(?i:s|ned)?(?![a-z])", key)
+        is not None
     )

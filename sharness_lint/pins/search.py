@@ -1,14 +1,15 @@
 """The pins in one file."""
 
 import re
-from collections.abc import Container
+from bisect import bisect_right
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.text import is_python
 from sharness_lint.lock import rules
 from sharness_lint.pins.command import is_another_program, verb_at
-from sharness_lint.pins.keywords import MARKS, VARIABLE_PREFIX
+from sharness_lint.pins.keywords import MARKS, VARIABLE_PREFIX, says_pinned
 from sharness_lint.pins.records import genre_of, is_recalled
 from sharness_lint.pins.text import DIGITS, HASH, Pin, text_pins, value_pins
 
@@ -53,7 +54,34 @@ def code_pins(path: str, text: str, known: Container[str]) -> Search:
     for pin in (*pins, *value_pins(text, known)):
         by_end.setdefault(pin.span[1], pin)
     live = [p for p in by_end.values() if p.kind != "value" or not is_recalled(text, p.span[0])]
+    if path.lower().endswith((".json", ".jsonc")) and any(pin.kind == "value" for pin in live):
+        is_pin = _pins_in_json(path, text)
+        live = [pin for pin in live if pin.kind != "value" or is_pin(pin)]
     return Search(sorted(live, key=lambda pin: pin.span[1]), is_partial, len(by_end) - len(live))
+
+
+def _pins_in_json(path: str, text: str) -> Callable[[Pin], bool]:
+    """Results are often JSON, and moving a hash there would falsify them.
+
+    So a hash is a pin only if it belongs to a launch, or if its key says so.
+    """
+    from sharness_lint.launches.parts import read_parts
+
+    spans = []
+    for part in read_parts(path, text):
+        has_launch = any(launch.is_command for launch in part.launches)
+        for step in part.steps:
+            is_its_value = has_launch and (
+                step.variable or (step.launch and step.launch.is_command)
+            )
+            spans += [w.span for w in step.words if is_its_value or says_pinned(step.key)]
+    spans.sort()
+
+    def is_pin(pin: Pin) -> bool:
+        before = bisect_right(spans, (pin.span[0], len(text)))
+        return before > 0 and pin.span[0] < spans[before - 1][1]
+
+    return is_pin
 
 
 def _flagged(text: str) -> list[Pin]:

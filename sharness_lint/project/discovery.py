@@ -12,9 +12,9 @@ from sharness_lint.project.names import (
     DRAFT_ENDING,
     LOCK_NAME,
     MARKER_NAMES,
-    YAML_ENDINGS,
     is_draft,
     is_json,
+    is_yaml,
 )
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
@@ -181,13 +181,13 @@ class Discovery:
         if kind == "link":
             self._note_aliases(path, site)
         self._scope(site).add(self._followed(target))
-        if path.endswith(YAML_ENDINGS) and not is_config(site, path):
+        if is_yaml(path) and not is_config(site, path):
             self._add_bundles_above(path, site)
 
     def add_if_ours(self, path: str, site: Site) -> None:
         """Add a file that an editor or flake8 came upon, as a walk over its folder would."""
         self._consider(site, {path: self.tree.kind(path) or "file"})
-        if path.endswith(YAML_ENDINGS) and not is_config(site, path):
+        if is_yaml(path) and not is_config(site, path):
             self._add_bundles_above(path, site)
 
     def add_walked(self, site: Site, files: Listing) -> None:

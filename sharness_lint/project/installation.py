@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shutil
+import subprocess
 from importlib import metadata, resources
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -29,6 +31,18 @@ def policy_schema() -> bytes:
 
 def is_installed(name: str) -> bool:
     return next(iter(metadata.distributions(name=name)), None) is not None
+
+
+def python_from(oldest: int) -> str | None:
+    """The name of a Python on PATH that is at least 3.`oldest`, and runs. A shim may not."""
+    for name in (f"python3.{minor}" for minor in range(oldest, oldest + 10)):
+        program = shutil.which(name)
+        if (
+            program
+            and not subprocess.run([program, "-V"], capture_output=True, check=False).returncode
+        ):
+            return name
+    return None
 
 
 def origin(url: str | None = None, revision: str | None = None) -> Origin:

@@ -41,6 +41,10 @@ def is_json(path: str) -> bool:
     return path[-len(".json") :].lower() == ".json"
 
 
+def is_yaml(path: str) -> bool:
+    return path[-len(".yaml") :].lower().endswith(YAML_ENDINGS)
+
+
 def is_lfs_pointer(data: bytes) -> bool:
     """Whether Git LFS keeps a file here that is small enough to be a policy."""
     pointer = data.startswith(_LFS_VERSION) and re.search(rb"(?m)^size (\d{1,20})\r?$", data)

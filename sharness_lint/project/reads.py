@@ -7,15 +7,15 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
+from sharness_lint.core.text import WIDE_ENCODINGS
+
 FileKind = Literal["file", "folder", "link", "submodule", "special"]
 
 # Without O_NONBLOCK, a file swapped for a pipe after the look would hang the open.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _CHUNK_BYTES = 1 << 16  # holds nearly any policy, and is cheap to allocate
-_LONGEST_FIND = 128
+_LONGEST_FIND = 4096
 _SNIFFED_BYTES = 8000  # as git has it: a NUL this early means a binary file
-# By byte order mark. Windows PowerShell saves scripts in UTF-16.
-_WIDE_ENCODINGS = {b"\xff\xfe": ("utf-16-le", "replace"), b"\xfe\xff": ("utf-16-be", "replace")}
 _KINDS: dict[int, FileKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
@@ -61,23 +61,23 @@ def take(chunks: Iterator[bytes], limit: int, start: bytes = b"") -> bytes:
     return taken.getvalue()
 
 
+def is_binary(start: bytes) -> bool:
+    """A shell runs a script whatever it holds, and UTF-16 is full of NULs."""
+    has_nul = start.find(b"\0", 0, _SNIFFED_BYTES) >= 0
+    return has_nul and not start.startswith((b"#!", *WIDE_ENCODINGS))
+
+
 def search_text(chunks: Iterable[bytes], is_found: Callable[[bytes], bool]) -> bool:
     """Whether a file is text, and has what is looked for. It is never in memory as a whole."""
     tail, is_wide = b"", False
     for chunk in chunks:
-        if not tail and chunk.find(b"\0", 0, _SNIFFED_BYTES) >= 0:
-            is_wide = chunk[:2] in _WIDE_ENCODINGS
-            if not is_wide:
-                return False
+        if not tail and is_binary(chunk):
+            return False
+        is_wide |= not tail and chunk[:2] in WIDE_ENCODINGS
         if is_found(window := tail + (chunk.replace(b"\0", b"") if is_wide else chunk)):
             return True
         tail = window[-_LONGEST_FIND:]
     return False
-
-
-def encoding_of(data: bytes) -> tuple[str, str]:
-    """The encoding of a script, and the handler for bytes that do not fit it."""
-    return _WIDE_ENCODINGS.get(data[:2], ("utf-8", "surrogateescape"))
 
 
 def read_pipe(path: str, limit: int) -> bytes:

@@ -27,7 +27,13 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory, load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery, is_config
-from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, YAML_ENDINGS, is_json
+from sharness_lint.project.names import (
+    CONFIG_NAMES,
+    LOCK_NAME,
+    MARKER_NAMES,
+    is_json,
+    is_yaml,
+)
 from sharness_lint.project.paths import work_near
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
@@ -237,7 +243,7 @@ class Analysis:
 
     def _report_settings(self, error: UsageError) -> None:
         """With no settings to go by, only a buffer that is plainly ours hears of it."""
-        if self._path.endswith(YAML_ENDINGS):
+        if is_yaml(self._path):
             is_ours = os.path.basename(self._path) in CONFIG_NAMES or b"rule_id" in self._data
         else:
             is_ours = is_json(self._path) and self._looks_like_policy()

@@ -10,7 +10,7 @@ from pylsp_jsonrpc.exceptions import JsonRpcInvalidParams
 
 from sharness_lint.core.fix import Edit
 from sharness_lint.core.version import __version__
-from sharness_lint.project.names import YAML_ENDINGS
+from sharness_lint.project.names import is_yaml
 from sharness_lint.server.actions import FIX_ALL, QUICK_FIX, actions
 from sharness_lint.server.analysis import Analysis, editor_options, is_marker, real_path
 from sharness_lint.server.approval import APPROVE, approve_saved
@@ -95,7 +95,7 @@ class Session:
                 touched |= {result.key, *result.files}
                 if result.is_config:  # it may now list a file that belonged to no bundle
                     keys = (other.key for other in self._results.values())
-                    touched.update(key for key in keys if key.endswith(YAML_ENDINGS))
+                    touched.update(key for key in keys if is_yaml(key))
         for uri, result in list(self._results.items()):
             if uri not in changed and not touched.isdisjoint({result.key, *result.files}):
                 self._results[uri] = self._lint(uri)

@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import sys
 
 import pytest
 import yaml
@@ -172,10 +174,22 @@ def test_settings_are_left_alone(fresh, name, text):
     assert fresh.read(name) == text and not (fresh / "sharness-lint.toml").exists()
 
 
-def test_a_bundle_brings_qed(fresh):
+@posix_only
+def test_a_bundle_brings_qed_and_a_python_for_it(fresh, tmp_path):
     fresh.write("desk/qed.yaml", "")
-    assert "Found 1 policy and 1 qed bundle." in fresh.lint("init").out
-    assert added(fresh)["hooks"][0]["additional_dependencies"] == ["valqore-qed==1.0.0"]
+    (programs := tmp_path / "programs").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    is_old, path = sys.version_info < (3, 12), {"PATH": str(programs)}
+    if is_old:
+        refused = fresh.lint("init", env=path)
+        assert refused.status == 2 and "needs Python 3.12" in refused.err
+        assert not (fresh / "sharness-lint.toml").exists()
+    (programs / "python3.12").symlink_to(shutil.which("false"))  # as a shim of pyenv's fails
+    (programs / "python3.13").symlink_to(shutil.which("true"))
+    assert "Found 1 policy and 1 qed bundle." in fresh.lint("init", env=path).out
+    (hook,) = added(fresh)["hooks"]
+    assert hook["additional_dependencies"] == ["valqore-qed==1.0.0"]
+    assert hook.get("language_version") == ("python3.13" if is_old else None)
     assert "additional_dependencies" not in fresh.lint("init").text
 
 

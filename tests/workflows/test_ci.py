@@ -151,3 +151,34 @@ def test_sarif_keeps_what_github_takes_and_counts_the_rest():
     (run,) = json.loads(sarif.render([warning] * 25_001 + check_bytes(b"[]"), Context()))["runs"]
     assert len(run["results"]) == 25_000 and run["results"][0]["level"] == "error"
     assert "2 more" in json.dumps(run["invocations"])
+
+
+def test_an_old_merge_request_goes_by_the_settings_of_today(team):
+    team.policy("a.json", "a")
+    team.settings('routine = { write = ["/var/lib/acme"] }')
+    team.start()
+    variables = {
+        "GITLAB_CI": "true",
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA": team.git("rev-parse", "main").strip(),
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+    }
+    team.policy("a.json", "a", write=["/var/lib/acme"])
+    team.propose()
+    clone = shallow_clone(team)
+    assert clone.lint("ci", "--fail-on", "risky", env=variables).status == 0
+    team.git("checkout", "-q", "main")
+    team.write("sharness-lint.toml", "")
+    team.commit()
+    assert "unknown-place" in clone.lint("ci", "--fail-on", "risky", env=variables).out
+
+
+@pytest.mark.parametrize(("branch", "status"), [("topic", "changed"), ("main", "added")])
+def test_a_forced_push_whose_old_commit_is_gone(team, branch, status):
+    team.policy("a.json", "a")
+    team.start()
+    team.policy("a.json", "a", write=["/etc"])
+    team.propose()
+    event = {"before": "1" * 40, "after": team.git("rev-parse", "HEAD").strip()}
+    event |= {"ref": f"refs/heads/{branch}", "repository": {"default_branch": "main"}}
+    result = job(shallow_clone(team), "push", event)
+    assert result.status == 1 and f"{status}, wider" in result.out

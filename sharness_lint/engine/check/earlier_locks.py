@@ -58,7 +58,10 @@ class EarlierLocks:
         if others := changed.difference(entry.path for entry in entries):
             from sharness_lint.engine.pins.added_hashes import retired_and_added
 
-            found += retired_and_added(tree, top, base, others, (entry.hash for entry in entries))
+            hashes = (entry.hash for entry in entries)
+            found += retired_and_added(
+                tree, top, base, others, hashes, is_moving=self._is_moving_pins
+            )
         return found
 
     def approved(self, root: str, entry: Entry) -> bool:

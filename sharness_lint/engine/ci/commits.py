@@ -28,21 +28,42 @@ def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commi
         fetched(git, event.head, event.head_ref)  # the ref may have moved on, so ask for the id
     tip = checkout if is_merged else git.commit(event.head)
     if not tip:
-        raise UsageError(f"cannot fetch the head {event.head}; {_NO_FETCH}")
+        raise _cannot_fetch(git, f"the head {event.head}")
     head = None if tip == checkout else tip
     # A fork's branch can have the base's name, so the event says what that name means.
     if named_base not in (None, event.base, *event.names_of_base):
         commits = _against_named(git, named_base or "", head)
     elif event.base is None:
         return Commits(empty_base(git), head, is_first_push=True)
+    elif event.is_push and not (git.commit(event.base) or fetched(git, event.base)):
+        return _after_forced_push(git, event, tip, head)
     else:
-        base = _remote_commit(git, parent_ids[0] if is_merged else event.base)
-        commits = Commits(_base(git, base, tip, is_exact=is_merged or event.is_exact), head)
+        start = _remote_commit(git, parent_ids[0] if is_merged else event.base)
+        base = _base(git, start, tip, is_exact=is_merged or event.is_exact)
+        if event.target_ref and not is_merged:  # its settings of today decide what is routine
+            base = base._replace(tip=_remote_commit(git, event.target_ref))
+        commits = Commits(base, head)
     if event.is_request and commits.base.start in (tip, event.head):
         raise UsageError(
             "the base and the head are one commit, so this is not the request's change"
         )
     return commits
+
+
+def _after_forced_push(git: Git, event: Event, tip: str, head: str | None) -> Commits:
+    """The commit before it is gone. On the default branch itself, every policy counts as new."""
+    if event.default_ref:
+        return Commits(
+            _base(git, _remote_commit(git, event.default_ref), tip, is_exact=False), head
+        )
+    if git.is_shallow() and not fetched(git, tip):
+        raise _cannot_fetch(git, f"the base {event.base}")
+    return Commits(empty_base(git), head, is_first_push=True)
+
+
+def _cannot_fetch(git: Git, what: str) -> UsageError:
+    step = _NO_FETCH if git.is_shallow() else "let git fetch from origin, or give --base REV"
+    return UsageError(f"cannot fetch {what}; {step}")
 
 
 def _against_named(git: Git, name: str, head: str | None) -> Commits:
@@ -57,7 +78,7 @@ def _remote_commit(git: Git, name: str) -> str:
     else:
         found = git.commit(name) or fetched(git, name)
     if not found:
-        raise UsageError(f"cannot fetch the base {word(name)}; {_NO_FETCH}")
+        raise _cannot_fetch(git, f"the base {word(name)}")
     return found
 
 

@@ -19,6 +19,9 @@ class Event(NamedTuple):
     is_exact: bool = False  # the base is the very state that the head replaces
     names_of_base: tuple[str, ...] = ()  # what `--base` may call it
     head_ref: str = ""  # for a server that does not hand out commits by id
+    target_ref: str = ""  # where the base is now, if `base` is only where the change left it
+    default_ref: str = ""  # stands in for a base that a forced push has destroyed
+    is_push: bool = False
 
 
 def service_of(variables: Mapping[str, str]) -> Service | None:
@@ -73,8 +76,10 @@ def _of_gitlab(variables: Mapping[str, str]) -> Event | None:
     # The first is set in merged-results pipelines and merge trains, where the second is too old.
     start = text("MERGE_REQUEST_TARGET_BRANCH_SHA") or text("MERGE_REQUEST_DIFF_BASE_SHA")
     if start or text("PIPELINE_SOURCE") == "merge_request_event":
-        names = _names(text("MERGE_REQUEST_TARGET_BRANCH_NAME"))
-        return Event(head, _commit(start), is_request=True, is_exact=True, names_of_base=names)
+        target = text("MERGE_REQUEST_TARGET_BRANCH_NAME")
+        is_old = target and not text("MERGE_REQUEST_TARGET_BRANCH_SHA")
+        event = Event(head, _commit(start), True, is_exact=True, names_of_base=_names(target))
+        return event._replace(target_ref=f"refs/heads/{target}" if is_old else "")
     if text("PIPELINE_SOURCE") == "external_pull_request_event":
         return Event(
             head, _commit(text("EXTERNAL_PULL_REQUEST_TARGET_BRANCH_SHA")), is_request=True
@@ -88,7 +93,8 @@ def _push(before: str, after: str, branch: str, default_branch: str) -> Event:
     head = after if after == "HEAD" else _commit(after)
     if not re.fullmatch("0+", before):
         # Not a merge base: a forced push back to an older commit changes what is deployed too.
-        return Event(head, _commit(before), is_exact=True)
+        default = f"refs/heads/{default_branch}" if default_branch not in ("", branch) else ""
+        return Event(head, _commit(before), is_exact=True, default_ref=default, is_push=True)
     if not default_branch:
         raise _unknown("the event names no default branch")
     base = None if branch == default_branch else f"refs/heads/{default_branch}"

@@ -9,8 +9,9 @@ from sharness_lint.core.change import Change, PolicyReview, failing_gains
 from sharness_lint.core.finding import Fault, Finding, locate
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import word
-from sharness_lint.engine.inventory.detect import read_text, source_of
+from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.model import RULE_FILE
+from sharness_lint.engine.inventory.text import text_at
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.formats.v0 import risk_rules
@@ -50,5 +51,5 @@ def _fault(review: PolicyReview, gain: Change) -> Fault:
 
 def _text_of(tree: Tree, path: str) -> Source:
     with suppress(OSError):
-        return Source(read_text(tree, path))
+        return Source(text_at(tree, path))
     return Source()

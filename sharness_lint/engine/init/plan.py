@@ -1,6 +1,7 @@
 """`init`: what a repository lacks of the hook and the settings. Nothing here writes."""
 
 import os
+import sys
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
@@ -13,7 +14,7 @@ from sharness_lint.engine.options import Options
 from sharness_lint.formats import KINDS
 from sharness_lint.formats.qed.entry import TESTED_VERSIONS
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.installation import is_installed, origin
+from sharness_lint.project.installation import is_installed, origin, python_from
 from sharness_lint.project.names import OWN_FILE
 from sharness_lint.project.reads import reason
 from sharness_lint.project.trees.tree import Tree
@@ -28,6 +29,7 @@ YAML_CONFIG, YML_CONFIG, PREK_CONFIG = (
 QED = "valqore-qed"
 QED_REQUIREMENT = f"{QED}=={TESTED_VERSIONS[-1]}"
 
+_OLDEST_FOR_QED = 12  # Python 3.12
 _MAX_CONFIG_BYTES = 1 << 20
 _SETTINGS = b'lock = true\nstyle = "pretty"\n'
 
@@ -133,11 +135,21 @@ def _with_hook(
     notes += source.notes
     hook: Table = {"id": HOOK_ID}
     if needs_qed:
-        # `language_version` can name only one Python, which a colleague may not have.
-        notes.append("qed needs Python 3.12 or later, so the hook runner has to run on one")
         hook["additional_dependencies"] = [QED_REQUIREMENT]
+        hook |= _python_for_qed()
+        notes.append("qed needs Python 3.12 or later, on each machine that runs the hook")
     repository = {"repo": source.url, "rev": source.revision, "hooks": [hook]}
     return config.with_repository(repository)
+
+
+def _python_for_qed() -> Table:
+    """`language_version` can name only one Python, which a colleague may lack. So it comes last."""
+    if sys.version_info >= (3, _OLDEST_FOR_QED):
+        return {}
+    if python := python_from(_OLDEST_FOR_QED):
+        return {"language_version": python}
+    step = "install one, or set `qed-builtin` to a copy of qed's rules"
+    raise ConfigError(f"a bundle needs qed, which needs Python 3.12 or later; {step}")
 
 
 def _decoded(data: bytes) -> str:

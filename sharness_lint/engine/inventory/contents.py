@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.fix import blanked
+from sharness_lint.engine.inventory.text import is_manifest
 from sharness_lint.formats.embedded.literals import PolicyLiteral, policy_literals
-from sharness_lint.formats.embedded.shapes import alters_grants, has_shape, may_hold_policy
+from sharness_lint.formats.embedded.shapes import (
+    alters_grants,
+    has_shape,
+    holds_encoded,
+    may_hold_policy,
+)
 from sharness_lint.pins.records import genre_of
-from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES, YAML_ENDINGS
+from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES, is_yaml
 
 if TYPE_CHECKING:
     from sharness_lint.formats.embedded.in_yaml import YamlPolicy
@@ -21,14 +27,17 @@ class Rest(NamedTuple):
 
 
 def contents_of(path: str, root: str, text: str) -> "tuple[list[YamlPolicy], Rest]":
-    if genre_of(path, root, text) != "code" or text.startswith(LOCK_HEADER.decode()):
+    is_code = is_yaml(path) or genre_of(path, root, text) == "code"
+    if not is_code or text.startswith(LOCK_HEADER.decode()):
         return [], Rest()
-    parts = []
-    if path.endswith(YAML_ENDINGS) and len(text) <= MAX_TEXT_BYTES and may_hold_policy(text):
-        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+    parts, rest = [], text
+    if is_manifest(path, text) and len(text) <= MAX_TEXT_BYTES and may_hold_policy(text):
+        from sharness_lint.formats.embedded.in_yaml import read_yaml
 
-        parts = list(policies_in_yaml(text).values())
-    rest = blanked(text, (part.span for part in parts))
+        policies, spans = read_yaml(text)
+        parts, rest = list(policies.values()), blanked(text, spans)
+    if holds_encoded(rest):
+        return parts, Rest(is_unread=True)
     if not has_shape(rest):
         return parts, Rest()
     literals = policy_literals(path, rest)

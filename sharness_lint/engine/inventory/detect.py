@@ -9,6 +9,7 @@ from typing import TypeVar
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import upward
 from sharness_lint.core.source import Source
+from sharness_lint.engine.inventory.text import is_manifest, text_at
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import (
     DOOR,
@@ -26,10 +27,10 @@ from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import (
     MAX_TEXT_BYTES,
-    YAML_ENDINGS,
     has_template_ending,
     is_json,
     is_lfs_pointer,
+    is_yaml,
 )
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.reads import search_text, take
@@ -70,9 +71,9 @@ def recognise(tree: Tree, target: Target) -> Recognised:
             file = PolicyFile(data[: MAX_BYTES + 1])
             kind = kind_of(file) if target.by_name else kind_of_whole(file)
             if file.decoded is UNKNOWN and target.by_name:
-                kind = _kind_of_broken(tree, target, kind, data)
+                kind = _kind_of_broken(tree, target, kind, file)
             elif target.certain and kind not in (*DOCUMENT_KINDS, DOOR):
-                kind = "policy"
+                kind = "other" if _is_known_to_be_other(file) else "policy"
             if kind != "other":
                 return kind, file, ()
         if is_json(target.path) and is_lfs_pointer(data):
@@ -80,16 +81,26 @@ def recognise(tree: Tree, target: Target) -> Recognised:
     return "other", None, chain((data,), chunks)
 
 
-def _kind_of_broken(tree: Tree, target: Target, kind: Kind, data: bytes) -> Kind:
+def _kind_of_broken(tree: Tree, target: Target, kind: Kind, file: PolicyFile) -> Kind:
     """What is no JSON may be a template, or YAML with policies in it."""
     path, is_claimed = target.path, target.certain or kind != "other"
-    if path.endswith(YAML_ENDINGS) and (mentions_policy(data) or len(data) > MAX_BYTES):
-        return kind if opens_object(data) and kind != "other" else "other"
-    if kind == "other" and has_mark(data) and not is_json(path):  # such as a named run.sh
+    if kind == "other" and _is_known_to_be_other(file):
         return kind
-    if is_claimed and (has_template_ending(path) or (b"{{" in data and _is_in_chart(tree, path))):
+    if is_yaml(path) and (search_text([file.data], mentions_policy) or file.too_large):
+        return kind if opens_object(file.data) else "other"
+    if is_claimed and (
+        has_template_ending(path) or (b"{{" in file.data and _is_in_chart(tree, path))
+    ):
         return TEMPLATE
     return "policy" if target.certain and kind not in DOCUMENT_KINDS else kind
+
+
+def _is_known_to_be_other(file: PolicyFile) -> bool:
+    """A file that is named or included is a policy, unless it is a manifest or holds a launch."""
+    data = file.data.replace(b"\0", b"")  # without its NULs, UTF-16 reads like any other
+    is_like_policy = b'"files"' in data and b'"network"' in data and b'"apiVersion"' not in data
+    holds_policies = b'"apiVersion"' in data and mentions_policy(data)
+    return not is_like_policy and (holds_policies or has_mark(data))
 
 
 def _is_in_chart(tree: Tree, path: str) -> bool:
@@ -97,21 +108,24 @@ def _is_in_chart(tree: Tree, path: str) -> bool:
     return any(tree.kind(os.path.join(up, "Chart.yaml")) for up in folders)
 
 
+def documents_in(tree: Tree, target: Target) -> list[tuple[Kind, PolicyFile]]:
+    """The kind and the JSON of each policy in a file, valid or not. Raises OSError."""
+    kind, file, content = recognise(tree, target)
+    if file:
+        return [(kind, file)] if kind in DOCUMENT_KINDS else []
+    is_data = is_yaml(target.path) or is_json(target.path)
+    text = text_at(tree, target.path) if is_data and search_text(content, mentions_policy) else ""
+    if not (text and is_manifest(target.path, text)):
+        return []
+    from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+    return [(kind_of(part.file), part.file) for part in policies_in_yaml(text).values()]
+
+
 def claimed_keys(tree: Tree, target: Target) -> list[Key]:
     """The kind and id of each policy in a file, valid or not. Raises OSError."""
-    kind, file, content = recognise(tree, target)
-    files = [(kind, file)] if file and kind in DOCUMENT_KINDS else []
-    if not file and target.path.endswith(YAML_ENDINGS) and search_text(content, mentions_policy):
-        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
-
-        parts = policies_in_yaml(read_text(tree, target.path)).values()
-        files = [(kind_of(part.file), part.file) for part in parts]
-    return [(own, document_type(own).claimed_id(part) or "") for own, part in files]
-
-
-def read_text(tree: Tree, path: str) -> str:
-    """The start of a file, with every byte kept. Raises OSError."""
-    return tree.read(path, MAX_TEXT_BYTES).decode(errors="surrogateescape")
+    found = documents_in(tree, target)
+    return [(kind, document_type(kind).claimed_id(file) or "") for kind, file in found]
 
 
 def counts_by_content(tree: Tree, target: Target) -> bool:

@@ -11,9 +11,9 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import as_prefix, is_within, relative
 from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted
-from sharness_lint.engine.inventory.detect import claimed_keys, source_of
+from sharness_lint.engine.inventory.detect import documents_in, source_of
 from sharness_lint.engine.inventory.model import PASSED_OVER, Inventory, Run, Violation
-from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, days_left, rule_of
 from sharness_lint.guardrails.guard import Guard
@@ -30,7 +30,7 @@ _LITERALLY = {"*": "[*]", "?": "[?]", "[": "\\[", "{": "\\{"}  # in a pattern
 
 
 class Namesakes:
-    """Tells whether two policies below a folder have one id."""
+    """Tells whether two policies below a folder have one id. A copy in its project is no other."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -38,14 +38,18 @@ class Namesakes:
 
     def __call__(self, folder: str, entry: Entry) -> bool:
         if folder not in self._counts:
-            discovery, counts = Discovery(self._workspace), Counter[Key]()
+            discovery, policies = Discovery(self._workspace), set()
             discovery.add_folder(folder)
             for target in discovery.targets().values():
                 if target.is_excluded() and not target.site.guardrails(target.path):
                     continue
                 with suppress(OSError):
-                    counts.update(claimed_keys(discovery.tree, target))
-            self._counts[folder] = counts
+                    for kind, file in documents_in(discovery.tree, target):
+                        key = kind, document_type(kind).claimed_id(file) or ""
+                        valid = document_type(kind).examine(file, target.path, frozenset())[0]
+                        content = valid.hash if valid else target.path
+                        policies.add((key, target.site.project.root, content))
+            self._counts[folder] = Counter(key for key, _, _ in policies)
         return self._counts[folder][entry.key] > 1
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import ERRORS_ONLY, Selection
+from sharness_lint.core.text import encoding_of
 from sharness_lint.engine.inventory.detect import LFS, counts_by_content, is_quotable, recognise
 from sharness_lint.engine.inventory.model import (
     MENTIONS_LAUNCH,
@@ -15,6 +16,7 @@ from sharness_lint.engine.inventory.model import (
     Inventory,
     Run,
 )
+from sharness_lint.engine.inventory.text import TOO_LARGE, may_hide_policy
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import Kind, kind_of, mentions_policy
 from sharness_lint.formats.document import Examined
@@ -23,7 +25,7 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.verify import LFS_POINTER, LINKED_OUT
 from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
-from sharness_lint.project.names import MAX_TEXT_BYTES, YAML_ENDINGS
+from sharness_lint.project.names import MAX_TEXT_BYTES, is_json, is_yaml
 from sharness_lint.project.reads import reason, search_text
 from sharness_lint.project.trees.links import holds
 
@@ -70,25 +72,39 @@ class Examiner:
         self, found: Inventory, target: Target, content: Iterable[bytes], rails: "list[Guardrail]"
     ) -> None:
         """Look for pins and for policies in a file that is no policy itself."""
-        needs, is_yaml = self._run.needs, target.path.endswith(YAML_ENDINGS)
+        needs, path = self._run.needs, target.path
         wants_pins = needs.pins and self._run.locking and target.is_searched()
         may_hold_policy = target.kind == "file" and not target.is_lock()  # a lock can be long
         wants_shapes = needs.advice and target.linted and may_hold_policy
-        is_found = _has_keyword if wants_shapes or is_yaml else has_mark
-        if not (wants_pins or wants_shapes or is_yaml) or not search_text(content, is_found):
+        wants_policies = wants_shapes or is_yaml(path) or is_json(path)
+        is_found = _has_keyword if wants_policies else has_mark
+        if not (wants_pins or wants_policies) or not search_text(content, is_found):
             return
-        data = self._tree.read(target.path, MAX_TEXT_BYTES)
+        data = self._tree.read(path, MAX_TEXT_BYTES)
         is_too_large = len(data) > MAX_TEXT_BYTES
-        if (wants_pins or wants_shapes) and not target.is_excluded():
-            chunks = self._tree.chunks(target.path) if is_too_large else [data]
-            if search_text(chunks, has_mark):
-                found.roles[target.path] = MENTIONS_LAUNCH
+        chunks = self._tree.chunks(path) if is_too_large else [data]
         if (
-            (is_yaml or wants_shapes)
-            and mentions_policy(data)
-            and counts_by_content(self._tree, target)
+            (wants_pins or wants_shapes)
+            and search_text(chunks, has_mark)
+            and not target.is_excluded()
         ):
-            self._check_contents(found, target, data.decode(errors="surrogateescape"), rails)
+            found.roles[path] = MENTIONS_LAUNCH
+        if not (wants_policies and counts_by_content(self._tree, target)):
+            return
+        if is_too_large:
+            self._refuse_if_in_doubt(found, target)
+        elif search_text([data], mentions_policy):
+            self._check_contents(found, target, data.decode(*encoding_of(data)), rails)
+
+    def _refuse_if_in_doubt(self, found: Inventory, target: Target) -> None:
+        from sharness_lint.pins.records import genre_of
+
+        is_code = (
+            is_yaml(target.path) or genre_of(target.path, target.site.project.root, "") == "code"
+        )
+        if is_code and not target.is_excluded() and may_hide_policy(self._tree, target.path):
+            found.tally.add(target.path, [TOO_LARGE])
+            found.refuse_document(None)
 
     def _check_contents(
         self, found: Inventory, target: Target, text: str, guardrails: "list[Guardrail]"
@@ -170,7 +186,7 @@ class Examiner:
             entry = None
         if faults:
             self._report(found, target, part or file, faults, selection, name)
-        if not (entry or part) and target.named and path.endswith(YAML_ENDINGS):
+        if not (entry or part) and target.named and is_yaml(path):
             found.notes.append(f"{relative(path)}: read as JSON, since no qed.yaml lists it")
         if entry and target.locked:
             entry.fragment = part.fragment if part else ()

@@ -17,7 +17,7 @@ from sharness_lint.engine.inventory.policies import Examiner
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import verify
 from sharness_lint.project.discovery import Discovery, Scope, Target
-from sharness_lint.project.names import YAML_ENDINGS
+from sharness_lint.project.names import is_yaml
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
@@ -138,8 +138,8 @@ def _to_read(
         is_needed = run.needs.excluded if target.excluded else reads_all or target.linted
         if is_needed or (guardrails and guardrails.may_hold(target)):
             # A bundle's YAML is not read as JSON, but a JSON policy cannot hide in one.
-            is_yaml = target.path in found.roles and target.path.endswith(YAML_ENDINGS)
-            yield target._replace(by_name=False, certain=False) if is_yaml else target
+            is_of_a_bundle = target.path in found.roles and is_yaml(target.path)
+            yield target._replace(by_name=False, certain=False) if is_of_a_bundle else target
 
 
 def _merge(found: Inventories, parts: Iterable[Inventories]) -> None:

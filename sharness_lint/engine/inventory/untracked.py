@@ -8,7 +8,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted
 from sharness_lint.engine.inventory.detect import claimed_keys
 from sharness_lint.project.discovery import Target
-from sharness_lint.project.names import CONFIG_NAMES, YAML_ENDINGS, is_json
+from sharness_lint.project.names import CONFIG_NAMES, is_json, is_yaml
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
@@ -18,7 +18,7 @@ def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str,
     disk, seen = DiskTree(), workspace.tree.files(folder)
     for path, kind in disk.everything(folder).items():
         is_config = os.path.basename(path) in CONFIG_NAMES
-        if path in seen or kind != "file" or not (is_json(path) or path.endswith(YAML_ENDINGS)):
+        if path in seen or kind != "file" or not (is_json(path) or is_yaml(path)):
             continue
         site = workspace.site_below(folder, os.path.dirname(path))
         if site.settings.excludes(path):

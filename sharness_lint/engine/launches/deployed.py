@@ -11,12 +11,12 @@ from sharness_lint.core.text import short_hash
 from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.engine.launches.files import code_at, full_path, holding
 from sharness_lint.engine.launches.required import unexcused
-from sharness_lint.engine.launches.started import SAYS_PINNED, Launches
+from sharness_lint.engine.launches.started import Launches
 from sharness_lint.guardrails import launches as required
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import PIN
 from sharness_lint.lock.rules import STALE_PIN
-from sharness_lint.pins.keywords import has_mark
+from sharness_lint.pins.keywords import has_mark, says_pinned
 from sharness_lint.pins.search import code_pins
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.settings.model import Settings
@@ -65,7 +65,7 @@ def _pins_in(files: Files, path: str) -> Iterator[tuple[Span, str]]:
     for step in (step for part in files.parts(path) for step in part.steps):
         launch = step.launch
         pin = launch and launch.flags.get("expect_hash")
-        is_a_pin = launch and (launch.verb != PIN or SAYS_PINNED.search(step.variable or step.key))
+        is_a_pin = launch and (launch.verb != PIN or says_pinned(step.variable or step.key))
         if launch and pin and is_a_pin and pin not in seen and "$" not in pin and "{{" not in pin:
             yield launch.word.span, pin
 

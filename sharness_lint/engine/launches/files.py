@@ -8,18 +8,20 @@ from functools import cache, lru_cache, partial
 
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.inventory.detect import read_in_batches
+from sharness_lint.engine.inventory.text import text_at
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import Part
 from sharness_lint.launches.parts import REQUIREMENTS, read_parts
 from sharness_lint.pins.records import genre_of
 from sharness_lint.project.discovery import Target
-from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES, YAML_ENDINGS
-from sharness_lint.project.reads import encoding_of, search_text
+from sharness_lint.project.names import is_json, is_yaml
+from sharness_lint.project.reads import search_text
 from sharness_lint.project.trees.tree import Tree
 
-# These only list files, or only show something.
+# These only list files or packages, or only show something.
 _NO_CODE = re.compile(
-    rf"(?:/|^)(?:CODEOWNERS|\.\w*ignore|\.gitattributes|{LOCK_NAME})$|\.(?:svg|html?|css|map)$"
+    r"(?:/|^)(?:CODEOWNERS|\.\w*ignore|\.gitattributes)$|\.(?:svg|html?|css|map|lock)$"
+    r"|-lock\.(?:json|yaml)$"
 )
 
 
@@ -55,12 +57,10 @@ def code_at(tree: Tree, root: str, path: str) -> str | None:
             return tree.link_text(full)
         if kind != "file" or _NO_CODE.search(path):
             return None
-        data = tree.read(full, MAX_TEXT_BYTES)
-        text = data.decode(*encoding_of(data))
-        is_binary = "\0" in text[:8000] and not text.startswith("#!")
-        is_data = path.lower().endswith((*YAML_ENDINGS, ".json")) or REQUIREMENTS.search(path)
+        text = text_at(tree, full)
+        is_data = is_yaml(path) or is_json(path) or REQUIREMENTS.search(path)
         is_code = is_data or genre_of(full, root, text) == "code"
-        return text if is_code and not is_binary else None
+        return text if is_code else None
     return None
 
 

@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -20,12 +19,10 @@ from sharness_lint.launches.commands import locked_id
 from sharness_lint.launches.faults import is_pinned
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import PIN, SELF_CHECK, UNREAD, Launch, Part, Step
-from sharness_lint.pins.keywords import has_mark
+from sharness_lint.pins.keywords import has_mark, says_pinned
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.tree import Tree
-
-SAYS_PINNED = re.compile(r"(?i)expect|pin")
 
 
 class Started(NamedTuple):
@@ -104,7 +101,7 @@ class Launches:
         pin = launch.flags.get("expect_hash") or ""
         pinned = self._by_hash.get(pin) or self._by_id.get(locked_id(pin), [])
         if launch.verb == PIN:
-            is_a_record = part.path.endswith(".json") and not SAYS_PINNED.search(step.key)
+            is_a_record = part.path.endswith(".json") and not says_pinned(step.key)
             self.has_stale_pin |= not (is_a_record or pinned)
             if is_a_record or not pinned:
                 return None

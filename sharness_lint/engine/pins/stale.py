@@ -9,6 +9,7 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import encoding_of
 from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.detect import recognise
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventory
@@ -26,7 +27,8 @@ from sharness_lint.pins.text import Pin, hashes_in
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES
 from sharness_lint.project.parallel import map_batches, process_count
-from sharness_lint.project.reads import encoding_of, search_text
+from sharness_lint.project.reads import search_text
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.writes import Rewrite
 
@@ -158,17 +160,25 @@ def repin(
             if move and judged.successor and is_movable(file.text, pin)
         }
         encoding = encoding_of(file.data)
-        if moves and discovery.tree.is_on_disk(path) and file.text.encode(*encoding) == file.data:
+        if moves and file.text.encode(*encoding) == file.data:
             data = moved(file.text, moves).encode(*encoding)
-            result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
-            result.counts[path] = len(moves)
-            left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})
+            if is_on_disk := discovery.tree.is_on_disk(path):
+                result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
+                result.counts[path] = len(moves)
+            if is_on_disk or _disk_has(path, data):  # as after an interrupted run
+                left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})
         if not move:  # only those that this very lock strands
             left = file._replace(stale={p: j for p, j in file.stale.items() if j.is_retired})
             movable = (judged.policy for judged in file.stale.values() if judged.policy)
             result.commands.extend(remedy.moving_command(*policy) for policy in movable)
         left.report(result.stale, selectors)
     return result
+
+
+def _disk_has(path: str, data: bytes) -> bool:
+    with suppress(OSError):
+        return DiskTree().read(path, len(data)) == data
+    return False
 
 
 def _rest_of_repository(

@@ -4,11 +4,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sharness_lint.core.paths import is_within
+from sharness_lint.core.text import encoding_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.sides import Sides
 from sharness_lint.formats.detect import mentions_policy
 from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
-from sharness_lint.project.reads import encoding_of
+from sharness_lint.project.reads import is_binary
 from sharness_lint.project.trees.quoting import may_quote
 
 
@@ -44,6 +45,5 @@ def _text_of(sides: Sides, side: Snapshot, path: str) -> TextFile | None:
     with suppress(OSError):  # the inventory counts it
         is_readable = kind == "file" or may_quote(tree, path, side.top)
         data = tree.read(path, MAX_TEXT_BYTES) if is_readable else b""
-        is_binary = b"\0" in data[:8000] and not data.startswith((b"#!", b"\xff\xfe", b"\xfe\xff"))
-        return None if is_binary else TextFile(path, site.project.root, data)
+        return None if is_binary(data) else TextFile(path, site.project.root, data)
     return None

@@ -24,6 +24,7 @@ EXCLUDED = "the settings now exclude it"
 _SEARCHED_BYTES = 16 << 20
 _QUOTE = r"""\\*["']?"""
 _PBP_KEY = re.compile(rf"""["']pbp\\*["']|(?<![\w-])pbp{_QUOTE}\s*[:=]\s*1""")
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4}))?")
 _QUOTED = re.compile(r'(?="([^"\n]{1,400}?)\\*")')
 _NAMED = re.compile(rf"\b(?:id|agent|profile){_QUOTE}\s*[:=]\s*{_QUOTE}([^\"'\\\n,}}]{{1,400}})")
 
@@ -140,7 +141,7 @@ def _mentions_pbp(data: bytes) -> bool:
 def _plain(data: bytes) -> str:
     """The text with \\uXXXX written out. Without its NULs, UTF-16 reads like any other."""
     text = data.replace(b"\0", b"").decode(errors="replace")
-    return re.sub(r"\\+u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), text)
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "\\", text)
 
 
 def unread(path: str, why: str) -> PolicyReview:

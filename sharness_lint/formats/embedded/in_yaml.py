@@ -3,16 +3,18 @@
 import json
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain, islice
+from typing import NamedTuple
 
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.source import ANY_LINE_END, Pointer, Source, Span
+from sharness_lint.core.source import ANY_LINE_END, BOM, Pointer, Source, Span
 from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind
 from sharness_lint.formats.detect import kind_of
-from sharness_lint.formats.embedded.shapes import has_placeholder, may_hold_policy
+from sharness_lint.formats.embedded.shapes import decoded, has_placeholder, may_hold_policy
 from sharness_lint.formats.embedded.yaml_nodes import (
     Node,
     UnreadableError,
@@ -25,6 +27,8 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
 
 _MAX_ALIAS_DEPTH = 100
+_SHORTEST_POLICY = len('{"pbp":')
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"  # a copy of the whole object
 _MAX_PLACES = 20_000  # of policies in one document, with its aliases followed
 # By quote style: group 1 is the source of one character that is no blank, such as \x41 or ''.
 _UNITS = {
@@ -52,7 +56,9 @@ class YamlPolicy(Source):
         self._spans: dict[Span, Span] = {}  # from each value in the JSON to its place in the YAML
         if node.kind == "mapping":
             self._write(node)
-        self.file = PolicyFile(("".join(self._json) or node.text).encode(errors="surrogatepass"))
+        self.file = PolicyFile(
+            ("".join(self._json) or _json_in(node)).encode(errors="surrogatepass")
+        )
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         return self._outer(self.file.find(pointer, at_key))
@@ -64,6 +70,8 @@ class YamlPolicy(Source):
     def _outer(self, span: Span) -> Span:
         if self._node.kind == "mapping":
             return self._spans.get(span, (self.span[0], self.span[0]))
+        if _json_in(self._node) != self._node.text:  # base64
+            return self.span
         inner, outer = self._alignment
         first, last = bisect_left(inner, span[0]), bisect_left(inner, span[1]) - 1
         if not outer or last >= len(outer):
@@ -108,39 +116,65 @@ class YamlPolicy(Source):
         self._size += len(text)
 
 
+class YamlContents(NamedTuple):
+    policies: dict[Pointer, YamlPolicy]  # by fragment
+    spans: list[Span]  # of the policies, and of what only looks like one
+
+
 @lru_cache(maxsize=2)  # each changed policy of a file asks for its place
-def policies_in_yaml(text: str) -> dict[Pointer, YamlPolicy]:
-    """By fragment. Only the documents that mention a policy's key are parsed."""
-    found: dict[Pointer, YamlPolicy] = {}
+def read_yaml(text: str) -> YamlContents:
+    """Only the documents that mention a policy's key are parsed."""
+    found, repeats = YamlContents({}, []), Counter[Pointer]()
     for offset, document in documents_in(text):
-        if may_hold_policy(document):
-            with suppress(UnreadableError, RecursionError):
-                for policy in _in_document(text, document, offset):
-                    while policy.fragment in found:
-                        policy.fragment += ("again",)
-                    found[policy.fragment] = policy
+        with suppress(UnreadableError, RecursionError):
+            policies, others = _in_document(text, document, offset)
+            found.spans.extend([*others, *(policy.span for policy in policies)])
+            for policy in policies:
+                repeats[fragment := policy.fragment] += 1
+                policy.fragment += (f"again {repeats[fragment]}",) if repeats[fragment] > 1 else ()
+                found.policies[policy.fragment] = policy
     return found
 
 
-def _in_document(text: str, document: str, offset: int) -> list[YamlPolicy]:
+def policies_in_yaml(text: str) -> dict[Pointer, YamlPolicy]:
+    return read_yaml(text).policies
+
+
+def _in_document(text: str, document: str, offset: int) -> tuple[list[YamlPolicy], list[Span]]:
+    """The policies, and the spans of the defaults and the records that are none."""
+    if not may_hold_policy(document):
+        return [], []
     try:
         top = compose(document, offset)
     except UnreadableError:
         top = compose(without_template_tags(document), offset)
-    found: dict[Node, YamlPolicy] = {}
     places = _places(top, _name_of_document(top), {}) if top else []
+    defaults = {own for node, _ in places for own in node.merged() if _is_partial(own)}
+    others = defaults | {node for node, fragment in places if fragment[-1] == _LAST_APPLIED}
+    found: dict[Node, YamlPolicy] = {}
     for node, fragment in places:
         if node in found:
             found[node].aliases.append(fragment)
         # What a template fills in cannot be known. Such a file is unread.
-        elif not has_placeholder(text[node.start : node.end]):
+        elif not (node in others or has_placeholder(text[node.start : node.end])):
             found[node] = YamlPolicy(text, node, fragment)
-    return [
+    policies = [
         policy
         for policy in found.values()
         if not has_placeholder(policy.file.data.decode(errors="replace"))  # through an alias
         and kind_of(policy.file) in DOCUMENT_KINDS
     ]
+    return policies, [(node.start, node.end) for node in others]
+
+
+def _is_partial(mapping: Node) -> bool:
+    keys = {key.text for key, _ in mapping.members()}
+    return not (keys >= {"id", "files", "network"} or keys & {"contain", "blanks"})
+
+
+def _json_in(scalar: Node) -> str:
+    """The text of a string, or what it stands for in base64."""
+    return decoded(scalar.text) or scalar.text
 
 
 def _places(node: Node, at: Pointer, known: dict[Node, list[_Place]]) -> list[_Place]:
@@ -158,7 +192,8 @@ def _places(node: Node, at: Pointer, known: dict[Node, list[_Place]]) -> list[_P
 
 def is_policy(node: Node) -> bool:
     if node.kind == "scalar":
-        return node.text.lstrip().startswith("{") and may_hold_policy(node.text)
+        text = _json_in(node) if len(node.text) > _SHORTEST_POLICY else ""
+        return text.lstrip(f"{BOM} \t\r\n").startswith("{") and may_hold_policy(text)
     members = {key.text: value.text for key, value in node.members()}
     level = _number(members.get("level", ""))
     if "level" in members and claiming_kind(members | {"level": level}) == "level":

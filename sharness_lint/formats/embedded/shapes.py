@@ -1,8 +1,10 @@
 """Telling that a text holds something shaped like a policy, in any syntax."""
 
 import re
+from base64 import b64decode
 from bisect import bisect_left
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 _NEAR = 4000  # characters
@@ -32,6 +34,8 @@ _HIGH_LEVEL = re.compile(r"""level(?<!\wlevel)\\*["']?\s*[:=]\s*[45]\b""")
 _QED_CONFIG = re.compile(  # as the value of a key, in a ConfigMap
     r"""(?ms)^[ \t]*["']?qed\.ya?ml["']?:\s+[|>"'].{0,2000}?(?:instance_id|mode|policies):"""
 )
+_ESCAPE = re.compile(r"\\+(?:(?:U000000|u00|x)([67][0-9a-fA-F]))?")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}=*")
 _LINE_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//).*")
 _PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<%")
 
@@ -94,12 +98,24 @@ def has_placeholder(text: str) -> bool:
 
 
 def unescaped(text: str) -> str:
-    """The text with its escaped small letters written out."""
-    return re.sub(
-        r"\\\\*(?:U000000|u00|x)([67][0-9a-fA-F])", lambda found: chr(int(found[1], 16)), text
-    )
+    """The text with its escaped small letters written out, and each run of backslashes as one."""
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "\\", text)
 
 
 def may_hold_policy(text: str) -> bool:
     """A quick test that lets other YAML go unparsed, even if pbp occurs in it by chance."""
-    return _MAY_BE_KEY.search(unescaped(text)) is not None
+    return bool(_MAY_BE_KEY.search(unescaped(text)) or ("Secret" in text or "binaryData" in text))
+
+
+def decoded(text: str) -> str:
+    """What a string in base64 stands for, as in a Kubernetes Secret. Otherwise nothing."""
+    with suppress(ValueError):
+        return b64decode("".join(text.split()), validate=True).decode(errors="surrogateescape")
+    return ""
+
+
+def holds_encoded(text: str) -> bool:
+    """Whether a Secret has a policy, or a qed config, in base64."""
+    runs = _BASE64.finditer(text) if "Secret" in text or "binaryData" in text else ()
+    starts = (decoded(run[0][: min(len(run[0]), 1 << 20) // 4 * 4]) for run in runs)
+    return any(has_shape(start) or "instance_id:" in start for start in starts)

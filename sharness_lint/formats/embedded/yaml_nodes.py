@@ -11,9 +11,9 @@ from sharness_lint.core.source import BOM, Lines
 _MAX_DEPTH = 100
 _LINE_END = "\r\n|[\r\n\x85\u2028\u2029]"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml is ten times as quick
-_DOCUMENT_START = re.compile(r"(?m)^(?=---(?!\S))")
+_DOCUMENT_START = re.compile(r"(?<=[\r\n])(?=---(?!\S))")
 # GitHub's `${{ }}` is plain YAML.
-_TEMPLATE_TAG = re.compile(r"(?s)(?<!\$)\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}")
+_TEMPLATE_TAG = re.compile(r"(?s)(?<!\$)\{\{(?:(?!\{\{).){0,2000}?\}\}|\{%(?:(?!\{%).){0,2000}?%\}")
 _LINE_OF_TAGS = re.compile(r"(?m)^[ \t]*\0[ \t\0]*\r?$")
 
 
@@ -29,6 +29,16 @@ class Node:
         self.text = self.style = ""
         self.is_plain = False  # a scalar whose type depends on its spelling
         self.items: list[Node] = []  # in a mapping, each key and then its value
+
+    def merged(self) -> "list[Node]":
+        """The mappings that this one takes in with `<<`."""
+        pairs = (
+            zip(self.items[::2], self.items[1::2], strict=True) if self.kind == "mapping" else ()
+        )
+        values = (value for key, value in pairs if key.text == "<<")
+        return [
+            own for value in values for own in (value.items if value.kind == "list" else [value])
+        ]
 
     def members(self, *, beyond_doubt: bool = False) -> "list[tuple[Node, Node]]":
         """The pairs of a mapping, with those that `<<` merges in.

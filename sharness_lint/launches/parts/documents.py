@@ -42,7 +42,7 @@ _SCRIPT_KEYS = {
     "entry",
 }
 _VARIABLE_KEYS = {"env", "environment", "variables", "args", "data"}
-_JSON_COMMENT = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
+_JSON_COMMENT = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
 _IMAGE_OF_A_LAUNCHER = re.compile(r"(?:.*/)?(qed|sharness(?:-ai)?)(?:[:@].*)?")
 _MOST_STEPS = 200_000  # aliases can make any number
 

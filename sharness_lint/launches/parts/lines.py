@@ -9,6 +9,7 @@ from sharness_lint.launches.model import Part, Step, Word, plain
 from sharness_lint.launches.parts.shell import shell_steps, words_in
 
 _LINE = re.compile(r"(?:[^\n]*\\\r?\n)*[^\n]+")  # with the lines that a backslash joins to it
+_LONGEST_KEY = 200
 _MAKE_VARIABLE = re.compile(r"(?:[^:=\t]+: *)?(?:export |override )?\s*([\w.]+) *(?::{0,2}|[?+!])=")
 _MAKE_RULE = re.compile(r"([^:=#\t][^:=#]*)::?")
 _INSTRUCTION = re.compile(
@@ -111,7 +112,7 @@ def unit_steps(text: str) -> Iterator[Step]:
     """Also for the other files of `key=value` under `[sections]`, such as supervisord's."""
     for line in _LINE.finditer(text):
         name, sign, _ = line[0].partition("=")
-        key, code = name.strip(), _stretch(line, skipped=len(name + sign))
+        key, code = name.strip()[:_LONGEST_KEY], _stretch(line, skipped=len(name + sign))
         words = words_in(code._replace(text=code.text.replace("#", "\\#")))
         if key.startswith(("#", ";")) or not key:
             continue

@@ -123,10 +123,12 @@ class _Program:
 
     def _remember(self, name: int, end: int) -> None:
         """Keep the value of a name that is assigned only once."""
+        if self._assigned[self._marks[name]] > 1:
+            return
         start = self._marks.index("=", name) + 1
         stop = next(self._split(start, min(end, start + _MOST_WORDS), ",", ";", ")"))[1]
         value = self._value(start, stop)
-        if self._assigned[self._marks[name]] == 1 and len(value) < _MOST_WORDS:
+        if len(value) < _MOST_WORDS:
             self._constants[self._marks[name]] = value
             self._lists |= {self._marks[name]} if self._is_list(start) else set()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sharness_lint.launches.model import Step, Word, plain
 
-TAG = r"\{\{[^\n]{0,500}?\}\}"
+TAG = r"\{\{(?!\{\{)[^\n]{0,500}?\}\}"
 _PARENS = r"\([^()]*(?:\([^()]*(?:\([^()]*\)[^()]*)*\)[^()]*)*\)"
 _SUBSTITUTION = rf"\${_PARENS}|\$?{TAG}|\$\{{[^{{}}\n]*\}}|`[^`]*`"
 _QUOTED = rf"""'[^']*'?|"(?:[^"\\$`{{]+|\\.|{_SUBSTITUTION}|[$`{{])*"?"""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.names import MARKER_NAMES, YAML_ENDINGS, is_json
+from sharness_lint.project.names import MARKER_NAMES, is_json, is_yaml
 
 Conversions = dict[str, dict[str, str]]  # the attributes of each file that is converted
 
@@ -43,4 +43,4 @@ def smudged(git: Git, paths: Iterable[str]) -> list[str]:
 
 
 def is_read_by_name(path: str) -> bool:
-    return is_json(path) or path.endswith((*YAML_ENDINGS, *MARKER_NAMES))
+    return is_json(path) or is_yaml(path) or path.endswith(MARKER_NAMES)

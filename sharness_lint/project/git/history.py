@@ -9,6 +9,7 @@ from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.objects import GitObjects
 from sharness_lint.project.reads import take
 
+EVERY_BRANCH = "--reflog"  # as a tip. It has the commits that a rebase has replaced too
 _START = "\x01"  # of a commit's line, which no other line has
 
 
@@ -24,7 +25,7 @@ class FileHistory:
     """Newest first. A merge is compared with its first parent."""
 
     def __init__(self, git: Git, pathspec: str, tip: str = "HEAD", limit: int = -1) -> None:
-        commit = git.commit(tip)
+        commit = tip if tip == EVERY_BRANCH else git.commit(tip)
         self.commits = _log(git, pathspec, commit, limit) if commit else []
         blobs = {b: b for c in self.commits for pair in c.files.values() for b in pair if b}
         self._stored = GitObjects(git, {}, blobs)
@@ -35,10 +36,11 @@ class FileHistory:
 
 
 def _log(git: Git, pathspec: str, tip: str, limit: int) -> list[Commit]:
+    tips = ("--all", tip) if tip == EVERY_BRANCH else (tip,)
     walk = ("--full-history", "--date-order", "--diff-merges=first-parent", "--root")
     shape = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color")
     line = f"--format={_START}%H %aI %P%x02%aN"
-    output = git.run("log", *walk, *shape, line, f"--max-count={limit}", tip, "--", pathspec)
+    output = git.run("log", *walk, *shape, line, f"--max-count={limit}", *tips, "--", pathspec)
     commits: list[Commit] = []
     fields = iter(os.fsdecode(output.data).split("\0"))
     for field in fields:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import cache, cached_property
+from hashlib import sha256
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.paths import is_within, relative
@@ -19,6 +20,8 @@ from sharness_lint.launches.edits import has_new_step
 from sharness_lint.launches.files import Files, folders_up_from
 from sharness_lint.launches.model import SEQUENCES, Part, Word
 from sharness_lint.pins.keywords import has_mark
+
+_LARGEST_LINKED = 256 << 10  # characters
 
 
 class LaunchSides:
@@ -51,9 +54,15 @@ class LaunchSides:
             return None
         if not is_within(full, side.top) or self.sides.base.site(full).settings.excludes(full):
             return None
-        return (
+        text = (
             code_at(side.tree, self.root, path) if side.tree.standing(full) == "tracked" else None
         )
+        if text and len(text) > _LARGEST_LINKED:  # such as a bundle of JavaScript, or data
+            data = text.encode(errors="replace")
+            return (
+                text if has_mark(data) else f"(too large to read, {sha256(data).hexdigest()[:12]})"
+            )
+        return text
 
     def _earlier_code(self, path: str) -> str | None:
         return (

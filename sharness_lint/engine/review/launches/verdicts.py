@@ -92,16 +92,7 @@ class Verdicts:
         """What a program gains over the base's launch of it."""
         flaw, old_flaw = self._flaw(new, self._head), self._flaw(old, self._base)
         if not (old.entry and new.entry):
-            is_same = (
-                not (old.entry or new.entry) and old.launch.policy_file == new.launch.policy_file
-            )
-            is_unread = new.launch.has_unread_flags or re.search(r"\$|\{\{", new.launch.policy_file)
-            is_told = (
-                is_same
-                or (is_unread and not new.entry)
-                or (new.launch.is_qed and not new.launch.policy_file)
-            )
-            return [] if is_told else self._of_new(new, is_explained=False)
+            return self._of_unknown_policy(old, new)
         is_same = self._is_same_policy(old.entry, new.entry)
         is_changed = not is_same or old.entry.hash != new.entry.hash or flaw != old_flaw
         changes = [_unknown(new, flaw)] if flaw and is_changed else []
@@ -124,6 +115,20 @@ class Verdicts:
         )
         switched = Risk(rules.POLICY_SWITCHED, "")
         return changes + [c.with_risks([*c.risks, switched]) if c.is_risky else c for c in gains]
+
+    def _of_unknown_policy(self, old: Started, new: Started) -> list[Change]:
+        """Where we cannot tell the policy of one side, or of both."""
+        before, after = old.launch, new.launch
+        if not (old.entry or new.entry) and before.policy_file == after.policy_file:
+            is_edited = after.verb in ("contain", "shell") and before.flags != after.flags
+            text = "its flags have changed, and we cannot tell what they grant"
+            return [risky(rules.UNKNOWN_POLICY, text)] if is_edited else []
+        has_variable = after.has_unread_flags or re.search(r"\$|\{\{", after.policy_file)
+        has_no_config = after.is_qed and not after.policy_file
+        # The first is told as an edit, and the second as a weak launch.
+        if (has_variable and not new.entry) or has_no_config:
+            return []
+        return self._of_new(new, is_explained=False)
 
     def _is_same_policy(self, old: Entry, new: Entry) -> bool:
         """Whether one policy is the other, perhaps edited, renamed or moved."""
@@ -231,8 +236,11 @@ class Verdicts:
         for part, program, name in _starts(both.head, paths):
             before[part.path, name] -= 1
             if name in self._confining and before[part.path, name] < 0:
-                policy = self._confining[name][0].policy_name
-                confined = f"the base confines it under {word(policy)}"
+                known = min(self._confining[name], key=lambda old: not old.entry)
+                policy = known.policy_name
+                confined = "the base confines it" + (
+                    f" under {word(policy)}" if known.entry else ""
+                )
                 change = risky(
                     rules.UNCONFINED_PROGRAM,
                     f"it starts {word(program.name)} with no launcher",
