@@ -95,7 +95,9 @@ def reviews(old, new):
     base = Snapshot.below(Workspace(MemoryTree(old), is_history=True), [ROOT])
     before, after = base.tree.data, head.tree.data
     changed = {path for path in before | after if before.get(path) != after.get(path)}
-    found, told = review_sides(Sides(base, head, base.workspace, changed), inventories, Options())
+    found, told, _ = review_sides(
+        Sides(base, head, base.workspace, changed), inventories, Options()
+    )
     assert not found.tally.errors, found.tally.findings()
     return told
 

@@ -8,12 +8,14 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import forked
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes or a POSIX shell")
 
 
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ")
 IS_WINE = "RELAY" in os.environ  # .ci/wine/run sets it
 
 
@@ -108,8 +110,13 @@ class Folder:
         )
         return Result(done)
 
-    def lint(self, *arguments, **options):
-        return self.run(sys.executable, "-m", "sharness_lint", *arguments, **options)
+    def lint(self, *arguments, cwd=".", stdin=b"", env=None, **options):
+        own = {**self.variables, **(env or {})}
+        is_about_the_process = options or any(name.startswith(_READ_AT_START) for name in own)
+        if is_about_the_process or not hasattr(os, "fork"):
+            command = sys.executable, "-m", "sharness_lint", *arguments
+            return self.run(*command, cwd=cwd, stdin=stdin, env=env, **options)
+        return Result(forked.run(arguments, self / cwd, environment(**own), stdin))
 
     def findings(self, *arguments, **options):
         result = self.lint(*arguments, "--format", "json", **options)

@@ -8,15 +8,14 @@ from contextlib import nullcontext
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
 from sharness_lint.cli.console import paint_for, write
 from sharness_lint.cli.results import print_run
-from sharness_lint.core.change import failing_gains
 from sharness_lint.core.finding import Finding
-from sharness_lint.core.text import counted
+from sharness_lint.core.text import counted, shell_word
 from sharness_lint.engine.ci.events import read_event, service_of
 from sharness_lint.engine.ci.run import Outcome, run_job
 from sharness_lint.project.git.trust import trusting_checkout
 from sharness_lint.project.paths import repository_paths
 from sharness_lint.project.workspace import CENTRAL_VARIABLE
-from sharness_lint.report import Context, markdown, render_findings, review_text
+from sharness_lint.report import Context, advice, markdown, render_findings, review_text
 
 _SUMMARY_BYTES = 1 << 20  # GitHub drops a longer one
 _ANNOTATIONS = 50  # of each severity. GitHub shows ten, and lists fifty for a job
@@ -48,48 +47,59 @@ def main(arguments: Sequence[str]) -> int:
         event = read_event(os.environ)
         outcome = run_job(event, parsed.base, parsed.fail_on, options_from(parsed), marks)
     found, paint = outcome.checked.found, paint_for(sys.stdout, parsed.color)
-    print_run(outcome.checked, parsed, sys.stdout)
-    if outcome.reviews is not None:
-        write(sys.stdout, "\n" + review_text.render(outcome.reviews, paint, len(found.excluded)))
-    findings, failures = (
-        [*outcome.gains, *found.tally.findings()],
-        _failures(outcome, parsed.fail_on),
-    )
+    reviews, failures = outcome.reviews or [], _failures(outcome, parsed.fail_on)
+    checked = outcome.checked._replace(failed=bool(failures))
+    print_run(checked, parsed, sys.stdout, quiet=bool(failures), told=reviews)
+    listing = review_text.listing(reviews, paint)
+    write(sys.stdout, f"\n{listing}" if found.tally.findings() or not failures else listing)
+    findings = [*outcome.gains, *found.tally.findings()]
     context = Context(paint, repository_path=repository_paths())
     if service == "github":
         write(sys.stdout, render_findings("github", _annotated(findings, outcome.changed), context))
         _write_summary(outcome, failures)
-    elif outcome.gains:
-        write(sys.stdout, "\n" + render_findings("concise", outcome.gains[:_ANNOTATIONS], context))
     if parsed.code_quality:
         with open(parsed.code_quality, "w", encoding="utf-8") as report:
             report.write(render_findings("gitlab", findings, context))
-    passed = "Passed." if outcome.has_base else "Passed. There is no base, so nothing was reviewed."
-    write(sys.stdout, "\n" + "".join(f"{line}\n" for line in failures or [passed]))
+    closing = "".join(f"{line}\n" for line in failures or [_passed(outcome)])
+    help = advice.help_for(reviews, parsed.fail_on, outcome.workspace.settings_file)
+    write(
+        sys.stdout,
+        closing + (_to_see_them(outcome, parsed) if outcome.checked.failed else "") + help,
+    )
     return int(bool(failures))
 
 
 def _failures(outcome: Outcome, fail_on: str | None) -> list[str]:
-    """Why the job fails, and what to do."""
     lines, tally = [], outcome.checked.found.tally
     if outcome.checked.failed:
         count = (
             counted(tally.errors, "error") if tally.errors else counted(tally.warnings, "warning")
         )
-        unreviewed = outcome.has_base and outcome.reviews is None
-        central = " --guardrails FILE" if os.environ.get(CENTRAL_VARIABLE) else ""
-        lines.append(
-            f"Failed: {count}{', so the change could not be reviewed' if unreviewed else ''}. "
-            "Follow the help under each. To see them on your machine, run "
-            f"`sharness-lint lock --check{central}`."
-        )
-    if gains := sum(len(failing_gains(review, fail_on)) for review in outcome.reviews or ()):
-        count = counted(gains, "risky gain" if fail_on == "risky" else "gain")
-        lines.append(
-            f"Failed: {count}, under --fail-on {fail_on}. "
-            "Narrow the change, or have whoever approves widenings let it through."
-        )
+        is_unreviewed = outcome.base is not None and outcome.reviews is None
+        lines.append(f"Failed: {count}{', so the change could not be reviewed' * is_unreviewed}.")
+    if count := advice.count_of(outcome.reviews or (), fail_on):
+        lines.append(f"Failed: {count}.")
     return lines
+
+
+def _passed(outcome: Outcome) -> str:
+    if outcome.base is None:
+        return "Passed. There is no base, so nothing was reviewed."
+    if count := advice.count_of(outcome.reviews or (), "risky"):
+        return f"Passed, with {count} let through. `--fail-on risky` would fail."
+    return "Passed."
+
+
+def _to_see_them(outcome: Outcome, parsed: Parsed) -> str:
+    flags = [
+        f" --base {shell_word(outcome.base)}" if outcome.base else "",
+        " --strict" if parsed.strict else "",
+        " --guardrails FILE" if os.environ.get(CENTRAL_VARIABLE) else "",
+    ]
+    command = f"sharness-lint lock --check{''.join(flags)}"
+    return (
+        f"help: follow the help under each. To see them on your machine, run\n      `{command}`\n"
+    )
 
 
 def _annotated(findings: Sequence[Finding], changed: Container[str]) -> list[Finding]:

@@ -12,6 +12,7 @@ from sharness_lint.engine.lock.plan import Update
 from sharness_lint.engine.lock.write import Approval
 from sharness_lint.engine.pins.stale import PinUpdate
 from sharness_lint.report import Context, concise, review_text
+from sharness_lint.report.advice import count_of
 from sharness_lint.report.colour import Paint
 
 _NO_SUCCESSOR = "edit by hand, or add `--base main` if the new lock is already committed"
@@ -60,7 +61,8 @@ def _account(update: Update, reviews: list[PolicyReview], paint: Paint) -> str:
     closing = f"Wrote {file_name(update.project.lock_path)} with {policies}."
     if update.old is None:
         risky = sum(review.has_risky_gain for review in reviews)
-        count = f"{counted(risky, 'has', 'have')} risky grants." if risky else "No risky grants."
-        return f"{review_text.risk_listing(reviews, paint)}{closing} {count}\n"
+        verdict = f"{counted(risky, 'has', 'have')} risky grants." if risky else "No risky grants."
+        return f"{review_text.risk_listing(reviews, paint)}{closing} {verdict}\n"
     damage = f"Replaced a damaged lock: {visible(update.damage)}.\n" if update.damage else ""
-    return f"{review_text.listing(reviews, paint)}{damage}{closing} {review_text.census(reviews)}\n"
+    approved = f" That approves {count}." if (count := count_of(reviews, "risky")) else ""
+    return f"{review_text.listing(reviews, paint)}{damage}{closing}{approved}\n"

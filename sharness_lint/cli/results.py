@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Container, Iterable, Sequence
 from functools import partial
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import complain, paint_for, write
@@ -18,6 +18,9 @@ from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import repository_paths
 from sharness_lint.report import FORMATS, Context, render_findings
+
+if TYPE_CHECKING:
+    from sharness_lint.core.change import PolicyReview
 
 _NAME_THE_LOCK = "Name policies.lock too, and each file whose pin has moved."
 Remark = tuple[int, str]  # a count for the summary, and what it counts
@@ -48,10 +51,12 @@ def print_run(
     *,
     quiet: bool = False,
     batch: Container[str] | None = None,
+    told: Sequence["PolicyReview"] = (),
 ) -> int:
     """Print a run and return its status. A quiet one says nothing unless there is news.
 
     One `batch` of a runner's files shows only its own findings, and still fails on all of them.
+    What the reviews in `told` will say is left out.
     """
     found = run.found
     found.tally.merge(found.reminders)
@@ -59,7 +64,7 @@ def print_run(
     findings = [f for f in everywhere if batch is None or f.path in batch]
     if quiet and is_for_people(parsed.format):  # the errors are what stays on the screen
         findings.sort(key=lambda finding: finding.rule.severity == "error")
-    print_findings(findings, parsed, stream, parsed.format)
+    print_findings(_untold(findings, told) if told else findings, parsed, stream, parsed.format)
     print_notes(found.notes)
     hidden = found.tally.errors + found.tally.warnings - len(everywhere)
     # What the findings alone do not tell.
@@ -91,6 +96,18 @@ def print_run(
     return int(run.failed)
 
 
+def _untold(findings: Sequence[Finding], reviews: Sequence["PolicyReview"]) -> list[Finding]:
+    """Without the warnings that are risks in the reviews, and without any list of changes."""
+    risks = {
+        (review.path, change.at[1] if change.at else review.line, risk.rule)
+        for review in reviews
+        for change in review.changes
+        for risk in change.risks
+        if risk.rule.severity == "warning"
+    }
+    return [f._replace(changes=()) for f in findings if (f.path, f.line, f.rule) not in risks]
+
+
 def print_notes(notes: Iterable[str]) -> None:
     for line in dict.fromkeys(notes):
         complain(line)
@@ -102,7 +119,8 @@ def _summary(run: Checked, findings: Sequence[Finding], news: list[Remark]) -> s
     problems = " and ".join(counted(*total) for total in totals if total[0])
     if policies:
         opening = f"Checked {counted(policies, 'policy', 'policies')}"
-        opening += f"{' against the lock' if run.met_lock else ''}: {problems or 'no problems'}"
+        opening += " against the lock" if run.met_lock else ""
+        opening += f": {problems}" if problems else "" if run.failed else ": no problems"
     else:
         opening = "No policies found" + (f"; {problems}" if problems else "")
     remarks = [

@@ -19,8 +19,9 @@ from sharness_lint.formats import are_comparable
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.paths import absolute
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
-from sharness_lint.report import json, markdown, review_text
+from sharness_lint.report import advice, json, markdown, review_text
 
 
 def _parse(arguments: Sequence[str]) -> Parsed:
@@ -63,7 +64,11 @@ def main(arguments: Sequence[str]) -> int:
         write(sys.stdout, markdown.render(reviews, excluded))
     else:
         paint = paint_for(sys.stdout, parsed.color)
-        write(sys.stdout, review_text.render(reviews, paint, excluded))
+        text = review_text.render(reviews, paint, excluded)
+        if count := advice.count_of(reviews, parsed.fail_on):
+            settings_of = (result.workspace or Workspace(DiskTree())).settings_file
+            text += f"Failed: {count}.\n{advice.help_for(reviews, parsed.fail_on, settings_of)}"
+        write(sys.stdout, text)
     return int(any(failing_gains(review, parsed.fail_on) for review in reviews))
 
 

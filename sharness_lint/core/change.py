@@ -38,6 +38,7 @@ class Change(NamedTuple):
     rule_id: str = ""  # of the qed rule that changed
     grant: Grant | None = None  # what is gained
     lines: tuple[str, ...] = ()  # the other lines of an edit, each after its + or -
+    at: tuple[str, int] | None = None  # the file and the line of a risky change
 
     @property
     def is_risky(self) -> bool:

@@ -129,6 +129,10 @@ class Entry(Block):
         """What it probably grants. This may raise an alarm, and never passes anything."""
         return self.grants()
 
+    def files_read(self) -> list[str]:
+        """The files, as it names them, that bear on it and that its hash leaves out."""
+        return []
+
     def place(self, pointer: Pointer) -> Pointer:
         """Where its file states a part of `grants`."""
         return pointer

@@ -1,10 +1,13 @@
 """Path arithmetic. Inside a run every path is absolute; only output makes them relative."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from sharness_lint.core.text import shell_word, visible
+
+_LITERALLY = {"*": "[*]", "?": "[?]", "[": "\\[", "{": "\\{"}  # in a pattern
 
 
 def as_prefix(folder: str) -> str:
@@ -48,3 +51,8 @@ def endings_of(path: str) -> list[str]:
     """`a/b/c`, `b/c` and `c`."""
     names = path.split("/")
     return ["/".join(names[start:]) for start in range(len(names))]
+
+
+def as_pattern(path: str, root: str) -> str:
+    """The pattern that matches this file alone."""
+    return "/" + re.sub(r"[*?\[{]", lambda mark: _LITERALLY[mark[0]], relative(path, root))

@@ -8,7 +8,7 @@ from math import inf
 from sharness_lint.core.grant import UDP, Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
-from sharness_lint.formats.v0 import advice_rules
+from sharness_lint.formats.v0 import advice_rules, risk_rules
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED
 from sharness_lint.launches.rules import UNCONFINED_PROGRAM
 from sharness_lint.project.settings.model import Settings
@@ -18,9 +18,10 @@ from sharness_lint.project.settings.tables import RuleException
 from sharness_lint.project.workspace import Site
 
 OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED, UNCONFINED_PROGRAM)
+OF_RISK = tuple(rule for rule in risk_rules.RULES if rule is not risk_rules.GAINS_ACCESS)
 _EXCUSABLE = {
     label: rule
-    for rule in (*OF_GUARDRAILS, *advice_rules.RULES)
+    for rule in (*OF_GUARDRAILS, *advice_rules.RULES, *OF_RISK)
     for label in (rule.name, rule.code)
 }
 _GRANTS = '"write /var", "port 22", "UDP and DNS", "memory: 512 MiB" or "processes: no cap"'
@@ -31,8 +32,10 @@ def check_spelling(settings: Settings) -> None:
     for exception in settings.exceptions:
         if exception.rule not in _EXCUSABLE:
             nearest = suggestion(exception.rule, _EXCUSABLE)
-            known = "an exception is to the error of a guardrail, or to an advice rule"
+            known = "an exception is to the error of a guardrail, or to a rule of advice or of risk"
             key, problem = "rule", f"unknown rule {quoted(exception.rule)}; {nearest}{known}"
+        elif exception.grant is None and rule_of(exception) in OF_RISK:
+            key, problem = "rule", f"an exception to {exception.rule} needs a grant, like {_GRANTS}"
         elif exception.grant is not None and not grant_of(exception):
             key, problem = (
                 "grant",
@@ -106,5 +109,5 @@ def has_expired(exception: RuleException) -> bool:
 
 
 def makes_routine(exception: RuleException) -> bool:
-    """Whether it is to a warning and names a grant, which review then takes for routine."""
-    return exception.grant is not None and rule_of(exception) in advice_rules.RULES
+    """Whether review takes its grant for routine: it names one, for a warning or a risk."""
+    return exception.grant is not None and rule_of(exception) in (*advice_rules.RULES, *OF_RISK)

@@ -13,7 +13,13 @@ from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.reach import Reach
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
-from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, ExceptionIndex, has_expired, rule_of
+from sharness_lint.guardrails.exceptions import (
+    OF_GUARDRAILS,
+    OF_RISK,
+    ExceptionIndex,
+    has_expired,
+    rule_of,
+)
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Site, Workspace
@@ -77,7 +83,7 @@ class Guard:
     def advice_to_excuse(self, site: Site, name: str) -> frozenset[str]:
         """The codes of the warnings that a policy has exceptions to."""
         own = map(rule_of, site.exceptions_for(name))
-        return frozenset(rule.code for rule in own if rule and rule not in OF_GUARDRAILS)
+        return frozenset(rule.code for rule in own if rule and rule.severity == "warning")
 
     def judge(
         self,
@@ -94,9 +100,16 @@ class Guard:
         # A guardrail does not apply to its own ceiling, unless a link makes a policy of that.
         holding = (r for r in guardrails if r in linked or not self.is_ceiling(r, entry.path))
         found = [Breach(fault, rail) for rail in holding for fault in self._faults(rail, entry)]
+        # An exception to a risk is merged before its grant, so its policy alone keeps it in use.
+        own = (
+            e
+            for e in site.exceptions_for(entry.id)
+            if rule_of(e) in OF_RISK and e.covers(entry.path)
+        )
+        used = {(exception.settings, exception.number) for exception in own}
         if not (found := [*found, *map(Breach, advice)]):
-            return Judged([], set(), 0)
-        exceptions, left, used = ExceptionIndex(site, entry.id, entry.path), [], set()
+            return Judged([], used, 0)
+        exceptions, left = ExceptionIndex(site, entry.id, entry.path), []
         for fault, rail, _ in found:
             fitting = exceptions.fitting(fault.rule, fault.grant)
             fitting = [e for e in fitting if not rail or e.settings == rail.settings]

@@ -6,6 +6,7 @@ from functools import cache
 from sharness_lint.core.change import Change
 from sharness_lint.formats.v0.compare import GRANTED_BY
 from sharness_lint.formats.v0.risk import OF_OVERLAPS
+from sharness_lint.formats.v0.risk_rules import IN_CONTEXT
 from sharness_lint.formats.v0.routine import is_declared
 from sharness_lint.guardrails.exceptions import grant_of, has_expired, makes_routine
 from sharness_lint.project.settings.model import PathOrPort
@@ -43,7 +44,9 @@ class RoutineGains:
         if all(grant.text in grants for grants in self._excepted) and self._was_there():
             return gain.with_risks(())
         if all(is_listed(routine, grant.field, grant.value) for routine in self._declared):
-            return gain.with_risks(risk for risk in gain.risks if risk.rule in OF_OVERLAPS)
+            return gain.with_risks(
+                risk for risk in gain.risks if risk.rule in (*OF_OVERLAPS, *IN_CONTEXT)
+            )
         return gain
 
 

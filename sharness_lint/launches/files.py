@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sharness_lint.core.paths import endings_of
-from sharness_lint.launches.commands import read_launch
+from sharness_lint.launches.commands import locked_id, read_launch
 from sharness_lint.launches.model import Part, Step, Word
 from sharness_lint.launches.parts import read_parts
 from sharness_lint.launches.parts.shell import shell_steps
@@ -19,6 +19,7 @@ from sharness_lint.launches.programs import Program, program_of
 _NAMING_A_FOLDER = re.compile(
     r"(?i)(?:^|/)(?:cwd|work\w*-?dir\w*|volumes/-(?:/source)?|build(?:/context)?|COPY|ADD)$"
 )
+_WORKING_FOLDER = re.compile(r"(?i)(?:^|/)(?:cwd|work\w*-?dir\w*)$")
 _FOLDER_FLAGS = {"cd", "pushd", "-C", "--directory", "--prefix", "--cwd"}
 _MOST_FOLDERS = 12
 # Many programs have such a name, so the name alone says nothing.
@@ -181,3 +182,16 @@ def _folders_in(step: Step) -> Iterator[str]:
         sources = texts[:-1] or texts
         yield from (text.partition(":")[0] for text in sources if not text.startswith("--"))
     yield from (text for flag, text in pairwise(texts) if flag in _FOLDER_FLAGS)
+
+
+def read_by_launches(part: Part) -> Iterator[str]:
+    """The whole path of each policy and lock that a part's launches read, where that is known."""
+    folder = ""
+    for step in part.steps:
+        texts = [word.text for word in step.command or step.words]
+        if _WORKING_FOLDER.search(step.key) or texts[:1] == ["cd"]:
+            folder = posixpath.join(folder, texts[-1])
+    for launch in part.launches:
+        lock = "policies.lock" if locked_id(launch.flags.get("expect_hash") or "") else ""
+        paths = (posixpath.join(folder, name) for name in (launch.policy_file, lock) if name)
+        yield from (path for path in paths if path.startswith("/"))

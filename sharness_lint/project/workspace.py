@@ -121,6 +121,11 @@ class Workspace:
         start = here if is_within(folder, here) and self.tree.repos.top(here) == top else top
         return self.site_below(start or folder, folder)
 
+    def settings_file(self, path: str) -> str:
+        """The file with the settings that hold for a path, or else the one to create."""
+        site = self.site_as_walked(os.path.dirname(path))
+        return site.settings.path or os.path.join(site.project.root, OWN_FILE)
+
     def all_settings(self) -> dict[str, Settings]:
         """The settings that the run has met, by folder."""
         return {folder: settings for folder, settings in self._settings.items() if settings}

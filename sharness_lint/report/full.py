@@ -1,5 +1,6 @@
 """Each finding with a code frame and a help line."""
 
+import re
 from collections.abc import Sequence
 from unicodedata import category, east_asian_width
 
@@ -9,6 +10,8 @@ from sharness_lint.report import Context
 from sharness_lint.report.colour import BLUE, BOLD, SEVERITY, Paint
 from sharness_lint.report.concise import headline
 from sharness_lint.report.review_text import change_lines
+
+_LONGEST_HELP = 105
 
 
 def render(findings: Sequence[Finding], context: Context) -> str:
@@ -27,7 +30,10 @@ def _block(finding: Finding, paint: Paint) -> str:
         source = f"{paint(BLUE, number + ' |')} {visible(before + marked + after)}"
         lines += [bar, source.rstrip(), f"{bar} {' ' * start}{carets}"]
     lines += [f"{bar} {line}" for line in change_lines(finding.changes, paint)]
-    lines.append(f"{paint(BLUE, margin + ' =')} {paint(BOLD, 'help:')} {visible(finding.help)}")
+    help = visible(finding.help)
+    if len(help) > _LONGEST_HELP:  # it breaks after each "; " that is in no command
+        help = re.sub(r"(`[^`]*`)|; ", lambda own: own[1] or f";\n{margin}{'':9}", help)
+    lines.append(f"{paint(BLUE, margin + ' =')} {paint(BOLD, 'help:')} {help}")
     return "\n".join(lines) + "\n\n"
 
 

@@ -3,10 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sharness_lint.core.change import FILE, LAUNCH, ORDER, SETTINGS, Change, PolicyReview, overall
+from sharness_lint.core.change import (
+    FILE,
+    GAINS,
+    LAUNCH,
+    ORDER,
+    SETTINGS,
+    Change,
+    PolicyReview,
+    overall,
+)
+from sharness_lint.core.paths import file_name, relative
 from sharness_lint.core.text import counted, visible, word
 from sharness_lint.report.colour import BOLD, DIM, GREEN, RED, YELLOW, Paint
-from sharness_lint.report.grouping import alike, hashes, place, risky_gains
+from sharness_lint.report.grouping import alike, place, risky_gains
 
 _SHOWN_IN_A_FINDING = 30
 _NAMED_FOR_A_GRANT = 3
@@ -15,14 +25,42 @@ _NO_POLICIES = {
     FILE: ("unread file", "unread files"),
     SETTINGS: ("settings file", "settings files"),
 }
-_STYLES = {"wider": RED, "mixed": YELLOW, "narrower": GREEN, "equal": DIM}
+_WIDTH = 100  # beside the label, so that a line stays within 120
+_STYLES = {
+    "risky": RED,
+    "routine": YELLOW,
+    "wider": RED,
+    "mixed": YELLOW,
+    "narrower": GREEN,
+    "equal": DIM,
+}
 
 
-def _change_lines(change: Change, paint: Paint) -> Iterator[str]:
-    yield f"{paint(_STYLES[change.effect], f'{change.effect:8}')}  {visible(change.text)}"
-    yield from (f"{'':10}{visible(line)}" for line in change.lines)
-    for rule, reason in change.risks:
-        yield f"{'':12}{paint(RED, rule.name)}{': ' * bool(reason)}{visible(reason)}"
+def _change_lines(change: Change, paint: Paint, *, has_place: bool = True) -> Iterator[str]:
+    """One line where that fits: the label, the change, its place, and each risk."""
+    label = "risky" if change.is_risky else "routine" if change.effect in GAINS else change.effect
+    text = visible(change.text)
+    texts = [text] if change.grant or change.lines else _wrapped(text)
+    where = f"  {word(file_name(change.at[0]))}:{change.at[1]}" if change.at and has_place else ""
+    risks = [f"{visible(reason)} [{rule.name}]".lstrip() for rule, reason in change.risks]
+    first = f"{texts[0]}{where}"
+    if risks and not (texts[1:] or change.lines) and len(f"{first}  {risks[0]}") <= _WIDTH:
+        first += f"  {risks.pop(0)}"
+    yield f"{paint(_STYLES[label], f'{label:8}')}  {first}"
+    below = (
+        *texts[1:],
+        *map(visible, change.lines),
+        *(o for risk in risks for o in _wrapped(risk)),
+    )
+    yield from (f"{'':10}{line}" for line in below)
+
+
+def _wrapped(text: str) -> list[str]:
+    if len(text) <= _WIDTH:
+        return [text]
+    import textwrap
+
+    return textwrap.wrap(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def change_lines(changes: Sequence[Change], paint: Paint) -> list[str]:
@@ -34,26 +72,28 @@ def change_lines(changes: Sequence[Change], paint: Paint) -> list[str]:
     return lines
 
 
-def every_change_line(changes: Sequence[Change], paint: Paint) -> list[str]:
-    return [f"  {line}" for change in changes for line in _change_lines(change, paint)]
+def every_change_line(changes: Sequence[Change], paint: Paint, has_place: bool = True) -> list[str]:
+    return [f"  {line}" for c in changes for line in _change_lines(c, paint, has_place=has_place)]
 
 
 def listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
+    """Policies that changed alike share their lines. Then each heading has the place."""
     lines = []
     for group in alike(reviews):
-        lines += [_heading(review, paint) for review in group]
-        lines += every_change_line(group[0].changes, paint)
+        lines += [_heading(review, paint, is_shared=len(group) > 1) for review in group]
+        lines += every_change_line(group[0].changes, paint, has_place=len(group) == 1)
         lines.append("")
     return "".join(line + "\n" for line in lines)
 
 
-def _heading(review: PolicyReview, paint: Paint) -> str:
+def _heading(review: PolicyReview, paint: Paint, *, is_shared: bool) -> str:
     name = paint(BOLD, visible(f"{review.noun} {word(review.id)}"))
-    verdict = paint(_STYLES[review.verdict], review.verdict)
     where = "" if review.kind in (SETTINGS, FILE) else place(review)
-    details = ", ".join(filter(None, (where and word(where), hashes(review))))
-    aside = paint(DIM, visible(f" ({details})")) if details else ""
-    return f"{name}: {review.status}, {verdict}{aside}"
+    if is_shared and (at := next((change.at for change in review.changes if change.at), None)):
+        where = f"{relative(at[0])}:{at[1]}"
+    aside = paint(DIM, visible(f" ({word(where)})")) if where else ""
+    status = "" if review.status == "changed" else f"{review.status}, "
+    return f"{name}{aside}: {status}{paint(_STYLES[review.verdict], review.verdict)}"
 
 
 def risk_listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
@@ -76,7 +116,7 @@ def census(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
     for kind, nouns in _NO_POLICIES.items():
         if number := sum(review.kind == kind for review in reviews):
             sentences.append(f"{counted(number, *nouns)} changed.")
-    if risky := sum(review.is_risky for review in reviews):
+    if (risky := sum(review.is_risky for review in reviews)) and len(reviews) > 1:
         sentences.append(f"{counted(risky, 'is', 'are')} risky.")
     if excluded:
         sentences.append(f"{counted(excluded, 'policy is', 'policies are')} left out by `exclude`.")
@@ -85,5 +125,6 @@ def census(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
 
 def render(reviews: Sequence[PolicyReview], paint: Paint, excluded: int = 0) -> str:
     verdict = overall(review.verdict for review in reviews)
-    closing = f"Verdict: {paint(_STYLES[verdict], verdict)}. {census(reviews, excluded)}\n"
+    summary = f" {census(reviews, excluded)}" if len(reviews) != 1 or excluded else ""
+    closing = f"Verdict: {paint(_STYLES[verdict], verdict)}.{summary}\n"
     return listing(reviews, paint) + closing

@@ -109,7 +109,7 @@ def test_a_copy_is_the_same_policy_until_it_differs(team):
 def test_a_policy_cannot_hide_in_base64(team):
     team.write("k8s.yaml", config_map(web=WEB))
     team.start()
-    team.write("k8s.yaml", "binaryData:\n  web.json: eyJwYnAiOjF9\n")
+    team.write("k8s.yaml", "binaryData:\n  web.json: H4sIAAAAAAAAA6tWKkgqULIyrAUA\n")
     assert team.is_risky()
 
 

@@ -200,7 +200,7 @@ def test_an_exception_to_advice(team, grant):
         (GUARDRAIL, "[[guardrails]]\n", 1, 'needs a "ceiling"'),
         ('reason = "backup"', "", 7, 'has no "reason"'),
         ('"above-ceiling"', '"above-cieling"', 9, 'did you mean "above-ceiling"?'),
-        ('"above-ceiling"', '"relative-path"', 9, "an advice rule"),
+        ('"above-ceiling"', '"relative-path"', 9, "a rule of advice"),
         ("write /var/log", "/var/log", 10, "is no grant"),
         ('"backup"', '"backup"\nexpires = "2027-01-01"', 12, "without quotes"),
     ],

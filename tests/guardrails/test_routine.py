@@ -59,7 +59,7 @@ def test_uncommitted_work_goes_by_the_settings_at_head(team, command):
     team.policy("a.json", "a", ports=[443, 5432, 6379])
     team.git("add", "-A")
     text = team.lint(*command.split()).out
-    assert "6379 is not a known" in text and "5432 is not a known" not in text
+    assert "risky     + port 6379  a.json:15" in text and "routine   + port 5432" in text
 
 
 @pytest.mark.parametrize(
@@ -138,9 +138,9 @@ def test_a_first_ceiling_is_shown_as_one_and_raising_it_is_risky(team):
     team.start()
     team.policy("ceiling.json", "top", write=["/srv"], read=["/etc"])
     team.settings(CEILING)
-    assert "ceiling top: added" in team.lint("review").out
+    assert "ceiling top (ceiling.json): added" in team.lint("review").out
     assert not team.is_risky()
-    assert "ceiling top: added" in team.lint("review", "--base", "main").out
+    assert "ceiling top (ceiling.json): added" in team.lint("review", "--base", "main").out
     assert [p.get("ceiling") for p in team.json("list")["policies"]] == [None, True]
     team.land()
     team.policy("ceiling.json", "top", write=["/srv", "/data"], read=["/etc"])

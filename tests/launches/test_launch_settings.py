@@ -174,7 +174,7 @@ def test_a_risky_launch_is_marked_at_its_own_line(team):
     team.write("run.sh", "a\nb\n" + OPEN("web.json"))
     team.propose()
     result = team.lint("ci", "--base", "main", "--fail-on", "risky")
-    assert "run.sh:3:1: PBP801 launch web" in result.out
+    assert "launch web (run.sh:3): wider" in result.out
 
 
 @pytest.mark.skipif(os.name == "nt", reason="files have no mode, and its shell takes CRLF")

@@ -147,7 +147,7 @@ def test_the_pin_of_a_deleted_policy_is_not_moved(locked):
 
 FORMS = {
     "values.yaml": "expectHash: {}\n",
-    "values.json": '{{"hash": "{}"}}',
+    "values.json": '{{"pinnedHash": "{}"}}',
     "Dockerfile": "ARG POLICY_HASH={}\nFROM base@" + FOREIGN + "\n",
     "job.service": "Environment=POLICY_HASH={}\n",
     "guard.py": 'print "{}"\n',

@@ -50,7 +50,7 @@ def test_the_risky_grant_is_first_and_never_cut(team):
         )
     team.git("add", "-A")
     for format in ("full", "concise", "json", "github", "sarif", "gitlab"):
-        assert re.search(r"\+ port 2375\W+(0A\s*)?admin-port", team.lint("--format", format).out), (
+        assert re.search(r"\+ port 2375.{0,80}admin-port", team.lint("--format", format).out), (
             format
         )
     for command in ("review", "review --format markdown", "review --format json", "lock"):

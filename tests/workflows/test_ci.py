@@ -36,9 +36,9 @@ def test_whatever_is_checked_out_the_change_is_reviewed(team, name, checkout):
     event = pull_request(team, write=["/etc"])
     clone = shallow_clone(team, "--branch", checkout)
     result = job(clone, name, event)
-    assert result.status == 1 and "1 policy differs" in result.out, result
+    assert result.status == 1 and "policy b" not in result.out, result
     assert "::error file=a.json,line=7," in result.out
-    assert result.out.splitlines()[-1].startswith("Failed: 1 risky gain")
+    assert "\nFailed: 1 risky gain.\n" in result.out
     assert "+ write /etc" in clone.read("../summary.md")
 
 
@@ -101,7 +101,7 @@ def test_a_stale_lock_fails_and_the_review_is_still_written(team):
     team.start()
     team.policy("a.json", "a", write=["/srv/a"])
     result = team.lint("ci", "--base", "main")
-    assert result.status == 1 and "PBP401" in result.out and "Verdict: wider" in result.out
+    assert result.status == 1 and "PBP401" in result.out and "(a.json): wider" in result.out
     team.policy("a.json", "a", write=["srv"])
     assert "could not be reviewed" in team.lint("ci", "--base", "main").out
 
@@ -172,7 +172,7 @@ def test_an_old_merge_request_goes_by_the_settings_of_today(team):
     assert "unknown-place" in clone.lint("ci", "--fail-on", "risky", env=variables).out
 
 
-@pytest.mark.parametrize(("branch", "status"), [("topic", "changed"), ("main", "added")])
+@pytest.mark.parametrize(("branch", "status"), [("topic", ""), ("main", "added, ")])
 def test_a_forced_push_whose_old_commit_is_gone(team, branch, status):
     team.policy("a.json", "a")
     team.start()
@@ -181,4 +181,4 @@ def test_a_forced_push_whose_old_commit_is_gone(team, branch, status):
     event = {"before": "1" * 40, "after": team.git("rev-parse", "HEAD").strip()}
     event |= {"ref": f"refs/heads/{branch}", "repository": {"default_branch": "main"}}
     result = job(shallow_clone(team), "push", event)
-    assert result.status == 1 and f"{status}, wider" in result.out
+    assert result.status == 1 and f"(a.json): {status}wider" in result.out

@@ -128,7 +128,7 @@ def test_review_of_thousands_of_rules_with_approvers(folder):
         first = 1500 * (name == "b")
         folder.write(f"rules/{name}.yaml", head + "".join(asks % (first + n) for n in range(1500)))
         result = capped(folder, "lock")
-    assert "changed, narrower" in result.out
+    assert "(qed.yaml): narrower" in result.out
 
 
 def test_review_of_a_condition_with_thousands_of_edited_branches(folder):
@@ -140,7 +140,7 @@ def test_review_of_a_condition_with_thousands_of_edited_branches(folder):
     write(9)
     folder.lock()
     write(8)
-    assert "changed, narrower" in capped(folder, "lock").out
+    assert "(qed.yaml): narrower" in capped(folder, "lock").out
 
 
 HEADER = (

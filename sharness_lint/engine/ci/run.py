@@ -8,16 +8,17 @@ from typing import NamedTuple
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.finding import Finding
+from sharness_lint.core.text import short_hash
 from sharness_lint.engine.check.run import Checked, check, verify_locks
 from sharness_lint.engine.ci.commits import find_commits
 from sharness_lint.engine.ci.events import Event
-from sharness_lint.engine.ci.marks import marked_gains
 from sharness_lint.engine.inventory.model import Needs
 from sharness_lint.engine.inventory.take import take_for_locks
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.review.run import review_sides
+from sharness_lint.engine.review.run import places_in, review_sides
 from sharness_lint.engine.review.sides import open_sides
 from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
@@ -30,7 +31,8 @@ _NO_HISTORY = (
 
 class Outcome(NamedTuple):
     checked: Checked
-    has_base: bool = False
+    workspace: Workspace
+    base: str | None = None  # as `--base` takes it. Empty on a first push, and None with no base
     reviews: list[PolicyReview] | None = None  # None: no base, or a policy has errors
     gains: Sequence[Finding] = ()  # some of those that fail the gate, each at its place
     changed: Container[str] = ()
@@ -46,19 +48,29 @@ def run_job(
             raise UsageError("--fail-on needs a base, and this job has none; give --base REV")
         discovery = Discovery(Workspace(disk))
         discovery.add_project(os.getcwd())
-        return Outcome(check(discovery, options, require_lock=True))
+        return Outcome(check(discovery, options, require_lock=True), discovery.workspace)
     git = disk.require_git(os.getcwd(), "ci")
     base, head, is_first_push = find_commits(git, event, named_base)
     sides = open_sides(disk, git, base, head)
     discovery = sides.head.discovery
     inventories = take_for_locks(discovery, options, _NEEDS)
-    found, reviews = review_sides(sides, inventories, options)
+    found, reviews, _ = review_sides(sides, inventories, options)
     since = None if is_first_push else base.start
     checked = verify_locks(discovery, inventories, options, require_lock=True, base=since)
     checked.found.notes += found.notes
     if reviews and not base.has_common_history and git.is_shallow():
         checked.found.notes.append(_NO_HISTORY)
+    name = named_base if event is None else since and short_hash(since)
+    outcome = Outcome(checked, sides.head.workspace, name or "", changed=sides.changed)
     if found.tally.errors:
-        return Outcome(checked, True, None, (), sides.changed)
-    gains = list(islice(marked_gains(sides, reviews, fail_on), marks))
-    return Outcome(checked, True, reviews, gains, sides.changed)
+        return outcome
+    places, top = places_in(sides), sides.head.top
+    # Those in changed files come first, since a service shows only a few.
+    gains = (
+        finding
+        for review in sorted(reviews, key=lambda own: own.path not in sides.changed)
+        for finding in places.findings(
+            review, review.path or os.path.join(top, review.project, LOCK_NAME), fail_on
+        )
+    )
+    return outcome._replace(reviews=reviews, gains=list(islice(gains, marks)))

@@ -1,6 +1,5 @@
 """The guardrails and exceptions of a run. Imported only when the settings have one."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,7 +7,7 @@ from functools import lru_cache
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.paths import as_prefix, is_within, relative
+from sharness_lint.core.paths import as_pattern, as_prefix, is_within
 from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import documents_in, source_of
@@ -26,7 +25,6 @@ from sharness_lint.project.workspace import Workspace
 
 _NOTICE_DAYS = 14
 _EXPIRED = Selection(frozenset([rules.EXPIRED_EXCEPTION.code]))
-_LITERALLY = {"*": "[*]", "?": "[?]", "[": "\\[", "{": "\\{"}  # in a pattern
 
 
 class Namesakes:
@@ -179,11 +177,6 @@ class Guardrails:
                     help = "correct it; patterns count from the folder of this file"
                     pointer = "guardrails", guardrail.number, "policies", index
                     yield Fault(rules.UNUSED_GUARDRAIL, message, help, pointer)
-
-
-def as_pattern(path: str, root: str) -> str:
-    """The pattern that matches this file alone."""
-    return "/" + re.sub(r"[*?\[{]", lambda mark: _LITERALLY[mark[0]], relative(path, root))
 
 
 def _expiring(exception: RuleException) -> Fault:

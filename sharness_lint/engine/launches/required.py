@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.paths import relative
+from sharness_lint.core.paths import as_pattern, relative
 from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Selection
 from sharness_lint.engine.inventory.detect import counts_by_content, source_of
-from sharness_lint.engine.inventory.guardrails import as_pattern, guard_of
+from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.model import Inventories, Inventory, Run, total
 from sharness_lint.engine.launches.files import files_of, full_path, holding
 from sharness_lint.engine.launches.started import Launches, Started, launch_files

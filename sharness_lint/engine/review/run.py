@@ -10,6 +10,7 @@ from sharness_lint.core.change import (
 from sharness_lint.core.entry import diff
 from sharness_lint.engine.inventory.model import (
     MENTIONS_LAUNCH,
+    RULE_FILE,
     Inventories,
     Inventory,
     Needs,
@@ -18,17 +19,21 @@ from sharness_lint.engine.inventory.model import (
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.baselines import locked_entries
+from sharness_lint.engine.review.context import Context
+from sharness_lint.engine.review.places import Places
 from sharness_lint.engine.review.policies import PolicyReviewer, in_project
 from sharness_lint.engine.review.settings import review_settings
 from sharness_lint.engine.review.sides import Sides, open_sides
 from sharness_lint.engine.review.texts import changed_texts
 from sharness_lint.engine.review.uncommitted import Uncommitted
+from sharness_lint.engine.review.unguarded import unread_beside
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history
 from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.workspace import Workspace
 
-_NEEDS = Needs(guardrails=True, excluded=True)
+_NEEDS = Needs(guardrails=True, excluded=True, pins=True)
 _SHALLOW = (
     "this shallow clone does not show where the change left its base, so what the base has changed "
     "since then is listed too, in reverse; `git fetch --unshallow` mends that"
@@ -39,6 +44,7 @@ _NO_LOCK = "there is no lock to compare with, so every policy is new"
 class Review(NamedTuple):
     found: Inventory  # of the new side. If it has errors, there is no verdict
     reviews: list[PolicyReview]
+    workspace: Workspace | None = None  # of the new side
 
 
 def against_locks(discovery: Discovery, options: Options, named_lock: str | None = None) -> Review:
@@ -54,7 +60,9 @@ def against_locks(discovery: Discovery, options: Options, named_lock: str | None
                 reviews.append(in_project(difference.review(), project.root, top))
     if not (named_lock or any(project.is_locked for project in projects)):
         found.notes.append(_NO_LOCK)
-    return Review(found, Uncommitted(discovery, found).finished(reviews, found))
+    return Review(
+        found, Uncommitted(discovery, found).finished(reviews, found), discovery.workspace
+    )
 
 
 def against_revision(revision: str, head: str | None, options: Options) -> Review:
@@ -64,7 +72,7 @@ def against_revision(revision: str, head: str | None, options: Options) -> Revie
     head = None if head is None else commit_of(git, head, "head")
     base = find_base(git, revision, head)
     sides = open_sides(disk, git, base, head)
-    inventories = take_inventory(sides.head.discovery, options, _NEEDS._replace(pins=True))
+    inventories = take_inventory(sides.head.discovery, options, _NEEDS)
     result = review_sides(sides, inventories, options)
     if result.reviews and lacks_history(git, base, head):
         result.found.notes.append(_SHALLOW)
@@ -88,7 +96,10 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
         from sharness_lint.engine.review.guardrails import GuardrailReview
 
         guardrails = GuardrailReview(sides)
-    reviews = list(PolicyReviewer(sides, guardrails).reviews())
+    reviews = [
+        *PolicyReviewer(sides, guardrails).reviews(),
+        *unread_beside(base, head, sides.changed),
+    ]
     olds, news = changed_texts(sides)
     if olds or news:
         from sharness_lint.engine.review.embedded import with_embedded
@@ -106,6 +117,16 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
         from sharness_lint.engine.review.launches.run import review_launches
 
         reviews += review_launches(sides, guardrails, reviews)
+    ceilings = guardrails.ceilings(head) if guardrails else set()
+    agents = [entry for entry in head.found.entries if entry.path not in ceilings]
+    context = Context(head.tree, head.top, agents, head.found.paths(MENTIONS_LAUNCH))
+    reviews = list(map(context.weighed, reviews))
     if guardrails:
         reviews = guardrails.finished(reviews)
-    return Review(head.found, gains_first([*reviews, *review_settings(base, head, guardrails)]))
+    reviews = gains_first([*reviews, *review_settings(base, head, guardrails)])
+    return Review(head.found, list(map(places_in(sides).with_lines, reviews)), head.workspace)
+
+
+def places_in(sides: Sides) -> Places:
+    rule_files = sorted(sides.changed.intersection(sides.head.found.paths(RULE_FILE)))
+    return Places(sides.head.tree, sides.head.entry_of, rule_files)

@@ -148,3 +148,15 @@ def unread(path: str, why: str) -> PolicyReview:
     """The review of a file that holds a policy which we cannot read."""
     change = Change("wider", "coverage", why)
     return PolicyReview(FILE, relative(path), "unread", "wider", [change], path=path)
+
+
+def unread_beside(base: Snapshot, head: Snapshot, changed: set[str]) -> Iterator[PolicyReview]:
+    """The changed files that a policy reads and its hash leaves out, such as qed's upstreams."""
+    for entry in (entry for entry in head.found.entries if entry.kind not in DOCUMENT_KINDS):
+        # Where the file lies in a deployment, only its name tells which of ours it is.
+        names = {os.sep + os.path.basename(written) for written in entry.files_read()}
+        for path in sorted(path for path in changed if path.endswith(tuple(names))):
+            beside = os.path.join(os.path.dirname(entry.path), entry.files_read()[0])
+            is_another = head.tree.kind(beside := os.path.normpath(beside)) and beside != path
+            if not is_another and _read(base.tree, path) != _read(head.tree, path):
+                yield unread(path, f"{entry.noun} {word(entry.id)} reads it, and we do not")

@@ -67,15 +67,10 @@ def _of_rule(rule_id: str, effect: Verdict, text: str, old: Any = None, new: Any
     return Change(effect, rule_id, f"{word(rule_id)}: {text}", old, new, rule_id=rule_id)
 
 
-def list_rules(table: Table, sign: str) -> list[Change]:
-    """All that qed hashes of a bundle that is added or removed.
-
-    Both are wider: a removed bundle leaves qed on its defaults, with nothing enforced.
-    """
-    items = [("default_verdict", f"default verdict {table['default_verdict']}")]
-    for rule_id, line in table.get("rules", {}).items():
-        items.append((rule_id, f"{word(rule_id)}: {_summary(line)}"))
-    return [Change("wider", field, f"{sign} {text}") for field, text in items]
+def list_alterations(table: Table) -> list[str]:
+    """What a bundle changes in the built-in rules."""
+    altered = ((name, own) for name, own in table.get("rules", {}).items() if "wording" not in own)
+    return [f"{word(name)}: {_summary(line)}" for name, line in altered]
 
 
 def _summary(line: Outline) -> str:

@@ -16,9 +16,9 @@ from sharness_lint.core.entry import (
     table_problem,
 )
 from sharness_lint.core.source import Source
-from sharness_lint.core.text import literal, quoted, word
+from sharness_lint.core.text import counted, literal, quoted, word
 from sharness_lint.formats.qed import dotted
-from sharness_lint.formats.qed.compare import Side, compare_rules, list_rules
+from sharness_lint.formats.qed.compare import Side, compare_rules, list_alterations
 from sharness_lint.formats.qed.compare_settings import Pointers, compare_settings, list_settings
 from sharness_lint.formats.qed.condition import parse
 from sharness_lint.formats.qed.settings import SETTINGS, name_of
@@ -185,16 +185,28 @@ class BundleEntry(Entry):
         return list(compare_settings(old.values, self.values, self.pointers))
 
     def as_added(self) -> Comparison:
-        return comparison(self._listing("+"))
+        return self._as_a_whole("+")
 
     def as_removed(self) -> Comparison:
-        return comparison(c._replace(old=c.new, new=None, pointer=()) for c in self._listing("-"))
+        return self._as_a_whole("-")
 
-    def _listing(self, sign: str) -> list[Change]:
-        rules = list_rules(self.values, sign)
-        if self.is_outdated:
-            return rules
-        return list_settings(self.values, "wider", sign, self.pointers) + rules
+    def _as_a_whole(self, sign: str) -> Comparison:
+        """A gain either way: with no bundle, qed runs on its defaults and enforces nothing."""
+        values, rules = self.values, self.values.get("rules", {})
+        own = counted(sum("wording" in rule for rule in rules.values()), "rule")
+        mode = "" if self.is_outdated else f"mode {values['mode']}, "
+        text = f"{sign} a bundle with {mode}default verdict {values['default_verdict']} and {own}"
+        # Its own rules only restrict. These are what can let more through.
+        settings = [] if self.is_outdated else list_settings(values, "wider", sign, {})[1:]
+        lines = [
+            *(own.text for own in settings),
+            *(f"{sign} {own}" for own in list_alterations(values)),
+        ]
+        return comparison([Change("wider", "bundle", text, lines=tuple(lines))])
+
+    def files_read(self) -> list[str]:
+        broker = self.values.get("settings", {}).get("broker", {})
+        return list(filter(None, [broker.get("upstreams_file")]))
 
     def source(self, data: bytes) -> Source:
         from sharness_lint.formats.qed.config_file import ConfigFile

@@ -115,6 +115,8 @@ PUBLIC = Zone(
         "/proc/stat",
         "/proc/uptime",
         "/proc/version",
+        "/proc/self/cgroup",
+        "/sys/fs/cgroup",
         "/sys/devices/system/cpu",
         "/dev/random",
         "/dev/urandom",
@@ -127,7 +129,7 @@ DEVICES = Zone(
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/stdout", "/dev/stderr"],
 )
 SHARED = Zone(
-    "A site's data, but not a write to the whole tree",
+    "A site's data, but not the whole tree",
     EVERYTHING,
     ["/srv", "/tmp", "/var/tmp", "/dev/shm"],
 )
@@ -256,7 +258,25 @@ OTHER_ROOTS = ["etc", "rootfs"] + [
 ]
 # Reading these is reading installed software, although they are hidden.
 HIDDEN_SOFTWARE = [".venv", ".bin", ".pnpm"]
+# What common tools keep in a project. In these patterns a * stands for any text.
+CACHES = """.pytest_cache .mypy_cache .ruff_cache .hypothesis .coverage .coverage.* .nyc_output
+    .next .nuxt .turbo .parcel-cache .svelte-kit .angular .astro .docusaurus .eslintcache
+    .sass-cache .ipynb_checkpoints .vite"""
+PLAIN_DOTFILES = """.editorconfig .env.example .env.sample .env.template .gitignore .gitattributes
+    .gitkeep .dockerignore .prettier* .eslintrc* .eslintignore .stylelintrc* .babelrc .nvmrc
+    .browserslistrc .*-version .tool-versions .flake8 .pylintrc .coveragerc .markdownlint*
+    .yamllint* .clang-* .rubocop.yml .golangci.y*ml .pre-commit-config.yaml .ruff.toml .isort.cfg"""
+# A grant on one of these is risky, as is one below it, or above it where it has no *.
+GUARDED = {
+    "a CI runner's own files": """/home/runner/work/_temp /home/runner/work/_actions
+        /home/runner/runners /__w/_temp /__w/_actions /github/home /github/workflow
+        /github/file_commands */_work/_* */actions-runner/[!_]* */_runner_file_commands""",
+    "ssh-agent's socket": """/tmp/ssh-* /tmp/com.apple.launchd.* */ssh[-_]agent* */ssh[-_]auth*
+        */agent.[0-9]*""",
+}
+RUNNER_FOLDERS = ("_work", "actions-runner")  # they hold a runner's own files, and its checkouts
 RUN_NAMES = [
+    "codeowners",
     "bin",
     "sbin",
     "cgi-bin",

@@ -7,7 +7,7 @@ from functools import lru_cache
 from sharness_lint.core.change import GAINS, Change, Risk
 from sharness_lint.core.entry import Table
 from sharness_lint.core.grant import CAP_NAMES, Grant, is_uncapped
-from sharness_lint.core.text import quoted
+from sharness_lint.core.text import word
 from sharness_lint.formats.v0 import advice_rules, places, risk_rules
 from sharness_lint.formats.v0.advice import (
     DEFAULT_ADVICE,
@@ -17,12 +17,14 @@ from sharness_lint.formats.v0.advice import (
     port_faults,
 )
 from sharness_lint.formats.v0.path_advice import PROBLEMS
-from sharness_lint.formats.v0.routine import doubt
+from sharness_lint.formats.v0.routine import doubt, is_secret
 from sharness_lint.formats.v0.spellings import usual_spelling
 from sharness_lint.formats.v0.values import PATH_LISTS
 
 # These are about two entries together, so calling a place routine does not settle them.
 OF_OVERLAPS = (advice_rules.WRITE_EXEC_OVERLAP, advice_rules.ENTRY_UNDER_WRITE)
+_ROUTINE_RISE = 10
+_is_secret = lru_cache(maxsize=1024)(is_secret)
 _COUNTED = DEFAULT_ADVICE | {advice_rules.COVERS_SECRET.code, advice_rules.SHARED_TMP_WRITE.code}
 _FIRST_NETWORK = Risk(risk_rules.FIRST_NETWORK, "it had no network, and can now send what it reads")
 
@@ -36,9 +38,11 @@ def weighed(changes: list[Change], grants: Table) -> list[Change]:
             yield from _of_path(grant.field, grant.value)
             yield from overlapping.get((grant.field, usual_spelling(grant.value)), {}).values()
         elif grant.field in CAP_NAMES:
-            yield from _of_cap(grant.field, grant.value)
+            yield from _of_cap(grant.field, gain.old, grant.value)
         elif grant.field == "port":
             yield from _of_port(grant.value)
+            if secret := _secret_in(grants):
+                yield Risk(risk_rules.SECRET_AND_PORT, f"it can read {word(secret)}")
         else:  # UDP
             if grants["network"] == []:
                 yield from (Risk(fault.rule, fault.message) for fault in port_faults([]))
@@ -58,28 +62,30 @@ def _of_path(access: str, path: str) -> tuple[Risk, ...]:
     ):
         return named
     if why := doubt(access, path):
-        reason = f"{quoted(path)} is not a known routine place: {why}; {_declare(access)}"
-        return (Risk(risk_rules.UNKNOWN_PLACE, reason),)
+        return (Risk(risk_rules.UNKNOWN_PLACE, why),)
     return ()
 
 
 def _of_port(port: int) -> list[Risk]:
     if port in places.ROUTINE_PORTS:
         return []
-    reason = f"{port} is not a known routine port; {_declare('ports')}"
     named = [Risk(fault.rule, fault.message) for fault in port_faults([port])]
-    return named or [Risk(risk_rules.UNKNOWN_PORT, reason)]
+    return named or [Risk(risk_rules.UNKNOWN_PORT, "it is not a known routine port")]
 
 
-def _of_cap(cap: str, value: int | None) -> list[Risk]:
-    faults = [] if value is None else cap_faults({cap: value})
-    if not faults and is_uncapped(cap, value):
+def _of_cap(cap: str, old: int | None, new: int | None) -> list[Risk]:
+    if faults := [] if new is None else cap_faults({cap: new}):
+        return [Risk(fault.rule, fault.message) for fault in faults]
+    if is_uncapped(cap, new):
         return [Risk(risk_rules.CAP_REMOVED, f"there is no longer a cap on {CAP_NAMES[cap]}")]
-    return [Risk(fault.rule, fault.message) for fault in faults]
+    if old is not None and new is not None and new > old * _ROUTINE_RISE:
+        why = "it rises more than tenfold" if old else "it could start no other process"
+        return [Risk(risk_rules.CAP_RAISED, why)]
+    return []
 
 
-def _declare(key: str) -> str:
-    return f"if it is one for you, add it to routine.{key} in the settings"
+def _secret_in(grants: Table) -> str | None:
+    return next((p for access in PATH_LISTS for p in grants[access] if _is_secret(p)), None)
 
 
 def _overlapping(grants: Table) -> dict[tuple[str, str], dict[str, Risk]]:

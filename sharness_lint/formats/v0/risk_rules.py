@@ -17,11 +17,13 @@ def _gated(new: str) -> str:
         "git add -A && git commit -qm a",
     ]
     steps += [f"echo '{new}' > job.json", "sharness-lint lock"]
-    return "\n".join(f"$ {s}" for s in (*steps, "sharness-lint ci --base HEAD --fail-on wider"))
+    return "\n".join(
+        f"$ {s}" for s in (*steps, "GITHUB_ACTIONS=1 sharness-lint ci --base HEAD --fail-on wider")
+    )
 
 
-def _ports(*ports: int) -> str:
-    return example(network=f'{{"connect_tcp_ports": {list(ports)}}}')
+def _ports(*ports: int, files: str = "") -> str:
+    return example(files=files, network=f'{{"connect_tcp_ports": {list(ports)}}}')
 
 
 def _code(words: list[str], lead: str = "") -> str:
@@ -32,6 +34,9 @@ _PLACES = (
     ("Place", "Routine", "Paths or names"),
     *((z.about, ", ".join(z.routine) or "nothing", _code(z.paths)) for z in places.ZONES),
     ("A hidden name", "nothing", f"But {_code(places.HIDDEN_SOFTWARE)} may be read and run"),
+    ("A tool's cache", "read, write, exec", _code(places.CACHES.split())),
+    ("A project's plain dotfile", "read, exec", _code(places.PLAIN_DOTFILES.split())),
+    *((about.capitalize(), "nothing", _code(own.split())) for about, own in places.GUARDED.items()),
     ("A name with one of these words", "nothing", _code(places.CREDENTIAL_WORDS)),
     ("A name whose last word is", "nothing", _code(places.CREDENTIAL_LAST_WORDS)),
     ("A name that ends in", "nothing", _code(places.CREDENTIAL_ENDINGS, ".")),
@@ -46,7 +51,8 @@ _PLACES = (
 GAINS_ACCESS = risk(
     "PBP600",
     "gains-access",
-    "`ci` marks a gain that fails its gate with this, where no other rule says why: any gain under "
+    "On GitHub and GitLab, `ci` marks a gain that fails its gate with this, where no other "
+    "rule says why: any gain under "
     "`--fail-on wider`, or one in a bundle or the settings.",
     bad=_gated(example(files='"read": ["/srv/job"]')),
     good=_gated(example()),
@@ -79,10 +85,57 @@ FIRST_NETWORK = risk(
 CAP_REMOVED = risk(
     "PBP604",
     "cap-removed",
-    "Without its cap, the process can take all of the host's memory, or fork without end. A higher "
-    "cap is routine.",
+    "Without its cap, the process can take all of the host's memory, or fork without end.",
     bad=reviewed(example('"process": {"max_pids": 16}'), example()),
     good=reviewed(example('"process": {"max_pids": 16}'), example('"process": {"max_pids": 64}')),
 )
+
+CAP_RAISED = risk(
+    "PBP605",
+    "cap-raised",
+    "A cap rises more than tenfold, or a process that could start no other now can.",
+    bad=reviewed(example('"process": {"max_pids": 0}'), example('"process": {"max_pids": 16}')),
+    good=reviewed(example('"process": {"max_pids": 2}'), example('"process": {"max_pids": 16}')),
+)
+_KEYS = '"read": ["/srv/job/secrets"]'
+SECRET_AND_PORT = risk(
+    "PBP606",
+    "secret-and-port",
+    "The policy can read a secret, and any new port is a new way to send it.",
+    bad=reviewed(_ports(80, files=_KEYS), _ports(80, 443, files=_KEYS)),
+    good=reviewed(_ports(80), _ports(80, 443)),
+)
+_ADMIN = "$ echo '" + example(files=f'{_KEYS}, "exec": ["/srv/tools"]').replace('"job"', '"admin"')
+
+
+def _beside_admin(files: str) -> str:
+    return f"{_ADMIN}' > admin.json\n{reviewed(example(), example(files=files))}"
+
+
+HOLDS_RISKY_PLACE = risk(
+    "PBP607",
+    "holds-risky-place",
+    "The folder looks ordinary, but another policy names a risky place inside it.",
+    bad=_beside_admin('"read": ["/srv/job"]'),
+    good=_beside_admin('"read": ["/srv/job/in"]'),
+)
+WRITES_PROGRAM = risk(
+    "PBP608",
+    "writes-program",
+    "Another policy runs programs from there, and has a risky grant. Whoever writes those programs "
+    "gets that grant.",
+    bad=_beside_admin('"write": ["/srv/tools"]'),
+    good=_beside_admin('"write": ["/srv/out"]'),
+)
+_LAUNCH = "$ echo 'sharness-ai run --policy /app/job.json -- x' > run.sh\n"
+WRITES_POLICY = risk(
+    "PBP609",
+    "writes-policy",
+    "A launch reads a policy or the lock from there, so the agent could choose its next policy.",
+    bad=_LAUNCH + reviewed(example(), example(files='"write": ["/app"]')),
+    good=_LAUNCH + reviewed(example(), example(files='"write": ["/app/out"]')),
+)
+# These are about two things together, so calling a place or a port routine does not settle them.
+IN_CONTEXT = (SECRET_AND_PORT, HOLDS_RISKY_PLACE, WRITES_PROGRAM, WRITES_POLICY)
 
 RULES = rules_in(globals())

@@ -1,8 +1,8 @@
 """Whether a path is a routine place. What the table does not know to be ordinary is not."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0 import hazards, places
@@ -37,13 +37,49 @@ def doubt(access: str, path: str) -> str | None:
         return "it is every mounted disk"
     if access not in zone.routine:
         return "software is installed there" if zone is places.SOFTWARE else _OF_THE_SYSTEM
-    if zone is places.SHARED and is_whole and access == "write":
+    if zone is places.SHARED and is_whole:
         return "it is the whole of a shared tree"
+    if guarded := _guarded_at(path):
+        return f"it reaches {guarded}"
     if zone is places.PUBLIC and path.endswith(".pem") and "key" not in names[-1].lower():
         names = names[:-1]
     # Check the names below the zone, and its last name too if the table has a * for that.
     has_star = zone is places.HOMES or (zone is places.SITE and depth == 1)
     return _doubt_of_names(access, names, depth - 1 if has_star else depth)
+
+
+def shows_risk(access: str, folder: str, place: str) -> bool:
+    """Whether a place below a folder makes an access to that folder risky.
+
+    Nearly every policy runs all of /usr, so in installed software only a secret counts.
+    """
+    is_software = _zone_of(folder.split("/")[1:])[0] is places.SOFTWARE
+    return is_secret(place) if is_software else doubt(access, place) is not None
+
+
+def is_secret(path: str) -> bool:
+    """Whether a path is a credential or holds one, going by its names and the table."""
+    path = usual_spelling(path)
+    is_named = any(map(_is_like_credential, path.split("/")[1:])) and doubt("read", path)
+    return bool(
+        is_named or hazards.is_secret(path) or hazards.secrets_below(path) or path == "/run"
+    )
+
+
+def _guarded_at(path: str) -> str | None:
+    for about, patterns in places.GUARDED.items():
+        is_above = any(covers(path, own) for own in patterns.split())
+        if is_above or _matcher(patterns, below="(?:/.*)?")(path):
+            return about
+    return next(iter(places.GUARDED)) if path.rpartition("/")[2] in places.RUNNER_FOLDERS else None
+
+
+@cache
+def _matcher(patterns: str, below: str = "") -> Callable[[str], object]:
+    spelled = (
+        own.replace(".", r"\.").replace("*", ".*").replace("[!", "[^") for own in patterns.split()
+    )
+    return re.compile(f"(?:{'|'.join(spelled)}){below}").fullmatch
 
 
 def is_declared(access: str, path: str, declared: Iterable[str]) -> bool:
@@ -86,6 +122,10 @@ def _trait(is_written: bool, name: str, is_program: bool) -> str | None:
     lower = name.lower()
     if PLACEHOLDER.search(name):
         return "looks like a template's placeholder"
+    if _matcher(places.CACHES)(lower) or (
+        not is_written and _matcher(places.PLAIN_DOTFILES)(lower)
+    ):
+        return None
     if name.startswith(".") and (is_written or lower not in places.HIDDEN_SOFTWARE):
         return "is hidden, as settings and credentials often are"
     if re.sub("^host[-_]", "host", lower) in places.OTHER_ROOTS:

@@ -107,7 +107,7 @@ def test_review_of_built_in_rules_the_default_and_the_bundle_itself(folder):
     write_bundle(folder, pack="pack")
     folder.lock()
     folder.write("rules/a.yaml", dump({"rule_id": "AG-001", **OFF}))
-    assert "wider     AG-001: disabled, because r" in folder.lock().out
+    assert "risky     AG-001: disabled, because r  rules/a.yaml:3" in folder.lock().out
     folder.write("rules/a.yaml", "")
     folder.write("qed.yaml", CONFIG + "default_verdict: BLOCK")
     assert verdict(folder) == "narrower"

@@ -30,9 +30,9 @@ POLICIES = {
     "read /home/runner/work/app/src, port 443",
     "ci-deploy": f"{LOADER}, {TLS}, read /builds/app/manifests, !read /home/ci/.kube, !port 6443",
     "container-api": f"{LOADER}, {TLS}, read /app, write /data, write /dev/stdout, "
-    "?read /sys/fs/cgroup, port 8080",
+    "read /sys/fs/cgroup, port 8080",
     "container-worker": f"{LOADER}, read /app, read /config/worker.yaml, write /spool, !port 6379",
-    "k8s-operator": f"{LOADER}, {TLS}, !read /var/run/secrets/kubernetes.io, port 443",
+    "k8s-operator": f"{LOADER}, {TLS}, !read /var/run/secrets/kubernetes.io, !port 443",
     "log-summariser": f"{LOADER}, !read /var/log/nginx, write /srv/reports",
     "pdf-converter": f"{LOADER}, read /etc/fonts, read /srv/inbox, write /srv/outbox, "
     "write /var/tmp/convert",

@@ -21,7 +21,8 @@ write /srv/app/deploy.sh, write /srv/app/Makefile, write /srv/git/app.git, port 
 read /System, read /mnt, write /host_mnt, write /export/home/a, read /mnt/d/Users/a, read /swapfile,
 write /docker-entrypoint.d, write /srv/a/index.mjs, write /srv/a/x.so.1, read /tmp/krb5cc_1000,
 read /srv/a/id_rsa_ci"""
-ROUTINE = """read /srv, read /srv/tokenizer, read /srv/keypad, read /data/key-facts,
+ROUTINE = """write /work/.pytest_cache, read /work/.env.example, read /sys/fs/cgroup/cpu.max,
+    read /srv/tokenizer, read /srv/keypad, read /data/key-facts,
 read /srv/secretary, read /srv/fetch, read /srv/app/ca-bundle.pem, read /etc/ssl/cert.pem,
 read /etc/ssl/certs/ISRG_Root_X1.pem, read /private/etc/hosts, read /etc/passwd,
 read /srv/app/deploy.sh, read /srv/app/node_modules, exec /srv/app/node_modules/.bin/tsc,
@@ -50,9 +51,23 @@ def test_an_ordinary_grant_is_routine(grant):
     assert not gain(grant).is_risky and not gain(grant).rules
 
 
-def test_with_no_named_rule_the_reason_says_how_to_declare_it():
-    assert "routine.write" in gain("write /var/lib/acme").risks[0].reason
-    assert "routine.ports" in gain("port 5432").risks[0].reason
+@pytest.mark.parametrize(
+    ("grant", "reason"),
+    [
+        ("write /var/lib/acme", "it belongs to the system"),
+        ("read /srv", "it is the whole of a shared tree"),
+        ("exec /tmp", "it is the whole of a shared tree"),
+        ("read /tmp/ssh-XXXXabcd", "it reaches ssh-agent's socket"),
+        ("read /data/_work/_temp", "it reaches a CI runner's own files"),
+        ("write /work/CODEOWNERS", "another program runs or obeys"),
+        ("write /work/.editorconfig", "is hidden"),
+    ],
+)
+def test_with_no_named_rule_the_reason_says_why(grant, reason):
+    assert reason in gain(grant).risks[0].reason
+
+
+def test_a_warning_names_the_risk():
     assert gain("port 22").rules == ["admin-port"]
 
 

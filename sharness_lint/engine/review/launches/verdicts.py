@@ -280,7 +280,7 @@ def _starts(files: Files, paths: Iterable[str]) -> Iterator[tuple[Part, Program,
 
 
 def _warned(fault: Fault) -> Change:
-    return risky(fault.rule, fault.message)
+    return risky(fault.rule, fault.message, fault.help if isinstance(fault.help, str) else "")
 
 
 def _unknown(started: Started, flaw: str) -> Change:

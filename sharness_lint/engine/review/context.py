@@ -1,0 +1,138 @@
+"""Risk that shows only beside the other policies and the launches."""
+
+import posixpath
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, comparison
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.paths import relative
+from sharness_lint.core.text import word
+from sharness_lint.formats.v0 import risk_rules
+from sharness_lint.formats.v0.routine import shows_risk
+from sharness_lint.formats.v0.spellings import usual_spelling
+from sharness_lint.formats.v0.values import PATH_LISTS
+from sharness_lint.project.trees.tree import Tree
+
+
+class _Paths(dict[str, list[str]]):
+    """Some paths, each with the names of those who have it."""
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self)
+
+    def below(self, folder: str) -> list[str]:
+        prefix = folder.rstrip("/") + "/"
+        end = prefix[:-1] + "0"  # the character after the slash
+        return self._sorted[bisect_left(self._sorted, prefix) : bisect_left(self._sorted, end)]
+
+    def at_or_above(self, path: str) -> list[str]:
+        names = path.split("/")
+        above = ("/".join(names[:end]) or "/" for end in range(len(names), 0, -1))
+        return [folder for folder in above if folder in self]
+
+
+class Context:
+    """Nothing is indexed until a review has a gain on a path."""
+
+    def __init__(
+        self, tree: Tree, root: str, agents: Sequence[Entry], launch_files: Sequence[str]
+    ) -> None:
+        """`agents` has the policies, without the ceilings."""
+        self._tree, self._root, self._agents, self._launch_files = tree, root, agents, launch_files
+        self._has_risk = cache(self._has_risky_grant)
+        self._held, self._shared = cache(self._risky_places_below), cache(self._sharers)
+
+    def weighed(self, review: PolicyReview) -> PolicyReview:
+        changes = [self._weighed(change, review.id) for change in review.changes]
+        is_same = all(new is old for new, old in zip(changes, review.changes, strict=True))
+        return review if is_same else review._replace(changes=comparison(changes).changes)
+
+    def _weighed(self, gain: Change, name: str) -> Change:
+        if not (gain.grant and gain.effect in GAINS and gain.grant.field in PATH_LISTS):
+            return gain
+        risks = list(self._risks(gain.grant.field, usual_spelling(gain.grant.value), name))
+        return gain.with_risks([*gain.risks, *risks]) if risks else gain
+
+    def _risks(self, access: str, path: str, name: str) -> Iterator[Risk]:
+        for place, other in _first_of_another(self._held(access, path), name):
+            yield Risk(
+                risk_rules.HOLDS_RISKY_PLACE, f"it holds {word(place)}, which {word(other)} uses"
+            )
+        if access == "write":
+            read = self._read_by_launches
+            for file in [*([path] if path in read else []), *read.below(path)][:1]:
+                reason = f"the launch in {word(read[file][0])} reads {word(file)}"
+                yield Risk(risk_rules.WRITES_POLICY, reason)
+            for place, other in _first_of_another(self._shared("exec", path), name):
+                reason = f"{word(other)}, which has a risky grant, runs what is in {word(place)}"
+                yield Risk(risk_rules.WRITES_PROGRAM, reason)
+
+    def _risky_places_below(self, access: str, folder: str) -> list[tuple[str, str]]:
+        listed = self._listed["read"]
+        risky = (place for place in listed.below(folder) if shows_risk(access, folder, place))
+        return _two_parties((place, name) for place in risky for name in listed[place])
+
+    def _sharers(self, access: str, path: str) -> list[tuple[str, str]]:
+        listed = self._listed[access]
+        places = (*listed.at_or_above(path), *listed.below(path))
+        return _two_parties((p, name) for p in places for name in listed[p] if self._has_risk(name))
+
+    def _has_risky_grant(self, name: str) -> bool:
+        return any(c.risks for entry in self._by_id[name] for c in entry.as_added().changes)
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Entry]]:
+        found = defaultdict(list)
+        for entry in self._agents:
+            found[entry.id].append(entry)
+        return found
+
+    @cached_property
+    def _listed(self) -> dict[str, _Paths]:
+        """Write and exec include read."""
+        found = {"read": _Paths(), "exec": _Paths()}
+        spelled = cache(usual_spelling)
+        for entry in self._agents:
+            grants = entry.estimate()
+            for access in PATH_LISTS if grants else ():
+                for path in map(spelled, grants[access] if grants else ()):
+                    found["read"].setdefault(path, []).append(entry.id)
+                    if access == "exec":
+                        found["exec"].setdefault(path, []).append(entry.id)
+        return found
+
+    @cached_property
+    def _read_by_launches(self) -> _Paths:
+        """The policies and the locks that launches read, where we know the whole path."""
+        found = _Paths()
+        if not self._launch_files:
+            return found
+        from sharness_lint.engine.launches.files import files_of
+        from sharness_lint.launches.files import read_by_launches
+
+        files = files_of(self._tree, self._root)
+        for file in self._launch_files:
+            for part in files.parts(relative(file, self._root)):
+                for path in read_by_launches(part):
+                    found.setdefault(usual_spelling(posixpath.normpath(path)), []).append(
+                        relative(file)
+                    )
+        return found
+
+
+def _two_parties(holders: Iterator[tuple[str, str]]) -> list[tuple[str, str]]:
+    """A place and a policy's id, for two ids. One of two is always another than the reviewed."""
+    found: dict[str, str] = {}
+    for place, name in holders:
+        found.setdefault(name, place)
+        if len(found) == 2:
+            break
+    return [(place, name) for name, place in found.items()]
+
+
+def _first_of_another(holders: list[tuple[str, str]], name: str) -> list[tuple[str, str]]:
+    return [holder for holder in holders if holder[1] != name][:1]
