@@ -21,7 +21,7 @@ import yaml
 from sharness_lint.engine.inventory.model import total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
-from sharness_lint.formats.qed.locked_settings import locked_settings
+from sharness_lint.formats.qed.config.locked import locked_settings
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import render
 from sharness_lint.project.discovery import Discovery

@@ -25,7 +25,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def repo(folder):
-    folder.git("init", "-q", "-b", "main")
+    folder.git("init", "-q", "--template=", "-b", "main")
     return folder
 
 

@@ -3,12 +3,14 @@
 It still has a process of its own, with its own folder, variables and streams.
 """
 
+import gc
 import json
 import os
 import pkgutil
 import subprocess
 import sys
 import tempfile
+import threading
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +19,7 @@ STREAMS = ("stdin", "stdout", "stderr")
 
 
 @cache
-def _server():
+def _server(thread):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, "-X", "utf8", __file__], **pipes)
 
@@ -27,8 +29,9 @@ def run(arguments, cwd, variables, stdin):
         paths = [Path(folder, name) for name in STREAMS]
         paths[0].write_bytes(stdin)
         job = [list(map(os.fsdecode, arguments)), str(cwd), variables, folder]
-        print(json.dumps(job), file=_server().stdin, flush=True)
-        status = int(_server().stdout.readline())
+        server = _server(threading.get_ident())
+        print(json.dumps(job), file=server.stdin, flush=True)
+        status = int(server.stdout.readline())
         return subprocess.CompletedProcess(arguments, status, *(p.read_bytes() for p in paths[1:]))
 
 
@@ -52,6 +55,7 @@ def _serve():
     for module in pkgutil.walk_packages(package.__path__, "sharness_lint."):
         if not module.name.endswith("__main__"):
             import_module(module.name)
+    gc.freeze()
     for line in sys.stdin:
         if not (child := os.fork()):
             _become_the_command(*json.loads(line))

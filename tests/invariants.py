@@ -18,11 +18,11 @@ from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.launches.parts import read_parts
-from sharness_lint.lock.conflicts import conflict_sides
 from sharness_lint.lock.read import Lock
+from sharness_lint.lock.store import conflict_sides
 from sharness_lint.lock.text import LockError, render
-from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.search import find_pins
+from sharness_lint.pins.text import is_movable, moved
 from sharness_lint.report import Context, full
 
 
@@ -32,7 +32,7 @@ def scanner(data):
     assert bool(accepted) == (not document.errors)
     assert bool(accepted) == all(finding.rule.severity == "warning" for finding in findings)
     assert not first_hidden(full.render(findings, Context()).replace("\n", ""))
-    if document._plain:
+    if document._well_formed:
         scan = document.scan
         assert scan.complete and not scan.faults and scan.value == document.decoded
         for pointer, span in scan.spans.items():

@@ -6,11 +6,11 @@ import os
 from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.engine.inventory.model import Needs
-from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.inventory.snapshot import discover
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.review.run import review_sides
-from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.base_and_head import Trees
+from sharness_lint.engine.review.run import review_trees
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.text import render
@@ -70,8 +70,8 @@ class MemoryTree(Tree):
 
 
 def _side(files, needs):
-    side = Snapshot.below(Workspace(MemoryTree(files)), [ROOT])
-    return side, take_inventory(side.discovery, Options(), needs)
+    side = discover(Workspace(MemoryTree(files)), [ROOT])
+    return side, take_inventory(side, Options(), needs)
 
 
 def hash_of(policy):
@@ -92,11 +92,11 @@ def findings(files):
 def reviews(old, new):
     old, new = locked(old), locked(new)
     head, inventories = _side(new, Needs(guardrails=True, excluded=True, pins=True))
-    base = Snapshot.below(Workspace(MemoryTree(old), is_history=True), [ROOT])
+    base = discover(Workspace(MemoryTree(old), is_history=True), [ROOT])
     before, after = base.tree.data, head.tree.data
     changed = {path for path in before | after if before.get(path) != after.get(path)}
-    found, told, _ = review_sides(
-        Sides(base, head, base.workspace, changed), inventories, Options()
+    found, told, *_ = review_trees(
+        Trees(base, head, base.workspace, changed), inventories, Options()
     )
     assert not found.tally.errors, found.tally.findings()
     return told

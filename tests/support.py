@@ -29,6 +29,7 @@ def environment(**extra):
         "PATH": sysconfig.get_path("scripts") + os.pathsep + kept["PATH"],
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_PARAMETERS": "'maintenance.auto=false' 'core.fsync=none'",  # for speed
         **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
         **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
         **extra,

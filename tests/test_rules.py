@@ -6,14 +6,20 @@ from support import ROOT, Folder, posix_only
 from sharness_lint.engine.rules import all_rules
 
 
+def run_line(repo, line):
+    if re.fullmatch(r"sharness-lint[\w .-]*", line):
+        return repo.lint(*line.split()[1:])
+    return repo.run("sh", "-ec", line)
+
+
 def codes_from(example, rule, path):
     """Run an example as its reader would, and return the codes that it draws."""
     repo = Folder(path / "project")
     repo.git("init", "-q")
     if example.startswith("$ "):
         *setup, last = (line.removeprefix("$ ") for line in example.split("\n"))
-        assert repo.run("sh", "-ec", "\n".join(setup)).status == 0
-        result = repo.run("sh", "-c", last)
+        assert all(run_line(repo, line).status == 0 for line in setup)
+        result = run_line(repo, last)
     elif rule.code.startswith("QED"):
         is_config = example.startswith("# qed.yaml")
         repo.write("qed.yaml", example if is_config else "policies: [rules.yaml]")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from sharness_lint.cli.console import complain
 from sharness_lint.core.errors import UsageError
 
 # By job. Each is a module of this package, with the line that `--help` gives it.
@@ -41,7 +42,6 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str]) -> int:
     """Run a command and return its status. Each is a module, imported only when it runs."""
-    from sharness_lint.cli.console import complain
 
     command, *rest = arguments if arguments and arguments[0] in COMMANDS else ("check", *arguments)
     try:

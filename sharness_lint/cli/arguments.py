@@ -1,7 +1,9 @@
-"""The options that commands share, and a parser that is safe with any file name."""
+"""The command line: the options that commands share, and what its names stand for."""
 
 import os
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -11,8 +13,13 @@ from sharness_lint.core.fix import STYLES
 from sharness_lint.core.text import shell_word
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.rules import Choice
+from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.paths import absolute, exists
+from sharness_lint.project.reads import read_pipe
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import CENTRAL_VARIABLE, use_central_guardrails
 from sharness_lint.report import FORMATS
 
@@ -20,6 +27,7 @@ Parsed = SimpleNamespace  # `operands`, and each option under its name
 
 
 _GUARDED = ("", "lock", "review", "ci", "verify", "hook", "server", "exceptions")
+_HANDED_OVER = r"/dev/stdin|/(?:dev|proc/self)/fd/\d+"  # as a shell spells <(...)
 
 
 class Parser:
@@ -128,3 +136,24 @@ def options_from(parsed: Parsed, commands: Commands | None = None) -> Options:
     commands = commands._replace(flags=commands.flags + _lock_flags(given))
     pack = given.get("qed_builtin") or None
     return Options(rules, given.get("strict", False), pack, commands, show_progress)
+
+
+def read_stdin(limit: int = MAX_BYTES) -> bytes:
+    if sys.stdin is None:
+        raise UsageError("standard input is closed")
+    return sys.stdin.buffer.read(limit + 1)
+
+
+def is_pipe(operand: str) -> bool:
+    return operand.startswith(("/dev/", "/proc/")) and bool(re.fullmatch(_HANDED_OVER, operand))
+
+
+def disk_with(
+    unsaved: dict[str, bytes], operands: Iterable[str] = (), limit: int = MAX_BYTES
+) -> Tree:
+    """The disk, under some unsaved text and the content of each pipe that the shell handed over."""
+    unsaved = unsaved | {name: read_pipe(name, limit) for name in set(operands) if is_pipe(name)}
+    if not unsaved:
+        return DiskTree()
+
+    return OverlayTree(DiskTree(), unsaved)

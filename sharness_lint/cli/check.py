@@ -4,9 +4,8 @@ import sys
 from collections.abc import Container, Sequence
 
 from sharness_lint.cli import COMMANDS, COMMANDS_BY_JOB
-from sharness_lint.cli.arguments import Parsed, Parser, options_from
+from sharness_lint.cli.arguments import Parsed, Parser, disk_with, options_from, read_stdin
 from sharness_lint.cli.console import paint_for, write
-from sharness_lint.cli.operands import disk_with, read_stdin
 from sharness_lint.cli.results import print_notes, print_run
 from sharness_lint.core.paths import file_name
 from sharness_lint.core.text import suggestion

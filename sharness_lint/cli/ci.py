@@ -12,7 +12,7 @@ from sharness_lint.core.finding import Finding
 from sharness_lint.core.text import counted, shell_word
 from sharness_lint.engine.ci.events import read_event, service_of
 from sharness_lint.engine.ci.run import Outcome, run_job
-from sharness_lint.project.git.trust import trusting_checkout
+from sharness_lint.project.git.command import trusting_checkout
 from sharness_lint.project.paths import repository_paths
 from sharness_lint.project.workspace import CENTRAL_VARIABLE
 from sharness_lint.report import Context, advice, markdown, render_findings, review_text

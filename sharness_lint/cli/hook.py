@@ -52,12 +52,9 @@ def main(arguments: Sequence[str]) -> int:
     status = 0
     written: list[str] = []
     if mode == "lock":
-        from sharness_lint.cli.lock_report import print_approval
-        from sharness_lint.engine.lock.selection import Request
-        from sharness_lint.engine.lock.write import approve
+        from sharness_lint.cli.approving import lock_in_hook
 
-        approval = approve(discovery, Request([root]), options, update_pins=parsed.update_pins)
-        status, written = print_approval(approval, parsed, by_hand=False), approval.written
+        status, written = lock_in_hook(discovery, parsed, options)
     if not (status or written) and (mode == "fix" or parsed.fix):
         status, written = fix_and_check(discovery, parsed, options, batch)
     elif not (status or written):

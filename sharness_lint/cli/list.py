@@ -32,7 +32,7 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("it takes no names; to ask who can reach a path, use --read PATH")
     workspace = workspace_at(parsed.rev)
     discovery = Discovery(workspace)
-    discovery.add_folder(workspace.site(os.getcwd()).project.root)
+    discovery.add_folder(workspace.setup_of(os.getcwd()).project.root)
     answer = query(discovery, parsed.filters, options_from(parsed))
     print_notes([*answer.notes, *socket_notes(parsed.filters)])
     if parsed.launches:
@@ -92,7 +92,8 @@ def _launch_text(launches: list[ListedLaunch], unlaunched: list[str]) -> str:
         )
         for path, line, policy, is_pinned, runs in launches
     ]
-    idle = f" Nothing launches {', '.join(map(cell, unlaunched))}." if unlaunched else ""
+    lead = "Nothing launches" if all(own.policy for own in launches) else "No known launch starts"
+    idle = f" {lead} {', '.join(map(cell, unlaunched))}." if unlaunched else ""
     return "\n".join([*aligned(rows), f"{counted(len(rows), 'launch', 'launches')}.{idle}\n"])
 
 

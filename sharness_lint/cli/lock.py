@@ -5,15 +5,15 @@ import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
-from sharness_lint.cli.console import complain
 from sharness_lint.cli.results import print_run
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.check.run import check
 from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.git.revisions import find_base
 from sharness_lint.project.paths import work_in
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.trees.git import IndexTree
 from sharness_lint.project.workspace import Workspace
 
 
@@ -43,7 +43,9 @@ def main(arguments: Sequence[str]) -> int:
     parsed = _parse(arguments)
     if parsed.folder is not None:
         work_in(parsed.folder)
-    discovery = Discovery(Workspace(_index() if parsed.staged else DiskTree()))
+    disk = DiskTree()
+    tree = IndexTree(disk.require_git(os.getcwd(), "--staged")) if parsed.staged else disk
+    discovery = Discovery(Workspace(tree))
     projects, paths = [], []
     for operand in parsed.operands:
         path = discovery.locate(operand)
@@ -59,8 +61,6 @@ def main(arguments: Sequence[str]) -> int:
         raise UsageError(f"{relative(discovery.scopes[0].settings.path)} has `lock = false`")
     options, base = options_from(parsed), None
     if parsed.base is not None:
-        from sharness_lint.project.git.revisions import find_base
-
         git = DiskTree().require_git(discovery.scopes[0].project.root, "--base")
         base = find_base(git, parsed.base).start
     if parsed.check:
@@ -68,22 +68,6 @@ def main(arguments: Sequence[str]) -> int:
             check(discovery, options, require_lock=True, base=base), parsed, sys.stdout
         )
 
-    from sharness_lint.cli.lock_report import print_approval
-    from sharness_lint.engine.lock.selection import Request
-    from sharness_lint.engine.lock.write import approve
+    from sharness_lint.cli.approving import lock_by_hand
 
-    request = Request(projects, paths, parsed.id)
-    approval = approve(discovery, request, options, update_pins=parsed.update_pins, base=base)
-    status = print_approval(approval, parsed, by_hand=True)
-    if parsed.add and not status:
-        from sharness_lint.engine.lock.stage import stage
-
-        for path in stage(DiskTree().require_git(os.getcwd(), "--add"), approval):
-            complain(f"{relative(path)} has a conflict, so it is not staged; resolve it first")
-    return status
-
-
-def _index() -> Tree:
-    from sharness_lint.project.trees.git import IndexTree
-
-    return IndexTree(DiskTree().require_git(os.getcwd(), "--staged"))
+    return lock_by_hand(discovery, projects, paths, parsed, base)

@@ -4,10 +4,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sharness_lint.cli.arguments import Parsed, Parser, options_from
+from sharness_lint.cli.arguments import Parsed, Parser, disk_with, options_from
 from sharness_lint.cli.console import complain, paint_for, write
-from sharness_lint.cli.named_policy import examine
-from sharness_lint.cli.operands import disk_with
+from sharness_lint.cli.hash import examine
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.core.change import failing_gains
 from sharness_lint.core.entry import Difference

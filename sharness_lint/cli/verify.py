@@ -3,14 +3,13 @@
 import sys
 from collections.abc import Sequence
 
-from sharness_lint.cli.arguments import Parsed, Parser, options_from
+from sharness_lint.cli.arguments import Parsed, Parser, disk_with, is_pipe, options_from, read_stdin
 from sharness_lint.cli.console import paint_for, write
-from sharness_lint.cli.operands import disk_with, is_pipe, read_stdin
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.text import counted
 from sharness_lint.engine.rules import Choice
-from sharness_lint.engine.verify import verify
+from sharness_lint.engine.verify.run import verify
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError

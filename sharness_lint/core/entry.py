@@ -167,6 +167,10 @@ class Entry(Block):
     def compare(self, old: "Entry") -> "Comparison":
         """What this entry grants, against an earlier one of its kind."""
 
+    def as_unordered(self) -> "Comparison":
+        """What it means that a v0 policy replaces this entry, whose grants are unknown."""
+        raise NotImplementedError
+
     @abstractmethod
     def as_added(self) -> "Comparison":
         """What it means for access that this entry is new."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from sharness_lint.core.fix import Fix, Safety
+from sharness_lint.core.fix import Fix
 from sharness_lint.core.grant import Grant
-from sharness_lint.core.rule import Rule
+from sharness_lint.core.rule import Rule, Safety
 from sharness_lint.core.source import Lines, Pointer, Source, Span, spell_pointer
 from sharness_lint.core.text import did_you_mean
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
+from sharness_lint.core.rule import Safety
 from sharness_lint.core.source import Span
 
-Safety = Literal["safe", "unsafe"]
 Style = Literal["canonical", "pretty", "keep"]  # the layout that `--fix` writes
 
 STYLES: tuple[Style, ...] = get_args(Style)

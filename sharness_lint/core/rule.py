@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from sharness_lint.core.fix import Safety
+Safety = Literal["safe", "unsafe"]
 
 
 class Rule(NamedTuple):

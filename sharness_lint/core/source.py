@@ -3,10 +3,8 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from sharness_lint.core.fix import Safety
+from sharness_lint.core.rule import Safety
 
 Pointer = tuple[str | int, ...]  # the keys and indexes that lead to a value
 Span = tuple[int, int]  # offsets into the text; the end is exclusive
@@ -70,6 +68,6 @@ class Source:
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         return 0, 0
 
-    def fixable(self) -> "Safety | None":
+    def fixable(self) -> Safety | None:
         """The kind of `--fix` that would make this whole file valid, if any would."""
         return None

@@ -59,7 +59,7 @@ def fix(discovery: Discovery, style: Style | None, unsafe: bool) -> Fixes:
 
 def _leads_out(discovery: Discovery, target: Target) -> bool:
     real = discovery.tree.resolve(target.path) if target.kind == "link" else target.path
-    is_inside = real and is_within(real, target.site.project.root)
+    is_inside = real and is_within(real, target.setup.project.root)
     return not is_inside or any(is_within(target.path, place) for place in discovery.through_links)
 
 
@@ -67,6 +67,6 @@ def _rewrite(tree: Tree, target: Target, style: Style | None, unsafe: bool) -> R
     with suppress(OSError):  # the inventory reports it
         kind, file, _ = recognise(tree, target)
         if file and kind in DOCUMENT_KINDS and not target.is_excluded():
-            new = document_type(kind).fixed(file, style or target.site.settings.style, unsafe)
-            return Rewrite(target.path, file.data, new, target.site.project.root) if new else None
+            new = document_type(kind).fixed(file, style or target.setup.settings.style, unsafe)
+            return Rewrite(target.path, file.data, new, target.setup.project.root) if new else None
     return None

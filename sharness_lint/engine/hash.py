@@ -17,7 +17,7 @@ from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
-from sharness_lint.project.workspace import Project, Site, Workspace, ambiguous_id
+from sharness_lint.project.workspace import Project, Setup, Workspace, ambiguous_id
 
 
 def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -> Inventory:
@@ -39,27 +39,27 @@ def locked_entry(name: str, options: Options) -> Inventory:
     As for `lock --id`, it is this project's or, failing that, that of the one inside that has it.
     """
     workspace, found = Workspace(tree := DiskTree()), Inventory()
-    site = workspace.site(os.getcwd())
+    setup = workspace.setup_of(os.getcwd())
     try:
-        found.entries = _locked_as(name, tree, site.project)
-        if not found.entries and (inner := _inner_site_with(name, workspace, site.project.root)):
-            site, found.entries = inner, _locked_as(name, tree, inner.project)
+        found.entries = _locked_as(name, tree, setup.project)
+        if not found.entries and (inner := _inner_setup_with(name, workspace, setup.project.root)):
+            setup, found.entries = inner, _locked_as(name, tree, inner.project)
     except LockError as error:
-        report_unusable(found.tally, tree, site.project, error, Commands())
+        report_unusable(found.tally, tree, setup.project, error, Commands())
         return found
-    where = relative(site.project.lock_path)
+    where = relative(setup.project.lock_path)
     if len(found.entries) > 1:
         raise UsageError(f"{where} has two kinds of entry called {quoted(name)}; rename one")
-    if not site.project.has_lock:
-        report_missing(found.tally, tree, site.project, "the project has no lock", Commands())
+    if not setup.project.has_lock:
+        report_missing(found.tally, tree, setup.project, "the project has no lock", Commands())
     elif not found.entries:
-        nearest = suggestion(name, [known for _, known in load_lock(tree, site.project).entries])
+        nearest = suggestion(name, [known for _, known in load_lock(tree, setup.project).entries])
         step = "`sharness-lint lock` adds new policies"
         found.notes.append(f"{where} has no entry for {quoted(name)}; {nearest}{step}")
     elif caveat := found.entries[0].hash_caveat:
         found.notes.append(f"{word(name)}: {caveat}")
     elif found.entries[0].kind not in DOCUMENT_KINDS:
-        found.notes += _untested_qed(options.qed_builtin or site.settings.qed_builtin)
+        found.notes += _untested_qed(options.qed_builtin or setup.settings.qed_builtin)
     return found
 
 
@@ -68,7 +68,7 @@ def _locked_as(name: str, tree: Tree, project: Project) -> list[Entry]:
     return [entry for entry in entries.values() if entry.id == name]
 
 
-def _inner_site_with(name: str, workspace: Workspace, root: str) -> Site | None:
+def _inner_setup_with(name: str, workspace: Workspace, root: str) -> Setup | None:
     discovery, roots = Discovery(workspace), []
     discovery.add_folder(root)
     for project in (scope.project for scope in discovery.scopes):
@@ -77,7 +77,7 @@ def _inner_site_with(name: str, workspace: Workspace, root: str) -> Site | None:
                 roots.append(project.root)
     if len(roots) > 1:
         raise ambiguous_id(name, roots)
-    return workspace.site(roots[0]) if roots else None
+    return workspace.setup_of(roots[0]) if roots else None
 
 
 def _untested_qed(pack: str) -> list[str]:

@@ -10,12 +10,15 @@ from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.launches.files import files_of, full_path
+from sharness_lint.engine.inventory.launches.started import Launches, launch_files
 from sharness_lint.engine.inventory.model import Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.review.uncommitted import ceiling_paths
+from sharness_lint.engine.review.against_lock import ceiling_paths
 from sharness_lint.engine.rules import Choice
 from sharness_lint.formats.v0.reach import Reach, has_blind_link
+from sharness_lint.launches.faults import is_pinned
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
@@ -89,9 +92,6 @@ def launches_of(
     discovery: Discovery, answer: Answer, filters: Sequence[PathOrPort]
 ) -> tuple[list[ListedLaunch], list[str]]:
     """The launches that may meet the filters, and the ids of the policies that none starts."""
-    from sharness_lint.engine.launches.files import files_of, full_path
-    from sharness_lint.engine.launches.started import Launches, launch_files
-    from sharness_lint.launches.faults import is_pinned
 
     tree, root = discovery.tree, discovery.scopes[0].project.root
     files, reaches = files_of(tree, root), [Reach([wanted]) for wanted in filters]

@@ -33,9 +33,9 @@ class DocumentEntry(Entry):
     def source(self, data: bytes) -> Source:
         text = data.decode(*encoding_of(data))
         if not self.fragment:  # it has an entry, so it is known to be well-formed
-            from sharness_lint.formats.v0.plain import PlainText
+            from sharness_lint.formats.v0.well_formed import WellFormedText
 
-            return PlainText(text)
+            return WellFormedText(text)
         from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
 
         return policies_in_yaml(text).get(self.fragment, Source())

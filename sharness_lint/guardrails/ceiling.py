@@ -13,7 +13,7 @@ from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, PORTS
 from sharness_lint.project.reads import reason
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
@@ -78,10 +78,10 @@ class Ceiling:
 
 def _why_unreviewed(workspace: Workspace, guardrail: Guardrail, path: str) -> str | None:
     tree, folder = workspace.tree, guardrail.root
-    top = tree.repos.top(folder) or workspace.site(folder).project.root
+    top = tree.repos.top(folder) or workspace.setup_of(folder).project.root
     if not is_within(path, top) or tree.repos.top(os.path.dirname(path)) != tree.repos.top(folder):
         return "lies outside the repository"
-    if workspace.site_below(top, os.path.dirname(path)).settings.excludes(path):
+    if workspace.setup_below(top, os.path.dirname(path)).settings.excludes(path):
         return "is excluded"
     is_ignored = tree.standing(path) == "ignored" and tree.standing(guardrail.settings) != "ignored"
     return "is ignored by git" if is_ignored else None

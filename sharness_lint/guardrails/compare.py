@@ -21,8 +21,7 @@ from sharness_lint.guardrails.exceptions import (
 )
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.guardrails.routine import is_listed
-from sharness_lint.project.settings.model import PathOrPort, Settings
-from sharness_lint.project.settings.tables import Guardrail, RuleException
+from sharness_lint.project.settings.model import Guardrail, PathOrPort, RuleException, Settings
 
 
 class Limit(NamedTuple):

@@ -11,11 +11,10 @@ from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules, risk_rules
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED
 from sharness_lint.launches.rules import UNCONFINED_PROGRAM
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import RuleException, Settings
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.settings.read import SettingsError
-from sharness_lint.project.settings.tables import RuleException
-from sharness_lint.project.workspace import Site
+from sharness_lint.project.workspace import Setup
 
 OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED, UNCONFINED_PROGRAM)
 OF_RISK = tuple(rule for rule in risk_rules.RULES if rule is not risk_rules.GAINS_ACCESS)
@@ -83,9 +82,9 @@ def _spelled(grant: str) -> str | None:
 class ExceptionIndex:
     """The exceptions of one policy at one path, expired or not."""
 
-    def __init__(self, site: Site, name: str, path: str) -> None:
+    def __init__(self, setup: Setup, name: str, path: str) -> None:
         self._by_subject: dict[tuple[Rule | None, str | None], list[RuleException]] = {}
-        for exception in site.exceptions_for(name):
+        for exception in setup.exceptions_for(name):
             if exception.covers(path):
                 subject = rule_of(exception), grant_of(exception)
                 self._by_subject.setdefault(subject, []).append(exception)

@@ -20,9 +20,8 @@ from sharness_lint.guardrails.exceptions import (
     has_expired,
     rule_of,
 )
-from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import Guardrail, RuleException
-from sharness_lint.project.workspace import Site, Workspace
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.workspace import Setup, Workspace
 
 ExceptionKey = tuple[str, int]  # the settings file, and the exception's number in it
 
@@ -56,13 +55,13 @@ class Guard:
         found = self._ceilings.get(guardrail)
         return found if isinstance(found, Ceiling) else None
 
-    def ceilings_over(self, paths: Collection[str], site: Callable[[str], Site]) -> set[str]:
+    def ceilings_over(self, paths: Collection[str], setup_of: Callable[[str], Setup]) -> set[str]:
         """The paths of the ceilings that some other policy lies under."""
         found = set()
         for settings in list(self._workspace.all_settings().values()):  # not the central ones
             for guardrail in settings.guardrails:
                 if (ceiling := self.ceiling(guardrail)) and any(
-                    path != ceiling.path and guardrail in site(path).guardrails(path)
+                    path != ceiling.path and guardrail in setup_of(path).guardrails(path)
                     for path in paths
                 ):
                     found.add(ceiling.path)
@@ -80,14 +79,14 @@ class Guard:
                 pointer = "guardrails", guardrail.number, "ceiling"
                 yield Fault(rules.UNUSABLE_CEILING, message, help, pointer)
 
-    def advice_to_excuse(self, site: Site, name: str) -> frozenset[str]:
+    def advice_to_excuse(self, setup: Setup, name: str) -> frozenset[str]:
         """The codes of the warnings that a policy has exceptions to."""
-        own = map(rule_of, site.exceptions_for(name))
+        own = map(rule_of, setup.exceptions_for(name))
         return frozenset(rule.code for rule in own if rule and rule.severity == "warning")
 
     def judge(
         self,
-        site: Site,
+        setup: Setup,
         entry: Entry,
         guardrails: Sequence[Guardrail],
         advice: Iterable[Fault],
@@ -103,18 +102,18 @@ class Guard:
         # An exception to a risk is merged before its grant, so its policy alone keeps it in use.
         own = (
             e
-            for e in site.exceptions_for(entry.id)
+            for e in setup.exceptions_for(entry.id)
             if rule_of(e) in OF_RISK and e.covers(entry.path)
         )
         used = {(exception.settings, exception.number) for exception in own}
         if not (found := [*found, *map(Breach, advice)]):
             return Judged([], used, 0)
-        exceptions, left = ExceptionIndex(site, entry.id, entry.path), []
+        exceptions, left = ExceptionIndex(setup, entry.id, entry.path), []
         for fault, rail, _ in found:
             fitting = exceptions.fitting(fault.rule, fault.grant)
             fitting = [e for e in fitting if not rail or e.settings == rail.settings]
             used |= {(exception.settings, exception.number) for exception in fitting}
-            flaws = [self._flaw(exception, site, entry) for exception in fitting]
+            flaws = [self._flaw(exception, setup, entry) for exception in fitting]
             if all(flaws):  # no exception fits, or each one that fits is flawed
                 message = f"{fault.message}; {flaws[0]}" if flaws else fault.message
                 has_lapsed = any(map(has_expired, fitting))
@@ -122,27 +121,27 @@ class Guard:
         return Judged(left, used, len(found) - len(left))
 
     def unnamed_breaches(
-        self, site: Site, entry: Entry, guardrails: Sequence[Guardrail]
+        self, setup: Setup, entry: Entry, guardrails: Sequence[Guardrail]
     ) -> Iterator[Fault]:
         """The faults that no exception names by their grant."""
-        exceptions = ExceptionIndex(site, entry.id, entry.path)
+        exceptions = ExceptionIndex(setup, entry.id, entry.path)
         for rail in (rail for rail in guardrails if not self.is_ceiling(rail, entry.path)):
             for fault in self._faults(rail, entry):
                 naming = exceptions.naming(fault.rule, fault.grant)
                 if not any(e.settings == rail.settings and not has_expired(e) for e in naming):
                     yield fault
 
-    def needs_path(self, root: str, site: Site, entry: Entry) -> bool:
+    def needs_path(self, root: str, setup: Setup, entry: Entry) -> bool:
         """Whether an exception in the settings at `root` could mean another policy with this id."""
-        is_unique = site.project.is_locked and len(site.project.root) <= len(root)
+        is_unique = setup.project.is_locked and len(setup.project.root) <= len(root)
         return not is_unique and self._has_namesake(root, entry)
 
-    def _flaw(self, exception: RuleException, site: Site, entry: Entry) -> str | None:
+    def _flaw(self, exception: RuleException, setup: Setup, entry: Entry) -> str | None:
         """Why an exception that fits does not hold."""
         if has_expired(exception):
             return f"its exception expired on {exception.expires}"
         is_open = not exception.path and rule_of(exception) in OF_GUARDRAILS
-        if is_open and self.needs_path(exception.root, site, entry):
+        if is_open and self.needs_path(exception.root, setup, entry):
             return "its exception could mean another policy with this id, so it needs a `path`"
         return None
 

@@ -1,5 +1,6 @@
 """The guardrails that require the launcher: `confine` and `pinned`."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -10,10 +11,11 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted, word
 from sharness_lint.guardrails.rules import PIN_REQUIRED
-from sharness_lint.launches.files import Files, bare_starts
+from sharness_lint.launches.files import Files, bare_starts, working_folder
 from sharness_lint.launches.model import Launch
+from sharness_lint.launches.programs import Program
 from sharness_lint.launches.rules import UNCONFINED_PROGRAM
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.model import Guardrail
 
 
 class LaunchBreach(NamedTuple):
@@ -25,15 +27,22 @@ class LaunchBreach(NamedTuple):
 def unconfined(files: Files, path: str, guardrails: Sequence[Guardrail]) -> Iterator[LaunchBreach]:
     """Each start, outside a launch, of a program that a guardrail confines."""
     for part in files.parts(path):
+        folder = working_folder(part)
         for _, program in bare_starts(part):
-            names = program.name, files.program_name(program, part)
+            names = program.name, files.program_name(program, part), _in(folder, program)
             for rail in guardrails:
                 if any(_matcher(rail.confine).search(name) for name in names):
                     how = "with no launcher" if program.is_certain else "and we see no launcher"
                     message = f"{word(program.name)} is started {how}"
-                    step = "start it with `sharness-ai run`"
+                    step = "put `sharness-ai run --policy FILE --expect-hash HASH --` before it"
                     fault = Fault(UNCONFINED_PROGRAM, message, step, span=program.word.span)
                     yield _breach(fault, rail)
+
+
+def _in(folder: str, program: Program) -> str:
+    """A name with no `.` or `/` is looked up on PATH, and not in the working folder."""
+    is_a_file = "." in program.name or "/" in program.name
+    return posixpath.normpath(posixpath.join(folder, program.name)) if is_a_file else ""
 
 
 def unpinned(launch: Launch, policy: Entry | None, guardrail: Guardrail) -> LaunchBreach:

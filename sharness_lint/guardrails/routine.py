@@ -1,4 +1,4 @@
-"""The gains that a site's settings call routine."""
+"""The gains that a folder's settings call routine."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -10,7 +10,7 @@ from sharness_lint.formats.v0.risk_rules import IN_CONTEXT
 from sharness_lint.formats.v0.routine import is_declared
 from sharness_lint.guardrails.exceptions import grant_of, has_expired, makes_routine
 from sharness_lint.project.settings.model import PathOrPort
-from sharness_lint.project.workspace import Site
+from sharness_lint.project.workspace import Setup
 
 
 def is_listed(routine: Sequence[PathOrPort], field: str, value: object) -> bool:
@@ -21,8 +21,8 @@ def is_listed(routine: Sequence[PathOrPort], field: str, value: object) -> bool:
     return is_declared(field, str(value), entries)
 
 
-def declared_routine(site: Site) -> list[PathOrPort]:
-    return [entry for layer in site.layers for entry in layer.routine]
+def declared_routine(setup: Setup) -> list[PathOrPort]:
+    return [entry for layer in setup.layers for entry in layer.routine]
 
 
 class RoutineGains:
@@ -32,10 +32,10 @@ class RoutineGains:
     another folder. An exception counts only if the policy `was_there`, at the path that it has.
     """
 
-    def __init__(self, name: str, places: dict[str, Site], was_there: Callable[[], bool]) -> None:
+    def __init__(self, name: str, places: dict[str, Setup], was_there: Callable[[], bool]) -> None:
         self._was_there = cache(was_there)
         self._declared = list(map(declared_routine, places.values()))
-        self._excepted = [_excepted_grants(name, path, site) for path, site in places.items()]
+        self._excepted = [_excepted_grants(name, path, setup) for path, setup in places.items()]
 
     def reweighed(self, gain: Change) -> Change:
         grant = gain.grant
@@ -50,6 +50,6 @@ class RoutineGains:
         return gain
 
 
-def _excepted_grants(name: str, path: str, site: Site) -> set[str | None]:
-    own = site.exceptions_for(name)
+def _excepted_grants(name: str, path: str, setup: Setup) -> set[str | None]:
+    own = setup.exceptions_for(name)
     return {grant_of(e) for e in own if makes_routine(e) and e.covers(path) and not has_expired(e)}

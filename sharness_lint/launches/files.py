@@ -184,13 +184,19 @@ def _folders_in(step: Step) -> Iterator[str]:
     yield from (text for flag, text in pairwise(texts) if flag in _FOLDER_FLAGS)
 
 
-def read_by_launches(part: Part) -> Iterator[str]:
-    """The whole path of each policy and lock that a part's launches read, where that is known."""
+def working_folder(part: Part) -> str:
+    """Where a part says that its commands run, or nothing."""
     folder = ""
     for step in part.steps:
         texts = [word.text for word in step.command or step.words]
         if _WORKING_FOLDER.search(step.key) or texts[:1] == ["cd"]:
             folder = posixpath.join(folder, texts[-1])
+    return folder
+
+
+def read_by_launches(part: Part) -> Iterator[str]:
+    """The whole path of each policy and lock that a part's launches read, where that is known."""
+    folder = working_folder(part)
     for launch in part.launches:
         lock = "policies.lock" if locked_id(launch.flags.get("expect_hash") or "") else ""
         paths = (posixpath.join(folder, name) for name in (launch.policy_file, lock) if name)

@@ -33,6 +33,7 @@ _WITH_AN_OPERAND = {"timeout", "flock", "gosu", "su-exec", "ssh", *_CONTAINER_RU
 _ONLY_CHECKING = {("command", "-v"), ("node", "--check"), ("sh", "-n"), ("bash", "-n")}
 # A variable for the command, a Procfile's label, or a field of a crontab.
 _NO_PROGRAM = re.compile(r"\w+=.*|[\w-]+:|[\d*/,-]+[smhd]?|@(?:reboot|\w+ly)|root", re.DOTALL)
+_DEFAULT = re.compile(r"\$\{\w+:?[-=]([^{}]+)\}")  # `${AGENT:-claude}` starts claude
 _SUFFIX = re.compile(r"(?<=python)[\d.]+$|\.exe$")
 _VERSION = re.compile(r"(?<=\w)(?:@|[=~>]=)[\^~v]?(?:\d[\w.+*-]*|latest|[0-9a-f]{40})$")
 
@@ -88,12 +89,14 @@ def program_of(command: Sequence[Word]) -> Program | None:
     runner, flag, operands, is_certain = "", "", 0, True
     words = iter(enumerate(command))
     for index, word in words:
-        text = word.text
+        text = _DEFAULT.sub(r"\1", word.text)
         name = _SUFFIX.sub("", text.rpartition("/")[2])
         two_words = f"{name} {command[index + 1].text}" if command[index + 1 :] else ""
         if (runner, text) in _ONLY_CHECKING:
             return None
-        if runner and text.startswith("-"):
+        if runner == "cmd" and re.fullmatch(r"/\w", text):  # as in `cmd /c npx server`
+            flag = "-c" if len(command) == index + 2 else ""
+        elif runner and text.startswith("-"):
             flag = text
             if _takes_a_value(runner, flag):
                 next(words, None)

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from itertools import pairwise
 
+import tomli
+
 from sharness_lint.core.entry import Block, Entry, Key, diff, header
 from sharness_lint.core.fix import Edit, Fix, apply_fixes
 from sharness_lint.core.source import Span
@@ -88,7 +90,6 @@ def _content_end(text: str, start: int, end: int) -> int:
 
 def _parsed(line: str) -> Key | None:
     """The key of a header that is spelled in some other way."""
-    import tomli
 
     with suppress(ValueError):
         ((kind, tables),) = tomli.loads(line).items()

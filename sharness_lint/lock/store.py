@@ -1,23 +1,24 @@
-"""A project's lock as a file."""
+"""A project's lock as a file, which a merge may have left in conflict."""
 
-from collections.abc import Collection, Set
+import re
+from collections.abc import Collection, Sequence, Set
 from contextlib import suppress
 
-from sharness_lint.core.entry import Entry, Key
+from sharness_lint.core.entry import Entry, Key, diff
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.tally import Tally
 from sharness_lint.lock import rules
 from sharness_lint.lock.commands import Commands
-from sharness_lint.lock.read import Lock
-from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
+from sharness_lint.lock.read import Lock, UnusedTableError
+from sharness_lint.lock.text import MAX_LOCK_BYTES, MAX_PARSED_BYTES, LockError
 from sharness_lint.project.names import is_our_lock
 from sharness_lint.project.reads import reason
-from sharness_lint.project.trees.links import holds
-from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.links import holds, may_quote
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
 _REMEMBERED = 8  # locks
+_CONFLICT = r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?"
 
 
 class LockMemory:
@@ -80,7 +81,6 @@ def approved_entries(
 def report_unusable(
     tally: Tally, tree: Tree, project: Project, error: LockError, commands: Commands
 ) -> None:
-    from sharness_lint.lock.conflicts import conflict_sides, contested
 
     if error.fault.rule is rules.NEWER_LOCK:
         help = "upgrade sharness-lint, and the hook's `rev` with it"
@@ -102,3 +102,37 @@ def report_missing(
 ) -> None:
     help = f"{commands.relock(tree, project)}; to do without a lock, set `lock = false`"
     tally.add(project.lock_path, [Fault(rules.MISSING_LOCK, message, help)])
+
+
+def conflict_sides(data: bytes) -> list[Lock]:
+    """Our side and theirs, as far as each is a sound lock."""
+    if len(data) > MAX_PARSED_BYTES * 2:
+        return []
+    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    # Balanced markers keep the search linear, and anything else is not a merge's work.
+    markers = "".join(re.findall(r"(?m)^([<=>])\1{6}", text))
+    if not markers or markers.replace("<=>", "") or text.count("\n=======\n") * 3 != len(markers):
+        return []
+    sides = []
+    for side in (r"\1", r"\2"):
+        try:
+            sides.append(Lock(re.sub(_CONFLICT, side, text).encode()))
+        except UnusedTableError as error:
+            sides.append(error.rest)
+        except LockError:
+            continue
+    return sides
+
+
+def readable_sides(error: LockError) -> list[Lock]:
+    """What can still be read of a damaged lock."""
+    if isinstance(error, UnusedTableError):
+        return [error.rest]
+    return conflict_sides(error.replaceable or b"")
+
+
+def contested(sides: Sequence[Lock]) -> set[Key]:
+    """The entries that the two sides of a conflict disagree on. Empty unless both are sound."""
+    if len(sides) != 2:
+        return set()
+    return {d.key for d in diff(sides[0].entries, sides[1].entries.values())}

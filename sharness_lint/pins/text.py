@@ -1,7 +1,7 @@
-"""Finding pins in any text."""
+"""Finding pins in any text, and giving them new hashes."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
 
 from sharness_lint.core.source import Span
@@ -95,3 +95,26 @@ def hashes_in(data: bytes) -> set[str]:
         return set()
     runs = re.findall(_DIGIT_RUN, data.decode("latin-1").lower())
     return {digits for run in runs for digits in (run[:DIGITS], run[-DIGITS:])}
+
+
+def moved(text: str, moves: Mapping[Pin, str]) -> str:
+    """The text with new hashes. Only hex digits change, so a pin may span several literals."""
+    pieces: list[str] = []
+    done = 0
+    for pin, new in sorted(moves.items(), key=lambda move: move[0].span):
+        start, end = pin.span
+        if start < done:  # in a long run of digits, two readings can overlap
+            continue
+        characters = list(text[start:end])
+        places = [found.start() for found in re.finditer("[0-9a-fA-F]", text[start:end])][-DIGITS:]
+        digits = digits_of(new).upper() if pin.value[-DIGITS:].isupper() else digits_of(new)
+        for place, digit in zip(places, digits, strict=True):
+            characters[place] = digit
+        pieces += text[done:start], *characters
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def is_movable(text: str, pin: Pin) -> bool:
+    """Whether the source spells the hash in plain digits, and not with escapes, say."""
+    return re.sub(r"""["'\s\\]""", "", text[slice(*pin.span)]) == pin.value

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, upward
@@ -18,15 +18,11 @@ from sharness_lint.project.names import (
 )
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import Guardrail, Settings
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.links import files_through, holds
-from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.links import files_through, holds, may_quote
 from sharness_lint.project.trees.tree import Listing
-from sharness_lint.project.workspace import Site, Workspace
-
-if TYPE_CHECKING:
-    from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.workspace import Setup, Workspace
 
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
 _SYSTEM = ("/dev/", "/proc/")
@@ -37,7 +33,7 @@ class Target(NamedTuple):
     """A file to look at."""
 
     path: str
-    site: Site
+    setup: Setup
     kind: FileKind = "file"
     linted: bool = True  # False: read only because the lock covers it
     by_name: bool = True  # False: its name says nothing, so only its content can make it a policy
@@ -47,7 +43,7 @@ class Target(NamedTuple):
     named: bool = False  # by the user
 
     def is_excluded(self) -> bool:
-        return self.site.settings.excludes(self.path) if self.excluded is None else self.excluded
+        return self.setup.settings.excludes(self.path) if self.excluded is None else self.excluded
 
     def is_lock(self) -> bool:
         return self.path.endswith(os.sep + LOCK_NAME)
@@ -60,9 +56,9 @@ class Target(NamedTuple):
 class Scope:
     """One project's share of a run."""
 
-    def __init__(self, site: Site) -> None:
-        self.project = site.project
-        self.settings = site.settings
+    def __init__(self, setup: Setup) -> None:
+        self.project = setup.project
+        self.settings = setup.settings
         self.targets: dict[str, Target] = {}
         self.bundles: dict[str, Target] = {}  # by the path of the config
         self.changed: set[str] = set()  # a bundle with one of these among its files is linted
@@ -73,7 +69,7 @@ class Scope:
 
     def add(self, target: Target) -> None:
         """Take in a file. One that is reached in two ways gets the closer look."""
-        if is_config(target.site, target.path):
+        if is_config(target.setup, target.path):
             _keep_closer(self.bundles, target)
             target = target._replace(by_name=False, certain=False)  # it may hold a JSON policy
         _keep_closer(self.targets, target)
@@ -98,7 +94,7 @@ class Discovery:
         self._scopes: dict[str, Scope] = {}
         self.folders: list[str] = []  # those that were added whole
         # The paths under a guardrail that lead to a file through a link, by the file's own path.
-        self.aliases: dict[str, list[tuple[str, Site]]] = {}
+        self.aliases: dict[str, list[tuple[str, Setup]]] = {}
         self.named_folders: list[str] = []
         self.hook: Literal["commit", "by hand"] | None = None  # how a hook was run, if this is one
         self.through_links: list[str] = []  # named through a link out of the project
@@ -114,10 +110,10 @@ class Discovery:
         """The settings that bear on any file of the run."""
         return [layer for scope in self.scopes for layer in scope.layers.values()]
 
-    def linked_guardrails(self, path: str) -> "list[Guardrail]":
+    def linked_guardrails(self, path: str) -> list[Guardrail]:
         """Those that hold for a file because a link under them leads to it."""
         routes = self.aliases.get(path, ())
-        return [rail for route, site in routes for rail in site.guardrails(route)]
+        return [rail for route, setup in routes for rail in setup.guardrails(route)]
 
     def narrowed(self, scopes: Iterable[Scope]) -> "Discovery":
         """The same run with only some of its scopes."""
@@ -141,14 +137,16 @@ class Discovery:
         if real != folder:
             steps = reversed(list(upward(folder)))
             link = next(step for step in steps if self.tree.resolve(step) != step)
-            home = self.workspace.site(os.path.dirname(link))
+            home = self.workspace.setup_of(os.path.dirname(link))
             has_home = (
                 home.layers or home.project.has_lock or self.tree.repos.top(home.project.root)
             )
             is_at_home = has_home or is_within(link, os.getcwd())
             if is_at_home and not is_within(real, self.tree.repos.top(link) or home.project.root):
                 self.through_links.append(os.path.join(real, rest).rstrip(os.sep))
-                if not (self.tree.repos.top(real) or self.workspace.site(real).project.has_lock):
+                if not (
+                    self.tree.repos.top(real) or self.workspace.setup_of(real).project.has_lock
+                ):
                     return path
         return os.path.join(real, rest) if rest else real
 
@@ -159,7 +157,7 @@ class Discovery:
         if self.is_folder(path):
             self.named_folders.append(path)
             self.add_folder(path)
-            self._add_bundles_above(path, self.workspace.site(path))
+            self._add_bundles_above(path, self.workspace.setup_of(path))
         elif os.path.basename(path) == LOCK_NAME:
             self.add_folder(os.path.dirname(path))
         else:
@@ -168,56 +166,56 @@ class Discovery:
     def add_project(self, path: str) -> str:
         """Add the whole project that a file or folder belongs to, and return its root."""
         folder = path if self.is_folder(path) else os.path.dirname(path)
-        root = self.workspace.site(folder).project.root
+        root = self.workspace.setup_of(folder).project.root
         if not (root in self._scopes and self._scopes[root].whole):
             self.add_folder(root)
         return root
 
     def add_file(self, path: str) -> None:
         """Add a named file, which is checked even if it is excluded."""
-        site = self.workspace.site(os.path.dirname(path))
-        kind, locked = self._kind_of_named(path), not site.settings.excludes(path)
-        target = Target(path, site, kind, certain=True, locked=locked, named=True)
+        setup = self.workspace.setup_of(os.path.dirname(path))
+        kind, locked = self._kind_of_named(path), not setup.settings.excludes(path)
+        target = Target(path, setup, kind, certain=True, locked=locked, named=True)
         if kind == "link":
-            self._note_aliases(path, site)
-        self._scope(site).add(self._followed(target))
-        if is_yaml(path) and not is_config(site, path):
-            self._add_bundles_above(path, site)
+            self._note_aliases(path, setup)
+        self._scope(setup).add(self._followed(target))
+        if is_yaml(path) and not is_config(setup, path):
+            self._add_bundles_above(path, setup)
 
-    def add_if_ours(self, path: str, site: Site) -> None:
+    def add_if_ours(self, path: str, setup: Setup) -> None:
         """Add a file that an editor or flake8 came upon, as a walk over its folder would."""
-        self._consider(site, {path: self.tree.kind(path) or "file"})
-        if is_yaml(path) and not is_config(site, path):
-            self._add_bundles_above(path, site)
+        self._consider(setup, {path: self.tree.kind(path) or "file"})
+        if is_yaml(path) and not is_config(setup, path):
+            self._add_bundles_above(path, setup)
 
-    def add_walked(self, site: Site, files: Listing) -> None:
-        """Add files that the caller has come upon, all of one site."""
-        self._consider(site, files)
+    def add_walked(self, setup: Setup, files: Listing) -> None:
+        """Add files that the caller has come upon, all of one setup."""
+        self._consider(setup, files)
 
     def add_alone(self, path: str) -> None:
         """Add a file for its own entry, whatever the settings say of it."""
-        site = self.workspace.site(os.path.dirname(path))
+        setup = self.workspace.setup_of(os.path.dirname(path))
         kind = self._kind_of_named(path)
-        self._scope(site).add(Target(path, site, kind, certain=True, named=True))
+        self._scope(setup).add(Target(path, setup, kind, certain=True, named=True))
 
     def add_folder(self, folder: str, linted: Collection[str] | None = None) -> None:
         """Add all below a folder. If `linted` is given, the rest is read only for the lock."""
         files = self.tree.files(folder)
         if self.through_links and self.tree.resolve(folder) != folder:
             files = dict.fromkeys(files, "link")
-        top = self._scope(self.workspace.site(folder))
+        top = self._scope(self.workspace.setup_of(folder))
         top.whole |= top.project.root == folder
         self.folders.append(folder)
         declared: set[str] = set()
-        for site, inside in self._by_site(folder, files):
-            scope = self._scope(site)
-            scope.whole |= is_within(site.project.root, folder)
-            self._consider(site, inside, linted)
-            declared |= {bundle.config_path for bundle in site.settings.bundles}
+        for setup, inside in self._by_setup(folder, files):
+            scope = self._scope(setup)
+            scope.whole |= is_within(setup.project.root, folder)
+            self._consider(setup, inside, linted)
+            declared |= {bundle.config_path for bundle in setup.settings.bundles}
         # A config that the settings name is not passed over for being missing or ignored.
         absent = [p for p in sorted(declared) if p not in files and is_within(p, folder)]
-        for site, inside in self._by_site(folder, dict.fromkeys(absent, "file")):
-            self._consider(site, inside)
+        for setup, inside in self._by_setup(folder, dict.fromkeys(absent, "file")):
+            self._consider(setup, inside)
 
     def add_commit(self, root: str, handed: Collection[str], deleted: Collection[str]) -> None:
         """Add every project in the index. Only the files that the hook was handed are linted."""
@@ -228,12 +226,12 @@ class Discovery:
         for path in filter(self.tree.is_left_out, handed):
             kind = disk.kind(path) or "file"
             strays |= disk.files(path) if kind == "folder" else {path: kind}
-        for site, inside in self._by_site(root, strays):
-            self._consider(site, inside, locked=False)
+        for setup, inside in self._by_setup(root, strays):
+            self._consider(setup, inside, locked=False)
         for lock in (path for path in deleted if path.endswith(os.sep + LOCK_NAME)):
-            site = self._site_from(root, os.path.dirname(lock))
-            if not site.settings.excludes_folder(os.path.dirname(lock)):
-                self._scope(site).deleted_locks.append(lock)
+            setup = self._setup_from(root, os.path.dirname(lock))
+            if not setup.settings.excludes_folder(os.path.dirname(lock)):
+                self._scope(setup).deleted_locks.append(lock)
         changed = {*handed, *deleted}
         for scope in self._scopes.values():
             scope.changed = changed
@@ -244,26 +242,30 @@ class Discovery:
         return "link" if is_beyond_link else self.tree.kind(path) or "file"
 
     def _consider(
-        self, site: Site, files: Listing, linted: Collection[str] | None = None, locked: bool = True
+        self,
+        setup: Setup,
+        files: Listing,
+        linted: Collection[str] | None = None,
+        locked: bool = True,
     ) -> None:
         """Add the files of one folder."""
-        scope, settings = self._scope(site), site.settings
+        scope, settings = self._scope(setup), setup.settings
         all_excluded = settings.excludes_all_in(os.path.dirname(next(iter(files))))
         # These two spare most files a call.
         includes = bool(settings.include)
-        configs = (*_CONFIG_ENDINGS, *(b.config_path for s in site.layers for b in s.bundles))
+        configs = (*_CONFIG_ENDINGS, *(b.config_path for s in setup.layers for b in s.bundles))
         for path, kind in files.items():
             if kind == "folder":  # one that cannot be listed
-                scope.add(Target(path, site, kind, excluded=settings.excludes_folder(path)))
+                scope.add(Target(path, setup, kind, excluded=settings.excludes_folder(path)))
             elif path.endswith(DRAFT_ENDING) and is_draft(path):
                 continue
             elif kind != "submodule" and not (kind == "link" and self._is_editors_mark(path)):
                 included = includes and settings.includes(path) and not path.endswith(_MARKERS)
-                config = path.endswith(configs) and is_config(site, path)
+                config = path.endswith(configs) and is_config(setup, path)
                 by_name = included or config or is_json(path)
                 excluded = all_excluded or (settings.excludes(path) if by_name else None)
                 is_linted, certain = linted is None or path in linted, included and not excluded
-                target = Target(path, site, kind, is_linted, by_name, excluded, certain, locked)
+                target = Target(path, setup, kind, is_linted, by_name, excluded, certain, locked)
                 if kind == "link":
                     self._add_link(scope, target, linted)
                 elif config or path in scope.targets:
@@ -273,18 +275,18 @@ class Discovery:
 
     def _add_link(self, scope: Scope, link: Target, linted: Collection[str] | None) -> None:
         scope.links.append(link.path)
-        self._note_aliases(link.path, link.site)
+        self._note_aliases(link.path, link.setup)
         if linted and self.tree.resolve(link.path) in linted:
             link = link._replace(linted=True)
         scope.add(self._followed(link))
 
-    def _note_aliases(self, link: str, site: Site) -> None:
+    def _note_aliases(self, link: str, setup: Setup) -> None:
         """Bring what a link under a guardrail leads to under that guardrail too."""
-        top = self.tree.repos.top(site.project.root) or site.project.root
-        for route, real in files_through(self.tree, link, top) if site.is_guarded else ():
-            if site.guardrails(route):
-                self.aliases.setdefault(real, []).append((route, site))
-                home = self.workspace.site_below(top, os.path.dirname(real))
+        top = self.tree.repos.top(setup.project.root) or setup.project.root
+        for route, real in files_through(self.tree, link, top) if setup.is_guarded else ():
+            if setup.guardrails(route):
+                self.aliases.setdefault(real, []).append((route, setup))
+                home = self.workspace.setup_below(top, os.path.dirname(real))
                 target = Target(real, home, linted=False, by_name=is_json(route), excluded=True)
                 self._scope(home).targets.setdefault(real, target)
 
@@ -295,50 +297,50 @@ class Discovery:
 
     def _followed(self, link: Target) -> Target:
         """What a link stands for. One that leads to a guarded file of its project is that file."""
-        root = link.site.project.root
-        if link.kind != "link" or is_config(link.site, link.path) or link.is_excluded():
+        root = link.setup.project.root
+        if link.kind != "link" or is_config(link.setup, link.path) or link.is_excluded():
             return link
         if not (link.locked and holds(self.tree, link.path, root)):
             return link
         if not may_quote(self.tree, link.path, root):
             return link
         real = self.tree.resolve(link.path) or link.path
-        site = self.workspace.site_below(root, os.path.dirname(real))
-        if site.project.root != root or site.settings.excludes(real) or is_config(site, real):
+        setup = self.workspace.setup_below(root, os.path.dirname(real))
+        if setup.project.root != root or setup.settings.excludes(real) or is_config(setup, real):
             return link
-        return link._replace(path=real, site=site, kind="file", excluded=False)
+        return link._replace(path=real, setup=setup, kind="file", excluded=False)
 
-    def _add_bundles_above(self, path: str, site: Site) -> None:
+    def _add_bundles_above(self, path: str, setup: Setup) -> None:
         """Add the bundles that may list a rule file or folder: it cannot be checked alone."""
         configs = [
             os.path.join(folder, *inside, name)
-            for folder in list(upward(path, self.tree.repos.top(path) or site.project.root))[1:]
+            for folder in list(upward(path, self.tree.repos.top(path) or setup.project.root))[1:]
             for inside in ((), (".qed",))
             for name in CONFIG_NAMES
         ]
-        for config in (*configs, *(b.config_path for layer in site.layers for b in layer.bundles)):
+        for config in (*configs, *(b.config_path for layer in setup.layers for b in layer.bundles)):
             if kind := self.tree.kind(config):
-                owner = self.workspace.site(os.path.dirname(config))
+                owner = self.workspace.setup_of(os.path.dirname(config))
                 if not owner.settings.excludes(config):
                     self._scope(owner).add(Target(config, owner, kind, linted=False))
                     self._scope(owner).changed.add(path)
 
-    def _by_site(self, start: str, files: Listing) -> Iterator[tuple[Site, Listing]]:
+    def _by_setup(self, start: str, files: Listing) -> Iterator[tuple[Setup, Listing]]:
         """The files of each folder, with what holds there."""
         by_folder: dict[str, dict[str, FileKind]] = defaultdict(dict)
         for path, kind in files.items():
             by_folder[path.rpartition(os.sep)[0]][path] = kind
         for inside in by_folder.values():
-            yield self._site_from(start, os.path.dirname(next(iter(inside)))), inside
+            yield self._setup_from(start, os.path.dirname(next(iter(inside)))), inside
 
-    def _site_from(self, start: str, folder: str) -> Site:
-        return self.workspace.site_below(start, folder if is_within(folder, start) else start)
+    def _setup_from(self, start: str, folder: str) -> Setup:
+        return self.workspace.setup_below(start, folder if is_within(folder, start) else start)
 
-    def _scope(self, site: Site) -> Scope:
-        root = site.project.root
+    def _scope(self, setup: Setup) -> Scope:
+        root = setup.project.root
         if root not in self._scopes:
-            self._scopes[root] = Scope(site)
-        self._scopes[root].layers |= {layer.path: layer for layer in site.layers}
+            self._scopes[root] = Scope(setup)
+        self._scopes[root].layers |= {layer.path: layer for layer in setup.layers}
         return self._scopes[root]
 
     def is_folder(self, path: str) -> bool:
@@ -346,6 +348,6 @@ class Discovery:
         return bool(real and self.tree.kind(real) in ("folder", "submodule"))
 
 
-def is_config(site: Site, path: str) -> bool:
+def is_config(setup: Setup, path: str) -> bool:
     """Whether a file is the config of a bundle, by its name or by the settings."""
-    return path.endswith(_CONFIG_ENDINGS) or bool(site.layers and site.bundle_setting(path))
+    return path.endswith(_CONFIG_ENDINGS) or bool(setup.layers and setup.bundle_setting(path))

@@ -4,19 +4,15 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import quoted
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
 from sharness_lint.project.paths import absolute
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
 from sharness_lint.project.trees.tree import Tree
-
-if TYPE_CHECKING:
-    from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
-
 
 CENTRAL_VARIABLE = "SHARNESS_LINT_GUARDRAILS"
 
@@ -44,7 +40,7 @@ class Project(NamedTuple):
         return self.has_lock and self.lock_setting is not False
 
 
-class Site(NamedTuple):
+class Setup(NamedTuple):
     """What holds in a folder."""
 
     project: Project
@@ -56,16 +52,16 @@ class Site(NamedTuple):
         """Whether any guardrail or exception may bear on a file here."""
         return any(layer.guardrails or layer.exceptions for layer in self.layers)
 
-    def guardrails(self, path: str) -> "list[Guardrail]":
+    def guardrails(self, path: str) -> list[Guardrail]:
         """Those that hold for a file. Only the settings that state one can exclude from it."""
         stating = (layer for layer in self.layers if layer.guardrails and not layer.excludes(path))
         return [rail for layer in stating for rail in layer.guardrails if rail.matches(path)]
 
-    def exceptions_for(self, name: str) -> "list[RuleException]":
+    def exceptions_for(self, name: str) -> list[RuleException]:
         """Those of every layer that name a policy's id, whatever their paths and dates."""
         return [exception for layer in self.layers for exception in layer.exceptions_for(name)]
 
-    def bundle_setting(self, path: str) -> "BundleSetting | None":
+    def bundle_setting(self, path: str) -> BundleSetting | None:
         """The entry of `[[bundles]]` that names this file as its config."""
         named = (b for layer in reversed(self.layers) for b in layer.bundles)
         return next((bundle for bundle in named if bundle.config_path == path), None)
@@ -78,11 +74,11 @@ class Workspace:
         self.tree = tree
         self._is_history = is_history  # too late to mend, so read as it was meant
         self._settings: dict[str, Settings | None] = {}
-        self._marked: dict[str, Site | None] = {}
-        self._below: dict[tuple[str, str], Site] = {}
+        self._marked: dict[str, Setup | None] = {}
+        self._below: dict[tuple[str, str], Setup] = {}
         self._central: dict[str, Settings] = {}  # by the root that its patterns count from
 
-    def site(self, folder: str) -> Site:
+    def setup_of(self, folder: str) -> Setup:
         """For a folder that the user named or stands in, even an excluded one.
 
         With no lock or settings above it, its project is the git root, or else starts here.
@@ -93,54 +89,54 @@ class Workspace:
             if step not in self._marked:
                 self._marked[step] = self._enter(found, step)
             found = self._marked[step]
-        site = found or Site(Project(top or (here if is_within(folder, here) else folder)))
+        setup = found or Setup(Project(top or (here if is_within(folder, here) else folder)))
         return self._with_central(
-            site, top or min([site.project.root, *(s.root for s in site.layers)], key=len)
+            setup, top or min([setup.project.root, *(s.root for s in setup.layers)], key=len)
         )
 
-    def site_below(self, start: str, folder: str) -> Site:
+    def setup_below(self, start: str, folder: str) -> Setup:
         """For a folder that a walk from `start` comes to. An excluded one starts no project."""
         unknown = []
         for known in upward(folder, start):
             if known == start or (start, known) in self._below:
                 break
             unknown.append(known)
-        site = self._below.get((start, known)) or self.site(start)
+        setup = self._below.get((start, known)) or self.setup_of(start)
         for step in reversed(unknown):
-            if not site.settings.excludes_folder(step):
-                site = self._enter(site, step) or site
-            elif self._is_partly_excluded(site, step):
-                site = self._with_guardrails(site, step)
-            self._below[start, step] = site
-        return site
+            if not setup.settings.excludes_folder(step):
+                setup = self._enter(setup, step) or setup
+            elif self._is_partly_excluded(setup, step):
+                setup = self._with_guardrails(setup, step)
+            self._below[start, step] = setup
+        return setup
 
-    def site_as_walked(self, folder: str) -> Site:
+    def setup_as_walked(self, folder: str) -> Setup:
         """For a folder that an editor or flake8 opened: what a walk from here would find there."""
         here = os.getcwd()
         top = self.tree.repos.top(folder)
         start = here if is_within(folder, here) and self.tree.repos.top(here) == top else top
-        return self.site_below(start or folder, folder)
+        return self.setup_below(start or folder, folder)
 
     def settings_file(self, path: str) -> str:
         """The file with the settings that hold for a path, or else the one to create."""
-        site = self.site_as_walked(os.path.dirname(path))
-        return site.settings.path or os.path.join(site.project.root, OWN_FILE)
+        setup = self.setup_as_walked(os.path.dirname(path))
+        return setup.settings.path or os.path.join(setup.project.root, OWN_FILE)
 
     def all_settings(self) -> dict[str, Settings]:
         """The settings that the run has met, by folder."""
         return {folder: settings for folder, settings in self._settings.items() if settings}
 
-    def _with_central(self, site: Site, root: str) -> Site:
+    def _with_central(self, setup: Setup, root: str) -> Setup:
         if not (name := os.environ.get(CENTRAL_VARIABLE)):
-            return site
+            return setup
         if root not in self._central:
-            from sharness_lint.project.settings.central import read_central
+            from sharness_lint.project.settings.read import read_central
 
             self._central[root] = read_central(absolute(name), root)
-        return site._replace(layers=(self._central[root], *site.layers))
+        return setup._replace(layers=(self._central[root], *setup.layers))
 
-    def _enter(self, outer: Site | None, folder: str) -> Site | None:
-        """The site of a folder, given that of its parent."""
+    def _enter(self, outer: Setup | None, folder: str) -> Setup | None:
+        """The setup of a folder, given that of its parent."""
         own, lock = self._own_settings(folder), os.path.join(folder, LOCK_NAME)
         has_lock = self.tree.kind(lock) is not None
         nearest = own or (outer and outer.settings)
@@ -162,10 +158,10 @@ class Workspace:
         above = enclosing and enclosing.project
         is_covered = above and (above.is_locked or above.lock_setting)
         if above and is_covered and not starts and lock_setting is None:
-            return Site(above, settings, layers)
-        return Site(Project(folder, lock_setting, has_lock and not is_disowned), settings, layers)
+            return Setup(above, settings, layers)
+        return Setup(Project(folder, lock_setting, has_lock and not is_disowned), settings, layers)
 
-    def _is_partly_excluded(self, outer: Site, folder: str) -> bool:
+    def _is_partly_excluded(self, outer: Setup, folder: str) -> bool:
         """Whether a folder with settings is excluded, and yet a `!` pattern brings a file back."""
         settings = outer.settings
         return (
@@ -175,7 +171,7 @@ class Workspace:
             and not all(map(settings.excludes, self.tree.files(folder)))
         )
 
-    def _with_guardrails(self, outer: Site, folder: str) -> Site:
+    def _with_guardrails(self, outer: Setup, folder: str) -> Setup:
         own = self._own_settings(folder)
         return outer._replace(layers=(*outer.layers, own)) if own else outer
 
@@ -200,12 +196,12 @@ class Workspace:
 class BareWorkspace(Workspace):
     """Deployed files have no say in how they are checked, so it reads no settings and no locks."""
 
-    def site(self, folder: str) -> Site:
+    def setup_of(self, folder: str) -> Setup:
         *_, root = upward(folder)
-        return self._with_central(Site(Project(root)), folder)
+        return self._with_central(Setup(Project(root)), folder)
 
-    def site_below(self, start: str, folder: str) -> Site:
-        return self.site(start)
+    def setup_below(self, start: str, folder: str) -> Setup:
+        return self.setup_of(start)
 
 
 def _check_not_required(own: Settings, layers: tuple[Settings, ...], folder: str) -> None:

@@ -1,5 +1,6 @@
 """A review for the terminal."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -58,7 +59,6 @@ def _change_lines(change: Change, paint: Paint, *, has_place: bool = True) -> It
 def _wrapped(text: str) -> list[str]:
     if len(text) <= _WIDTH:
         return [text]
-    import textwrap
 
     return textwrap.wrap(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 

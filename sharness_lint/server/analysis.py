@@ -40,7 +40,7 @@ from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.trees.tree import Tree
-from sharness_lint.project.workspace import Project, Site, Workspace
+from sharness_lint.project.workspace import Project, Setup, Workspace
 from sharness_lint.server.documents import Document
 from sharness_lint.server.positions import Positions
 
@@ -88,7 +88,7 @@ class Analysis:
         self.is_policy = self.is_config = self.is_rule_file = False
         self._options, self._encoding = options, encoding
         self._disk = DiskTree()
-        self._site: Site | None = None
+        self._setup: Setup | None = None
         self._path = document.path or ""
         self._buffers = {real_path(d.path): d for d in buffers if d.path and not is_marker(d.path)}
         self._saved = self._read(self.key, MAX_BYTES) if document.path else b""
@@ -121,7 +121,7 @@ class Analysis:
         """Whether the command would check this buffer if it held a policy."""
         if not self.document.path:
             return True
-        settings = self._site.settings if self._site else None
+        settings = self._setup.settings if self._setup else None
         if not settings or settings.excludes(self._path):
             return False
         return is_json(self._path) or settings.includes(self._path)
@@ -133,20 +133,20 @@ class Analysis:
 
         if not self.is_policy:
             return None
-        if not self._site:
+        if not self._setup:
             new = fixed(self.file, Settings().style, unsafe=False)
             return new.decode() if new else None
         try:
-            made = rewrites(self._discover(self._site))
+            made = rewrites(self._discover(self._setup))
         finally:
             self._disk.repos.release()
         return next((r.new.decode() for r in made if real_path(r.path) == self.key), None)
 
     def lock_for(self, name: str) -> Lock | None:
         """The lock in force here, with at least the entry of one id. Raises LockError."""
-        if not (self._site and self._site.project.is_locked):
+        if not (self._setup and self._setup.project.is_locked):
             return None
-        return load_lock(self._disk, self._site.project, only={name}, memory=_LOCKS)
+        return load_lock(self._disk, self._setup.project, only={name}, memory=_LOCKS)
 
     def _read(self, path: str, limit: int) -> bytes:
         with suppress(OSError):
@@ -177,11 +177,11 @@ class Analysis:
         self._disk.repos.release()
         self.findings = tally.findings()
 
-    def _discover(self, site: Site) -> Discovery:
+    def _discover(self, setup: Setup) -> Discovery:
         # Any other buffer may be a file of its bundle, or a guardrail's ceiling.
         unsaved = {path: buffer.data for path, buffer in self._buffers.items()}
         discovery = Discovery(Workspace(OverlayTree(self._disk, unsaved | {self.key: self._data})))
-        discovery.add_if_ours(self._path, site)
+        discovery.add_if_ours(self._path, setup)
         return discovery
 
     def _check_in_project(self) -> None:
@@ -189,13 +189,13 @@ class Analysis:
             workspace = Workspace(self._disk)
             folder, name = os.path.split(self._path)
             self._path = path = os.path.join(real_path(folder), name)
-            self._site = site = workspace.site_as_walked(os.path.dirname(path))
-            if site.settings.excludes(path) and not site.guardrails(path):
+            self._setup = setup = workspace.setup_as_walked(os.path.dirname(path))
+            if setup.settings.excludes(path) and not setup.guardrails(path):
                 return
-            discovery, is_unsaved = self._discover(site), self._data != self._saved
+            discovery, is_unsaved = self._discover(setup), self._data != self._saved
             found = check(discovery, self._options, memory=_LOCKS, is_unsaved=is_unsaved).found
         except UsageError as error:
-            self._site = None
+            self._setup = None
             self._report_settings(error)
             return
         finally:
@@ -207,30 +207,30 @@ class Analysis:
         if is_ours or any(real_path(finding.path) == self.key for finding in findings):
             self.findings, self.entries = findings, found.entries
             self.files = {self.key, *roles, *(real_path(finding.path) for finding in findings)}
-            self.is_config = is_ours and is_config(site, path)
+            self.is_config = is_ours and is_config(setup, path)
             self.is_rule_file = role == RULE_FILE
             self.is_policy = role == "policy" and not self.is_config
-            self.findings += self._echoes(site, findings) if self.is_policy else []
+            self.findings += self._echoes(setup, findings) if self.is_policy else []
         elif self._data != self._saved:
-            self._report_vanished(site)
+            self._report_vanished(setup)
 
-    def _echoes(self, site: Site, findings: Sequence[Finding]) -> list[Finding]:
+    def _echoes(self, setup: Setup, findings: Sequence[Finding]) -> list[Finding]:
         """The lock's own faults, told here too: without it no gain is marked, which looks clean."""
-        tally, lock = Tally(), site.project.lock_path
+        tally, lock = Tally(), setup.project.lock_path
         for finding in (finding for finding in findings if finding.path == lock):
             if finding.rule in _NO_USABLE_LOCK:
                 message = f"this policy cannot be held against the lock: {finding.message}"
                 tally.add(self._path, [Fault(finding.rule, message, finding.help)])
         return tally.findings()
 
-    def _report_vanished(self, site: Site) -> None:
+    def _report_vanished(self, setup: Setup) -> None:
         """Report a buffer that is no policy or config any more, though its saved file is locked."""
         if not (
-            site.project.is_locked and (is_config(site, self._path) or may_be_policy(self._saved))
+            setup.project.is_locked and (is_config(setup, self._path) or may_be_policy(self._saved))
         ):
             return
         discovery, tally = Discovery(Workspace(self._disk)), Tally()
-        discovery.add_if_ours(self._path, site)
+        discovery.add_if_ours(self._path, setup)
         try:
             saved = total(take_inventory(discovery, self._options))
         finally:

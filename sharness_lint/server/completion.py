@@ -11,6 +11,7 @@ from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.server.analysis import Analysis
 from sharness_lint.server.hover import MEANINGS
 from sharness_lint.server.positions import Json
+from sharness_lint.server.qed_completion import words_at
 
 _KEY, _VALUE, _TEMPLATE = 10, 12, 15  # the protocol's kinds of item
 _TOKEN = re.compile(r'"(?:[^"\\\r\n]|\\.)*"?|[{}\[\],:]|\w+')
@@ -53,8 +54,6 @@ def completions(analysis: Analysis, offset: int) -> list[Json]:
         return {"label": label, "kind": kind, "filterText": new, "textEdit": edit}
 
     if analysis.is_config or analysis.is_rule_file:
-        from sharness_lint.server.qed_completion import words_at
-
         span, keys, values = words_at(text, offset, analysis.is_config)
         return [item(key, f"{key}: ", _KEY, span) for key in keys] + [
             item(value, value, _VALUE, span) for value in values

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from sharness_lint.core.source import ANY_LINE_END, Span
 from sharness_lint.formats.qed import vocabulary
-from sharness_lint.formats.qed.config import READERS
-from sharness_lint.formats.qed.predicate import CLOSED_FIELDS, FIELDS
+from sharness_lint.formats.qed.config.keys import READERS
+from sharness_lint.formats.qed.rule_files.predicate import CLOSED_FIELDS, FIELDS
 from sharness_lint.formats.qed.schema import HASHED_KEYS, SCOPE_KEYS, SEVERITIES
 
 Words = Sequence[str]

@@ -23,8 +23,14 @@ def reasons(old, new, base=BASE):
 @pytest.mark.parametrize(
     ("gain", "said"),
     [
-        ({"read": ["/srv/pay"]}, "holds-risky-place: it holds /srv/pay/secrets, which admin uses"),
-        ({"write": ["/srv/tools/x"]}, "writes-program: admin, which has a risky grant, runs"),
+        (
+            {"read": ["/srv/pay"]},
+            "holds-risky-place: it holds /srv/pay/secrets, which policy admin",
+        ),
+        (
+            {"write": ["/srv/tools/x"]},
+            "writes-program: policy admin, which has a risky grant, runs",
+        ),
         ({"write": ["/app/conf"]}, "Dockerfile reads /app/conf/plain.json"),
         ({"write": ["/work"]}, "run.sh reads /work/policies.lock"),
         ({"read": ["/home/runner/work"]}, "unknown-place: it reaches a CI runner's own files"),
@@ -66,3 +72,9 @@ def test_the_upstreams_of_qed_are_unread():
     }
     changed = dict.fromkeys(("upstreams.yaml", "nginx/upstreams.yaml"), "upstreams: [prod]\n")
     assert memory.risks(base, base | changed) == ["unread upstreams.yaml"]
+
+
+def test_a_risky_policy_may_not_come_to_run_what_another_writes():
+    base = {"mail.json": grants("mail", write=["/srv/out"]), "admin.json": ADMIN}
+    changed = {"admin.json": ADMIN.replace("/srv/tools", "/srv/out")}
+    assert memory.risks(base, base | changed) == ["writes-program admin.json"]

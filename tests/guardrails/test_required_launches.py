@@ -39,6 +39,10 @@ def test_a_confined_program_never_starts_bare(agent):
         "b.sh": "uv run python -m agents.web.main",
         "c.js": 'spawn("npx", ["-y", "@acme/billing@1.2"]);',
         "d/.mcp.json": '{"mcpServers": {"a": {"command": "npx", "args": ["@acme/billing"]}}}',
+        "e.json": '{"mcpServers": {"a": {"command": "cmd", "args": ["/c", "npx", "@acme/db"]}}}',
+        "f.py": 'run([sys.executable, str(ROOT / "agents" / "pay" / "main.py")])',
+        "g.sh": 'BIN="${BIN:-claude}"; "$BIN" -p x',
+        "h.yaml": "services: {a: {working_dir: /app/agents/pay, command: python main.py}}",
         "agents/web/Dockerfile": 'CMD ["python", "main.py"]',
     }
     others = {
@@ -94,9 +98,11 @@ def test_each_policy_needs_a_launch_and_each_launch_a_pin(agent):
     assert agent.hash("agents/web/policy.json") == agent.pin
 
 
-def test_a_pin_in_the_values_counts_and_can_still_move(agent):
+@pytest.mark.parametrize("pin", ["{{ .Values.pin }}", "PIN"])
+def test_a_pin_that_alone_names_its_policy_can_still_move(agent, pin):
     agent.settings(PINNED)
-    agent.write("run.sh", "sharness-ai run --policy /p.json --expect-hash {{ .Values.pin }} -- x")
+    pin = pin.replace("PIN", agent.pin)
+    agent.write("run.sh", f"sharness-ai run --policy /p.json --expect-hash {pin} -- x")
     agent.write("values.yaml", f"pin: {agent.pin}\n")
     agent.policy("agents/web/policy.json", "web", write=["/srv/web"])
     agent.git("add", "-A")
@@ -149,6 +155,7 @@ def test_verify_checks_pins_and_ceilings(agent):
             "no lock approves the pin" in verified(agent, pod.replace(agent.pin, pin).encode()).err
         )
     assert "PBP508" in verified(agent, pod.replace(f"--expect-hash, {agent.pin},", "").encode()).err
+    assert "PBP802" in verified(agent, pod.replace("run,", "run, --best-effort,").encode()).err
     assert "not for deployment" in verified(agent, agent.read("top.json").encode()).out
 
 

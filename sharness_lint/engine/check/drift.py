@@ -5,13 +5,11 @@ from collections.abc import Mapping, Sequence
 from sharness_lint.core.entry import Difference, Key, are_same
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.model import Inventories
-from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.inventory.snapshot import Snapshot, discover_commit
 from sharness_lint.engine.options import Options
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.trees.git import RevisionTree
-from sharness_lint.project.workspace import Workspace
 
 
 def drifted(
@@ -21,18 +19,16 @@ def drifted(
     options: Options,
 ) -> set[tuple[str, Key]]:
     """The root and id of each difference whose policy and entry are both as at HEAD."""
-    now = Snapshot(discovery)
+    now = Snapshot(discovery, inventories)
     git = now.tree.repos.git(now.top)
     commit = git and git.commit("HEAD")
     if not (git and commit):
         return set()
-    now.adopt(inventories)
-    changed = now.tree.changed_since(commit, now.top)
     try:
-        head = Snapshot.below(Workspace(RevisionTree(git, commit), is_history=True), [now.top])
+        committed = discover_commit(git, commit, now.top)
     except UsageError:  # this commit mends the settings
         return set()
-    head.take_changed(options, now, changed)
+    head = now.earlier(committed, now.tree.changed_since(commit, now.top), options)
     found = set()
     for root in differences.keys() & head.projects.keys():
         project, own = head.projects[root], head.inventories[root]

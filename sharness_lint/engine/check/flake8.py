@@ -11,11 +11,12 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.python_source import PythonSource
 from sharness_lint.core.tally import Tally
 from sharness_lint.engine.check.run import lint
+from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.rules import Choice, Selector
+from sharness_lint.formats.embedded.in_python import literal_faults
 from sharness_lint.formats.v0.advice import Limits
 from sharness_lint.formats.v0.entry import PolicyEntry
-from sharness_lint.formats.v0.literal import literal_faults
 from sharness_lint.formats.v0.policy_file import Accepted
 from sharness_lint.formats.v0.values import Policy
 from sharness_lint.lock import rules
@@ -28,59 +29,57 @@ from sharness_lint.pins.text import Pin
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.links import may_quote
 from sharness_lint.project.trees.overlay import OverlayTree
-from sharness_lint.project.trees.quoting import may_quote
-from sharness_lint.project.workspace import Project, Site, Workspace
+from sharness_lint.project.workspace import Project, Setup, Workspace
 
 
 def check_json(name: str, piped: str | None) -> Tally:
-    def examine(site: Site, path: str) -> Tally:
+    def examine(setup: Setup, path: str) -> Tally:
         unsaved = {} if piped is None else {path: piped.encode(errors="surrogateescape")}
         discovery = Discovery(Workspace(OverlayTree(DiskTree(), unsaved)))
-        discovery.add_if_ours(path, site)
+        discovery.add_if_ours(path, setup)
         return lint(discovery, Options()).found.tally
 
-    return _at_site(name, examine)
+    return _at_setup(name, examine)
 
 
 def check_python(name: str, text: str, tree: ast.AST, lock_path: str | None) -> Tally:
-    def examine(site: Site, path: str) -> Tally:
+    def examine(setup: Setup, path: str) -> Tally:
         source, tally = PythonSource(text), Tally()
-        selection = Selector(site.settings, Choice()).selection(path)
-        faults = list(literal_faults(tree, source, selection.selected, _limits(site, path)))
+        selection = Selector(setup.settings, Choice()).selection(path)
+        faults = list(literal_faults(tree, source, selection.selected, _limits(setup, path)))
         if pins := python_pins(tree, source):
-            faults += _pin_faults(pins, site.project, lock_path)
+            faults += _pin_faults(pins, setup.project, lock_path)
         tally.add(path, faults, source, selection)
         return tally
 
-    return _at_site(name, examine)
+    return _at_setup(name, examine)
 
 
-def _limits(site: Site, path: str) -> Limits | None:
+def _limits(setup: Setup, path: str) -> Limits | None:
     """What holds a policy in a Python file to the guardrails and exceptions of that file."""
-    if not site.is_guarded:
+    if not setup.is_guarded:
         return None
 
-    from sharness_lint.engine.inventory.guardrails import guard_of
-
     guard = guard_of(Workspace(DiskTree()))
-    for fault in (fault for layer in site.layers for fault in guard.unusable_ceilings(layer)):
+    for fault in (fault for layer in setup.layers for fault in guard.unusable_ceilings(layer)):
         raise UsageError(fault.message)
 
     def judge(policy: Policy, advice: list[Fault]) -> list[Fault]:
         entry = PolicyEntry.of(Accepted(policy, b""), path)
-        return [b.fault for b in guard.judge(site, entry, site.guardrails(path), advice).breaches]
+        return [b.fault for b in guard.judge(setup, entry, setup.guardrails(path), advice).breaches]
 
     return judge
 
 
-def _at_site(name: str, examine: Callable[[Site, str], Tally]) -> Tally:
+def _at_setup(name: str, examine: Callable[[Setup, str], Tally]) -> Tally:
     path, tally = absolute(name), Tally()
     try:
         path = Discovery(Workspace(DiskTree())).locate(name)
-        site = Workspace(DiskTree()).site_as_walked(os.path.dirname(path))
-        is_left_alone = site.settings.excludes(path) and not site.guardrails(path)
-        return tally if is_left_alone else examine(site, path)
+        setup = Workspace(DiskTree()).setup_as_walked(os.path.dirname(path))
+        is_left_alone = setup.settings.excludes(path) and not setup.guardrails(path)
+        return tally if is_left_alone else examine(setup, path)
     except UsageError as error:
         tally.add(path, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
         return tally

@@ -10,11 +10,14 @@ from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.tally import SHOWN_PER_FILE, Selection, Tally
 from sharness_lint.core.text import quoted
-from sharness_lint.engine.check.earlier_locks import EarlierLocks
-from sharness_lint.engine.check.remedy import Remedy
+from sharness_lint.engine.check.drift import drifted
 from sharness_lint.engine.inventory.detect import source_of
-from sharness_lint.engine.inventory.model import Inventory
+from sharness_lint.engine.inventory.model import Inventories, Inventory, total
 from sharness_lint.engine.inventory.untracked import untracked_policies
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.pins.earlier_locks import EarlierLocks
+from sharness_lint.engine.remedy import Remedy
+from sharness_lint.engine.review.against_lock import AgainstLock
 from sharness_lint.lock import rules, verify
 from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.read import Lock
@@ -23,6 +26,27 @@ from sharness_lint.project.parallel import map_batches, process_count
 
 _SUMMARISED_TEXT = 1 << 16  # the grants of a longer leftover entry are not listed in its finding
 _DRIFT = Selection(frozenset([rules.EARLIER_DRIFT.code]))
+
+
+def report_differences(
+    discovery: Discovery,
+    inventories: Inventories,
+    locks: dict[str, Lock],
+    differences: dict[str, list[Difference]],
+    earlier: EarlierLocks | None,
+    options: Options,
+    remedy: Remedy,
+) -> set[tuple[str, Key]]:
+    """Report where each lock differs from its policies. Returns the drift among that."""
+    scopes = {scope.project.root: scope for scope in discovery.scopes}
+    is_commit = discovery.hook == "commit"
+    drift = drifted(discovery, inventories, differences, options) if is_commit else set()
+    weigh = AgainstLock(discovery, total(inventories)).weighed
+    for root, found in differences.items():
+        own = inventories[root]
+        stale = StaleLock(discovery, scopes[root], own, earlier, options.commands, remedy, weigh)
+        stale.report(locks[root], found, {d.key for d in found if (root, d.key) in drift})
+    return drift
 
 
 class StaleLock:
@@ -138,7 +162,7 @@ class StaleLock:
         return {
             (kind, name): path
             for kind, name, path in found
-            if workspace.site_below(root, os.path.dirname(path)).project.root == root
+            if workspace.setup_below(root, os.path.dirname(path)).project.root == root
         }
 
 

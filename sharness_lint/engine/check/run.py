@@ -1,9 +1,9 @@
 """`check`: take the inventory, then hold it against each lock."""
 
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from sharness_lint.core.entry import Difference, Key, diff
+from sharness_lint.core.entry import Difference, diff
 from sharness_lint.core.finding import Fault
 from sharness_lint.engine.inventory.model import (
     MENTIONS_LAUNCH,
@@ -12,7 +12,8 @@ from sharness_lint.engine.inventory.model import (
     Needs,
     total,
 )
-from sharness_lint.engine.inventory.take import take_for_locks, take_inventory
+from sharness_lint.engine.inventory.partial_clone import take_for_locks
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.commands import Commands
@@ -20,10 +21,6 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery, Scope
-
-if TYPE_CHECKING:
-    from sharness_lint.engine.check.earlier_locks import EarlierLocks
-    from sharness_lint.engine.check.remedy import Remedy
 
 
 class Checked(NamedTuple):
@@ -93,13 +90,19 @@ def verify_locks(
     if not (differences or is_any_whole):  # neither history nor pins bear on these files
         return checked(total(inventories), has_strict_warnings)
 
-    from sharness_lint.engine.check.earlier_locks import EarlierLocks
-    from sharness_lint.engine.check.remedy import Remedy
+    from sharness_lint.engine.pins.earlier_locks import EarlierLocks
+    from sharness_lint.engine.remedy import Remedy
 
     earlier = EarlierLocks(discovery, {root: inventories[root].entries for root in locks}, base)
     asked = None if is_unsaved else earlier
     remedy = Remedy(discovery, inventories, options.commands, base)
-    drift = _report_differences(discovery, inventories, locks, differences, asked, options, remedy)
+    drift = set()
+    if differences:
+        from sharness_lint.engine.check.lock_findings import report_differences
+
+        drift = report_differences(
+            discovery, inventories, locks, differences, asked, options, remedy
+        )
     whole = total(inventories)
     may_have_pins = whole.tally.errors or whole.paths(MENTIONS_LAUNCH)
     if locks and is_any_whole and (may_have_pins or earlier.hashes):
@@ -127,34 +130,6 @@ def _checked(
 def _has_strict_warnings(discovery: Discovery, found: Inventories, options: Options) -> bool:
     strict = (scope for scope in discovery.scopes if options.strict or scope.settings.strict)
     return any(found[scope.project.root].tally.warnings for scope in strict)
-
-
-def _report_differences(
-    discovery: Discovery,
-    inventories: Inventories,
-    locks: dict[str, Lock],
-    differences: dict[str, list[Difference]],
-    earlier: "EarlierLocks | None",
-    options: Options,
-    remedy: "Remedy",
-) -> set[tuple[str, Key]]:
-    """Report where each lock differs from its policies. Returns the drift among that."""
-    if not differences:
-        return set()
-
-    from sharness_lint.engine.check.drift import drifted
-    from sharness_lint.engine.check.lock_findings import StaleLock
-    from sharness_lint.engine.review.uncommitted import Uncommitted
-
-    scopes = {scope.project.root: scope for scope in discovery.scopes}
-    is_commit = discovery.hook == "commit"
-    drift = drifted(discovery, inventories, differences, options) if is_commit else set()
-    weigh = Uncommitted(discovery, total(inventories)).weighed
-    for root, found in differences.items():
-        own = inventories[root]
-        stale = StaleLock(discovery, scopes[root], own, earlier, options.commands, remedy, weigh)
-        stale.report(locks[root], found, {d.key for d in found if (root, d.key) in drift})
-    return drift
 
 
 def _differences(lock: Lock, found: Inventory, whole: bool) -> list[Difference]:

@@ -13,10 +13,10 @@ from sharness_lint.engine.check.run import Checked, check, verify_locks
 from sharness_lint.engine.ci.commits import find_commits
 from sharness_lint.engine.ci.events import Event
 from sharness_lint.engine.inventory.model import Needs
-from sharness_lint.engine.inventory.take import take_for_locks
+from sharness_lint.engine.inventory.partial_clone import take_for_locks
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.review.run import places_in, review_sides
-from sharness_lint.engine.review.sides import open_sides
+from sharness_lint.engine.review.base_and_head import open_trees
+from sharness_lint.engine.review.run import review_trees
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.disk import DiskTree
@@ -51,24 +51,24 @@ def run_job(
         return Outcome(check(discovery, options, require_lock=True), discovery.workspace)
     git = disk.require_git(os.getcwd(), "ci")
     base, head, is_first_push = find_commits(git, event, named_base)
-    sides = open_sides(disk, git, base, head)
-    discovery = sides.head.discovery
+    trees = open_trees(disk, git, base, head)
+    discovery = trees.head
     inventories = take_for_locks(discovery, options, _NEEDS)
-    found, reviews, _ = review_sides(sides, inventories, options)
+    found, reviews, _, places = review_trees(trees, inventories, options)
     since = None if is_first_push else base.start
     checked = verify_locks(discovery, inventories, options, require_lock=True, base=since)
     checked.found.notes += found.notes
     if reviews and not base.has_common_history and git.is_shallow():
         checked.found.notes.append(_NO_HISTORY)
     name = named_base if event is None else since and short_hash(since)
-    outcome = Outcome(checked, sides.head.workspace, name or "", changed=sides.changed)
-    if found.tally.errors:
+    outcome = Outcome(checked, discovery.workspace, name or "", changed=trees.changed)
+    if not places:  # a policy has errors
         return outcome
-    places, top = places_in(sides), sides.head.top
+    top = discovery.folders[0]
     # Those in changed files come first, since a service shows only a few.
     gains = (
         finding
-        for review in sorted(reviews, key=lambda own: own.path not in sides.changed)
+        for review in sorted(reviews, key=lambda own: own.path not in trees.changed)
         for finding in places.findings(
             review, review.path or os.path.join(top, review.project, LOCK_NAME), fail_on
         )

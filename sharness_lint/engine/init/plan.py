@@ -60,7 +60,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     by_root = take_inventory(discovery, Options(qed_builtin="none"))
     inventory = total(by_root)
     bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
-    needs_qed = any(bundle.site.settings.qed_builtin == "installed" for bundle in bundles)
+    needs_qed = any(bundle.setup.settings.qed_builtin == "installed" for bundle in bundles)
 
     configs, rewrites, kept, skips_commits = _configs(tree, root), [], [], False
     notes: list[str] = []
@@ -83,7 +83,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         rewrites.append(Rewrite(os.path.join(root, OWN_FILE), None, _SETTINGS, root))
     projects = [scope.project for scope in discovery.scopes]
     if not settings:
-        projects.append(workspace.site(root).project)
+        projects.append(workspace.setup_of(root).project)
     ours = inventory.paths(*KINDS, RULE_FILE)
     ours += [*kept, *settings, *(project.lock_path for project in projects if project.has_lock)]
     nested = (project for project in projects if project.root != root)
@@ -94,7 +94,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         policies=len(inventory.policies()) - len(inventory.paths("bundle")),
         bundles=len(bundles),
         is_locked=all(project.has_lock or project.lock_setting is False for project in projects),
-        lacks_own_lock=_lacks_own_lock(workspace.site(root).project, by_root[root]),
+        lacks_own_lock=_lacks_own_lock(workspace.setup_of(root).project, by_root[root]),
         lacks_qed=needs_qed and not is_installed(QED),
         skips_commits=skips_commits,
         untracked=sorted({p for p in ours if tree.standing(p) == "untracked"}.union(to_come)),

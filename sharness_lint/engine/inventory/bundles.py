@@ -19,11 +19,10 @@ from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.links import holds
-from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.links import holds, may_quote
 from sharness_lint.project.trees.submodules import SubmoduleTree
 from sharness_lint.project.trees.tree import Tree
-from sharness_lint.project.workspace import Site
+from sharness_lint.project.workspace import Setup
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
@@ -51,7 +50,7 @@ def examine_bundles(
         found: dict[str, Inventory] = defaultdict(Inventory)
         try:
             for target in batch:
-                root = target.site.project.root
+                root = target.setup.project.root
                 examiners[root].examine(found[root], target)
         finally:
             for tree in opened.values():
@@ -89,12 +88,12 @@ class _Examiner:
         self._named = {t.path for t in scope.bundles.values() if t.named and t.kind != "link"}
 
     def examine(self, found: Inventory, target: Target) -> None:
-        settings, declared = target.site.settings, target.site.bundle_setting(target.path)
+        settings, declared = target.setup.settings, target.setup.bundle_setting(target.path)
         files = self._files(target)
         context = Context(
             declared.folder if declared else None,
             declared.policies if declared else None,
-            is_config=partial(self._is_config, target.site),
+            is_config=partial(self._is_config, target.setup),
             may_quote=self._is_quotable,
         )
         # Where git ignores the config too, the whole bundle is the user's own affair.
@@ -128,8 +127,8 @@ class _Examiner:
         elif target.locked:
             found.refused.add(("bundle", bundle.config.instance_id if bundle.is_named else None))
 
-    def _is_config(self, site: Site, path: str) -> bool:
-        return is_config(site, path) or is_config(site, self._tree.resolve(path) or path)
+    def _is_config(self, setup: Setup, path: str) -> bool:
+        return is_config(setup, path) or is_config(setup, self._tree.resolve(path) or path)
 
     def _is_quotable(self, path: str) -> bool:
         if self._opened.submodule_at(self._tree.resolve(path) or path):
@@ -142,7 +141,7 @@ class _Examiner:
             for block in filter(None, (entry, entry.shared)):
                 block.spell_out()
         is_link = self._for_lock and target.kind == "link"
-        if is_link and not holds(self._tree, target.path, target.site.project.root):
+        if is_link and not holds(self._tree, target.path, target.setup.project.root):
             found.tally.add(target.path, [LINKED_OUT])
 
     def _files(self, target: Target) -> BundleFiles:

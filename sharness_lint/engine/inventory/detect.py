@@ -34,7 +34,7 @@ from sharness_lint.project.names import (
 )
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.reads import search_text, take
-from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.links import may_quote
 from sharness_lint.project.trees.tree import Tree
 
 _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
@@ -139,7 +139,7 @@ def counts_by_content(tree: Tree, target: Target) -> bool:
 
 def is_quotable(tree: Tree, target: Target) -> bool:
     """Whether a report may show a file: one that was named or found as itself, or is ours."""
-    root = target.site.project.root
+    root = target.setup.project.root
     if target.kind == "link":
         is_the_users_own = target.named and not tree.repos.top(os.path.dirname(target.path))
         return is_the_users_own or may_quote(tree, target.path, root)

@@ -17,10 +17,9 @@ from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, days_left, rule_of
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 from sharness_lint.project.settings.patterns import matcher
 from sharness_lint.project.settings.positions import SettingsText
-from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Workspace
 
 _NOTICE_DAYS = 14
@@ -39,14 +38,14 @@ class Namesakes:
             discovery, policies = Discovery(self._workspace), set()
             discovery.add_folder(folder)
             for target in discovery.targets().values():
-                if target.is_excluded() and not target.site.guardrails(target.path):
+                if target.is_excluded() and not target.setup.guardrails(target.path):
                     continue
                 with suppress(OSError):
                     for kind, file in documents_in(discovery.tree, target):
                         key = kind, document_type(kind).claimed_id(file) or ""
                         valid = document_type(kind).examine(file, target.path, frozenset())[0]
                         content = valid.hash if valid else target.path
-                        policies.add((key, target.site.project.root, content))
+                        policies.add((key, target.setup.project.root, content))
             self._counts[folder] = Counter(key for key, _, _ in policies)
         return self._counts[folder][entry.key] > 1
 
@@ -71,11 +70,11 @@ class Guardrails:
             check_spelling(layer)
 
     def may_hold(self, target: Target) -> bool:
-        return target.site.is_guarded or target.path in self._discovery.aliases
+        return target.setup.is_guarded or target.path in self._discovery.aliases
 
     def of(self, target: Target) -> list[Guardrail]:
         """Those that hold for a file, under its own path or that of a link to it."""
-        own = target.site.guardrails(target.path)
+        own = target.setup.guardrails(target.path)
         linked = self._discovery.linked_guardrails(target.path)
         return list(dict.fromkeys([*own, *linked])) if linked else own
 
@@ -89,7 +88,7 @@ class Guardrails:
     ) -> list[Fault]:
         """A policy's breaches and its advice, less what an exception excuses."""
         linked = self._discovery.linked_guardrails(target.path)
-        breaches, used, excused = self.guard.judge(target.site, entry, guardrails, advice, linked)
+        breaches, used, excused = self.guard.judge(target.setup, entry, guardrails, advice, linked)
         found.used_exceptions |= used
         found.tally.suppressed += excused
         faults, reminders = [], []
@@ -109,14 +108,14 @@ class Guardrails:
     def _is_untouched(self, target: Target, guardrail: Guardrail) -> bool:
         """Whether this is a commit that touches neither a policy nor what limits it."""
         changed = self._discovery.scopes[0].changed
-        own = (guardrail.settings, guardrail.ceiling_path, target.site.settings.path)
+        own = (guardrail.settings, guardrail.ceiling_path, target.setup.settings.path)
         return self._discovery.hook == "commit" and not target.linted and changed.isdisjoint(own)
 
     def _violation(self, target: Target, entry: Entry, fault: Fault, rail: Guardrail) -> Violation:
         found = {"settings": rail.settings, "policy": entry.id, "rule": fault.rule.name}
         if fault.grant:
             found["grant"] = fault.grant.text
-        if self.guard.needs_path(rail.root, target.site, entry):
+        if self.guard.needs_path(rail.root, target.setup, entry):
             found["path"] = as_pattern(entry.path, rail.root)
         return found
 

@@ -1,19 +1,27 @@
 """Completing an inventory in a partial clone, where the lock needs a file that is not at hand."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from sharness_lint.core.entry import Key
-from sharness_lint.engine.inventory.model import UNSEARCHED, Inventories
-from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.inventory.model import UNSEARCHED, Inventories, Needs, total
+from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.lock.store import approved_entries
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.trees.git import RevisionTree
-from sharness_lint.project.workspace import Workspace
 
 
-def fetch_locked_policies(discovery: Discovery, options: Options, found: Inventories) -> bool:
+def take_for_locks(
+    discovery: Discovery, options: Options, needs: Needs, locking: Collection[str] | None = None
+) -> Inventories:
+    """Take the inventory, and see that a partial clone has left no locked policy out of it."""
+    found = take_inventory(discovery, options, needs, locking)
+    if locking != [] and _fetch_locked_policies(discovery, options, found):
+        return take_inventory(discovery, options, needs, locking)
+    return found
+
+
+def _fetch_locked_policies(discovery: Discovery, options: Options, found: Inventories) -> bool:
     """Fetch the missing files if a locked policy may lie among them, and say whether it did."""
     tree, wanted = discovery.tree, []
     for scope in (s for s in discovery.scopes if s.whole and s.project.is_locked):
@@ -30,9 +38,12 @@ def fetch_locked_policies(discovery: Discovery, options: Options, found: Invento
 
 def _just_changed(discovery: Discovery, root: str, options: Options) -> Iterator[Key]:
     """The ids that the changed files had at HEAD: those are not lost, but deleted or renamed."""
+    from sharness_lint.engine.inventory.snapshot import discover_commit
+
     git = discovery.tree.repos.git(root)
     if git and (head := git.commit("HEAD")):
-        changed = discovery.tree.changed_since(head, root)
-        before = Snapshot.below(Workspace(RevisionTree(git, head), is_history=True), [root])
-        before.take_only(changed, options)
-        yield from (entry.key for entry in before.found.entries)
+        changed, before = discovery.tree.changed_since(head, root), discover_commit(git, head, root)
+        for scope in before.scopes:
+            scope.targets = {path: t for path, t in scope.targets.items() if path in changed}
+        before.tree.downloads.fetch(changed)
+        yield from (entry.key for entry in total(take_inventory(before, options)).entries)

@@ -16,7 +16,6 @@ from sharness_lint.engine.inventory.model import (
     Inventory,
     Run,
 )
-from sharness_lint.engine.inventory.text import TOO_LARGE, may_hide_policy
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import Kind, kind_of, mentions_policy
 from sharness_lint.formats.document import Examined
@@ -27,12 +26,12 @@ from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import MAX_TEXT_BYTES, is_json, is_yaml
 from sharness_lint.project.reads import reason, search_text
+from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.links import holds
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
     from sharness_lint.formats.embedded.in_yaml import YamlPolicy
-    from sharness_lint.project.settings.tables import Guardrail
 
 
 class Examiner:
@@ -43,7 +42,7 @@ class Examiner:
         self._compact = compact
 
     def examine(self, found: Inventory, target: Target) -> None:
-        project = target.site.project
+        project = target.setup.project
         guardrails = self._guardrails.of(target) if self._guardrails else []
         is_wanted = target.linted or project.root in self._run.locking
         try:
@@ -62,14 +61,14 @@ class Examiner:
                 found.unread.add(target.path)
         elif target.is_excluded():
             self._check_excluded(found, target, kind, file, guardrails)
-        elif is_wanted or guardrails or (self._guardrails and target.site.is_guarded):
+        elif is_wanted or guardrails or (self._guardrails and target.setup.is_guarded):
             is_valid = self._check(found, target, kind, file, guardrails)
             found.roles[target.path] = kind if is_valid else "policy"
         else:
             found.roles[target.path] = PASSED_OVER
 
     def _search(
-        self, found: Inventory, target: Target, content: Iterable[bytes], rails: "list[Guardrail]"
+        self, found: Inventory, target: Target, content: Iterable[bytes], rails: list[Guardrail]
     ) -> None:
         """Look for pins and for policies in a file that is no policy itself."""
         needs, path = self._run.needs, target.path
@@ -91,27 +90,21 @@ class Examiner:
             found.roles[path] = MENTIONS_LAUNCH
         if not (wants_policies and counts_by_content(self._tree, target)):
             return
-        if is_too_large:
-            self._refuse_if_in_doubt(found, target)
-        elif search_text([data], mentions_policy):
-            self._check_contents(found, target, data.decode(*encoding_of(data)), rails)
-
-    def _refuse_if_in_doubt(self, found: Inventory, target: Target) -> None:
-        from sharness_lint.pins.records import genre_of
-
-        is_code = (
-            is_yaml(target.path) or genre_of(target.path, target.site.project.root, "") == "code"
-        )
-        if is_code and not target.is_excluded() and may_hide_policy(self._tree, target.path):
-            found.tally.add(target.path, [TOO_LARGE])
-            found.refuse_document(None)
+        if is_too_large or search_text([data], mentions_policy):
+            self._check_contents(found, target, data, rails)
 
     def _check_contents(
-        self, found: Inventory, target: Target, text: str, guardrails: "list[Guardrail]"
+        self, found: Inventory, target: Target, data: bytes, guardrails: list[Guardrail]
     ) -> None:
-        from sharness_lint.engine.inventory.contents import contents_of
+        from sharness_lint.engine.inventory.contents import contents_of, faults_of_large
 
-        parts, rest = contents_of(target.path, target.site.project.root, text)
+        path, root = target.path, target.setup.project.root
+        if len(data) > MAX_TEXT_BYTES:
+            if faults := [] if target.is_excluded() else faults_of_large(self._tree, path, root):
+                found.tally.add(path, faults)
+                found.refuse_document(None)
+            return
+        parts, rest = contents_of(path, root, data.decode(*encoding_of(data)))
         is_excluded = target.is_excluded()
         for part in parts:
             check = self._check_excluded if is_excluded else self._check
@@ -127,11 +120,11 @@ class Examiner:
         target: Target,
         kind: Kind,
         file: PolicyFile,
-        guardrails: "list[Guardrail]",
+        guardrails: list[Guardrail],
         part: "YamlPolicy | None" = None,
     ) -> None:
         name = document_type(kind).claimed_id(file)
-        if target.site.settings.excludes(target.path):  # and not only outside this run
+        if target.setup.settings.excludes(target.path):  # and not only outside this run
             found.excluded[target.path] = kind, name
         if guardrails:  # nested settings cannot take it out from under them
             entry, faults = self._judge(found, target, kind, file, ERRORS_ONLY, guardrails, part)
@@ -140,7 +133,7 @@ class Examiner:
                 self._report(found, target, part or file, faults, ERRORS_ONLY, name)
 
     def _report_pointer(self, found: Inventory, target: Target) -> None:
-        if target.site.project.root in self._run.locking and not target.excluded:
+        if target.setup.project.root in self._run.locking and not target.excluded:
             found.tally.add(target.path, [LFS_POINTER])
             found.refuse_document(None)
 
@@ -169,12 +162,12 @@ class Examiner:
         target: Target,
         kind: Kind,
         file: PolicyFile,
-        guardrails: "list[Guardrail]",
+        guardrails: list[Guardrail],
         part: "YamlPolicy | None" = None,
     ) -> bool:
         """Check a file, or a `part` of a YAML file, and say whether it is valid."""
-        path, project = target.path, target.site.project
-        selection = self._run.selection(target.site.settings, path, target.linted)
+        path, project = target.path, target.setup.project
+        selection = self._run.selection(target.setup.settings, path, target.linted)
         entry, faults = self._judge(found, target, kind, file, selection, guardrails, part)
         is_valid, name = bool(entry), entry.id if entry else document_type(kind).claimed_id(file)
         if not path.isascii() and not _is_utf_8(relative(path)):
@@ -219,17 +212,17 @@ class Examiner:
         kind: Kind,
         file: PolicyFile,
         selection: Selection,
-        guardrails: "list[Guardrail]",
+        guardrails: list[Guardrail],
         part: "YamlPolicy | None",
     ) -> Examined:
         """The entry of a valid policy, and the faults that no exception excuses."""
         format, advice = document_type(kind), selection.selected
-        if not (self._guardrails and (guardrails or target.site.is_guarded)):
+        if not (self._guardrails and (guardrails or target.setup.is_guarded)):
             return format.examine(file, target.path, advice)
         guard = self._guardrails.guard
         entry, faults = format.examine(file, target.path, advice)
         # An exception is in use even if its rule is not shown.
-        if entry and (excepted := guard.advice_to_excuse(target.site, entry.id) - advice):
+        if entry and (excepted := guard.advice_to_excuse(target.setup, entry.id) - advice):
             faults = format.examine(file, target.path, advice | excepted)[1]
         if entry:
             entry.fragment = part.fragment if part else ()

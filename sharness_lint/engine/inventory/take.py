@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from sharness_lint.engine.inventory.detect import read_in_batches, source_of
 from sharness_lint.engine.inventory.model import (
     MENTIONS_LAUNCH,
-    UNSEARCHED,
     Inventories,
     Inventory,
     Needs,
@@ -50,28 +49,15 @@ def take_inventory(
             found[root].tally.add(entry.path, [fault], source_of(run.tree, entry), policy=entry.id)
     rails = (rail for layer in discovery.layers() for rail in layer.guardrails)
     if guardrails and run.needs.launches and any(rail.pinned or rail.confine for rail in rails):
-        from sharness_lint.engine.launches.required import RequiredLaunches
+        from sharness_lint.engine.inventory.launches.required import RequiredLaunches
 
         RequiredLaunches(discovery, found, run).report()
     if guardrails and run.needs.advice:
         guardrails.report_idle(found)
     if run.needs.advice and any(own.paths(MENTIONS_LAUNCH) for own in found.values()):
-        from sharness_lint.engine.launches.lint import lint_launches
+        from sharness_lint.engine.inventory.launches.lint import lint_launches
 
         lint_launches(discovery, found, run)
-    return found
-
-
-def take_for_locks(
-    discovery: Discovery, options: Options, needs: Needs, locking: Collection[str] | None = None
-) -> Inventories:
-    """Take the inventory, and see that a partial clone has left no locked policy out of it."""
-    found = take_inventory(discovery, options, needs, locking)
-    if locking != [] and any(inventory.paths(UNSEARCHED) for inventory in found.values()):
-        from sharness_lint.engine.inventory.partial_clone import fetch_locked_policies
-
-        if fetch_locked_policies(discovery, options, found):
-            return take_inventory(discovery, options, needs, locking)
     return found
 
 
@@ -123,7 +109,7 @@ def _add_documents(
     def examine(batch: Sequence[Target]) -> Inventories:
         results: Inventories = defaultdict(Inventory)
         for target in batch:
-            examiner.examine(results[target.site.project.root], target)
+            examiner.examine(results[target.setup.project.root], target)
         return results
 
     _merge(found, read_in_batches(run.tree, targets, examine, run.options.progress))

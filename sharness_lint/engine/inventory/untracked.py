@@ -20,8 +20,8 @@ def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str,
         is_config = os.path.basename(path) in CONFIG_NAMES
         if path in seen or kind != "file" or not (is_json(path) or is_yaml(path)):
             continue
-        site = workspace.site_below(folder, os.path.dirname(path))
-        if site.settings.excludes(path):
+        setup = workspace.setup_below(folder, os.path.dirname(path))
+        if setup.settings.excludes(path):
             continue
         if is_config:
             yield "bundle", None, path
@@ -29,7 +29,7 @@ def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str,
         with suppress(OSError):
             yield from (
                 (*key, path)
-                for key in claimed_keys(disk, Target(path, site, by_name=is_json(path)))
+                for key in claimed_keys(disk, Target(path, setup, by_name=is_json(path)))
             )
 
 

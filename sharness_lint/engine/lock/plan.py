@@ -1,27 +1,36 @@
 """`lock`: working out what each lock should say. Nothing else writes policies.lock."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.change import GAINS, PolicyReview
 from sharness_lint.core.entry import Difference, Entry, Key, diff
 from sharness_lint.core.errors import UsageError
+from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.tally import Tally
+from sharness_lint.core.text import quoted
+from sharness_lint.engine.inventory.detect import source_of
+from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.model import Inventories, Needs
-from sharness_lint.engine.inventory.take import take_for_locks
+from sharness_lint.engine.inventory.partial_clone import take_for_locks
 from sharness_lint.engine.lock.selection import Request, choose
 from sharness_lint.engine.options import Options
+from sharness_lint.formats.v0.compare import compare_grants
+from sharness_lint.guardrails import rules
 from sharness_lint.lock import store
-from sharness_lint.lock.conflicts import contested, readable_sides
 from sharness_lint.lock.history import changed_locks
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.splice import spliced
+from sharness_lint.lock.store import approved_entries, contested, readable_sides
 from sharness_lint.lock.text import LockError, render
 from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
-from sharness_lint.project.workspace import Project
+from sharness_lint.project.workspace import Project, Workspace
 from sharness_lint.project.writes import Rewrite
 
 _OTHER_SIDES = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
@@ -88,9 +97,7 @@ def plan(discovery: Discovery, request: Request, options: Options) -> Plan:
     for update in updates if not obstacles.errors else ():
         _refuse_blind_write(tree, update)
     if not obstacles.errors and any(layer.guardrails for layer in discovery.layers()):
-        from sharness_lint.engine.lock.ceilings import report_unapproved_ceilings
-
-        report_unapproved_ceilings(obstacles, discovery.workspace, updates)
+        _report_unapproved_ceilings(obstacles, discovery.workspace, updates)
     return Plan(inventories, _against_commit(tree, updates), obstacles)
 
 
@@ -168,3 +175,41 @@ def _is_blended(update: Update, committed: Lock) -> bool:
     """Whether an entry that is out of date has the committed hash over other lines."""
     pairs = ((old, committed.entries.get(key)) for key, old, _ in update.differences)
     return any(a and b and a.hash == b.hash and not a.same_as(b) for a, b in pairs)
+
+
+def _report_unapproved_ceilings(
+    tally: Tally, workspace: Workspace, updates: Sequence[Update]
+) -> None:
+    """Report each policy that is being approved, and that its locked ceiling does not cover."""
+    guard, tree = guard_of(workspace), workspace.tree
+    planned = {u.project.root: {entry.key: entry for entry in u.entries} for u in updates}
+
+    @cache
+    def approved(project: Project) -> dict[Key, Entry]:
+        return planned[project.root] if project.root in planned else approved_entries(tree, project)
+
+    def leans_on_unapproved(entry: Entry, guardrail: Guardrail) -> bool:
+        ceiling = None if guardrail.is_central else guard.ceiling(guardrail)
+        project = ceiling and workspace.setup_of(os.path.dirname(ceiling.path)).project
+        if not (ceiling and project and project.is_locked):
+            return False
+        locked = approved(project).get(ceiling.entry.key)
+        return is_raised(ceiling.entry, locked) and _exceeds(entry, locked)
+
+    is_raised = cache(_exceeds)
+    for entry in (d.new for update in updates for d in update.differences if d.new):
+        for guardrail in workspace.setup_of(os.path.dirname(entry.path)).guardrails(entry.path):
+            if entry.grants() and leans_on_unapproved(entry, guardrail):
+                tally.add(entry.path, [_leaning_fault(entry, guardrail)], source_of(tree, entry))
+
+
+def _exceeds(entry: Entry, locked: Entry | None) -> bool:
+    grants = entry.grants()
+    return not (locked and grants) or compare_grants(locked.values, grants).verdict in GAINS
+
+
+def _leaning_fault(entry: Entry, guardrail: Guardrail) -> Fault:
+    ceiling = relative(guardrail.ceiling_path)
+    message = f"{quoted(entry.id)} needs the ceiling {ceiling} as it is now, which is not approved"
+    help = "its owner has to approve the ceiling first, or narrow this policy"
+    return Fault(rules.ABOVE_CEILING, message, help, entry.id_pointer)

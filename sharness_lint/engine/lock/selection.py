@@ -16,8 +16,7 @@ from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Invento
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.formats import DOCUMENT_KINDS, KINDS
-from sharness_lint.lock.conflicts import conflict_sides
-from sharness_lint.lock.store import load_lock
+from sharness_lint.lock.store import conflict_sides, load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.lock.verify import duplicates
 from sharness_lint.project.discovery import Discovery, Target, is_config
@@ -83,11 +82,11 @@ def _policy_paths(discovery: Discovery, found: Inventories, request: Request) ->
     ours = {path for own in found.values() for path in own.paths(*KINDS, RULE_FILE)}
     for path in request.paths:
         target = Target(
-            path, discovery.workspace.site(os.path.dirname(path)), by_name=is_json(path)
+            path, discovery.workspace.setup_of(os.path.dirname(path)), by_name=is_json(path)
         )
         with suppress(OSError):  # then the inventory says why it cannot be read
             is_known = discovery.is_folder(path) or not ours.isdisjoint((path, tree.resolve(path)))
-            if not (is_known or is_config(target.site, path) or claimed_keys(tree, target)):
+            if not (is_known or is_config(target.setup, path) or claimed_keys(tree, target)):
                 for own in islice(found.values(), 1):
                     own.notes.append(f"{relative(path)} is no policy, so it approves nothing")
                 continue
@@ -120,7 +119,7 @@ def _by_id(
     """An id means the policy of this project or, if it has none, of the one inside that has."""
     if not ids:
         return
-    here = discovery.workspace.site(os.getcwd()).project.root
+    here = discovery.workspace.setup_of(os.getcwd()).project.root
     holders: dict[str, dict[str, set[Key]]] = {}
     for scope in (scope for scope in discovery.scopes if scope.project.root in found):
         own = found[root := scope.project.root]

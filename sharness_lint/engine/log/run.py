@@ -49,7 +49,7 @@ class Log(NamedTuple):
 def log(workspace: Workspace, question: Question) -> Log:
     git = workspace.tree.repos.git(os.getcwd()) or DiskTree().require_git(os.getcwd(), "log")
     history = LockHistory(git, workspace.tree.commit)
-    root = workspace.site(os.getcwd()).project.root
+    root = workspace.setup_of(os.getcwd()).project.root
     steps, is_shallow = history.steps(), git.is_shallow()
     notes = [_SHALLOW] if is_shallow else []
     if history.unread:

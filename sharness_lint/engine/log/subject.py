@@ -27,7 +27,7 @@ class Subject(NamedTuple):
 class Subjects:
     def __init__(self, workspace: Workspace, steps: Sequence[LockChange]) -> None:
         self._workspace, self._steps = workspace, steps
-        self._here = workspace.site(os.getcwd()).project
+        self._here = workspace.setup_of(os.getcwd()).project
         self._locks = list(dict.fromkeys([self._here.lock_path, *(step.lock for step in steps)]))
         self.approved = cache(self._approved)
 
@@ -50,7 +50,7 @@ class Subjects:
 
     def _approved(self, lock: str) -> dict[Key, Entry]:
         root = os.path.dirname(lock)
-        is_off = self._workspace.site(root).project.lock_setting is False
+        is_off = self._workspace.setup_of(root).project.lock_setting is False
         return {} if is_off else approved_entries(self._workspace.tree, Project(root))
 
     def _known(self) -> Iterator[tuple[str, Entry]]:

@@ -1,26 +1,18 @@
 """The hashes that each project has and had, which its pins are held against."""
 
-from collections.abc import Container, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Container, Mapping
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from sharness_lint.core.entry import Key, hashes_of
-from sharness_lint.engine.check.earlier_locks import EarlierLocks
-from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.model import Inventories, Inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.pins.earlier_locks import EarlierLocks
 from sharness_lint.engine.pins.stale import stale_files
+from sharness_lint.engine.remedy import Remedy
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.lock.read import Lock
-from sharness_lint.lock.store import load_lock
-from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import ProjectHashes
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.trees.git import IndexTree
-
-if TYPE_CHECKING:
-    from sharness_lint.engine.lock.plan import Update
 
 
 def check_pins(
@@ -46,31 +38,12 @@ def check_pins(
         }
         approved = {key: digest for key, digest in locked.items() if current[key] == digest}
         projects.append(ProjectHashes(root, approved, current, list(locked.items())))
-    selectors, projects = Selectors(options.rules), _with_earlier(projects, earlier.hashes)
+    selectors, projects = Selectors(options.rules), with_earlier(projects, earlier.hashes)
     for file in stale_files(discovery, found, projects, also_accepted):
         file.report(found.tally, selectors, remedy)
 
 
-def hashes_after(
-    discovery: Discovery, updates: "Sequence[Update]", base: str | None, *, is_moving: bool
-) -> list[ProjectHashes]:
-    """The projects as they will be once the locks are written."""
-    expected = {update.project.root: update.entries for update in updates}
-    locks = [(update.project.root, lock) for update in updates for lock in update.earlier]
-    if is_moving and updates and (git := discovery.tree.repos.git(updates[0].project.root)):
-        index = IndexTree(git)
-        for update in (update for update in updates if index.kind(update.project.lock_path)):
-            with suppress(LockError):
-                locks.append(
-                    (update.project.root, load_lock(index, update.project, update.entries))
-                )
-    earlier = EarlierLocks(discovery, expected, base, is_moving_pins=is_moving).hashes
-    earlier += [(root, *item) for root, lock in locks for item in lock.hashes().items()]
-    hashes = {root: hashes_of(entries) for root, entries in expected.items()}
-    return _with_earlier([ProjectHashes(root, own, own) for root, own in hashes.items()], earlier)
-
-
-def _with_earlier(
+def with_earlier(
     projects: list[ProjectHashes], earlier: list[tuple[str, Key, str]]
 ) -> list[ProjectHashes]:
     by_root = {project.root: project for project in projects}

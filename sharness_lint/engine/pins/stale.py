@@ -10,20 +10,19 @@ from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
 from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import encoding_of
-from sharness_lint.engine.check.remedy import Remedy
 from sharness_lint.engine.inventory.detect import recognise
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.policy_paths import PolicyPaths
+from sharness_lint.engine.remedy import Remedy
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.formats.detect import DOOR
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
-from sharness_lint.pins.move import is_movable, moved
 from sharness_lint.pins.records import genre_of
 from sharness_lint.pins.search import TOO_LARGE, find_pins
-from sharness_lint.pins.text import Pin, hashes_in
+from sharness_lint.pins.text import Pin, hashes_in, is_movable, moved
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES
 from sharness_lint.project.parallel import map_batches, process_count
@@ -43,7 +42,7 @@ class StaleFile(NamedTuple):
     records: int = 0  # the retired hashes in it that only tell of the past
 
     def is_excused(self, selectors: Selectors) -> bool:
-        selection = selectors.of(self.target.site.settings).selection(self.target.path)
+        selection = selectors.of(self.target.setup.settings).selection(self.target.path)
         return rules.STALE_PIN.code in selection.ignored
 
     def report(self, tally: Tally, selectors: Selectors, remedy: Remedy | None = None) -> None:
@@ -55,7 +54,7 @@ class StaleFile(NamedTuple):
             faults.append(
                 fault._replace(help=f"to move it, {steps}; {fault.help}") if steps else fault
             )
-        selection = selectors.of(self.target.site.settings).selection(path)
+        selection = selectors.of(self.target.setup.settings).selection(path)
         tally.add(path, faults if self.text else [TOO_LARGE], Source(self.text), selection)
 
 
@@ -92,7 +91,7 @@ def stale_files(
 
     owners = PolicyPaths(tree, top, found.entries, also_accepted)
     for target in (targets[path] for path in sorted(suspects)):
-        data, root = tree.read(target.path, MAX_TEXT_BYTES), target.site.project.root
+        data, root = tree.read(target.path, MAX_TEXT_BYTES), target.setup.project.root
         if data.startswith(LOCK_HEADER):
             continue  # a saved copy of a lock is a record, and has to stay true
         if len(data) > MAX_TEXT_BYTES and genre_of(target.path, root, "") == "record":
@@ -149,7 +148,7 @@ def repin(
     """What new locks mean for the pins: which are stale, and the rewrites that would move them."""
     result, selectors = PinUpdate(), Selectors(options.rules)
     for file in stale_files(discovery, found, projects, {}):
-        path, site, left = file.target.path, file.target.site, file
+        path, setup, left = file.target.path, file.target.setup, file
         if file.is_excused(selectors):
             continue
         if move and file.records:
@@ -163,7 +162,7 @@ def repin(
         if moves and file.text.encode(*encoding) == file.data:
             data = moved(file.text, moves).encode(*encoding)
             if is_on_disk := discovery.tree.is_on_disk(path):
-                result.rewrites.append(Rewrite(path, file.data, data, site.project.root))
+                result.rewrites.append(Rewrite(path, file.data, data, setup.project.root))
                 result.counts[path] = len(moves)
             if is_on_disk or _disk_has(path, data):  # as after an interrupted run
                 left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})

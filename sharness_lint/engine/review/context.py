@@ -11,8 +11,8 @@ from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0 import risk_rules
-from sharness_lint.formats.v0.routine import shows_risk
-from sharness_lint.formats.v0.spellings import usual_spelling
+from sharness_lint.formats.v0.hazards import usual_spelling
+from sharness_lint.formats.v0.routine import is_software, shows_risk
 from sharness_lint.formats.v0.values import PATH_LISTS
 from sharness_lint.project.trees.tree import Tree
 
@@ -60,7 +60,8 @@ class Context:
     def _risks(self, access: str, path: str, name: str) -> Iterator[Risk]:
         for place, other in _first_of_another(self._held(access, path), name):
             yield Risk(
-                risk_rules.HOLDS_RISKY_PLACE, f"it holds {word(place)}, which {word(other)} uses"
+                risk_rules.HOLDS_RISKY_PLACE,
+                f"it holds {word(place)}, which policy {word(other)} uses",
             )
         if access == "write":
             read = self._read_by_launches
@@ -68,7 +69,14 @@ class Context:
                 reason = f"the launch in {word(read[file][0])} reads {word(file)}"
                 yield Risk(risk_rules.WRITES_POLICY, reason)
             for place, other in _first_of_another(self._shared("exec", path), name):
-                reason = f"{word(other)}, which has a risky grant, runs what is in {word(place)}"
+                reason = f"policy {word(other)}, which has a risky grant, runs {word(place)}"
+                yield Risk(risk_rules.WRITES_PROGRAM, reason)
+        writers = _first_of_another(self._shared("write", path), name) if access == "exec" else []
+        if writers and self._has_risk(name):  # the same risk, when the write came first
+            for place, other in writers:
+                reason = (
+                    f"policy {word(other)} writes {word(place)}, and this one has a risky grant"
+                )
                 yield Risk(risk_rules.WRITES_PROGRAM, reason)
 
     def _risky_places_below(self, access: str, folder: str) -> list[tuple[str, str]]:
@@ -77,9 +85,12 @@ class Context:
         return _two_parties((place, name) for place in risky for name in listed[place])
 
     def _sharers(self, access: str, path: str) -> list[tuple[str, str]]:
+        """Nearly every policy runs all of /usr, which says nothing of the app in /usr/src/app."""
         listed = self._listed[access]
-        places = (*listed.at_or_above(path), *listed.below(path))
-        return _two_parties((p, name) for p in places for name in listed[p] if self._has_risk(name))
+        near = () if is_software(path) else (*listed.at_or_above(path), *listed.below(path))
+        places = (place for place in near if not is_software(place))
+        holders = ((place, name) for place in places for name in listed[place])
+        return _two_parties(own for own in holders if access == "write" or self._has_risk(own[1]))
 
     def _has_risky_grant(self, name: str) -> bool:
         return any(c.risks for entry in self._by_id[name] for c in entry.as_added().changes)
@@ -94,15 +105,12 @@ class Context:
     @cached_property
     def _listed(self) -> dict[str, _Paths]:
         """Write and exec include read."""
-        found = {"read": _Paths(), "exec": _Paths()}
-        spelled = cache(usual_spelling)
+        found, spelled = {access: _Paths() for access in PATH_LISTS}, cache(usual_spelling)
         for entry in self._agents:
-            grants = entry.estimate()
-            for access in PATH_LISTS if grants else ():
-                for path in map(spelled, grants[access] if grants else ()):
-                    found["read"].setdefault(path, []).append(entry.id)
-                    if access == "exec":
-                        found["exec"].setdefault(path, []).append(entry.id)
+            for access, paths in (entry.estimate() or {}).items():
+                for path in map(spelled, paths if access in PATH_LISTS else ()):
+                    for granted in {access, "read"}:
+                        found[granted].setdefault(path, []).append(entry.id)
         return found
 
     @cached_property
@@ -111,7 +119,7 @@ class Context:
         found = _Paths()
         if not self._launch_files:
             return found
-        from sharness_lint.engine.launches.files import files_of
+        from sharness_lint.engine.inventory.launches.files import files_of
         from sharness_lint.launches.files import read_by_launches
 
         files = files_of(self._tree, self._root)

@@ -6,19 +6,20 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from sharness_lint.core.change import PolicyReview, comparison
+from sharness_lint.core.change import Change, PolicyReview, comparison
 from sharness_lint.core.entry import Difference, Entry, Key, described
 from sharness_lint.core.source import Lines, Pointer, Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.engine.review.baselines import succession
-from sharness_lint.engine.review.matching import matched
-from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.pairing import matched
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unguarded, unread
 from sharness_lint.engine.review.values import ChartPolicies
 from sharness_lint.formats.detect import DOOR, TEMPLATE, kind_of_whole, mentions_policy
+from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
 from sharness_lint.formats.v0.policy_file import PolicyFile
 
 _UNREAD = (
@@ -42,34 +43,32 @@ class _Occurrence(NamedTuple):
 
 
 def with_embedded(
-    reviews: list[PolicyReview], sides: Sides, olds: Sequence[TextFile], news: Sequence[TextFile]
+    reviews: list[PolicyReview],
+    sides: BaseAndHead,
+    olds: Sequence[TextFile],
+    news: Sequence[TextFile],
 ) -> list[PolicyReview]:
     """A new id in the place of an old one is told once, and not as a removal and an addition."""
-    found = list(_embedded_reviews(sides, olds, news))
-    added = {(r.path, r.new_hash): r for r in reviews if r.status == "added"}
-    removed = {(r.path, r.old_hash): r for r in reviews if r.status == "removed"}
-    repeated: set[int] = set()
-    for index, own in enumerate(found):
-        both = added.get((own.path, own.new_hash)), removed.get((own.old_path, own.old_hash))
-        if all(both):
-            found[index] = own._replace(status="renamed")
-            repeated.update(map(id, both))
-    # A file that is now unguarded gets one review, with the embedded policy's changes added.
+    added = {(r.path, r.new_hash) for r in reviews if r.status == "added"}
+    removed = {(r.path, r.old_hash) for r in reviews if r.status == "removed"}
     hidden = {review.path for review in reviews if review.status == "unguarded"}
-    details = {
-        own.path: own.changes for own in found if own.path in hidden and own.status != "replaced"
-    }
-    told = (
-        review._replace(changes=[*review.changes, *details.get(review.path, ())])
-        for review in reviews
-        if id(review) not in repeated
-    )
-    separate = (own for own in found if own.changes is not details.get(own.path))
-    return [*told, *separate]
+    told: set[tuple[str, str, str]] = set()  # the status, path and hash of what a rename covers
+    details: dict[str, list[Change]] = defaultdict(list)  # for the one review of an unguarded file
+    own_reviews = []
+    for own in _embedded_reviews(sides, olds, news):
+        if (own.path, own.new_hash) in added and (own.old_path, own.old_hash) in removed:
+            told |= {("added", own.path, own.new_hash), ("removed", own.old_path, own.old_hash)}
+            own_reviews.append(own._replace(status="renamed"))
+        elif own.path in hidden and own.status != "replaced":
+            details[own.path] += own.changes
+        else:
+            own_reviews.append(own)
+    others = (r for r in reviews if (r.status, r.path, r.new_hash or r.old_hash) not in told)
+    return [r._replace(changes=[*r.changes, *details[r.path]]) for r in others] + own_reviews
 
 
 def _embedded_reviews(
-    sides: Sides, olds: Sequence[TextFile], news: Sequence[TextFile]
+    sides: BaseAndHead, olds: Sequence[TextFile], news: Sequence[TextFile]
 ) -> Iterator[PolicyReview]:
     before, after = _Contents(sides.base, olds), _Contents(sides.head, news)
     present = {text.path: text for text in news}
@@ -112,7 +111,7 @@ def _embedded_reviews(
 class _StandIns:
     """Where one side has nothing at a place, the policy that another file has there counts."""
 
-    def __init__(self, sides: Sides) -> None:
+    def __init__(self, sides: BaseAndHead) -> None:
         self._head = sides.head
         self._charts_before, self._charts = ChartPolicies(sides.base), ChartPolicies(sides.head)
         self._by_place: dict[Pointer, list[Entry]] = defaultdict(list)
@@ -171,7 +170,6 @@ def _review(
 
 
 def _aliases(file: TextFile) -> dict[Pointer, list[Pointer]]:
-    from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
 
     parts = policies_in_yaml(file.text) if b"*" in file.data else {}
     return {fragment: part.aliases for fragment, part in parts.items()}
@@ -187,14 +185,13 @@ class _Contents:
                 places = (entry.fragment, *aliases.get(entry.fragment, ()))
                 self.occurrences += [_Occurrence(entry, place) for place in places]
             if file.path not in side.found.excluded and file.path not in side.found.broken:
-                self._read(side, file)
+                self._read(file)
 
-    def _read(self, side: Snapshot, file: TextFile) -> None:
+    def _read(self, file: TextFile) -> None:
         text = file.text
         if mentions_policy(text.encode(errors="replace")):
             _, rest = contents_of(file.path, file.root, text)
             lines = Lines(text)
-            side.literals[file.path] = [entry for _, entry in rest.literals]
             self.occurrences += [
                 _Occurrence(e, (), span, lines.line_at(span[0])[0]) for span, e in rest.literals
             ]

@@ -1,4 +1,4 @@
-"""What a change does to the guardrails. Imported only when a side has one, or an exception."""
+"""What a change does to the guardrails."""
 
 import os
 import re
@@ -12,9 +12,9 @@ from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.engine.review.paths import routes_through
 from sharness_lint.engine.review.routine import Routine
-from sharness_lint.engine.review.sides import Sides
 from sharness_lint.guardrails.compare import (
     Limit,
     escapes,
@@ -26,19 +26,18 @@ from sharness_lint.guardrails.compare import (
 )
 from sharness_lint.guardrails.exceptions import grant_of, lets_through
 from sharness_lint.guardrails.routine import declared_routine, is_listed
-from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import Guardrail, RuleException
-from sharness_lint.project.workspace import Site
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.workspace import Setup
 
 
 class GuardrailReview:
-    def __init__(self, sides: Sides) -> None:
+    def __init__(self, sides: BaseAndHead) -> None:
         base, head = self._base, self._head = sides.base, sides.head
         # Gains are weighed by the base as it is now: an author chooses where a branch starts.
         self._latest, self._latest_guard = sides.latest, guard_of(sides.latest)
         self._guards = {side: guard_of(side.workspace) for side in (base, head)}
         self._ceilings = {
-            side: guard.ceilings_over([*side.by_path, *side.in_yaml], side.site)
+            side: guard.ceilings_over([*side.by_path, *side.in_yaml], side.setup_of)
             & side.by_path.keys()
             for side, guard in self._guards.items()
         }
@@ -98,7 +97,7 @@ class GuardrailReview:
         for old in (old for old in olds if old.path):
             held_by = self._base.discovery.linked_guardrails(old.path)
             if old.path != new.path or new.path in self._ceilings[self._head]:
-                held_by += self._base.site(old.path).guardrails(old.path)
+                held_by += self._base.setup_of(old.path).guardrails(old.path)
             if held_by:
                 before = [
                     k for k in self._limits(self._base, old.path, held_by) if k.applies_to(old)
@@ -113,14 +112,14 @@ class GuardrailReview:
 
     def _excused(self, entry: Entry) -> set[tuple[str, str | None]]:
         """The rule and the grant of each exception that lets a gain of this policy through."""
-        own = self._base.site(entry.path).exceptions_for(entry.id)
+        own = self._base.setup_of(entry.path).exceptions_for(entry.id)
         return {(e.rule, grant_of(e)) for e in own if lets_through(e) and e.covers(entry.path)}
 
     def _of_other_routine(self, old: Entry, new: Entry) -> Iterator[Change]:
         """A policy must not move to where more is routine, or take what is routine away with it."""
-        before = declared_routine(self._base.site(old.path))
-        after = declared_routine(self._head.site(new.path))
-        added_in_place = declared_routine(self._head.site(old.path))  # told at the settings
+        before = declared_routine(self._base.setup_of(old.path))
+        after = declared_routine(self._head.setup_of(new.path))
+        added_in_place = declared_routine(self._head.setup_of(old.path))  # told at the settings
         for access, place in after:
             if not is_listed([*before, *added_in_place], access, place):
                 text = f"moved to where {access} {word(str(place))} is routine"
@@ -152,21 +151,21 @@ class GuardrailReview:
 
     def has_other_settings(self, launcher: str, policy: str) -> bool:
         """Whether a launch lies under settings or a guardrail that its policy does not."""
-        own, other = self._site_now(launcher), self._site_now(policy)
+        own, other = self._setup_now(launcher), self._setup_now(policy)
         has_other_layer = any(layer not in other.layers for layer in own.layers)
         return has_other_layer or bool(self._over_launch_alone(launcher, policy))
 
     def _over_launch_alone(self, launcher: str, policy: str) -> list[Guardrail]:
         """The guardrails over a launch's file, less those that its policy is held to anyway."""
-        of_policy = self._site_now(policy).guardrails(policy)
-        return [r for r in self._site_now(launcher).guardrails(launcher) if r not in of_policy]
+        of_policy = self._setup_now(policy).guardrails(policy)
+        return [r for r in self._setup_now(launcher).guardrails(launcher) if r not in of_policy]
 
     def _foreign_launch(self, review: PolicyReview) -> list[str]:
         is_foreign = review.policy_path and self.has_other_settings(review.path, review.policy_path)
         return [review.path] if is_foreign else []
 
-    def _site_now(self, path: str) -> Site:
-        return self._latest.site_below(self._base.top, os.path.dirname(path))
+    def _setup_now(self, path: str) -> Setup:
+        return self._latest.setup_below(self._base.top, os.path.dirname(path))
 
     def _with_breaches(self, review: PolicyReview) -> PolicyReview:
         """A gain that breaks the base's guardrails is risky, unless an exception names it.
@@ -176,15 +175,15 @@ class GuardrailReview:
         entry = self._head.entry_of(review)
         if not (entry and review.verdict in GAINS):
             return review
-        site = self._site_now(review.path)
+        setup = self._setup_now(review.path)
         if review.policy_path:
             rails = self._over_launch_alone(review.path, entry.path)
         else:
             linked = self._base.discovery.linked_guardrails(entry.path)
-            rails = [*site.guardrails(review.path), *linked]
+            rails = [*setup.guardrails(review.path), *linked]
         risks: dict[str | None, Risk] = {
             fault.grant.text if fault.grant else None: Risk(fault.rule, fault.message)
-            for fault in self._latest_guard.unnamed_breaches(site, entry, rails)
+            for fault in self._latest_guard.unnamed_breaches(setup, entry, rails)
         }
 
         def weighed(change: Change) -> Change:
@@ -201,7 +200,7 @@ class GuardrailReview:
             {side.by_path[p].key: p for p in self._ceilings[side]} for side in (base, head)
         )
         for entry in (e for e in head.found.entries if e.key in before and e.key not in after):
-            if base.site(before[entry.key]).project.root == head.project_of(entry).root:
+            if base.setup_of(before[entry.key]).project.root == head.project_of(entry).root:
                 yield _offered(entry, entry.path, "it was a ceiling, and is now an ordinary policy")
         links = head.links() if after else []
         for link in (link for link in links if base.tree.resolve(link) != head.tree.resolve(link)):
@@ -215,7 +214,7 @@ class GuardrailReview:
         """Those that hold a policy. A guardrail does not hold its own ceiling."""
         guard = self._guards[side]
         if rails is None:
-            rails = [*side.site(path).guardrails(path), *side.discovery.linked_guardrails(path)]
+            rails = [*side.setup_of(path).guardrails(path), *side.discovery.linked_guardrails(path)]
         return limits(guard, (rail for rail in rails if not guard.is_ceiling(rail, path)))
 
 

@@ -1,21 +1,18 @@
 """Reviewing the policies of a change: each against what it descends from."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import Change, Comparison, PolicyReview, Status, comparison
 from sharness_lint.core.entry import Difference, Entry, described
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import word
+from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.engine.review.baselines import Baselines
+from sharness_lint.engine.review.guardrails import GuardrailReview
 from sharness_lint.engine.review.pairing import Pairing, Placed
 from sharness_lint.engine.review.paths import disturbed_routes, entry_at
-from sharness_lint.engine.review.sides import Sides
 from sharness_lint.engine.review.unguarded import EXCLUDED, HiddenPolicies, unguarded
 from sharness_lint.formats import are_comparable
-
-if TYPE_CHECKING:
-    from sharness_lint.engine.review.guardrails import GuardrailReview
 
 
 def in_project(review: PolicyReview, root: str, top: str) -> PolicyReview:
@@ -26,7 +23,7 @@ def in_project(review: PolicyReview, root: str, top: str) -> PolicyReview:
 class PolicyReviewer:
     """Pairs the two sides by id, and then asks of each old path what it gives now."""
 
-    def __init__(self, sides: Sides, guardrails: "GuardrailReview | None") -> None:
+    def __init__(self, sides: BaseAndHead, guardrails: GuardrailReview) -> None:
         base, head, latest, changed = sides
         self._guardrails = guardrails
         self._base, self._head, self._latest = base, head, latest.tree
@@ -83,7 +80,7 @@ class PolicyReviewer:
 
     def _compare(self, olds: list[Placed], new: Entry) -> Comparison:
         compared = self._baselines.compare(olds, new)
-        escapes = self._guardrails and self._guardrails.of_policy([old.entry for old in olds], new)
+        escapes = self._guardrails.of_policy([old.entry for old in olds], new)
         return comparison([*escapes, *compared.changes]) if escapes else compared
 
     def _is_revived(self, olds: list[Placed], path: str) -> bool:
@@ -102,7 +99,7 @@ class PolicyReviewer:
 
     def _was_locked(self, olds: list[Placed], path: str) -> bool:
         projects = [self._base.projects[old.root] for old in olds]
-        return any(p.is_locked for p in projects) and self._base.site(path).project.is_locked
+        return any(p.is_locked for p in projects) and self._base.setup_of(path).project.is_locked
 
     def _renamed(self, route: str, old: Placed, now: Entry | None) -> Iterator[PolicyReview]:
         is_renamed = (

@@ -8,9 +8,11 @@ from functools import partial
 from sharness_lint.core.change import PolicyReview, comparison
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.detect import claimed_keys
+from sharness_lint.guardrails.routine import RoutineGains
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import is_json
-from sharness_lint.project.workspace import Site, Workspace
+from sharness_lint.project.trees.git import RevisionTree
+from sharness_lint.project.workspace import Setup, Workspace
 
 
 class Routine:
@@ -24,7 +26,6 @@ class Routine:
         is_worthwhile = any(layer.routine or layer.exceptions for layer in discovery.layers())
         if not (is_worthwhile and git and (commit := git.commit("HEAD"))):
             return cls(None)
-        from sharness_lint.project.trees.git import RevisionTree
 
         return cls(Workspace(RevisionTree(git, commit), is_history=True))
 
@@ -32,12 +33,11 @@ class Routine:
         """A gain has to be routine at each of the policy's `copies` too."""
         if not (self._base and review.path and review.has_risky_gain):
             return review
-        from sharness_lint.guardrails.routine import RoutineGains
 
         path = review.policy_path or review.path
         try:
             paths = filter(None, (path, review.old_path, *copies))
-            places = {own: self._site(self._base, own) for own in paths}
+            places = {own: self._setup(self._base, own) for own in paths}
         except UsageError:  # settings that cannot be read declare nothing
             return review
         if review.status == "edited":
@@ -53,9 +53,9 @@ class Routine:
         return review._replace(changes=comparison(changes).changes)
 
     @staticmethod
-    def _site(base: Workspace, path: str) -> Site:
+    def _setup(base: Workspace, path: str) -> Setup:
         folder = os.path.dirname(path)
-        return base.site_below(base.tree.repos.top(folder) or folder, folder)
+        return base.setup_below(base.tree.repos.top(folder) or folder, folder)
 
 
 def _has_policy(base: Workspace, target: Target, name: str) -> bool:

@@ -3,10 +3,7 @@
 import os
 from typing import NamedTuple
 
-from sharness_lint.core.change import (
-    PolicyReview,
-    gains_first,
-)
+from sharness_lint.core.change import PolicyReview, gains_first
 from sharness_lint.core.entry import diff
 from sharness_lint.engine.inventory.model import (
     MENTIONS_LAUNCH,
@@ -16,16 +13,18 @@ from sharness_lint.engine.inventory.model import (
     Needs,
     total,
 )
+from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
+from sharness_lint.engine.review.against_lock import AgainstLock
+from sharness_lint.engine.review.base_and_head import BaseAndHead, Trees, open_trees
 from sharness_lint.engine.review.baselines import locked_entries
 from sharness_lint.engine.review.context import Context
+from sharness_lint.engine.review.guardrails import GuardrailReview
 from sharness_lint.engine.review.places import Places
 from sharness_lint.engine.review.policies import PolicyReviewer, in_project
 from sharness_lint.engine.review.settings import review_settings
-from sharness_lint.engine.review.sides import Sides, open_sides
 from sharness_lint.engine.review.texts import changed_texts
-from sharness_lint.engine.review.uncommitted import Uncommitted
 from sharness_lint.engine.review.unguarded import unread_beside
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history
@@ -45,6 +44,7 @@ class Review(NamedTuple):
     found: Inventory  # of the new side. If it has errors, there is no verdict
     reviews: list[PolicyReview]
     workspace: Workspace | None = None  # of the new side
+    places: Places | None = None  # against a revision
 
 
 def against_locks(discovery: Discovery, options: Options, named_lock: str | None = None) -> Review:
@@ -61,7 +61,7 @@ def against_locks(discovery: Discovery, options: Options, named_lock: str | None
     if not (named_lock or any(project.is_locked for project in projects)):
         found.notes.append(_NO_LOCK)
     return Review(
-        found, Uncommitted(discovery, found).finished(reviews, found), discovery.workspace
+        found, AgainstLock(discovery, found).finished(reviews, found), discovery.workspace
     )
 
 
@@ -71,35 +71,32 @@ def against_revision(revision: str, head: str | None, options: Options) -> Revie
     git = disk.require_git(os.getcwd(), "--base")
     head = None if head is None else commit_of(git, head, "head")
     base = find_base(git, revision, head)
-    sides = open_sides(disk, git, base, head)
-    inventories = take_inventory(sides.head.discovery, options, _NEEDS)
-    result = review_sides(sides, inventories, options)
+    trees = open_trees(disk, git, base, head)
+    result = review_trees(trees, take_inventory(trees.head, options, _NEEDS), options)
     if result.reviews and lacks_history(git, base, head):
         result.found.notes.append(_SHALLOW)
     return result
 
 
-def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Review:
-    """`inventories` are those of the head, and know the files that may hold pins."""
-    base, head = sides.base, sides.head
-    head.adopt(inventories)
+def review_trees(trees: Trees, inventories: Inventories, options: Options) -> Review:
+    """`inventories` are those of the head. With errors there, the base is not read."""
+    head = Snapshot(trees.head, inventories)
     if head.found.tally.errors:
         return Review(head.found, [])
-    base.take_changed(options, head, sides.changed)
+    base = head.earlier(trees.base, trees.changed, options)
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append("the base has no lock, so every policy is new")
-    guardrails = None
-    workspaces = {base.workspace, head.workspace, sides.latest}
-    layers = [own for workspace in workspaces for own in workspace.all_settings().values()]
-    layers += head.discovery.layers()  # with any central guardrails
-    if any(layer.guardrails or layer.exceptions or layer.routine for layer in layers):
-        from sharness_lint.engine.review.guardrails import GuardrailReview
+    rule_files = sorted(trees.changed.intersection(head.found.paths(RULE_FILE)))
+    places = Places(head.tree, head.entry_of, rule_files)
+    reviews = review(BaseAndHead(base, head, trees.latest, trees.changed))
+    return Review(head.found, list(map(places.with_lines, reviews)), head.workspace, places)
 
-        guardrails = GuardrailReview(sides)
-    reviews = [
-        *PolicyReviewer(sides, guardrails).reviews(),
-        *unread_beside(base, head, sides.changed),
-    ]
+
+def review(sides: BaseAndHead) -> list[PolicyReview]:
+    """What a change grants, from two snapshots. It changes neither."""
+    base, head, guardrails = sides.base, sides.head, GuardrailReview(sides)
+    reviews = list(PolicyReviewer(sides, guardrails).reviews())
+    reviews += unread_beside(base, head, sides.changed)
     olds, news = changed_texts(sides)
     if olds or news:
         from sharness_lint.engine.review.embedded import with_embedded
@@ -109,24 +106,12 @@ def review_sides(sides: Sides, inventories: Inventories, options: Options) -> Re
         from sharness_lint.engine.review.values import partial_overrides
 
         reviews += partial_overrides(sides)
-    has_other_changes = any(
-        not (path in base.by_path or path in head.by_path or path.endswith(LOCK_NAME))
-        for path in sides.changed
-    )
-    if has_other_changes or head.found.paths(MENTIONS_LAUNCH):
+    others = sides.changed - base.by_path.keys() - head.by_path.keys()
+    if head.found.paths(MENTIONS_LAUNCH) or any(not path.endswith(LOCK_NAME) for path in others):
         from sharness_lint.engine.review.launches.run import review_launches
 
         reviews += review_launches(sides, guardrails, reviews)
-    ceilings = guardrails.ceilings(head) if guardrails else set()
-    agents = [entry for entry in head.found.entries if entry.path not in ceilings]
+    agents = [entry for entry in head.found.entries if entry.path not in guardrails.ceilings(head)]
     context = Context(head.tree, head.top, agents, head.found.paths(MENTIONS_LAUNCH))
-    reviews = list(map(context.weighed, reviews))
-    if guardrails:
-        reviews = guardrails.finished(reviews)
-    reviews = gains_first([*reviews, *review_settings(base, head, guardrails)])
-    return Review(head.found, list(map(places_in(sides).with_lines, reviews)), head.workspace)
-
-
-def places_in(sides: Sides) -> Places:
-    rule_files = sorted(sides.changed.intersection(sides.head.found.paths(RULE_FILE)))
-    return Places(sides.head.tree, sides.head.entry_of, rule_files)
+    reviews = guardrails.finished(list(map(context.weighed, reviews)))
+    return gains_first([*reviews, *review_settings(base, head, guardrails)])

@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, Verdict, comparison
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.review.guardrails import GuardrailReview
 from sharness_lint.engine.rules import ignored_errors
 from sharness_lint.project.settings.model import Settings
-
-if TYPE_CHECKING:
-    from sharness_lint.engine.review.guardrails import GuardrailReview
 
 
 class _Line(NamedTuple):
@@ -22,15 +20,17 @@ class _Line(NamedTuple):
 
 
 def review_settings(
-    base: Snapshot, head: Snapshot, guardrails: "GuardrailReview | None"
+    base: Snapshot, head: Snapshot, guardrails: GuardrailReview
 ) -> Iterator[PolicyReview]:
     for old, new in _pairs(base, head):
         before, after = old or Settings(), new or Settings()
         changes = list(_coverage_changes(before, after))
         # A folder without settings of its own has those above it.
         path = after.path or before.path
-        changes += _pin_changes(old or base.site(path).settings, new or head.site(path).settings)
-        changes += guardrails.of_settings(before, after) if guardrails else ()
+        changes += _pin_changes(
+            old or base.setup_of(path).settings, new or head.setup_of(path).settings
+        )
+        changes += guardrails.of_settings(before, after)
         if changes:
             status: Status = "changed" if old and new else "added" if new else "removed"
             yield PolicyReview(SETTINGS, relative(path), status, *comparison(changes), path=path)

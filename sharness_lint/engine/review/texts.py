@@ -6,11 +6,11 @@ from typing import NamedTuple
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import encoding_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.formats.detect import mentions_policy
 from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
 from sharness_lint.project.reads import is_binary
-from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.links import may_quote
 
 
 class TextFile(NamedTuple):
@@ -23,7 +23,7 @@ class TextFile(NamedTuple):
         return self.data.decode(*encoding_of(self.data))
 
 
-def changed_texts(sides: Sides) -> tuple[list[TextFile], list[TextFile]]:
+def changed_texts(sides: BaseAndHead) -> tuple[list[TextFile], list[TextFile]]:
     """The old and the new content of each. Only the base can exclude a file."""
     olds, news = [], []
     for path in sorted(sides.changed):
@@ -35,15 +35,19 @@ def changed_texts(sides: Sides) -> tuple[list[TextFile], list[TextFile]]:
     return olds, news
 
 
-def _text_of(sides: Sides, side: Snapshot, path: str) -> TextFile | None:
+def _text_of(sides: BaseAndHead, side: Snapshot, path: str) -> TextFile | None:
     tree, kind = side.tree, side.tree.kind(path)
     if path in side.by_path or not is_within(path, side.top) or kind not in ("file", "link"):
         return None
-    site = sides.base.site(path)
-    if path.endswith(LOCK_NAME) or tree.standing(path) != "tracked" or site.settings.excludes(path):
+    setup = sides.base.setup_of(path)
+    if (
+        path.endswith(LOCK_NAME)
+        or tree.standing(path) != "tracked"
+        or setup.settings.excludes(path)
+    ):
         return None
     with suppress(OSError):  # the inventory counts it
         is_readable = kind == "file" or may_quote(tree, path, side.top)
         data = tree.read(path, MAX_TEXT_BYTES) if is_readable else b""
-        return None if is_binary(data) else TextFile(path, site.project.root, data)
+        return None if is_binary(data) else TextFile(path, setup.project.root, data)
     return None

@@ -81,7 +81,7 @@ class HiddenPolicies:
     def newly_excluded(self) -> Iterator[str]:
         """The excluded policies that the base's settings would guard, unless they only moved."""
         for path in self._head.found.excluded:
-            if not self._base.site(path).settings.excludes(path):
+            if not self._base.setup_of(path).settings.excludes(path):
                 has_moved = not self._base.tree.kind(path)
                 if not (has_moved and _read(self._head.tree, path) in self._excluded_and_gone):
                     yield path
@@ -90,7 +90,9 @@ class HiddenPolicies:
     def _excluded_and_gone(self) -> set[bytes]:
         base, head = self._base, self._head
         gone = [p for p in self._changed if base.tree.kind(p) and not head.tree.kind(p)]
-        excluded = [p for p in gone if is_within(p, base.top) and base.site(p).settings.excludes(p)]
+        excluded = [
+            p for p in gone if is_within(p, base.top) and base.setup_of(p).settings.excludes(p)
+        ]
         return {data for path in excluded if (data := _read(base.tree, path, MAX_BYTES))}
 
     @cached_property

@@ -10,9 +10,9 @@ from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.launches.files import code_at
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.launches.files import code_at
-from sharness_lint.engine.review.sides import Sides
+from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats.embedded.in_yaml import is_policy
 from sharness_lint.formats.embedded.yaml_nodes import (
@@ -68,7 +68,7 @@ class ChartPolicies:
         return found
 
 
-def partial_overrides(sides: Sides) -> Iterator[PolicyReview]:
+def partial_overrides(sides: BaseAndHead) -> Iterator[PolicyReview]:
     """A chart's policy with a part of it overridden is a policy that nobody has approved."""
     base, head = ChartPolicies(sides.base), ChartPolicies(sides.head)
     # An untouched override inherits what its chart's policy gains.
@@ -76,9 +76,9 @@ def partial_overrides(sides: Sides) -> Iterator[PolicyReview]:
     gone = (path for path in paths if not sides.head.tree.kind(path))
     moved = {words for path in gone for words in base.overrides_in(path)}
     for path in sorted(paths):
-        if sides.head.tree.standing(path) != "tracked" or sides.base.site(path).settings.excludes(
+        if sides.head.tree.standing(path) != "tracked" or sides.base.setup_of(
             path
-        ):
+        ).settings.excludes(path):
             continue
         overrides = head.overrides_in(path)
         for words in sorted(

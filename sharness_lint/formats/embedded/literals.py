@@ -1,5 +1,6 @@
 """Whole policies that a script or another file spells out, as JSON or as a Python literal."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry
+from sharness_lint.core.python_source import parse_python
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import is_python
 from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind, document_type
@@ -61,9 +63,6 @@ def _in_json(text: str) -> Iterator[tuple[Span, str]]:
 
 
 def _in_python(text: str) -> dict[Span, str]:
-    import ast
-
-    from sharness_lint.core.python_source import parse_python
 
     found = {}
     if parsed := parse_python(text):

@@ -112,6 +112,9 @@ class LevelEntry(DocumentEntry):
             return comparison([Change("mixed", "other", "one side is not a valid document")])
         return comparison(changes or [remark("notes, order or spelling changed, same access")])
 
+    def as_unordered(self) -> Comparison:
+        return Comparison("mixed", [level_change()])
+
     def as_added(self) -> Comparison:
         return self._listing("wider")
 

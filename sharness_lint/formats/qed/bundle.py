@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from sharness_lint.core.entry import Table
 from sharness_lint.core.errors import OutOfReachError
@@ -11,16 +11,15 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.qed import rules
-from sharness_lint.formats.qed.compliance import Catalogue
-from sharness_lint.formats.qed.config import is_foreign, read_config
-from sharness_lint.formats.qed.config_file import ConfigFile
-from sharness_lint.formats.qed.declarations import Declarations, Fields
-from sharness_lint.formats.qed.digest import canonical, digest, encoded, outline
+from sharness_lint.formats.qed.config.file import ConfigFile
+from sharness_lint.formats.qed.config.keys import is_foreign, read_config
+from sharness_lint.formats.qed.config.locked import locked_settings
 from sharness_lint.formats.qed.entry import BundleEntry
-from sharness_lint.formats.qed.locked_settings import locked_settings
 from sharness_lint.formats.qed.pack import read_pack
-from sharness_lint.formats.qed.resolve import resolve
-from sharness_lint.formats.qed.rule_files import Files, catalogue_files, rule_files
+from sharness_lint.formats.qed.rule_files.compliance import Catalogue
+from sharness_lint.formats.qed.rule_files.declarations import Declarations, Fields
+from sharness_lint.formats.qed.rule_files.digest import canonical, digest, encoded, outline
+from sharness_lint.formats.qed.rule_files.resolve import resolve
 from sharness_lint.formats.qed.vocabulary import NO_PACK
 from sharness_lint.formats.qed.yaml_file import MAX_BYTES, Place, YamlFile
 
@@ -32,6 +31,47 @@ _NAME_THE_RULES = (
 )
 
 PathTest = Callable[[str], bool]
+
+
+class Files(Protocol):
+    """Paths are absolute. Whatever looks at a file raises OSError."""
+
+    def read(self, path: str, limit: int) -> bytes: ...
+
+    def locate(self, folder: str, entry: str) -> str | None:
+        """The path that an entry stands for; None if there can be no such path."""
+
+    def listing(self, path: str) -> dict[str, bool] | None:
+        """A file itself, or all that is below a folder, each with whether it is a regular file.
+        None if nothing is there."""
+
+
+class Found(NamedTuple):
+    read: list[str]  # in qed's order
+    skipped: list[str]  # by qed, though a reader might take them to hold rules
+
+
+def rule_files(root: str, files: Files) -> Found | None:
+    """None if nothing is there."""
+    listing = files.listing(root)
+    if listing is None:
+        return None
+    if listing.get(root) is False:
+        raise OSError(0, "it is neither a regular file nor a folder")
+    read = {p for p, regular in listing.items() if regular and (p == root or p.endswith(".yaml"))}
+    skipped = [
+        path
+        for path, regular in listing.items()
+        if path not in read and (not regular or path.lower().endswith((".yaml", ".yml")))
+    ]
+    return Found(sorted(read, key=lambda path: path.split(os.sep)), skipped)
+
+
+def catalogue_files(folder: str, files: Files) -> list[str]:
+    """qed opens whatever has such a name directly in the folder, a file or not."""
+    below = (path for path in files.listing(folder) or () if path != folder)
+    names = {path[len(folder) + 1 :].partition(os.sep)[0] for path in below}
+    return [os.path.join(folder, name) for name in sorted(names) if name.endswith(".yaml")]
 
 
 class Context(NamedTuple):

@@ -18,10 +18,15 @@ from sharness_lint.core.entry import (
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import counted, literal, quoted, word
 from sharness_lint.formats.qed import dotted
-from sharness_lint.formats.qed.compare import Side, compare_rules, list_alterations
-from sharness_lint.formats.qed.compare_settings import Pointers, compare_settings, list_settings
+from sharness_lint.formats.qed.comparison.of_rules import Side, compare_rules, list_alterations
+from sharness_lint.formats.qed.comparison.of_settings import (
+    Pointers,
+    compare_settings,
+    list_settings,
+)
 from sharness_lint.formats.qed.condition import parse
-from sharness_lint.formats.qed.settings import SETTINGS, name_of
+from sharness_lint.formats.qed.config.file import ConfigFile
+from sharness_lint.formats.qed.config.settings import SETTINGS, name_of
 from sharness_lint.formats.qed.vocabulary import NO_PACK
 
 TESTED_VERSIONS = ("1.0.0",)
@@ -209,7 +214,6 @@ class BundleEntry(Entry):
         return list(filter(None, [broker.get("upstreams_file")]))
 
     def source(self, data: bytes) -> Source:
-        from sharness_lint.formats.qed.config_file import ConfigFile
 
         config = ConfigFile(self.path)
         config.load(data)

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from sharness_lint.formats.qed.declarations import Declarations
-from sharness_lint.formats.qed.digest import canonical, digest, encoded, outline
 from sharness_lint.formats.qed.entry import PackTable
-from sharness_lint.formats.qed.resolve import resolve
+from sharness_lint.formats.qed.rule_files.declarations import Declarations
+from sharness_lint.formats.qed.rule_files.digest import canonical, digest, encoded, outline
+from sharness_lint.formats.qed.rule_files.resolve import resolve
 from sharness_lint.formats.qed.yaml_file import YamlFile
 
 Contents = tuple[tuple[str, bytes], ...]  # each file's path and bytes, in reading order

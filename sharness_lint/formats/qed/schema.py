@@ -12,7 +12,6 @@ from typing import Any, Final
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import keys_here, nearest_word, quoted
-from sharness_lint.formats.qed.numbers import as_float, as_integer
 from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, MODES, SECONDS, VERDICTS
 from sharness_lint.formats.qed.yaml_file import Place, step
 
@@ -28,6 +27,33 @@ _TRUTHS = {
     **dict.fromkeys(("1", "t", "y", "on", "yes", "true"), True),
     **dict.fromkeys(("0", "f", "n", "no", "off", "false"), False),
 }
+_BLANKS = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+_MAX_LENGTH = 4300
+_INTEGER = r"([-+]?[0-9]+(?:_[0-9]+)*)(?:\.0+)?"
+_FLOAT = r"(?ai)[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)"
+
+
+def as_integer(value: object) -> int | None:
+    if isinstance(value, str):
+        parts = len(value) <= _MAX_LENGTH and re.fullmatch(_INTEGER, value.strip(_BLANKS))
+        return int(parts[1]) if parts else None
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 2**63 else None
+    return int(value) if isinstance(value, int) else None
+
+
+def as_float(value: object) -> float | None:
+    if isinstance(value, str):
+        # It drops blanks or underscores, but not both.
+        is_grouped = "_" in value and all(value.split("_"))
+        text = value.replace("_", "") if is_grouped else value.strip(_BLANKS)
+        return float(text) if re.fullmatch(_FLOAT, text) else None
+    try:
+        return float(value) if isinstance(value, int | float) else None
+    except OverflowError:
+        return None
 
 
 def refuse(

@@ -14,7 +14,7 @@ from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS
 
 if TYPE_CHECKING:
-    from sharness_lint.core.change import Comparison
+    from sharness_lint.core.change import Comparison, Verdict
 
 _NEXT_PATH = '",\n  "'
 _MOST_ITEMS = MAX_BYTES // 2  # no policy has a longer list, and matching each item takes memory
@@ -136,22 +136,19 @@ class PolicyEntry(DocumentEntry):
     def compare(self, old: Entry) -> "Comparison":
         from sharness_lint.formats.v0.compare import compare_grants
 
-        if before := old.grants():
-            return compare_grants(before, self.values)
-        from sharness_lint.core.change import Comparison
-        from sharness_lint.formats.levels.compare import level_change
-
-        return Comparison("mixed", [level_change()])
+        before = old.grants()
+        return compare_grants(before, self.values) if before else old.as_unordered()
 
     def as_added(self) -> "Comparison":
-        from sharness_lint.formats.v0.compare import list_grants
-
-        return list_grants(self.values, "wider")
+        return self._listing("wider")
 
     def as_removed(self) -> "Comparison":
+        return self._listing("narrower")
+
+    def _listing(self, effect: "Verdict") -> "Comparison":
         from sharness_lint.formats.v0.compare import list_grants
 
-        return list_grants(self.values, "narrower")
+        return list_grants(self.values, effect)
 
     def grants(self) -> Table:
         return self.values

@@ -1,7 +1,10 @@
-"""Looking a path up in the table of places, for the warnings."""
+"""Looking a path up in the table of places: its other spellings, and its hazards."""
+
+from functools import lru_cache
 
 from sharness_lint.formats.v0 import places
-from sharness_lint.formats.v0.coverage import covers
+from sharness_lint.formats.v0.coverage import covers, seen_from_root
+from sharness_lint.formats.v0.places import SPELLINGS
 
 _STATE_PARTS = [
     (owner, path.split("/")) for owner, paths in places.HOST_STATE.items() for path in paths.split()
@@ -15,6 +18,7 @@ _SYSTEM, _NOT_SYSTEM, _SECRETS, _OFTEN_LINKED = (
     tuple(path + "/" for path in paths)
     for paths in (places.SYSTEM, places.NOT_SYSTEM, places.SECRET_PATHS, places.OFTEN_LINKED)
 )
+_OTHER_STARTS = tuple(SPELLINGS)
 
 
 def is_system(path: str) -> bool:
@@ -74,3 +78,21 @@ def secrets_below(path: str) -> list[str]:
     if is_home or path in ("/", "/home"):
         found += [f"{path if is_home else '/home/*'}/{name}" for name in places.SECRET_NAMES]
     return found
+
+
+@lru_cache(maxsize=1024)  # most policies list the same few system folders
+def usual_spelling(path: str) -> str:
+    path = seen_from_root(path)
+    if path.startswith(_OTHER_STARTS):
+        for other, usual in SPELLINGS.items():
+            if covers(other, path):
+                path = usual + path[len(other) :]
+    return path
+
+
+@lru_cache(maxsize=1024)
+def all_spellings(path: str) -> tuple[str, ...]:
+    found = [usual_spelling(path)]
+    for other, usual in reversed(SPELLINGS.items()):
+        found += [other + known[len(usual) :] for known in found if covers(usual, known)]
+    return tuple(dict.fromkeys([path, *found]))

@@ -270,7 +270,8 @@ PLAIN_DOTFILES = """.editorconfig .env.example .env.sample .env.template .gitign
 GUARDED = {
     "a CI runner's own files": """/home/runner/work/_temp /home/runner/work/_actions
         /home/runner/runners /__w/_temp /__w/_actions /github/home /github/workflow
-        /github/file_commands */_work/_* */actions-runner/[!_]* */_runner_file_commands""",
+        /github/file_commands */_work/_* */actions-runner/[!_]* */_runner_file_commands
+        */jenkins_home""",
     "ssh-agent's socket": """/tmp/ssh-* /tmp/com.apple.launchd.* */ssh[-_]agent* */ssh[-_]auth*
         */agent.[0-9]*""",
 }

@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.fix import Edit, Fix, Safety
+from sharness_lint.core.fix import Edit, Fix
+from sharness_lint.core.rule import Safety
 from sharness_lint.core.source import Pointer, Source, Span
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0 import rules
@@ -19,8 +20,8 @@ from sharness_lint.formats.v0.shape import check_shape, normalised
 from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN, Policy
 
 if TYPE_CHECKING:
-    from sharness_lint.formats.v0.plain import PlainText
     from sharness_lint.formats.v0.scanner import Scan
+    from sharness_lint.formats.v0.well_formed import WellFormedText
 
 
 class Accepted(NamedTuple):
@@ -71,22 +72,22 @@ class PolicyFile(Source):
         return self.errors + (advise_in_part(self.value, advice) if readable else [])
 
     @cached_property
-    def _plain(self) -> "PlainText | None":
-        from sharness_lint.formats.v0.plain import PlainText, is_plain
+    def _well_formed(self) -> "WellFormedText | None":
+        from sharness_lint.formats.v0.well_formed import WellFormedText, is_well_formed
 
         if self.decoded is UNKNOWN:
             return None
         text = self.data.decode()
-        return PlainText(text) if self._is_accepted or is_plain(text) else None
+        return WellFormedText(text) if self._is_accepted or is_well_formed(text) else None
 
     @property
     def value(self) -> Any:
         """As much of the JSON value as could be read. Its faulty parts are UNKNOWN."""
-        return UNKNOWN if self.too_large else self.decoded if self._plain else self.scan.value
+        return UNKNOWN if self.too_large else self.decoded if self._well_formed else self.scan.value
 
     @property
     def _is_complete(self) -> bool:
-        return bool(self._plain) or self.scan.complete
+        return bool(self._well_formed) or self.scan.complete
 
     @cached_property
     def scan(self) -> "Scan":
@@ -100,7 +101,7 @@ class PolicyFile(Source):
             message = f"the file is larger than 1 MiB ({MAX_BYTES:,} bytes)"
             help = "shorten the notes, or grant folders in place of long lists of files"
             return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
-        if self._plain and self._of_shape:
+        if self._well_formed and self._of_shape:
             of_shape = self._of_shape
         else:
             of_shape = check_shape(self.value) if self._is_complete else []
@@ -108,7 +109,7 @@ class PolicyFile(Source):
 
     @property
     def text_faults(self) -> list[Fault]:
-        return [] if self._plain else self.scan.faults
+        return [] if self._well_formed else self.scan.faults
 
     @property
     def too_large(self) -> bool:
@@ -132,9 +133,15 @@ class PolicyFile(Source):
         return "unsafe" if "unsafe" in safeties else "safe"
 
     def text(self) -> str:
-        return "" if self.too_large else self._plain.text() if self._plain else self.scan.text
+        return (
+            ""
+            if self.too_large
+            else self._well_formed.text()
+            if self._well_formed
+            else self.scan.text
+        )
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
-        if self._plain:
-            return self._plain.find(pointer, at_key)
+        if self._well_formed:
+            return self._well_formed.find(pointer, at_key)
         return (self.scan.key_spans if at_key else self.scan.spans).get(pointer, (0, 0))

@@ -9,7 +9,7 @@ from sharness_lint.core.entry import Table
 from sharness_lint.core.grant import Grant
 from sharness_lint.formats.v0.compare import GRANTED_BY
 from sharness_lint.formats.v0.coverage import known_link, seen_from_root
-from sharness_lint.formats.v0.spellings import all_spellings, usual_spelling
+from sharness_lint.formats.v0.hazards import all_spellings, usual_spelling
 from sharness_lint.formats.v0.values import PATH_LISTS, PORTS
 
 

@@ -16,9 +16,9 @@ from sharness_lint.formats.v0.advice import (
     overlaps,
     port_faults,
 )
+from sharness_lint.formats.v0.hazards import usual_spelling
 from sharness_lint.formats.v0.path_advice import PROBLEMS
 from sharness_lint.formats.v0.routine import doubt, is_secret
-from sharness_lint.formats.v0.spellings import usual_spelling
 from sharness_lint.formats.v0.values import PATH_LISTS
 
 # These are about two entries together, so calling a place routine does not settle them.

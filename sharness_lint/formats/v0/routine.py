@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0 import hazards, places
 from sharness_lint.formats.v0.coverage import covers, known_link
-from sharness_lint.formats.v0.spellings import usual_spelling
+from sharness_lint.formats.v0.hazards import usual_spelling
 
 # In lower case, since macOS takes /ETC for /etc.
 _ZONES = {path.lower(): zone for zone in places.ZONES for path in zone.paths}
@@ -53,8 +53,11 @@ def shows_risk(access: str, folder: str, place: str) -> bool:
 
     Nearly every policy runs all of /usr, so in installed software only a secret counts.
     """
-    is_software = _zone_of(folder.split("/")[1:])[0] is places.SOFTWARE
-    return is_secret(place) if is_software else doubt(access, place) is not None
+    return is_secret(place) if is_software(folder) else doubt(access, place) is not None
+
+
+def is_software(path: str) -> bool:
+    return _zone_of(path.split("/")[1:])[0] is places.SOFTWARE
 
 
 def is_secret(path: str) -> bool:

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import tomli
+
 from sharness_lint.core.fix import blanked
 from sharness_lint.core.source import Pointer
 from sharness_lint.formats.embedded.in_yaml import is_policy
@@ -196,7 +198,6 @@ def _is_gitlab_job(path: str, key: str) -> bool:
 
 def _from_toml(text: str) -> Node:
     """tomli gives no places, so each value gets that of its next occurrence in the text."""
-    import tomli
 
     cursor = 0
 

@@ -189,7 +189,8 @@ class _Program:
         # As in `ROOT / "web.json"` or `join(root, "bin/sharness-ai")`.
         last = next((n for n in (end - 1, end - 2) if n >= start and n in self._strings), None)
         if last and re.search(r"\.(?:json|ya?ml|py|m?js|sh)$|sharness", self._tokens[last].text):
-            return [self._tokens[last]._replace(text=f"$ROOT/{self._tokens[last].text}")]
+            names = (self._tokens[n].text for n in range(start, last + 1) if n in self._strings)
+            return [self._tokens[last]._replace(text="/".join(["$ROOT", *names]))]
         expression = " ".join(token.text for token in tokens)
         return [first._replace(text=_INTERPRETERS.get(expression, f"${expression}"))]
 

@@ -2,8 +2,9 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from subprocess import DEVNULL, PIPE, Popen
 from typing import NamedTuple
@@ -11,7 +12,6 @@ from typing import NamedTuple
 from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import as_prefix, relative
 from sharness_lint.core.text import quoted
-from sharness_lint.project.git.program import git_program, refuse_old
 from sharness_lint.project.paths import repository_root
 
 _CHUNK_BYTES = 1 << 20
@@ -33,6 +33,7 @@ _CONFIG = (
     "color.ui=never",
 )
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
+OLDEST_GIT = (2, 32)
 
 
 class Output(NamedTuple):
@@ -191,3 +192,38 @@ class Git:
             )
         except OSError as error:
             raise GitError(f"cannot run git: {error.strerror}") from error
+
+
+def git_program() -> str:
+    """Git on PATH. Left to itself, Windows would first run a git.exe in the working folder."""
+    name = "git.exe" if os.name == "nt" else "git"
+    for folder in filter(os.path.isabs, (entry.strip('"') for entry in os.get_exec_path())):
+        if os.path.isfile(path := os.path.join(folder, name)) and os.access(path, os.X_OK):
+            return path
+    raise GitError("cannot run git: it is not on PATH")
+
+
+def refuse_old(version: str) -> None:
+    """`version` is what `git version` prints."""
+    found = re.search(r"(\d+)\.(\d+)", version)
+    if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
+        needed = ".".join(map(str, OLDEST_GIT))
+        raise GitError(f"git {found[0]} is too old; sharness-lint needs git {needed} or later")
+
+
+@contextmanager
+def trusting_checkout() -> Iterator[None]:
+    root = repository_root(os.getcwd())
+    if not (root and hasattr(os, "geteuid") and os.stat(root).st_uid != os.geteuid()):
+        yield
+        return
+    from tempfile import TemporaryDirectory
+
+    # Older versions of git take this setting only from the user's own file.
+    own = os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")
+    with TemporaryDirectory() as folder:
+        config = os.path.join(folder, "config")
+        for name, value in (("include.path", own), ("safe.directory", root)):
+            Git(folder).run("config", "--file", config, name, value)
+        os.environ["GIT_CONFIG_GLOBAL"] = config
+        yield

@@ -10,13 +10,19 @@ from sharness_lint.core.fix import STYLES
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import keys_here, quoted, suggestion
 from sharness_lint.project.names import OWN_FILE
-from sharness_lint.project.settings.model import PathOrPort, Settings
-from sharness_lint.project.settings.spelling import misspelling
-from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
+from sharness_lint.project.settings.model import (
+    BundleSetting,
+    Guardrail,
+    PathOrPort,
+    RuleException,
+    Settings,
+)
 
 Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
 
 _NORMALISED = r"/|(?:/(?!\.\.?(?:/|$))[^/\0-\x1f]+)+"
+_BRACES = re.compile(r"(?<![\\{])\{([^{}]*,[^{}]*)\}")
+_SEPARATOR = re.compile(r"(?<!\\)\\(?=[\w.])|(?<=[\w*.])\\(?=\*)")  # and no escape
 
 
 class BadSettingError(Exception):
@@ -184,3 +190,15 @@ def _frozen(value: Any) -> Any:
     if isinstance(value, dict):
         return tuple((key, _frozen(item)) for key, item in value.items())
     return tuple(value) if isinstance(value, list) else value
+
+
+def misspelling(text: str, *, is_pattern: bool = True) -> str | None:
+    """What is wrong with a pattern or a path, and how to write it."""
+    if _SEPARATOR.search(text) if is_pattern else "\\" in text:
+        right = re.sub(r"\\+", "/", text)
+        return f"{quoted(text)} has a backslash; on every system, write {quoted(right)}"
+    if braces := _BRACES.search(text):
+        start, end = text[: braces.start()], text[braces.end() :]
+        right = ", ".join(quoted(start + choice.strip() + end) for choice in braces[1].split(","))
+        return f"{quoted(text)} has braces, which nothing expands; write {right}"
+    return None

@@ -1,4 +1,4 @@
-"""Finding our table in `sharness-lint.toml` or `pyproject.toml`."""
+"""Reading `sharness-lint.toml`, our table in `pyproject.toml`, or central guardrails."""
 
 import os
 import re
@@ -11,7 +11,8 @@ from sharness_lint.core.text import hidden_at
 from sharness_lint.project.names import SHARED_FILE
 from sharness_lint.project.reads import reason
 from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.trees.quoting import may_quote
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.links import may_quote
 from sharness_lint.project.trees.tree import Tree
 
 MAX_SETTINGS_BYTES = 1 << 20
@@ -87,3 +88,20 @@ def _parse(path: str, data: bytes) -> Settings | None:
 
 def _bad(path: str, problem: str) -> UsageError:
     return SettingsError(relative(path), problem)
+
+
+def read_central(path: str, root: str) -> Settings:
+    """Its limits, for the repository at `root`. Its other keys have no say. Raises UsageError."""
+    own = read_settings(DiskTree(), path)
+    if not (own and own.guardrails):
+        raise UsageError(f"{relative(path)}: it has no [[guardrails]], so it would guard nothing")
+    return Settings(
+        path=path,
+        root=root,
+        is_central=True,
+        text=own.text,
+        exclude=own.exclude,
+        routine=own.routine,
+        guardrails=tuple(rail._replace(root=root, is_central=True) for rail in own.guardrails),
+        exceptions=tuple(exception._replace(root=root) for exception in own.exceptions),
+    )

@@ -1,7 +1,9 @@
 """The files on disk. In a repository, git says which of them count."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -27,14 +29,14 @@ class DiskTree(Tree):
         self.repos, self.downloads = Repositories(on_meeting=self._complete), Downloads()
         self._listings: dict[str, Listing] = {}
         self._git_listings: dict[str, Listing] = {}
-        self.untracked: set[str] = set()
-        self.unwatched: set[str] = set()  # git takes these for unchanged, without a look
-        self.kinds: dict[str, FileKind] = {}  # of everything in the folders that were scanned
+        self._untracked: set[str] = set()
+        self._unwatched: set[str] = set()  # git takes these for unchanged, without a look
+        self._kinds: dict[str, FileKind] = {}  # of everything in the folders that were scanned
         self._scanned: set[str] = set()
         # A sparse checkout leaves files off the disk, and they still count.
-        self.stored: dict[str, GitObjects] = {}
-        self.stored_folders: set[str] = set()
-        self.text_links: set[str] = set()  # links that git could only write as files
+        self._stored: dict[str, GitObjects] = {}
+        self._stored_folders: set[str] = set()
+        self._text_links: set[str] = set()  # links that git could only write as files
 
     def files(self, folder: str) -> Listing:
         if folder not in self._listings:
@@ -52,29 +54,29 @@ class DiskTree(Tree):
                 if kind == "folder":
                     pending.append(path)
                 else:
-                    yield path, "link" if path in self.text_links else kind
-        yield from ((path, self.kinds[path]) for path in self.stored if is_within(path, folder))
+                    yield path, "link" if path in self._text_links else kind
+        yield from ((path, self._kinds[path]) for path in self._stored if is_within(path, folder))
 
     def kind(self, path: str) -> FileKind | None:
-        if found := self.kinds.get(path):
+        if found := self._kinds.get(path):
             return found
         if os.path.dirname(path) not in self._scanned and (found := kind_on_disk(path)):
             return found
-        return "folder" if path in self.stored_folders else None
+        return "folder" if path in self._stored_folders else None
 
     def link_text(self, link: str) -> str:
-        if link in self.text_links:
+        if link in self._text_links:
             return os.fsdecode(next(file_chunks(link), b""))
-        if link not in self.stored:
+        if link not in self._stored:
             return os.readlink(link)
-        return self.stored[link].link_text(link)
+        return self._stored[link].link_text(link)
 
     def chunks(self, path: str) -> Iterator[bytes]:
-        if self.kinds.get(path) == "file" and path not in self.stored:
+        if self._kinds.get(path) == "file" and path not in self._stored:
             return file_chunks(path, known_regular=True)
-        real = (self.stored or self.text_links) and self.resolve(path)
-        if real and real in self.stored:
-            return self.stored[real].chunks(real)
+        real = (self._stored or self._text_links) and self.resolve(path)
+        if real and real in self._stored:
+            return self._stored[real].chunks(real)
         return file_chunks(real or path)
 
     def standing(self, path: str) -> Standing:
@@ -85,17 +87,17 @@ class DiskTree(Tree):
             return "ignored" if ".git" in path.split(os.sep) else "untracked"
         if path not in listed:
             return "ignored"
-        return "untracked" if path in self.untracked else "tracked"
+        return "untracked" if path in self._untracked else "tracked"
 
     def is_on_disk(self, path: str) -> bool:
-        return not self.stored or self.resolve(path) not in self.stored
+        return not self._stored or self.resolve(path) not in self._stored
 
     def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
         git = self.repos.git(folder) or self.require_git(folder, "comparing with a commit")
         changed = set(git.changes(commit, only=only))
         if not only:
             self._from_git(git.root)
-            changed |= self.untracked | self.unwatched
+            changed |= self._untracked | self._unwatched
         return changed
 
     def require_git(self, folder: str, option: str) -> "Git":
@@ -117,38 +119,84 @@ class DiskTree(Tree):
         """What git lists below a folder, or None if there is no git to ask."""
         git = self.repos.git(folder)
         if git and folder not in self._git_listings:
-            from sharness_lint.project.trees.checkout import list_checkout
-
             try:
-                self._git_listings[folder] = list_checkout(self, git, folder)
+                self._git_listings[folder] = self._list_checkout(git, folder)
             except GitError as error:
                 self.repos.give_up(git, error)
         return self._git_listings.get(folder)
 
-    def kinds_of(self, paths: Sequence[str], top: str) -> dict[str, FileKind]:
+    def _list_checkout(self, git: "Git", folder: str) -> Listing:
+        """The tracked and the new files below a folder. Each unusual one is noted."""
+        from sharness_lint.project.git import records
+
+        options = ("-z", "-v", "--stage", "--others", "--exclude-standard")
+        output = git.run("ls-files", *options, "--", git.pathspec(folder))
+        lines = output.fields()
+        unusual = [line for line in lines if not line.startswith(records.ORDINARY)]
+        untracked = git.paths([line[2:] for line in unusual if line[0] == records.UNTRACKED])
+        paths = git.paths(
+            [line.partition("\t")[2] for line in lines if line[0] != records.UNTRACKED]
+        )
+        self._untracked.update(untracked)
+        # The disk decides: git lists a file until its deletion is staged.
+        listed = self._kinds_of([*paths, *untracked], git.root)
+        if marked := records.index_lines(
+            git, [line for line in unusual if line[0] != records.UNTRACKED]
+        ):
+            from sharness_lint.project.git.objects import GitObjects
+
+            self.downloads.append(objects := GitObjects(git, listed, {}))
+            makes_links = cache(git.makes_links)
+            for path, line in marked.items():
+                tag, kind, blob = records.index_record(line)
+                on_disk = self._kinds.get(path)
+                if tag in records.NEVER_COMPARED and on_disk and path not in self._stored:
+                    self._unwatched.add(path)
+                if (
+                    kind == "link"
+                    and on_disk in ("file", "link")
+                    and kind_on_disk(path) == "file"
+                    and not makes_links()
+                ):
+                    self._text_links.add(path)
+                    self._kinds[path] = listed[path] = kind
+                elif kind == "submodule" and on_disk in ("folder", None):
+                    self._kinds[path] = listed[path] = kind
+                elif tag in records.SKIPS_WORKTREE and (not on_disk or path in self._stored):
+                    self._kinds[path] = listed[path] = kind
+                    self._stored[path], objects.blobs[path] = objects, blob
+                    self._stored_folders.update(upward(os.path.dirname(path), git.root))
+        closed = git.paths(re.findall(r"could not open directory '(.*)/'", output.complaints))
+        listed |= {path: "folder" for path in closed if is_within(path, folder)}
+        # Git lists a repository inside its own with a final slash.
+        listed |= {path[:-1]: "submodule" for path in untracked if path.endswith(os.sep)}
+        listed.pop(folder, None)  # a link to a folder is listed as itself
+        return listed
+
+    def _kinds_of(self, paths: Sequence[str], top: str) -> dict[str, FileKind]:
         """The kinds of those of a repository's files that are on disk."""
         for parent in sorted({path.rpartition(os.sep)[0] for path in paths}):
             self._scan(os.path.dirname(parent + os.sep), top)
         return {
             path: kind
             for path in paths
-            if (kind := self.kinds.get(path) or self._respelled(path)) and kind != "folder"
+            if (kind := self._kinds.get(path) or self._respelled(path)) and kind != "folder"
         }
 
     def _respelled(self, path: str) -> FileKind | None:
         """The kind of a file that the disk lists in another case or form than git, as macOS can."""
         if os.path.dirname(path) in self._scanned and (kind := kind_on_disk(path)):
-            self.kinds[path] = kind
-        return self.kinds.get(path)
+            self._kinds[path] = kind
+        return self._kinds.get(path)
 
     def _scan(self, deepest: str, top: str) -> None:
         """Learn the kinds in a folder and its parents, unless one is gone or has become a link."""
         unknown = list(takewhile(lambda up: up not in self._scanned, upward(deepest, top)))
         for folder in reversed(unknown):
-            if folder != top and (self.kinds.get(folder) or self._respelled(folder)) != "folder":
+            if folder != top and (self._kinds.get(folder) or self._respelled(folder)) != "folder":
                 return
             try:
-                self.kinds |= kinds_in(folder)
+                self._kinds |= kinds_in(folder)
             except OSError:
                 return  # git reports it too
             self._scanned.add(folder)
@@ -166,7 +214,7 @@ class DiskTree(Tree):
                 continue
             if current != folder and any(as_prefix(current) + m in kinds for m in _FOREIGN_MARKS):
                 continue
-            self.kinds |= kinds | dict.fromkeys(self.text_links & kinds.keys(), "link")
+            self._kinds |= kinds | dict.fromkeys(self._text_links & kinds.keys(), "link")
             self._scanned.add(current)
             for path, kind in kinds.items():
                 if kind != "folder":

@@ -7,9 +7,8 @@ from functools import cached_property
 from itertools import chain
 
 from sharness_lint.core.paths import as_prefix, is_within, upward
-from sharness_lint.project.git.attributes import smudged
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.git.objects import GitObjects
+from sharness_lint.project.git.objects import GitObjects, smudged
 from sharness_lint.project.git.records import (
     NEVER_COMPARED,
     ORDINARY,

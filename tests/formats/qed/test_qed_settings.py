@@ -9,8 +9,8 @@ from bundles import CONFIG, dump, examine, load, review, rule
 from invariants import EVERY_SETTING
 from support import ROOT, Folder
 
+from sharness_lint.formats.qed.config.settings import SETTINGS, name_of
 from sharness_lint.formats.qed.dotted import flatten
-from sharness_lint.formats.qed.settings import SETTINGS, name_of
 from sharness_lint.report import Context, full
 from sharness_lint.report import json as json_report
 

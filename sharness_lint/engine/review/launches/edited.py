@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.launches.files import full_path
-from sharness_lint.engine.launches.started import Started
-from sharness_lint.engine.review.launches.sides import LaunchSides
+from sharness_lint.engine.inventory.launches.files import full_path
+from sharness_lint.engine.inventory.launches.started import Started
+from sharness_lint.engine.review.launches.paired import PairedLaunches
 from sharness_lint.engine.review.launches.verdicts import risky
-from sharness_lint.engine.review.matching import matched
+from sharness_lint.engine.review.pairing import matched
 from sharness_lint.launches import rules
 from sharness_lint.launches.edits import edits_between
 from sharness_lint.launches.files import Files
@@ -39,7 +39,7 @@ class _Line(NamedTuple):
     text: str
 
 
-def edited(both: LaunchSides) -> Iterator[PolicyReview]:
+def edited(both: PairedLaunches) -> Iterator[PolicyReview]:
     embedded = {relative(p, both.root) for side in both.sides[:2] for p in side.in_yaml}
     changed = {path for path in both.changed if both.head.text_of(path) or both.base.text_of(path)}
     if not (both.before or embedded) or all(_is_the_same(both, path) for path in changed):
@@ -56,7 +56,7 @@ def edited(both: LaunchSides) -> Iterator[PolicyReview]:
             yield from _review(both, watch, old, new, cause)
 
 
-def _is_the_same(both: LaunchSides, path: str) -> bool:
+def _is_the_same(both: PairedLaunches, path: str) -> bool:
     """Whether only comments, layout or versions have changed. Then no link needs following."""
     olds, news = both.base.parts(path), both.head.parts(path)
     if list(map(compared_part, olds)) != list(map(compared_part, news)):
@@ -64,7 +64,7 @@ def _is_the_same(both: LaunchSides, path: str) -> bool:
     return not any(any(_other_differences(both, *pair)) for pair in zip(olds, news, strict=True))
 
 
-def _roots(both: LaunchSides, old: Started | None, new: Started | None) -> Iterator[Watched]:
+def _roots(both: PairedLaunches, old: Started | None, new: Started | None) -> Iterator[Watched]:
     own = new or old
     assert own
     line = both.lines(both.head if new else both.base, own.part.path).line_at(
@@ -78,7 +78,7 @@ def _roots(both: LaunchSides, old: Started | None, new: Started | None) -> Itera
         )
 
 
-def _policy_roots(both: LaunchSides, paths: set[str]) -> Iterator[Watched]:
+def _policy_roots(both: PairedLaunches, paths: set[str]) -> Iterator[Watched]:
     """A policy in YAML stands for the launch that mounts it or renders it."""
     for files in (both.head, both.base):
         for part in (part for path in sorted(paths) for part in files.parts(path)):
@@ -90,7 +90,7 @@ def _policy_roots(both: LaunchSides, paths: set[str]) -> Iterator[Watched]:
 
 
 def _paired_parts(
-    both: LaunchSides, watch: Watch, changed: set[str]
+    both: PairedLaunches, watch: Watch, changed: set[str]
 ) -> Iterator[tuple[Part | None, Part | None]]:
     """The watched parts of the changed files. One that moved or was renamed is still one."""
     paths = {part.path for part in watch.causes} & changed
@@ -142,7 +142,7 @@ def _is_bound_to_its_place(part: Part, watch: Watch) -> bool:
 
 
 def _review(
-    both: LaunchSides, watch: Watch, old: Part | None, new: Part | None, cause: Cause
+    both: PairedLaunches, watch: Watch, old: Part | None, new: Part | None, cause: Cause
 ) -> Iterator[PolicyReview]:
     added: list[Step] = []
     removed = list(old.steps) if old and not new and _is_bound_to_its_place(old, watch) else []
@@ -180,11 +180,11 @@ def _review(
     yield both.review_at(files, part, plain(first[2:], start), cause.policy, "edited", [change])
 
 
-def _respellings(both: LaunchSides, old: Part, new: Part) -> dict[str, str]:
+def _respellings(both: PairedLaunches, old: Part, new: Part) -> dict[str, str]:
     return both.respellings(old, new) | both.switched_policies.get(old, {})
 
 
-def _other_differences(both: LaunchSides, old: Part, new: Part) -> Iterator[str]:
+def _other_differences(both: PairedLaunches, old: Part, new: Part) -> Iterator[str]:
     """A script's mode, interpreter and line ends are not layout."""
     before, after = both.base.text_of(old.path) or "", both.head.text_of(new.path) or ""
     if not (new.kind == "shell" or after.startswith("#!")):

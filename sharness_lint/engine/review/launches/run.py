@@ -1,22 +1,19 @@
 """The reviews of a change's launches, each told once."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import PolicyReview
+from sharness_lint.engine.review.base_and_head import BaseAndHead
+from sharness_lint.engine.review.guardrails import GuardrailReview
 from sharness_lint.engine.review.launches.edited import edited
-from sharness_lint.engine.review.launches.sides import LaunchSides
+from sharness_lint.engine.review.launches.paired import PairedLaunches
 from sharness_lint.engine.review.launches.verdicts import Verdicts
-from sharness_lint.engine.review.sides import Sides
-
-if TYPE_CHECKING:
-    from sharness_lint.engine.review.guardrails import GuardrailReview
 
 
 def review_launches(
-    sides: Sides, guardrails: "GuardrailReview | None", policies: Sequence[PolicyReview]
+    sides: BaseAndHead, guardrails: GuardrailReview, policies: Sequence[PolicyReview]
 ) -> list[PolicyReview]:
-    both = LaunchSides(sides)
+    both = PairedLaunches(sides)
     exact = list(Verdicts(both, guardrails, policies).reviews())
     # A line with an exact verdict, or a file that is unread, needs no word on its being edited.
     told = {(review.path, review.line) for review in exact if _stays_risky(review)}

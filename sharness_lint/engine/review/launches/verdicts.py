@@ -3,18 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from sharness_lint.core.change import Change, PolicyReview, Risk, Status
 from sharness_lint.core.entry import Entry, described
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import word
+from sharness_lint.engine.inventory.launches.files import full_path
+from sharness_lint.engine.inventory.launches.started import Started
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.launches.files import full_path
-from sharness_lint.engine.launches.started import Started
 from sharness_lint.engine.review.baselines import changes_between, succession
-from sharness_lint.engine.review.launches.sides import LaunchSides
+from sharness_lint.engine.review.guardrails import GuardrailReview
+from sharness_lint.engine.review.launches.paired import PairedLaunches
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.risk_rules import UNKNOWN_PLACE
 from sharness_lint.launches import rules
@@ -24,9 +24,6 @@ from sharness_lint.launches.files import Files, bare_starts
 from sharness_lint.launches.harmless import is_harmless
 from sharness_lint.launches.model import HOOK, PIN, SELF_CHECK, Part
 from sharness_lint.launches.programs import Program
-
-if TYPE_CHECKING:
-    from sharness_lint.engine.review.guardrails import GuardrailReview
 
 _NOT_LOCKED = "is not locked"
 
@@ -39,8 +36,8 @@ def risky(rule: Rule, text: str, reason: str = "") -> Change:
 class Verdicts:
     def __init__(
         self,
-        both: LaunchSides,
-        guardrails: "GuardrailReview | None",
+        both: PairedLaunches,
+        guardrails: GuardrailReview,
         policies: Sequence[PolicyReview],
     ) -> None:
         self._both, self._guardrails = both, guardrails
@@ -107,12 +104,8 @@ class Verdicts:
             return changes + (changes_between(old.entry, new.entry) if flaw and is_changed else [])
         text = f"it started {word(old.policy_name)}, and now starts {word(new.policy_name)}"
         gains = succession(old.entry, new.entry, text)[old.entry.id == new.entry.id :]
-        is_placed = self._guardrails and old.entry.path and new.entry.path
-        gains += (
-            self._guardrails.of_policy([old.entry], new.entry)
-            if self._guardrails and is_placed
-            else []
-        )
+        if old.entry.path and new.entry.path:
+            gains += self._guardrails.of_policy([old.entry], new.entry)
         switched = Risk(rules.POLICY_SWITCHED, "")
         return changes + [c.with_risks([*c.risks, switched]) if c.is_risky else c for c in gains]
 
@@ -151,12 +144,9 @@ class Verdicts:
             return [] if is_explained else [_unknown(new, "we cannot find in the repository")]
         if new.launch.verb == PIN and new.policy_name in self._launched:
             return []
-        is_foreign = (
-            self._guardrails
-            and new.entry.path
-            and self._guardrails.has_other_settings(
-                full_path(self._both.root, new.part.path), new.entry.path
-            )
+        launcher = full_path(self._both.root, new.part.path)
+        is_foreign = new.entry.path and self._guardrails.has_other_settings(
+            launcher, new.entry.path
         )
         earlier = [
             [
@@ -193,7 +183,7 @@ class Verdicts:
             return ""
         if entry not in side.entries_in(entry.path):
             return "is excluded"
-        if self._guardrails and entry.path in self._guardrails.ceilings(side):
+        if entry.path in self._guardrails.ceilings(side):
             return "is a ceiling"
         return "" if side.project_of(entry).is_locked else _NOT_LOCKED
 

@@ -1,0 +1,161 @@
+"""Holding a tree to the guardrails that require the launcher. Imported only when it has one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from sharness_lint.core.entry import Entry
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.paths import as_pattern, relative
+from sharness_lint.core.source import Source
+from sharness_lint.core.tally import Selection
+from sharness_lint.engine.inventory.detect import counts_by_content, source_of
+from sharness_lint.engine.inventory.guardrails import guard_of
+from sharness_lint.engine.inventory.launches.files import files_of, full_path, holding
+from sharness_lint.engine.inventory.launches.started import Launches, Started, launch_files
+from sharness_lint.engine.inventory.model import Inventories, Inventory, Run, total
+from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.guardrails import launches as required
+from sharness_lint.guardrails.exceptions import has_expired, rule_of
+from sharness_lint.guardrails.launches import LaunchBreach
+from sharness_lint.guardrails.rules import EXPIRED_EXCEPTION
+from sharness_lint.launches.model import Launch
+from sharness_lint.lock.rules import STALE_PIN
+from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.settings.model import Guardrail, RuleException
+
+
+class RequiredLaunches:
+    def __init__(self, discovery: Discovery, inventories: Inventories, run: Run) -> None:
+        self._discovery, self._inventories, self._run = discovery, inventories, run
+        self._tree, self._targets = discovery.tree, discovery.targets()
+        top = discovery.scopes[0].project.root
+        self._root = self._tree.repos.top(top) or top
+        self._files = files_of(self._tree, self._root)
+
+    def report(self) -> None:
+        by_path: dict[str, list[LaunchBreach]] = defaultdict(list)
+        for path, breach in (*self._unconfined(), *self._unpinned()):
+            by_path[path].append(breach)
+        exceptions = {own for layer in self._discovery.layers() for own in layer.exceptions}
+        for path, breaches in by_path.items():
+            known = [self._targets.get(own) for own in (path, *_policy_paths(breaches))]
+            found = self._inventories[next(filter(None, known)).setup.project.root]
+            for breach in breaches:
+                if fault := unexcused(found, path, breach, list(exceptions)):
+                    self._add(found, path, breach._replace(fault=fault), fault is not breach.fault)
+
+    def _add(self, found: Inventory, path: str, breach: LaunchBreach, has_lapsed: bool) -> None:
+        fault, rail, policy = breach
+        source = Source(self._files.text_of(relative(path, self._root)) or "")
+        source = source_of(self._tree, policy) if policy and not fault.span else source
+        changed = self._discovery.scopes[0].changed
+        is_untouched = self._discovery.hook == "commit" and not changed & {path, rail.settings}
+        if has_lapsed and is_untouched:
+            shown = Selection(frozenset([EXPIRED_EXCEPTION.code]))
+            found.reminders.add(path, [fault._replace(rule=EXPIRED_EXCEPTION)], source, shown)
+        else:
+            found.tally.add(path, [fault], source, policy=policy.id if policy else "")
+        subject = {"policy": policy.id} if policy else {"path": as_pattern(path, rail.root)}
+        found.violations.append({"settings": rail.settings, **subject, "rule": fault.rule.name})
+
+    def _unconfined(self) -> Iterator[tuple[str, LaunchBreach]]:
+        rails = (rail for layer in self._discovery.layers() for rail in layer.guardrails)
+        words = {required.telling_word(own).encode() for rail in rails for own in rail.confine}
+        targets = [t for t in self._targets.values() if words and t.kind == "file"]
+        for target in holding(self._tree, targets, lambda data: any(w in data for w in words)):
+            confining = [rail for rail in _guardrails_over(target) if rail.confine]
+            if confining and counts_by_content(self._tree, target):
+                path = relative(target.path, self._root)
+                breaches = required.unconfined(self._files, path, confining)
+                yield from ((target.path, breach) for breach in breaches)
+
+    def _unpinned(self) -> Iterator[tuple[str, LaunchBreach]]:
+        entries = total(self._inventories).entries
+        guarded = {entry: rails for entry in entries if (rails := self._pinning(entry))}
+        if not guarded:
+            return
+        targets = self._repository_targets()
+        launches = Launches(self._tree, self._root, self._files, entries)
+        found = launches.in_files(launch_files(self._tree, self._root, list(targets.values())))
+        launched: set[Entry] = set()
+        for started in found:
+            target = targets[full_path(self._root, started.part.path)]
+            for rail in self._required_of(started, target, guarded):
+                launched.update(filter(None, [started.entry]))
+                if started.needs_a_pin:
+                    yield target.path, required.unpinned(started.launch, started.entry, rail)
+        if not any(self._may_yet_move(targets, *own) for own in launches.stale_pins):
+            for entry in (entry for entry in guarded if entry not in launched):
+                yield from ((entry.path, required.unlaunched(entry, r)) for r in guarded[entry])
+
+    def _may_yet_move(self, targets: Mapping[str, Target], path: str, launch: Launch) -> bool:
+        """Whether a stale pin may be that of a policy which seems to have no launch.
+
+        `lock --update-pins` must not be stopped before it moves the pin. A check reports the pin.
+        """
+        file = targets[full_path(self._root, path)]
+        ignored = self._run.selectors.of(file.setup.settings).selection(file.path).ignored
+        is_reported = launch.is_command and file.setup.project.is_locked
+        is_ours = STALE_PIN.code not in ignored and not file.is_excluded()
+        return is_ours and (is_reported or not self._run.needs.advice)
+
+    def _pinning(self, entry: Entry) -> list[Guardrail]:
+        """The guardrails that ask for a policy's pin. An editor's one buffer is not asked."""
+        target = self._targets.get(entry.path)
+        if not (
+            target and entry.kind in DOCUMENT_KINDS and (target.named or self._discovery.folders)
+        ):
+            return []
+        guard, rails = guard_of(self._discovery.workspace), target.setup.guardrails(entry.path)
+        everywhere = (rail for layer in target.setup.layers for rail in layer.guardrails)
+        is_ceiling = any(guard.is_ceiling(rail, entry.path) for rail in everywhere)
+        return [] if is_ceiling else [rail for rail in rails if rail.pinned]
+
+    def _required_of(
+        self, started: Started, file: Target, guarded: Mapping[Entry, list[Guardrail]]
+    ) -> list[Guardrail]:
+        """A launch whose policy we cannot tell may start any, so each guardrail over it holds."""
+        over_file = [rail for rail in _guardrails_over(file) if rail.pinned]
+        if not started.entry:
+            return over_file if file.path in self._targets else []
+        return [
+            r for r in guarded.get(started.entry, ()) if r in over_file or not file.is_excluded()
+        ]
+
+    def _repository_targets(self) -> dict[str, Target]:
+        """A launch may stand outside the project of its policy."""
+        if self._root in self._discovery.folders:
+            return self._targets
+        everything = Discovery(self._discovery.workspace)
+        everything.add_folder(self._root)
+        return everything.targets()
+
+
+def _guardrails_over(file: Target) -> list[Guardrail]:
+    """Whatever their `policies`. Only the settings that state one can exclude a file from it."""
+    stating = (layer for layer in file.setup.layers if not layer.excludes(file.path))
+    return [rail for layer in stating for rail in layer.guardrails]
+
+
+def _policy_paths(breaches: Sequence[LaunchBreach]) -> list[str]:
+    return [breach.policy.path for breach in breaches if breach.policy]
+
+
+def unexcused(
+    found: Inventory, path: str, breach: LaunchBreach, exceptions: Sequence[RuleException]
+) -> Fault | None:
+    """The breach's fault, unless an exception excuses it. The exceptions that fit count as used."""
+    fault, rail, policy = breach
+    fitting = [
+        own
+        for own in exceptions
+        if (own.settings, rule_of(own)) == (rail.settings, fault.rule)
+        and own.policy in ("", policy.id if policy else "")
+        and (own.covers(path) or (policy and own.covers(policy.path)))
+    ]
+    found.used_exceptions |= {(own.settings, own.number) for own in fitting}
+    if not all(map(has_expired, fitting)):
+        found.tally.suppressed += 1
+        return None
+    lapsed = f"{fault.message}; its exception expired on {fitting[0].expires}" if fitting else ""
+    return fault._replace(message=lapsed) if lapsed else fault

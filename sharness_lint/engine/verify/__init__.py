@@ -1,0 +1,1 @@
+"""`verify`: holding what is deployed against the locks."""

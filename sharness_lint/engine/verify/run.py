@@ -1,0 +1,157 @@
+"""`verify`: whether some deployed files hold only policies that a lock approves."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sharness_lint.core.change import Change, PolicyReview, gains_first
+from sharness_lint.core.entry import Difference, Entry, Key
+from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import is_within, relative
+from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory, Needs, total
+from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.options import Options
+from sharness_lint.engine.review.against_lock import ceiling_paths
+from sharness_lint.engine.review.unguarded import unread
+from sharness_lint.engine.verify.launches import check_launches
+from sharness_lint.formats.detect import kind_of, opens_object
+from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.lock.read import Lock
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.git.repositories import NoRepositories
+from sharness_lint.project.names import is_json, is_yaml
+from sharness_lint.project.paths import absolute
+from sharness_lint.project.reads import FileKind
+from sharness_lint.project.settings.model import Guardrail
+from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.workspace import BareWorkspace, Workspace
+
+_BACKUP = re.compile(r"(?<!\.yaml)(?<!\.yml)(?:~|\.bak|\.orig|\.tmp)$")
+_LIKE_CONFIG = re.compile(
+    r"[/\\](?:qed[._-](?:prod|dev|stag|test|local)\w*|[\w.-]+[._-]qed)\.ya?ml$"
+)
+
+
+class Verified(NamedTuple):
+    found: Inventory
+    reviews: list[PolicyReview]  # of what the locks do not approve
+    pins: int  # that they do approve
+
+
+class _Home:
+    """The project beside a lock: its guardrails, and its policies where it has them."""
+
+    def __init__(self, lock_path: str, options: Options) -> None:
+        self._workspace, folder = Workspace(DiskTree()), os.path.dirname(lock_path)
+        self.layers = self._workspace.setup_of(folder).layers
+        self._entries: list[Entry] = []
+        self.ceilings: list[Entry] = []
+        if any(layer.root == folder and not layer.is_central for layer in self.layers) or (
+            self._workspace.tree.repos.top(folder)
+        ):
+            self._read_policies(folder, options)
+
+    def _read_policies(self, folder: str, options: Options) -> None:
+        discovery = Discovery(self._workspace)
+        discovery.add_folder(folder)
+        if any(
+            rail.ceiling or rail.pinned for own in discovery.layers() for rail in own.guardrails
+        ):
+            self._entries = total(take_inventory(discovery, options)).entries
+            paths = ceiling_paths(discovery, self._entries)
+            self.ceilings = [entry for entry in self._entries if entry.path in paths]
+
+    def pinning(self, policy: Entry | None) -> list[Guardrail]:
+        """The guardrails that ask for a pin: all, unless we know where the policy lies."""
+        paths = [own.path for own in self._entries if policy and own.key == policy.key]
+        rails = [rail for layer in self.layers for rail in layer.guardrails]
+        if paths:
+            setup_of = self._workspace.setup_of
+            rails = [r for path in paths for r in setup_of(os.path.dirname(path)).guardrails(path)]
+        return [rail for rail in rails if rail.pinned]
+
+
+def verify(
+    names: Sequence[str], streams: Mapping[str, bytes], locks: Mapping[str, Lock], options: Options
+) -> Verified:
+    """`streams` has the content of those names that are standard input or pipes."""
+    disk = DiskTree()
+    disk.repos = NoRepositories()
+    unsaved = {_name_for(name, data): data for name, data in streams.items()}
+    discovery = Discovery(BareWorkspace(OverlayTree(disk, unsaved)))
+    named = [absolute(name) for name in names if name not in streams]
+    for path in (*unsaved, *named):
+        _add(discovery, path)
+    for scope in discovery.scopes:  # a launcher can be given a backup as well as any other file
+        backups = (target for path, target in scope.targets.items() if _BACKUP.search(path))
+        scope.targets |= {target.path: target._replace(by_name=True) for target in backups}
+    needs = Needs(advice=True, guardrails=True, launches=False)
+    found = total(take_inventory(discovery, options, needs, []))
+    homes = [_Home(path, options) for path in locks]
+    ceilings = {entry.hash for home in homes for entry in home.ceilings}
+    approved: dict[Key, list[Entry]] = defaultdict(list)
+    for entry in (entry for lock in locks.values() for entry in lock.entries.values()):
+        approved[entry.key].append(entry)
+    reviews = [
+        _as_ceiling(entry)
+        if entry.hash in ceilings
+        else Difference(entry.key, next(iter(approved[entry.key]), None), entry).review()
+        for entry in found.entries
+        if entry.hash in ceilings or not any(map(entry.same_as, approved[entry.key]))
+    ]
+    pins = check_launches(
+        discovery,
+        found,
+        {digest for lock in locks.values() for digest in lock.hashes().values()} - ceilings,
+        list({layer.path: layer for home in homes for layer in home.layers}.values()),
+        lambda policy: list(dict.fromkeys(r for home in homes for r in home.pinning(policy))),
+    )
+    # No settings can declare a config of another name here, and qed may be given it.
+    configs = (p for p in discovery.targets() if _LIKE_CONFIG.search(p) and p not in found.roles)
+    for path in sorted({*found.unread, *found.paths(UNSEARCHED), *configs}):
+        reviews.append(unread(path, "it may hold a policy, and cannot be read as one"))
+    return Verified(found, gains_first(reviews), pins)
+
+
+def _as_ceiling(entry: Entry) -> PolicyReview:
+    change = Change("wider", "guardrail", "a ceiling is only a limit, and not for deployment")
+    return PolicyReview(*entry.key, "added", "wider", [change], path=entry.path, is_ceiling=True)
+
+
+def _name_for(name: str, data: bytes) -> str:
+    """A stream has no ending to say what it is. A policy is JSON, and all else may be YAML."""
+    is_policy = opens_object(data) and kind_of(PolicyFile(data)) != "other"
+    return absolute(f"{'stdin' if name == '-' else name}.{'json' if is_policy else 'yaml'}")
+
+
+def _add(discovery: Discovery, path: str) -> None:
+    tree = discovery.tree
+    setup = discovery.workspace.setup_of(
+        path if discovery.is_folder(path) else os.path.dirname(path)
+    )
+    if not tree.kind(path):
+        raise UsageError(f"{relative(path)}: no such file or folder")
+    if not discovery.is_folder(path):
+        if is_yaml(path):
+            discovery.add_walked(setup, {path: "file"})
+        else:
+            discovery.add_alone(path)
+        return
+    # A launcher follows links, and does not care what git or a virtual environment is.
+    pending = [tree.resolve(path) or path]
+    files: dict[str, FileKind] = {}
+    for folder in pending:  # it grows
+        for file, kind in tree.walk(folder):
+            real = (tree.resolve(file) or file) if kind == "link" else file
+            if kind == "link" and discovery.is_folder(real):
+                pending += [] if any(is_within(real, seen) for seen in pending) else [real]
+            elif f"{os.sep}.git{os.sep}" not in file[len(folder) :]:
+                # Skip a link whose target the walk reaches too, unless only the link is a .json.
+                is_inner_link = real != file and is_within(real, folder) and tree.kind(real)
+                if not is_inner_link or (is_json(file) and not is_json(real)):
+                    files[file] = tree.kind(real) or kind
+    if files:
+        discovery.add_walked(setup, files)

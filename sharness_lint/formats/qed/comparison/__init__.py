@@ -1,0 +1,1 @@
+"""Whether one bundle lets an agent do more than another."""

@@ -1,0 +1,104 @@
+"""Whether a change to a config's settings lets an agent do more. It works on the lock's tables."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sharness_lint.core.change import Change, Verdict
+from sharness_lint.core.entry import Table
+from sharness_lint.core.source import Pointer
+from sharness_lint.formats.qed.comparison.budgets import budget_effects, cap_of
+from sharness_lint.formats.qed.config.settings import SETTINGS, direction, more, name_of
+from sharness_lint.formats.qed.dotted import Path, flatten, spell_key, spell_value
+from sharness_lint.formats.qed.vocabulary import is_softer
+
+Pointers = Mapping[Path, Pointer]
+
+_CAPS = ("delegation", "budget_caps")
+_ISSUERS = ("delegation", "issuers")
+_SWITCH = ("admin", "self_governed")
+
+
+def list_settings(table: Table, effect: Verdict, lead: str, pointers: Pointers) -> list[Change]:
+    """The mode and every setting that a table holds."""
+    mode = table["mode"]
+    changes = [Change(effect, "mode", f"{lead} mode {mode}", None, mode, ("mode",))]
+    for path, value in flatten(table.get("settings", {})):
+        text = f"{lead} {spell_key(path)} {spell_value(value)}"
+        changes.append(Change(effect, _field(path), text, None, value, pointers.get(path, path)))
+    return changes
+
+
+def compare_settings(old: Table, new: Table, pointers: Pointers) -> Iterator[Change]:
+    if (was := old["mode"]) != (now := new["mode"]):
+        effect: Verdict = "wider" if is_softer("mode", now, than=was) else "narrower"
+        yield Change(effect, "mode", f"mode {was} -> {now}", was, now, ("mode",))
+    before, after = _Side(old.get("settings", {})), _Side(new.get("settings", {}))
+    for path in sorted(before.values.keys() | after.values.keys()):
+        was, now = before.value(path), after.value(path)
+        if was != now and path[: len(_CAPS)] != _CAPS:
+            effect, aside = _effect(path, before, after)
+            text = f"{spell_key(path)} {_spell(was)} -> {_spell(now)}{aside}"
+            yield Change(effect, _field(path), text, was, now, pointers.get(path, path))
+    old_caps, new_caps = before.table(_CAPS), after.table(_CAPS)
+    for group, effect in budget_effects(old_caps, new_caps):
+        path = (*_CAPS, group)
+        text = f"{spell_key(path)} {_spell_cap(old_caps, group)} -> {_spell_cap(new_caps, group)}"
+        yield Change(effect, ".".join(_CAPS), text, old_caps.get(group), new_caps.get(group), path)
+
+
+class _Side:
+    def __init__(self, settings: Table) -> None:
+        self._settings = settings
+        self.values = dict(flatten(settings))
+        # qed pools the scopes of all issuers.
+        self.scopes: dict[str, set[str]] = {}
+        for issuer in self.table(_ISSUERS).values():
+            for group, scopes in issuer.get("scopes_by_group", {}).items():
+                self.scopes.setdefault(group, set()).update(scopes)
+
+    def table(self, path: Path) -> Table:
+        table = self._settings
+        for key in path:
+            table = table.get(key, {})
+        return table
+
+    def lacks_owner_of(self, path: Path) -> bool:
+        """Whether the path is of an adapter or an issuer that this side does not have."""
+        owners = [above for above in (("adapters",), _ISSUERS) if path[: len(above)] == above]
+        return any(path[len(above)] not in self.table(above) for above in owners)
+
+    def value(self, path: Path) -> Any:
+        default = None if self.lacks_owner_of(path) else SETTINGS[name_of(path)].default
+        return self.values.get(path, default)
+
+
+def _effect(path: Path, old: _Side, new: _Side) -> tuple[Verdict, str]:
+    """With an aside, where the two values alone do not explain it."""
+    name = name_of(path)
+    is_scopes = name.endswith("scopes_by_group.*") and old.table(_ISSUERS) and new.table(_ISSUERS)
+    if is_scopes and not new.scopes:
+        return "wider", "; with no group listed, any scope is granted"
+    if is_scopes and not old.scopes:
+        return "narrower", "; with no group listed, any scope was granted"
+    added, removed = old.lacks_owner_of(path), new.lacks_owner_of(path)
+    if added or removed:
+        return direction(added, removed), ""
+    if is_scopes:
+        return more(old.scopes.get(path[-1], ()), new.scopes.get(path[-1], ())), ""
+    # Across the switch, only the switch itself counts.
+    if path[0] == "admin" and path != _SWITCH and old.value(_SWITCH) != new.value(_SWITCH):
+        return "equal", ""
+    return SETTINGS[name].order(old.value(path), new.value(path)), ""
+
+
+def _field(path: Path) -> str:
+    return name_of(path).partition(".*")[0]
+
+
+def _spell(value: object) -> str:
+    return "unset" if value is None else spell_value(value)
+
+
+def _spell_cap(caps: Table, group: str) -> str:
+    limits = {key: value for key, value in cap_of(caps, group).items() if value}
+    return (spell_value(limits) if limits else "no cap") + ("" if group in caps else " (unlisted)")

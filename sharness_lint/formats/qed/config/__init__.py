@@ -1,0 +1,1 @@
+"""A bundle's config, usually qed.yaml."""

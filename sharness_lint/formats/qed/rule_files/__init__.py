@@ -1,0 +1,1 @@
+"""A bundle's rule files: from their YAML to the rules that qed hashes."""
