@@ -1,1 +1,1 @@
-"""The values that every floor shares. Nothing here touches the disk."""
+"""The values that every layer shares. Nothing here touches the disk."""

@@ -13,9 +13,9 @@ Status = Literal[
     "added", "changed", "removed", "renamed", "replaced", "unguarded", "unread", "edited"
 ]
 
-SETTINGS = "settings"  # the kind of a review that is of a settings file
-LAUNCH = "launch"  # of a place that starts something under a policy
-FILE = "file"  # of a file that holds a policy which we cannot read
+SETTINGS = "settings"  # the `kind` of a settings file's review
+LAUNCH = "launch"  # the `kind` of a launch's review
+FILE = "file"  # the `kind` for a file with a policy that we cannot read
 GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
 ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
 
@@ -34,7 +34,7 @@ class Change(NamedTuple):
     pointer: Pointer = ()  # where the new value stands in its file
     risks: tuple[Risk, ...] = ()  # why this gain is not routine
     is_routine: bool = False  # a gain that was weighed, and found ordinary
-    is_remark: bool = False  # it only explains why the hash differs, where nothing else does
+    is_remark: bool = False  # only explains a new hash, if no other change does
     rule_id: str = ""  # of the qed rule that changed
     grant: Grant | None = None  # what is gained
     lines: tuple[str, ...] = ()  # the other lines of an edit, each after its + or -
@@ -49,7 +49,7 @@ class Change(NamedTuple):
         return [risk.rule.name for risk in self.risks]
 
     def with_risks(self, risks: Iterable[Risk]) -> "Change":
-        """This gain, once it has been weighed. With no risk it is routine."""
+        """This gain, weighed: routine if `risks` is empty."""
         found = tuple(risks)
         return self._replace(risks=found, is_routine=not found)
 
@@ -65,15 +65,15 @@ class PolicyReview(NamedTuple):
     status: Status
     verdict: Verdict
     changes: list[Change]
-    project: str = ""  # its folder, if that is not the project under review itself
-    path: str = ""  # empty if only a lock knows of it
+    project: str = ""  # a nested project's folder; empty for the project under review
+    path: str = ""  # empty if the policy is only in a lock
     old_hash: str = ""
     new_hash: str = ""
-    old_path: str = ""  # empty if it is new, or if only a lock knew of it
+    old_path: str = ""  # empty if the policy is new, or was only in a lock
     is_ceiling: bool = False
-    span: Span | None = None  # where it stands, in a file that is no policy
+    span: Span | None = None  # the place of a launch or a literal in its file
     line: int = 0  # of that span
-    policy_path: str = ""  # for a launch: of the policy that it starts
+    policy_path: str = ""  # for a launch: the path of the policy started
 
     @property
     def noun(self) -> str:
@@ -85,7 +85,7 @@ class PolicyReview(NamedTuple):
 
     @property
     def is_risky(self) -> bool:
-        """Whether `--fail-on risky` fails on it."""
+        """Whether `--fail-on risky` fails on this review."""
         return any(change.is_risky for change in self.changes)
 
 
@@ -104,7 +104,7 @@ def remark(text: str) -> Change:
 
 
 def as_ceiling(review: PolicyReview) -> PolicyReview:
-    """A new ceiling only limits other policies, so none of its entries is a risk."""
+    """The review marked as a ceiling's. A new ceiling only limits, so its gains are routine."""
     is_new = review.status == "added"
     changes = [change.with_risks(()) for change in review.changes] if is_new else review.changes
     return review._replace(changes=changes, is_ceiling=True)

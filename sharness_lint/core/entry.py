@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 Key = tuple[str, str]  # kind and id
 Table = dict[str, Any]
-# Beside an entry's own kind, the kinds of its other hashes:
-COMPILED = "compiled"  # that of the v0 policy which it compiles to
-CONTAINED = "contained"  # its own again, if `sharness-ai contain` can come to it
+# The kinds in the keys of a level document's extra hashes:
+COMPILED = "compiled"  # the hash of the v0 policy that the document compiles to
+CONTAINED = "contained"  # the document's hash, if `sharness-ai contain` can reproduce it
 Check = Callable[[Any], object]
 
 
@@ -25,7 +25,7 @@ class Block(ABC):
     __slots__ = ("_text", "_values", "id", "key")
 
     kind: ClassVar[str]
-    lock_version: ClassVar[int] = 2  # the first that can hold this table
+    lock_version: ClassVar[int] = 2  # the first lock format that can hold this table
 
     def __init__(self, id: str, text: str | None = None, values: Table | None = None) -> None:
         self.id = id
@@ -38,7 +38,7 @@ class Block(ABC):
         return self._text or self.spell_out()
 
     def spell_out(self) -> str:
-        """Make the text, unless that is done."""
+        """The table's text, built on first use."""
         if self._text is None:
             self._text = "\n".join([header(self.kind, self.id), *self.lines(self.values)])
         return self._text
@@ -67,7 +67,7 @@ class Block(ABC):
     @staticmethod
     @abstractmethod
     def problem(table: object) -> str | None:
-        """What keeps this from being a table that `sharness-lint lock` could have written."""
+        """Why `sharness-lint lock` could not have written this table, or None."""
 
 
 class Entry(Block):
@@ -75,7 +75,7 @@ class Entry(Block):
 
     __slots__ = ("canonical", "fragment", "hash", "path", "shared")
 
-    noun: ClassVar[str]  # what messages call one
+    noun: ClassVar[str]  # what messages call such a policy
     id_pointer: ClassVar[Pointer]  # where its file states its id
     id_noun: ClassVar[str] = "name"
 
@@ -92,13 +92,13 @@ class Entry(Block):
         super().__init__(id, text, values)
         self.hash = hash
         self.path = path  # empty for an entry that was read from a lock
-        self.fragment = fragment  # where it stands in a YAML file; empty if it is the whole file
+        self.fragment = fragment  # the place in a YAML file; empty for a whole file
         self.canonical = canonical  # the bytes that were hashed, if they are at hand
         self.shared: Block | None = None  # the table that `shared_key` names, if it is at hand
 
     @property
     def shared_key(self) -> Key | None:
-        """The table that this entry builds on, which the lock holds once for all that do."""
+        """The key of a table that several entries share, such as qed's built-in pack."""
         return None
 
     @property
@@ -118,27 +118,27 @@ class Entry(Block):
 
     @property
     def mode(self) -> str | None:
-        """Whether it is enforced, for a format that can say otherwise."""
+        """The enforcement mode, such as qed's shadow mode. None if the format has no modes."""
         return None
 
     def grants(self) -> Table | None:
-        """Its paths, ports and caps, as a v0 policy's table has them. None if they are unknown."""
+        """The paths, ports and caps, laid out as a v0 policy's table. None if unknown."""
         return None
 
     def estimate(self) -> Table | None:
-        """What it probably grants. This may raise an alarm, and never passes anything."""
+        """The probable grants: good enough to raise an alarm, never to pass a gate."""
         return self.grants()
 
     def files_read(self) -> list[str]:
-        """The files, as it names them, that bear on it and that its hash leaves out."""
+        """The files that the policy reads but its hash leaves out, as the policy spells them."""
         return []
 
     def place(self, pointer: Pointer) -> Pointer:
-        """Where its file states a part of `grants`."""
+        """Turn a pointer into `grants` into a pointer into the policy's file."""
         return pointer
 
     def hashes(self) -> list[tuple[Key, str]]:
-        """Each hash that a pin may know it by. The kind in each key says which hash that is."""
+        """Each hash that a pin may use for this policy, keyed by the kind of hash and the id."""
         return [(self.key, self.hash)]
 
     def compact(self) -> None:
@@ -147,11 +147,11 @@ class Entry(Block):
         self._values, self.canonical = None, b""
 
     def same_policy(self, other: "Entry") -> bool:
-        """Whether the two stand for one policy, so that any difference is an edit of the lock."""
+        """Whether both entries are of one policy, so that any difference is a lock edit."""
         return self.hash == other.hash
 
     def same_as(self, other: "Entry") -> bool:
-        """Whether the two say the same, in their own tables and in those that they build on."""
+        """Whether both entries say the same, shared tables included."""
         if self is other:
             return True
         if self.hash != other.hash or self.id != other.id or not self.reads_as(other):
@@ -160,7 +160,7 @@ class Entry(Block):
         return ours is theirs or bool(ours and theirs and ours.reads_as(theirs))
 
     def differs_from(self, other: "Entry") -> bool:
-        """Whether there is anything to compare. The tables that they build on do not count."""
+        """Whether the id, the hash or the table differs. Shared tables are ignored."""
         return self.id != other.id or self.hash != other.hash or not self.reads_as(other)
 
     @abstractmethod
@@ -192,7 +192,7 @@ class Difference(NamedTuple):
     new: Entry | None
 
     def is_only_edited(self) -> bool:
-        """Whether the policy is the approved one, and only its entry tells another story."""
+        """Whether the policy is unchanged, and only its lock entry was edited."""
         return bool(self.old and self.new and self.new.same_policy(self.old))
 
     def review(self) -> "PolicyReview":

@@ -1,4 +1,4 @@
-"""Failures that one layer raises and another words."""
+"""Failures that one layer raises and another reports."""
 
 
 class UsageError(Exception):

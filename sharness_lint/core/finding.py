@@ -23,7 +23,7 @@ class Fault(NamedTuple):
 
     rule: Rule
     message: str
-    help: str | Callable[[], str]  # a function where it is costly: most faults of a flood go unseen
+    help: str | Callable[[], str]  # a function if costly, since most of a flood is never shown
     pointer: Pointer = ()
     at_key: bool = False
     span: Span | None = None
@@ -31,7 +31,7 @@ class Fault(NamedTuple):
     changes: Sequence["Change"] = ()  # for a stale lock entry
     wanted: str = ""  # the word that belongs here, if it is certain
     guess: Callable[[], str] | None = None  # finds the word that was probably meant
-    grant: Grant | None = None  # the one that it is about
+    grant: Grant | None = None  # the grant at fault
 
     def span_in(self, source: Source) -> Span:
         return self.span or source.find(self.pointer, self.at_key)
@@ -51,11 +51,11 @@ class Finding(NamedTuple):
     pointer: str
     span: Span
     fix: Fix | None  # for this fault alone
-    fixable: Safety | None  # the kind of `--fix` that repairs it, along with the rest of the file
+    fixable: Safety | None  # the kind of `--fix` that repairs the whole file
     excerpt: tuple[str, str, str]  # the line before, at and after the fault
     changes: Sequence["Change"]
     wanted: str  # the word that belongs here, or probably does, for an editor to offer
-    policy: str = ""  # the id of the policy that it is about, if that is known
+    policy: str = ""  # the id of the policy at fault, if known
     grant: Grant | None = None
 
     def one_line(self) -> str:
@@ -102,7 +102,7 @@ def locate(path: str, source: Source, faults: list[Fault], policy: str = "") -> 
 
 
 def _withheld(fault: Fault, source: Source) -> Fault:
-    """The fault with nothing left of the file's text: a message or a pointer can quote it."""
+    """The fault without its message and pointer, which could quote an untracked file."""
     message = f"{fault.rule.name.replace('-', ' ')}, in a file that git does not track here"
     help = "its text is not shown; `git add` the file, or name it on the command line"
     return Fault(fault.rule, message, help, span=fault.span_in(source))

@@ -33,14 +33,14 @@ def apply_fixes(text: str, fixes: Iterable[Fix]) -> str:
     pieces: list[str] = []
     done = 0
     for start, end, replacement in sorted(edit for fix in fixes for edit in fix.edits):
-        if start >= done:  # otherwise it lies in a part that is already gone
+        if start >= done:  # otherwise the edit overlaps an earlier edit
             pieces += text[done:start], replacement
             done = end
     return "".join(pieces) + text[done:]
 
 
 def blanked(text: str, spans: Iterable[Span]) -> str:
-    """The text with blanks for some parts, so that every offset and every line stays."""
+    """The text with the spans blanked out, keeping every offset and line."""
     parts = ((start, end, text[start:end].split("\n")) for start, end in spans)
     edits = (
         Edit(start, end, "\n".join(" " * len(line) for line in part)) for start, end, part in parts

@@ -36,7 +36,7 @@ def relative(path: str, start: str = os.curdir) -> str:
 
 
 def file_name(path: str) -> str:
-    """The name to print. GitHub's runner takes a line that starts with `::` for a command."""
+    """The name to print. A leading `::` gets `./`, or GitHub's runner would see a command."""
     name = visible(relative(path))
     return "./" + name if name.lstrip().startswith("::") else name
 

@@ -29,14 +29,14 @@ class PythonSource(Source):
 
 
 def parse_python(text: str) -> tuple[ast.Module, PythonSource] | None:
-    """None if it is too large, or if this Python cannot parse it."""
+    """The tree and its source. None if the text is too large, or this Python cannot parse it."""
     if len(text) > _MAX_BYTES:
         return None
     # One stand-in for each byte that is not UTF-8 keeps every offset.
     readable = text.encode(errors="replace").decode()
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about the user's code, and not ours to give
+            warnings.simplefilter("ignore")  # the user's syntax warnings are not ours to show
             return ast.parse(readable[first_offset(readable) :]), PythonSource(readable)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -56,7 +56,7 @@ class Lines:
 class Source:
     """The text that faults point into. Each syntax extends it to find a pointer's span."""
 
-    line_end = "\n"  # a pattern
+    line_end = "\n"  # a regular expression
     quotable = True  # whether a report may show the text
 
     def __init__(self, text: str = "") -> None:

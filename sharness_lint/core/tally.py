@@ -61,7 +61,7 @@ class Tally:
         self._findings += other._findings
 
     def findings(self) -> list[Finding]:
-        """What is shown, in reading order. Where a file has too many, warnings give way."""
+        """The findings to show, in reading order. A file with too many drops warnings first."""
         ranked = sorted(self._findings, key=lambda f: (f.path, f.rule.severity, f.line, f.column))
         shown = [
             finding

@@ -1,4 +1,4 @@
-"""Putting users' text into our output so that it stays text."""
+"""Escaping users' text, so that no terminal, shell or CI log acts on it."""
 
 import os
 import re
@@ -29,7 +29,7 @@ def _hidden() -> re.Pattern[str]:
 
 
 def first_hidden(text: str) -> str | None:
-    """The first character that a reader would not see for what it is."""
+    """The first invisible or misleading character, such as a bidi mark."""
     if text.isascii() and text.isprintable():
         return None
     found = _hidden().search(text)
@@ -71,7 +71,7 @@ def quoted(text: str) -> str:
 
 
 def word(text: str) -> str:
-    """The whole text, quoted only where it could be read as more or less than one word."""
+    """The whole text, quoted only if it is empty, has a space or needs an escape."""
     return text if text and " " not in text and needs_no_escape(text) else literal(text)
 
 
@@ -85,7 +85,7 @@ def code_point(char: str) -> str:
 
 
 def hidden_at(text: str, offset: int) -> str:
-    """An aside for a parser's message, when what stopped it cannot be seen."""
+    """An aside for a parser's message if the character at `offset` is invisible, or nothing."""
     char = text[offset : offset + 1]
     is_hidden = char not in ("\n", "\t") and first_hidden(char)
     return f" (the invisible character {code_point(char)})" if is_hidden else ""
@@ -154,12 +154,12 @@ def _is_plain_word(text: str) -> bool:
 
 
 def program_word(path: str) -> str:
-    """PowerShell takes a command that starts with a quote for a string, so quotes come later."""
+    """A program's path, quoted per folder on Windows: a leading quote is a PowerShell string."""
     return "/".join(map(shell_word, path.split(os.sep))) if os.name == "nt" else shell_word(path)
 
 
 def _windows_word(text: str) -> str:
-    """As cmd, PowerShell and Git Bash all read it. Where they cannot agree, PowerShell wins."""
+    """The text quoted for cmd, PowerShell and Git Bash. Where they disagree, PowerShell wins."""
     if re.fullmatch(r"[\w./:=+~-]+", text):
         return text
     if re.search(r'["$`%!\u201c-\u201e]|\\$', text):

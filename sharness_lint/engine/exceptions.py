@@ -1,4 +1,4 @@
-"""`exceptions`: those that the settings have, and those that today's policies would need."""
+"""`exceptions`: the exceptions in the settings, and the violations that would need one."""
 
 import os
 from datetime import date
@@ -27,7 +27,7 @@ class Survey(NamedTuple):
 
 
 def survey(options: Options) -> Survey:
-    """Of the project here, and those inside it."""
+    """The exceptions and violations of the current project and its nested projects."""
     discovery = Discovery(Workspace(DiskTree()))
     discovery.add_project(os.getcwd())
     needs = Needs(guardrails=True, violations=True)

@@ -64,7 +64,7 @@ def _leads_out(discovery: Discovery, target: Target) -> bool:
 
 
 def _rewrite(tree: Tree, target: Target, style: Style | None, unsafe: bool) -> Rewrite | None:
-    with suppress(OSError):  # the inventory reports it
+    with suppress(OSError):  # the inventory reports unreadable files
         kind, file, _ = recognise(tree, target)
         if file and kind in DOCUMENT_KINDS and not target.is_excluded():
             new = document_type(kind).fixed(file, style or target.setup.settings.style, unsafe)

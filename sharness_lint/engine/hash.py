@@ -28,7 +28,7 @@ def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -
         raise UsageError(f"{name}: no such file")
     discovery.add_alone(path)
     needs = Needs(advice=not for_review, guardrails=True, launches=False)  # a pin needs the hash
-    # A review prints a bundle's rules, so it reads only those that a lock may hold.
+    # A review prints a bundle's rules, so only rule files that a lock may cover are read.
     locking = [scope.project.root for scope in discovery.scopes if for_review and scope.bundles]
     return total(take_inventory(discovery, options, needs, locking))
 
@@ -36,7 +36,7 @@ def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -
 def locked_entry(name: str, options: Options) -> Inventory:
     """The entry that the lock has for an id, or the findings or note that say why not.
 
-    As for `lock --id`, it is this project's or, failing that, that of the one inside that has it.
+    As with `lock --id`, the current project is searched first, and then its nested projects.
     """
     workspace, found = Workspace(tree := DiskTree()), Inventory()
     setup = workspace.setup_of(os.getcwd())

@@ -32,15 +32,15 @@ from sharness_lint.project.workspace import Workspace
 class Listed(NamedTuple):
     entry: Entry
     is_locked: bool
-    because: list[str]  # the entries that answer the filters
+    because: list[str]  # the grants that meet the filters
     is_ceiling: bool
 
 
 class Answer(NamedTuple):
     policies: list[Listed]
-    unjudged: list[str]  # the paths of the broken, the excluded, and those that no filter can read
+    unjudged: list[str]  # the paths of policies that are broken, excluded or of unknown reach
     notes: list[str]
-    entries: list[Entry]  # all of them, whatever the filters
+    entries: list[Entry]  # every policy, whatever the filters
 
 
 def workspace_at(revision: str | None) -> Workspace:
@@ -115,7 +115,7 @@ def launches_of(
 
 
 def _reasons(entry: Entry, filters: Sequence[Reach]) -> list[str] | None:
-    """The entries by which a policy meets every filter, or None if it fails one."""
+    """The grants by which a policy meets every filter, or None if any filter fails."""
     if not filters:
         return []
     if not (grants := entry.estimate()):

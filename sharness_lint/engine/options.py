@@ -1,4 +1,4 @@
-"""The options that every verb takes. Those of one verb are its own arguments."""
+"""The options that every verb takes. An option of a single verb is an argument of that verb."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -23,7 +23,7 @@ class Remedy:
         self._discovery, self._found, self._commands = discovery, found, commands
         self._moving = " --update-pins" + (f" --base {short_hash(base)}" if base else "")
         self._keys: dict[str, dict[Key, None]] = {}  # what to approve, by project root
-        self._whole: set[str] = set()  # the projects in which that is all that differs
+        self._whole: set[str] = set()  # the projects where `_keys` has every difference
         self._then_stage: dict[str, str] = {}
         self._has_pins = False
 
@@ -41,7 +41,7 @@ class Remedy:
             command = lock(root)
         else:
             command = lock(root, paths=[path]) if path else lock(root, [self._spelled(root, key)])
-        if root not in self._then_stage:  # it asks git
+        if root not in self._then_stage:  # cached, since `then_stage` runs git
             self._then_stage[root] = self._commands.then_stage(self._discovery.tree, project)
         return f"run `{command}`{self._then_stage[root]}"
 
@@ -68,7 +68,7 @@ class Remedy:
         return ("`, then `" if os.name == "nt" else " && ").join(steps)
 
     def _spelled(self, root: str, key: Key) -> str:
-        """The id as `--id` takes it: with its kind, where another kind has it too."""
+        """The id for `--id`: `web`, or `policy:web` if another kind has that id too."""
         is_shared = any(
             (kind, key[1]) in self._known.get(root, ())
             or (kind, key[1]) in self._keys.get(root, ())

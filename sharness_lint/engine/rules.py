@@ -27,7 +27,7 @@ _MODULES = (
 
 @cache
 def all_rules() -> list[Rule]:
-    """A run with no selectors never asks, and so imports only the rules that it meets."""
+    """Every rule, by code. Only selectors need this, so a plain run skips the imports."""
     return sorted(
         rule for name in _MODULES for rule in import_module(f"sharness_lint.{name}").RULES
     )

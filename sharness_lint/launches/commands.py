@@ -12,8 +12,8 @@ _LAUNCHER = re.compile(r"(?:.*[/\\])?sharness(?:[-_]ai)?(?:\.exe|(?:@|==)[\w.]+)
 _QED = re.compile(r"(?:.*[/\\])?(?:v?qed|qed\.cli)(?:\.exe)?")
 _GLOBAL_FLAG = re.compile(r"--[\w=]+|\d+")  # such as `--plain` or `--width 80`
 
-# Each flag is written as in a usage line. `=` takes a value, which has this default, `+=` may be
-# repeated, and `...` takes many values.
+# `--env=dev` takes a value, with the default "dev". `--policy+=` may be repeated, and
+# `--sites...` takes many values. A bare flag is a switch.
 _PLACES = "--workspace=. --sites... --profile=coding-agent --agent= --memory-mb= --pids="
 _IDENTITY = "--config= --dir= --human= --mandate= --env=dev"
 _GATEWAY = f"{_IDENTITY} --policy+= --enforcement=enforcing --fail-mode=closed --issuer="
@@ -21,7 +21,7 @@ _GRAMMARS = {
     "run": "--policy= --expect-hash= --best-effort --verbose --quiet",
     "contain": f"{_PLACES} --secrets... --expect-hash= --save= --dry-run",
     "shell": f"{_PLACES} --user --no-user --keep-user --no-ui",
-    # These grant beside a policy, so every change to them asks for a person.
+    # These verbs grant access outside any policy, so a person must review every change.
     "net serve": "",
     "fs serve": "",
     "policy translate": "",
@@ -139,7 +139,7 @@ def _after_dashes(arguments: Sequence[Word]) -> Sequence[Word]:
 
 
 def _parse_hook(texts: list[str]) -> tuple[dict[str, Any], list[str]]:
-    """qed's hook has a parser of its own, which takes any flag. Also gives the other words."""
+    """The flags and the other words of `qed hook`, whose parser accepts any flag."""
     flags: dict[str, Any] = {"agent": texts[0] if texts else "", "env": "dev", "fail_mode": "open"}
     others, name = [], ""
     for text in texts:
@@ -157,7 +157,7 @@ def _parse_hook(texts: list[str]) -> tuple[dict[str, Any], list[str]]:
 
 def _judged_flags(verb: str, own: Sequence[Word], flags: dict[str, Any]) -> Iterator[Word]:
     """The words of the flags that need no comparison as text."""
-    policy = flags.get("policy") if not flags.get("expect_hash") else None  # no pin fixes the file
+    policy = flags.get("policy") if not flags.get("expect_hash") else None  # a pin would decide
     flag = ""
     for word in own if verb == HOOK or _GRAMMARS[verb] else ():
         flag = word.text.partition("=")[0] if word.text.startswith("--") else flag

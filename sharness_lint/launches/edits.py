@@ -13,11 +13,11 @@ from sharness_lint.launches.parts.steps import HASH
 from sharness_lint.launches.programs import program_of
 from sharness_lint.launches.watch import Watch
 
-# A call that has only these words besides its target gives the launch nothing.
+# A call such as `bash run.sh`, with only these words and a target, passes nothing to the launch.
 _CALLING_WORDS = {"exec", "sh", "bash", "make", "npm", "pnpm", "yarn", "run", "python", "python3"}
 _HARMLESS_FOR_CLAUDE = {"-p", "--print", "--model", "--output-format", "--max-turns", "--verbose"}
 _HARMLESS_FOR_DEPLOYERS = {"--install", "--namespace", "-n", "--wait", "--tag", "-t", "-d", "-k"}
-# With these keys a new service, timer or overlay only names what it calls.
+# Keys by which a new service, timer or overlay only names its target.
 _ONLY_NAMING = re.compile(r"build(?:/context|/dockerfile)?|image|Unit|extends(?:/\w+)?")
 
 
@@ -36,9 +36,9 @@ class Edits(NamedTuple):
 
 
 def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[str, str]) -> Edits:
-    """`renamed` has the new spelling of each path that follows its file or its policy."""
+    """The steps added and removed. `renamed` has the new spelling of each moved path."""
     is_whole = any(part in watch.whole and watch.whole[part] for part in (old, new))
-    # A new job or rule is watched only where it calls. Its other steps were never around a launch.
+    # In a new job or rule, only the calling steps are watched: the rest never surrounded a launch.
     is_a_new_call = not old and watch.whole.get(new, set()) <= {"calls"}
     is_whole &= not (is_a_new_call and new.kind in SEQUENCES)
     before = list(_lines(old, watch, is_whole, renamed)) if old else []
@@ -48,7 +48,7 @@ def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[st
     moved = [
         now for was, now in zip(kept_before, kept_after, strict=True) if was.content != now.content
     ]
-    # A variable that a launch has stopped using is compared otherwise, and is still no edit.
+    # A step written the same is no edit, even if a launch stopped using the step's variable.
     same = set(map(_as_written, removed)).intersection(map(_as_written, added))
     removed, added = ([n for n in own if _as_written(n) not in same] for own in (removed, added))
     if old and not has_new_step(old, new):
@@ -114,7 +114,7 @@ def _lines(part: Part, watch: Watch, is_whole: bool, renamed: Mapping[str, str])
 
 
 def _is_idle(step: Step, part: Part, watch: Watch) -> bool:
-    """Whether a step of a watched part, which no link leads to, is harmless."""
+    """Whether an unlinked step of a watched part is harmless."""
     if step.key.partition("/")[0] in ("RUN", "COPY", "ADD") and not step.launch:
         files, texts = watch.files_of[part], [word.text for word in step.words]
         sources = texts[:-1] if step.key != "RUN" else ()

@@ -86,7 +86,7 @@ def _dead_commands(hook: Launch) -> Iterator[tuple[str, str]]:
 
 
 def settings_faults(part: Part, files: Files) -> Iterator[Fault]:
-    """What keeps Claude Code from asking qed, by a command of its own or through a script."""
+    """The faults that keep Claude Code from running qed's hook, directly or through a script."""
     for step in part.steps if part.kind == "settings" else ():
         program = program_of(step.command) if step.pointer[:1] == ("hooks",) else None
         script = next(iter(files.find(program.name, part).paths), "") if program else ""
@@ -137,7 +137,7 @@ def _is_sound(group: dict[str, Any]) -> bool:
 
 
 def _dead_matcher(matcher: str) -> str:
-    """A matcher of more than names, commas and bars is one regular expression."""
+    """Why a matcher is dead, or nothing. More than names, commas and bars makes it a regex."""
     if matcher == "*" or re.fullmatch(r"[\w ,|-]*", matcher):
         return ""
     try:

@@ -95,7 +95,7 @@ class Files:
         return Found()
 
     def _folders(self, part: Part) -> list[str]:
-        """Those that a part works in, mounts or copies, and then those above its own file."""
+        """The folders that a part works in, mounts or copies, then the folders above its file."""
         above = list(folders_up_from(posixpath.dirname(part.path)))
         written = [text for step in part.steps for text in _folders_in(step)][:_MOST_FOLDERS]
         named = (self._find(text, above).paths for text in written)
@@ -113,7 +113,7 @@ class Files:
         return self._find(written, [posixpath.dirname(service.path)]) if keys else Found()
 
     def _under_entrypoint(self, part: Part) -> Part:
-        """A service's command is a launch if the entrypoint of the image that it builds is one."""
+        """The service with its command read as a launch, if its image's ENTRYPOINT is a launch."""
         own = [s for s in part.steps if s.key == "command"] if part.kind == "service" else []
         paths = self.dockerfile_of(part).paths if own and not part.launches else ()
         text = self.text_of(paths[0]) if len(paths) == 1 else None
@@ -136,7 +136,7 @@ class Files:
         )
 
     def program_name(self, program: Program, part: Part) -> str:
-        """The same for each start of one program: its file's path, or else its name."""
+        """A name shared by every start of one program: the file's path, or else the bare name."""
         name = program.name
         if program.base_name in _TASK_RUNNERS:
             name = " ".join([name, *(word.text for word in program.arguments[:2])])
@@ -185,7 +185,7 @@ def _folders_in(step: Step) -> Iterator[str]:
 
 
 def working_folder(part: Part) -> str:
-    """Where a part says that its commands run, or nothing."""
+    """The folder that a part's commands run in, or nothing if the part names none."""
     folder = ""
     for step in part.steps:
         texts = [word.text for word in step.command or step.words]

@@ -1,4 +1,4 @@
-"""The changes to a watched part that are known to be harmless. Any other asks for a person."""
+"""The changes to a watched part that are known to be harmless. A person must review the rest."""
 
 import re
 from functools import cache
@@ -48,7 +48,7 @@ _ADDED_KEYS: dict[Kind, str] = {
 _OF_AN_IMAGE = re.compile(r"(?:^|/)(?:image|container|FROM)$")
 _IMAGE_VERSION = re.compile(r"(?::(?:[\w.-]+|\$?\{[^/]*\}))?(?:@sha256:\w+)?$")
 _OTHER_VERSION = re.compile(r"(?<=^ubuntu-)[\w.]+$|(?<=@sha256:)[0-9a-f]{64}$")
-# These choose what a loader, an interpreter, a tool before the launcher, or qed will run.
+# Variables that choose what a loader, an interpreter, a wrapping tool or qed will run.
 _STEERING = re.compile(
     r"(?i)\w*PATH|\w*HOME|ENV|BASH_ENV|\.?SHELL\w*|IFS|MAKEFLAGS|\w*_OPTIONS|RUBY\w+|PERL\w+|\w*_PROXY"
     r"|PYTHON(?!UNBUFFERED|DONTWRITEBYTECODE)\w+|\w*SANDBOX\w*|VIRTUAL_ENV|\.DEFAULT_GOAL"
@@ -66,7 +66,7 @@ def _matcher(patterns: str) -> re.Pattern[str]:
 
 
 def is_harmless(step: Step, part: Part) -> bool:
-    """Whether its key alone makes every change of a step harmless."""
+    """Whether a step's key, such as `labels`, makes every change to the step harmless."""
     is_plain = not (step.launch or step.variable)
     return bool(step.key and is_plain and _matcher(_KEYS.get(part.kind, "")).match(step.key))
 
@@ -76,7 +76,7 @@ def may_be_added(step: Step, part: Part) -> bool:
 
 
 def is_plain_variable(step: Step) -> bool:
-    """Whether a step only gives a variable a value that is written out, and steers nothing."""
+    """Whether a step only sets a variable to a literal, and not a variable such as PATH."""
     is_passed_in = step.key.endswith("/-") and "=" not in step.first.text  # as Compose's `- TOKEN`
     is_computed = any(word.is_variable or word.text in (">", ">>") for word in step.words)
     is_plain = step.variable and step.words[-1].written and not (is_passed_in or is_computed)

@@ -1,7 +1,7 @@
-"""The links between parts. Each is a name that one side has and the other uses.
+"""The links between parts. A link is a name that one part has and another uses.
 
 - A part *has* names, and a step that *calls* one of them leads to that part.
-- A watched step *needs* names, and a part that has one, or a step that *sets* one, supplies it.
+- A watched step *needs* names. A part that has such a name, or a step that *sets* it, supplies it.
 
 Each link errs toward watching.
 """
@@ -33,7 +33,7 @@ _TASK_FILES = {
 }
 # These build or deploy what they are given. The steps around such a call start no agent.
 DEPLOYERS = {"docker", "podman", "buildah", "docker-compose", "helm", "kubectl", "kustomize"}
-# A file that is known by its folder, and a word that any step has which names that folder as `.`.
+# Files that are called by folder, each with a word to search for when the folder is just `.`.
 _FOLDER_FILES = {
     "Dockerfile": "build",
     "kustomization.yaml": "resources",
@@ -146,7 +146,7 @@ def needed_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     if step.launch:
         yield from _needed_by_launch(step.launch)
     if step.launch and step.launch.verb == HOOK and ".claude/settings" not in part.path:
-        yield Name("settings", "claude")  # any of them may call this script, or enable this plugin
+        yield Name("settings", "claude")  # any settings may call this script or enable this plugin
 
 
 def _needed_by_launch(launch: Launch) -> Iterator[Name]:
@@ -237,7 +237,7 @@ def chart_of(part: Part, files: Files) -> str:
 
 
 def _values_set(keys: list[str], chart: str) -> Iterator[Name]:
-    """Values stand at the top of a file, under a dependency's name, or under a key for values."""
+    """The Helm values that a key sets: at the top, under a dependency, or under `values`."""
     starts = {0: chart, **({1: ""} if chart else {})}
     starts |= {index + 1: "" for index, key in enumerate(keys) if key in _HOLDING_VALUES}
     for start, within in starts.items():

@@ -35,7 +35,7 @@ POLICY = "<policy>"  # the one word of a step that is a policy inside YAML
 
 
 class Word(NamedTuple):
-    text: str  # without quotes. What is only known when it runs has a `$` or `{{` in it
+    text: str  # without quotes. A value known only at run time has `$` or `{{`
     start: int
     written: str
     origin: int | None = None  # for the value of a variable: where that value is written
@@ -65,7 +65,7 @@ class Launch(NamedTuple):
     flags: Mapping[str, Any] = {}  # by argparse's names, with the defaults
     command: Sequence[Word] = ()  # what runs inside
     lead: Sequence[Word] = ()  # what stands before the launcher, such as `sudo`
-    judged: frozenset[int] = frozenset()  # where the words start that get an exact verdict
+    judged: frozenset[int] = frozenset()  # the offsets of the words that get an exact verdict
     has_unread_flags: bool = False  # as in `run $OPTIONS -- ./agent`
 
     @property
@@ -110,7 +110,7 @@ class Part:
         judged: Set[int] = frozenset(),
     ) -> None:
         self.path, self.kind, self.name, self.steps = path, kind, name, steps
-        self.judged = judged  # the same as a launch's, for all the launches of the file
+        self.judged = judged  # `Launch.judged` of all the file's launches
 
     @property
     def launches(self) -> list[Launch]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sharness_lint.launches.model import Word
 
 SHELLS = {"sh", "bash", "dash", "zsh", "ash", "pwsh", "powershell", "cmd", "su"}
-# The runners and interpreters, with those of their flags that take a value.
+# The runners and interpreters, each with its flags that take a value.
 _RUNNERS = {
     **dict.fromkeys(SHELLS, "-o -ExecutionPolicy"),
     **dict.fromkeys(("if", "elif", "while", "until", "!", "exec", "time", "command", "call"), ""),
@@ -37,7 +37,7 @@ _DEFAULT = re.compile(r"\$\{\w+:?[-=]([^{}]+)\}")  # `${AGENT:-claude}` starts c
 _SUFFIX = re.compile(r"(?<=python)[\d.]+$|\.exe$")
 _VERSION = re.compile(r"(?<=\w)(?:@|[=~>]=)[\^~v]?(?:\d[\w.+*-]*|latest|[0-9a-f]{40})$")
 
-# These only print, look for or test their arguments, so a launch among those is no launch.
+# Programs that never run their arguments: `echo sharness-ai run` is no launch.
 TALKERS = {"echo", "printf", "grep", "pgrep", "pkill", "test", "[", "[[", "rem", "::", "which"}
 _BUILT_IN = (
     "cd",
@@ -75,7 +75,7 @@ class Program(NamedTuple):
 
     @property
     def is_a_start(self) -> bool:
-        """Not a step of the shell's own, and not a question such as `claude --version`."""
+        """Whether a program really starts: not a shell built-in, and not `claude --version`."""
         is_question = [word.text for word in self.arguments] in (["--version"], ["--help"])
         return not (self.is_script or is_question or self.base_name in (*TALKERS, *_BUILT_IN))
 

@@ -38,7 +38,7 @@ class Watched(NamedTuple):
 
 
 class Watch:
-    """Both sides of a change at once. A file is read when a watched name occurs in it."""
+    """The watched parts of both sides. A file is parsed only if a watched name occurs in it."""
 
     def __init__(self, base: Files, head: Files, changed: set[str], others: Iterable[str]) -> None:
         """`others` are the unchanged files through which a link may lead."""
@@ -84,7 +84,7 @@ class Watch:
         self.variables.update(name.text for name in needed if name.space == "variable")
         for name in self._new(needed, self._needed, watched):
             self._pending += (self._supplying(*own, watched) for own in self._suppliers[name])
-        # Source code that only calls a launch leads no further, or a whole application would.
+        # Do not follow the callers of a calling program, or a whole application would be watched.
         if role == "holds" or (role == "calls" and part.kind != "program"):
             given = (name for own in steps for name in links.names_given_by(own, part))
             for name in self._new([*links.names_of(part, files), *given], self._called, watched):
@@ -92,7 +92,7 @@ class Watch:
                     self._pending += self._calling(*caller, watched)
 
     def _new(self, names: list[Name], seen: dict[Name, Watched], by: Watched) -> Iterator[Name]:
-        """The names that are watched for the first time, once the files with them are read."""
+        """Mark and yield the newly watched names, after reading the files that mention each."""
         for name in names:
             if name not in seen or (seen[name].step and not by.step):  # a whole part leads further
                 last = name.text.rpartition("/")[2]
@@ -100,7 +100,7 @@ class Watch:
                 paths = min(candidates, key=len, default=[])
                 for path in (*paths, name.text[1:]):
                     self._read(path)
-                paths.clear()  # or each name with that word would go through them again
+                paths.clear()  # all read now, so later names can skip these paths
                 seen[name] = by
                 yield name
 
@@ -133,7 +133,7 @@ class Watch:
         return user if is_itself else Watched(part, step, "supplies", user.cause)
 
     def _calling(self, part: Part, step: Step, called: Watched) -> Iterator[Watched]:
-        """The calling step and, where the steps around it may bear on the launch, its part."""
+        """The calling step, plus its part if the surrounding steps may affect the launch."""
         if part.kind == "program" and _TEST.search(part.path):
             return
         yield Watched(part, step, "calls", called.cause)
@@ -150,7 +150,7 @@ class Watch:
             yield Watched(part, None, "calls", called.cause)
 
     def has_namesake(self, part: Part) -> bool:
-        """Whether another file still has a part that this one overrides, or is overridden by."""
+        """Whether another file still has a part of this name, so that one overrides the other."""
         others = (other for other, _ in self._suppliers[links.override_name(part)])
         return any(
             o.path != part.path and self.files_of[o] is self._head and o in self._kept
@@ -167,7 +167,7 @@ class Watch:
 
     @cached_property
     def telling_folders(self) -> set[str]:
-        """Those with a file that is named like a watched script, or like a policy with no pin."""
+        """The folders above any file named like a watched script or an unpinned policy."""
         names = {name.text for name in self._needed if name.space == "file name"}
         names |= {part.path.rpartition("/")[2] for part in self.whole if part.kind in CODE}
         sides = (self._base, self._head)
@@ -176,7 +176,7 @@ class Watch:
 
 
 def _defined_in(part: Part) -> set[str]:
-    """The names that another file can import or source from a part: its own, and its functions'."""
+    """The names that another file can import or source: the module, functions and constants."""
     names = {part.path.rpartition("/")[2].partition(".")[0]}
     for texts in ([word.text for word in step.words] for step in part.steps):
         names |= {name for before, name in pairwise(texts) if before in _DEFINING}

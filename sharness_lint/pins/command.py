@@ -76,7 +76,7 @@ def is_another_program(text: str, at: int) -> bool:
 
 
 def verb_at(text: str, at: int) -> str:
-    """Which of the launcher's commands stands before an offset, if one does."""
+    """The launcher's last verb before an offset, such as "run", or nothing."""
     before = text[command_at(text, at)[0] : at]
     verbs = re.findall(r"""(?<![\w./-])(run|contain|hash|serve)["',\s]""", before)
     return str(verbs[-1]) if verbs else ""

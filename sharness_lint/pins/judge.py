@@ -21,15 +21,15 @@ class ProjectHashes(NamedTuple):
     root: str
     approved: Mapping[Key, str]
     current: Mapping[Key, str]  # what each id has now, approved or not
-    earlier: Sequence[tuple[Key, str]] = ()  # what its lock had before this change
+    earlier: Sequence[tuple[Key, str]] = ()  # the lock's hashes before this change
 
 
 class NamedPolicy(NamedTuple):
-    """The policy that a pin's own command names."""
+    """The policy that `--policy` names in a pin's command."""
 
     path: str
     key: Key
-    hashes: tuple[str, ...]  # its hash, and any that may stand for it; none if `run` refuses it
+    hashes: tuple[str, ...]  # the hashes to accept, current first; none if `run` refuses it
 
 
 class Judgement(NamedTuple):
@@ -44,11 +44,11 @@ class _Retired(NamedTuple):
     key: Key
     successor: str | None  # None: the policy is gone
     home: str  # the project that has the policy now
-    heir: Key | None = None  # its new id, if that has changed
+    heir: Key | None = None  # the policy's new id, after a rename
 
 
 class Judge:
-    """Knows the projects of a run. A pin may name a policy of its project, or of one inside it."""
+    """Judges pins. A pin may name a policy of the pin's project, or of a nested project."""
 
     def __init__(self, projects: Sequence[ProjectHashes]) -> None:
         self._holders: dict[str, list[str]] = defaultdict(list)  # the roots that approve a hash
@@ -78,7 +78,7 @@ class Judge:
         self._has_bare_hashes = any(":" not in digest for digest in self._holders)
 
     def judge(self, pin: Pin, root: str, owner: NamedPolicy | None = None) -> Judgement | None:
-        """None if all is well with a pin in the project at `root`."""
+        """What is wrong with a pin in the project at `root`, or None."""
         if pin.kind == "id":
             if self._is_near(self._namers.get(pin.value, ()), root):
                 return None
@@ -120,13 +120,13 @@ class Judge:
         return Judgement(_stale(pin, message, f"correct it; {_EXCUSE}"))
 
     def _with_heir(self, old: _Retired, pin: Pin) -> _Retired:
-        """An id that is gone lives on in a new one that the pin's `--policy ID.json` names."""
+        """`old` with a successor, if its id is gone and `--policy NEW.json` names a new id."""
         key = old.key[0], os.path.basename(pin.policy or "").removesuffix(".json")
         digest = self._newcomers.get((old.root, key))
         return old._replace(successor=digest, heir=key) if digest and not old.successor else old
 
     def _misfit(self, pin: Pin) -> Fault | None:
-        """The fault of an approved hash that its place can never match."""
+        """The fault of an approved hash of the wrong kind, such as a v0 hash given to `contain`."""
         kinds = self._kinds.get(pin.value)
         if kinds and pin.taker == "contain" and CONTAINED not in kinds:
             message = f"`contain` cannot come to the hash {_short(pin)}"

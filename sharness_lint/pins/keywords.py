@@ -17,7 +17,7 @@ def has_mark(data: bytes) -> bool:
 
 
 def says_pinned(key: str) -> bool:
-    """Such as `expectHash` or `pins/web`, and not `mapping`."""
+    """Whether a key names a pin: `expectHash` and `pins/web` do, `mapping` does not."""
     return (
         re.search(r"(?i:expect)|(?:(?<![A-Za-z])(?:pin|PIN)|Pin)(?i:s|ned)?(?![a-z])", key)
         is not None

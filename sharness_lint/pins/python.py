@@ -130,7 +130,7 @@ class _Finder:
                 yield self._hash(other, text, "variable")
 
     def _variable(self, node: ast.expr) -> str | None:
-        """The name of the environment variable that the expression reads, if it looks to."""
+        """The name of the environment variable that the expression seems to read."""
         for _ in range(_NAME_HOPS):
             match self._names.resolve(node):
                 case ast.Subscript(_, key) | ast.Call(_, [key, *_]):
@@ -148,7 +148,7 @@ class _Finder:
         return None
 
     def _hash(self, node: ast.expr, value: str, taker: str, earlier: int = 0) -> Pin:
-        """A pin at the hash itself, even if split over adjacent literals, or else at its node."""
+        """A pin that spans the hash, even across adjacent literals, or else the whole node."""
         extent = self._source.extent(node)
         spelling = re.compile(r"""["'\s\\]*""".join(value))
         found = next(islice(spelling.finditer(self._source.text(), *extent), earlier, None), None)

@@ -1,4 +1,4 @@
-"""Files that tell of the past. A hash in one is a record: it is never stale, and never moved."""
+"""Files of history, such as logs. A hash there is a record: never stale, and never moved."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _PROSE = re.compile(rf"(?<!/cmakelists){_PROSE_ENDING}$|/(?:readme|notes|todo)$"
 
 
 def genre_of(path: str, root: str, text: str) -> Genre:
-    """Goes by the path below the project's root. A script is code whatever it is called."""
+    """A file's genre, by its path below the root. A script is code whatever its name."""
     name = path.removeprefix(root.rstrip(os.sep)).replace(os.sep, "/").lower()
     is_crontab = name.endswith(".txt") and _CRON_JOB.search(text, 0, 4096)
     # Claude Code runs what follows !` in a command or a skill, and the hooks in its front matter.

@@ -24,11 +24,11 @@ _NEAR_VARIABLE = rf"{VARIABLE_PREFIX}HASH[^\n]{{0,200}}?({HASH})"
 class Search(NamedTuple):
     pins: list[Pin]
     is_partial: bool  # Python that could not be parsed, and was searched as text
-    records: int  # the retired hashes that only tell of the past
+    records: int  # how many retired hashes are only history, as in a log
 
 
 def find_pins(path: str, root: str, text: str, retired: Container[str]) -> Search:
-    """All the pins of a file. `retired` has the digits of the hashes to know by their value."""
+    """All the pins of a file. A hash whose digits are in `retired` is a pin even with no flag."""
     genre = genre_of(path, root, text)
     if genre == "code":
         return code_pins(path, text, retired)
@@ -61,9 +61,9 @@ def code_pins(path: str, text: str, known: Container[str]) -> Search:
 
 
 def _pins_in_json(path: str, text: str) -> Callable[[Pin], bool]:
-    """Results are often JSON, and moving a hash there would falsify them.
+    """A test of whether a hash in JSON is a pin: in a launch, or under a key like `expectHash`.
 
-    So a hash is a pin only if it belongs to a launch, or if its key says so.
+    Any other hash may be a stored result, which a move would falsify.
     """
     from sharness_lint.launches.parts import read_parts
 

@@ -10,7 +10,7 @@ from sharness_lint.pins.keywords import FLAG
 DIGITS = 64
 HASH = r"(?:sha256:)?[0-9a-fA-F]{64}(?![0-9A-Za-z])"
 
-# A digit or some were lost or added in pasting. The launcher would refuse it.
+# A hash that lost or gained digits in pasting. The launcher would refuse such a pin.
 DAMAGED_HASH = (
     r"(?:sha256:)?[0-9a-fA-F]{48,80}(?![0-9A-Za-z\u2026]|\.\.)|sha256:[0-9a-fA-F]{8,47}(?!\S)"
 )
@@ -37,10 +37,10 @@ _ONLY_DIGITS = bytes(
 class Pin(NamedTuple):
     span: Span
     value: str
-    # A "hash" is one by its place, and a "value" only by being a hash that the lock once had.
+    # "hash": found by its place, as after the flag. "value": found only by matching a retired hash.
     kind: Literal["hash", "id", "value", "file"] = "hash"
     policy: str | None = None  # the file that `--policy` names in the same command
-    taker: str = ""  # "variable", or the command that it is given to, which decides what hash fits
+    taker: str = ""  # "variable", or a verb such as "run". Decides which kind of hash fits
 
     @property
     def digits(self) -> str:
@@ -73,7 +73,7 @@ def text_pins(text: str) -> list[Pin]:
 
 
 def _is_one_command(between: str) -> bool:
-    """Whether two flags belong together. A new command would start with a word of its own."""
+    """Whether two flags are in one command: only filler, flags and variables lie between."""
     return len(between) <= _LONGEST_COMMAND and not _BETWEEN.sub("", between)
 
 
@@ -116,5 +116,5 @@ def moved(text: str, moves: Mapping[Pin, str]) -> str:
 
 
 def is_movable(text: str, pin: Pin) -> bool:
-    """Whether the source spells the hash in plain digits, and not with escapes, say."""
+    """Whether the source spells the hash in plain digits, with no escapes."""
     return re.sub(r"""["'\s\\]""", "", text[slice(*pin.span)]) == pin.value

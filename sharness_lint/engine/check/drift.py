@@ -18,7 +18,7 @@ def drifted(
     differences: Mapping[str, Sequence[Difference]],
     options: Options,
 ) -> set[tuple[str, Key]]:
-    """The root and id of each difference whose policy and entry are both as at HEAD."""
+    """The root and key of each difference whose policy and entry are both unchanged since HEAD."""
     now = Snapshot(discovery, inventories)
     git = now.tree.repos.git(now.top)
     commit = git and git.commit("HEAD")

@@ -58,7 +58,7 @@ def check_python(name: str, text: str, tree: ast.AST, lock_path: str | None) -> 
 
 
 def _limits(setup: Setup, path: str) -> Limits | None:
-    """What holds a policy in a Python file to the guardrails and exceptions of that file."""
+    """A check of a Python file's policies against its guardrails and exceptions, if any."""
     if not setup.is_guarded:
         return None
 
@@ -97,9 +97,9 @@ def _pin_faults(pins: list[Pin], project: Project, lock_path: str | None) -> lis
     return [judged.fault for pin in pins if judge and (judged := judge.judge(pin, project.root))]
 
 
-@cache  # a process of flake8's is one run
+@cache  # one flake8 process is one run, so the cache cannot go stale
 def _judge(project: Project, lock_path: str | None) -> Judge | None:
-    """A judge for the named lock, or else for the project's own lock and those inside it."""
+    """A judge for the named lock, or else for the locks of the project and its nested projects."""
     tree = DiskTree()
     if lock_path:
         locks = [load_lock(tree, absolute(lock_path))]

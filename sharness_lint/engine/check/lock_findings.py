@@ -37,7 +37,7 @@ def report_differences(
     options: Options,
     remedy: Remedy,
 ) -> set[tuple[str, Key]]:
-    """Report where each lock differs from its policies. Returns the drift among that."""
+    """Report where each lock differs from its policies. Returns the differences that are drift."""
     scopes = {scope.project.root: scope for scope in discovery.scopes}
     is_commit = discovery.hook == "commit"
     drift = drifted(discovery, inventories, differences, options) if is_commit else set()
@@ -130,7 +130,7 @@ class StaleLock:
         return self._remedy.to_approve(self._scope.project, key, path)
 
     def _edited(self, difference: Difference, entry: Entry) -> Fault:
-        """The fault when the policy is still the one that was committed as approved."""
+        """The fault for an edited lock: the policy still matches an earlier committed lock."""
         name, where = quoted(entry.id), relative(entry.path)
         help = f"restore the lock, or {self._steps(difference)}"
         if difference.old:

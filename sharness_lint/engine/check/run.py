@@ -41,7 +41,7 @@ def check(
 ) -> Checked:
     """Lint, and verify each lock. The locks since the commit `base` say which hashes are retired.
 
-    For a buffer that `is_unsaved`, git is not asked whether it was the lock that changed.
+    With `is_unsaved`, for an editor, history is not searched for an edit of the lock.
     """
     scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
     locking = [s.project.root for s in scopes if s.project.has_lock or s.deleted_locks]

@@ -29,7 +29,7 @@ def settings_faults(tree: Tree, path: str, text: str) -> list[Fault]:
         except UsageError as error:
             start = max(text.find(f'"{name}"'), text.find(f"'{name}'"), 0)
             faults.append(_fault(str(error), (start, start + len(name) + 2)))
-    with suppress(UsageError):  # it is another settings file that is wrong
+    with suppress(UsageError):  # the fault is in another settings file
         faults += guard_of(Workspace(tree)).unusable_ceilings(settings)
     return faults
 

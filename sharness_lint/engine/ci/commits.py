@@ -22,7 +22,7 @@ def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commi
     if event is None:
         return _against_named(git, named_base or "", None)
     checkout, parent_ids = git.commit("HEAD"), parents(git)
-    # The service's own merge. Its first parent can be newer than the event's base.
+    # The checkout is the service's merge, whose first parent can be newer than the event's base.
     is_merged = event.is_request and len(parent_ids) == 2 and parent_ids[1] == event.head
     if not (is_merged or git.commit(event.head)):
         fetched(git, event.head, event.head_ref)  # the ref may have moved on, so ask for the id
@@ -30,7 +30,7 @@ def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commi
     if not tip:
         raise _cannot_fetch(git, f"the head {event.head}")
     head = None if tip == checkout else tip
-    # A fork's branch can have the base's name, so the event says what that name means.
+    # A fork's branch can have the base's name, so the event resolves that name, not git.
     if named_base not in (None, event.base, *event.names_of_base):
         commits = _against_named(git, named_base or "", head)
     elif event.base is None:
@@ -40,7 +40,7 @@ def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commi
     else:
         start = _remote_commit(git, parent_ids[0] if is_merged else event.base)
         base = _base(git, start, tip, is_exact=is_merged or event.is_exact)
-        if event.target_ref and not is_merged:  # its settings of today decide what is routine
+        if event.target_ref and not is_merged:  # the target's tip decides what is routine
             base = base._replace(tip=_remote_commit(git, event.target_ref))
         commits = Commits(base, head)
     if event.is_request and commits.base.start in (tip, event.head):
@@ -51,7 +51,7 @@ def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commi
 
 
 def _after_forced_push(git: Git, event: Event, tip: str, head: str | None) -> Commits:
-    """The commit before it is gone. On the default branch itself, every policy counts as new."""
+    """The commits when a forced push lost the base. On the default branch, every policy is new."""
     if event.default_ref:
         return Commits(
             _base(git, _remote_commit(git, event.default_ref), tip, is_exact=False), head
@@ -72,7 +72,7 @@ def _against_named(git: Git, name: str, head: str | None) -> Commits:
 
 
 def _remote_commit(git: Git, name: str) -> str:
-    """A branch is always `origin`'s: the local one of that name may be the change."""
+    """The commit for an id or a branch. Branches are `origin`'s: a local one may be the change."""
     if name.startswith("refs/heads/"):
         found = fetched(git, name) or git.commit(name.replace("heads", "remotes/origin", 1))
     else:

@@ -17,9 +17,9 @@ class Event(NamedTuple):
     base: str | None  # a commit, or refs/heads/NAME. None: the repository's very first push
     is_request: bool = False  # a pull or merge request
     is_exact: bool = False  # the base is the very state that the head replaces
-    names_of_base: tuple[str, ...] = ()  # what `--base` may call it
+    names_of_base: tuple[str, ...] = ()  # the values of `--base` that mean this base
     head_ref: str = ""  # for a server that does not hand out commits by id
-    target_ref: str = ""  # where the base is now, if `base` is only where the change left it
+    target_ref: str = ""  # the target branch, if `base` is only the branching point
     default_ref: str = ""  # stands in for a base that a forced push has destroyed
     is_push: bool = False
 
@@ -73,7 +73,7 @@ def _of_gitlab(variables: Mapping[str, str]) -> Event | None:
         return variables.get(f"CI_{name}", "")
 
     head = text("COMMIT_SHA") or "HEAD"
-    # The first is set in merged-results pipelines and merge trains, where the second is too old.
+    # Merged-results pipelines and merge trains set the target's SHA; their diff base is too old.
     start = text("MERGE_REQUEST_TARGET_BRANCH_SHA") or text("MERGE_REQUEST_DIFF_BASE_SHA")
     if start or text("PIPELINE_SOURCE") == "merge_request_event":
         target = text("MERGE_REQUEST_TARGET_BRANCH_NAME")

@@ -32,16 +32,16 @@ _NO_HISTORY = (
 class Outcome(NamedTuple):
     checked: Checked
     workspace: Workspace
-    base: str | None = None  # as `--base` takes it. Empty on a first push, and None with no base
+    base: str | None = None  # a value for `--base`. Empty on a first push, None with no base
     reviews: list[PolicyReview] | None = None  # None: no base, or a policy has errors
-    gains: Sequence[Finding] = ()  # some of those that fail the gate, each at its place
+    gains: Sequence[Finding] = ()  # the first gains that fail the gate, with their places
     changed: Container[str] = ()
 
 
 def run_job(
     event: Event | None, named_base: str | None, fail_on: str | None, options: Options, marks: int
 ) -> Outcome:
-    """`marks` is how many of the failing gains are to get a line and a column."""
+    """Check the locks and review the change. At most `marks` failing gains get a position."""
     disk = DiskTree()
     if event is None and named_base is None:
         if fail_on:
@@ -65,7 +65,7 @@ def run_job(
     if not places:  # a policy has errors
         return outcome
     top = discovery.folders[0]
-    # Those in changed files come first, since a service shows only a few.
+    # Gains in changed files come first, since a service shows only a few.
     gains = (
         finding
         for review in sorted(reviews, key=lambda own: own.path not in trees.changed)

@@ -40,9 +40,9 @@ class HookConfig:
         return isinstance(kinds, list) and "pre-commit" not in kinds
 
     def with_repository(self, new: Table) -> str:
-        """The first edit that, once parsed, differs from the config by this repository alone."""
+        """The config's text with a repository added. Raises ConfigError if more would change."""
         repos = self._config["repos"]
-        # A formatter would erase a duplicate key, and the evidence with it.
+        # Our hook runs before a JSON formatter, which would silently erase a duplicate key.
         goes_first = any(_FORMATTER.search(str(hook.get("id"))) for hook in self._hooks())
         orders = [[new, *repos]] if goes_first else [[*repos, new], [new, *repos]]
         for edited in self._edits(new):
@@ -109,7 +109,7 @@ def with_repos(config: object) -> Table:
 
 
 def _yaml_edits(text: str, repository: Table) -> Iterator[str]:
-    """Ways to add the repository, the neatest first. Any of them may turn out to be wrong."""
+    """Candidate texts with the repository added, neatest first. The caller checks each."""
     root = yaml.compose(text, yaml.SafeLoader)
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
     found = [(key, value) for key, value in pairs if key.value == "repos"]
@@ -142,7 +142,7 @@ def _yaml_edits(text: str, repository: Table) -> Iterator[str]:
 
 
 def _end_of_list(text: str, end: int, indent: int) -> int:
-    """The parser's end, less the blank lines and comments that belong to whatever comes next."""
+    """The end of a list, without the blank lines and comments that belong to the next key."""
     for line in reversed(_LINE.findall(text, 0, end)):
         if line.strip() and not line[: indent + 1].lstrip(" ").startswith("#"):
             break

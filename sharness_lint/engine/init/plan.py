@@ -50,7 +50,7 @@ class Plan(NamedTuple):
 
 
 def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan:
-    """For the repository that a folder lies in. `url` and `revision` replace our own origin."""
+    """Plan `init` for a folder's repository. `url` and `revision` say where the hook comes from."""
     root = tree.repos.top(folder)
     if root is None:
         raise UsageError("this is not a git repository, which a hook needs; run `git init` first")
@@ -77,7 +77,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         kept += [] if new else [config]
         skips_commits |= hooks.skips_commits()
 
-    # Settings anywhere are somebody's decision, and `lock = true` above them could overrule it.
+    # Write settings only if there are none: `lock = true` at the root could overrule nested ones.
     settings = sorted(found.path for found in workspace.all_settings().values())
     if not settings:
         rewrites.append(Rewrite(os.path.join(root, OWN_FILE), None, _SETTINGS, root))
@@ -105,7 +105,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
 
 
 def _configs(tree: Tree, root: str) -> list[str]:
-    """The configs that a runner reads. A new one beside them would hide their hooks."""
+    """The configs to edit. Existing configs win, since a new config would hide their hooks."""
     present = [
         n for n in (PREK_CONFIG, YAML_CONFIG, YML_CONFIG) if tree.kind(os.path.join(root, n))
     ]
@@ -120,7 +120,7 @@ def _lacks_own_lock(project: Project, own: Inventory) -> bool:
 def _with_hook(
     config: HookConfig, url: str | None, revision: str | None, needs_qed: bool, notes: list[str]
 ) -> str | None:
-    """The config with our hook added, or None if it has it."""
+    """The config's text with our hook added, or None if the hook is there already."""
     if present := config.our_hooks():
         if needs_qed and any(QED not in str(h.get("additional_dependencies")) for h in present):
             step = f"add `additional_dependencies: [{QED_REQUIREMENT}]` to the hook"
@@ -143,7 +143,7 @@ def _with_hook(
 
 
 def _python_for_qed() -> Table:
-    """`language_version` can name only one Python, which a colleague may lack. So it comes last."""
+    """A `language_version` if this Python is too old for qed: a colleague may lack that version."""
     if sys.version_info >= (3, _OLDEST_FOR_QED):
         return {}
     if python := python_from(_OLDEST_FOR_QED):

@@ -1,4 +1,4 @@
-"""The same for `prek.toml`."""
+"""Adding a repository to the text of `prek.toml`."""
 
 import re
 from collections.abc import Iterator

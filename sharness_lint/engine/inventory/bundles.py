@@ -57,7 +57,7 @@ def examine_bundles(
                 tree.close_submodules()
         return found
 
-    # The first is done alone, so that the workers inherit its built-in pack.
+    # The first bundle is examined before forking, so that workers inherit the built-in pack.
     first, processes = examine(configs[:1]), process_count(len(configs) * _WEIGHT)
     if processes > 1:
         run.tree.repos.release()
@@ -96,7 +96,7 @@ class _Examiner:
             is_config=partial(self._is_config, target.setup),
             may_quote=self._is_quotable,
         )
-        # Where git ignores the config too, the whole bundle is the user's own affair.
+        # Ignored rule files are a fault only if git does not ignore the config too.
         if self._for_lock and target.locked and not files.is_ignored(target.path):
             context = context._replace(is_ignored=files.is_ignored)
         bundle = Bundle(target.path, files, context)
@@ -137,7 +137,7 @@ class _Examiner:
 
     def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
         found.entries.append(entry)
-        if self._for_lock:  # here the workers share that work, and all have one pack's text
+        if self._for_lock:  # build the lock's text now, while the workers share the load
             for block in filter(None, (entry, entry.shared)):
                 block.spell_out()
         is_link = self._for_lock and target.kind == "link"
@@ -157,9 +157,9 @@ class _Examiner:
         return any(is_within(p, root) or is_within(root, p) for p in changed for root in roots)
 
     def _pack(self, settings: Settings) -> tuple[str | None, str | None]:
-        """The pack's folder, NO_PACK, or None if it is not installed; and qed's version, if it is.
+        """The pack's folder (or NO_PACK, or None if qed is missing), and the installed version.
 
-        A folder counts from where it was written: the working directory, or the settings.
+        A folder is relative to the working directory for a flag, or else to the settings file.
         """
         choice, base = self._run.options.qed_builtin, os.curdir
         if choice is None:
@@ -169,7 +169,7 @@ class _Examiner:
         return choice if choice == NO_PACK else absolute(os.path.join(base, choice)), None
 
     def _pack_files(self, pack: str | None) -> TreeFiles:
-        """A copy of the pack that the repository holds is read as the tree has it."""
+        """The files to read a pack from: the tree if the repository holds the pack, or the disk."""
         real = pack and pack != NO_PACK and (self._tree.resolve(pack) or pack)
         is_held = real and (self._opened.submodule_at(real) or self._tree.kind(real))
         return TreeFiles(self._opened if is_held else DiskTree())

@@ -1,4 +1,4 @@
-"""What a file that is no policy holds of policies. Imported only when one mentions a policy."""
+"""The policies embedded in other files. Imported only when a file mentions a policy."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -30,13 +30,13 @@ _TOO_LARGE = Fault(
 
 
 class Rest(NamedTuple):
-    """What is not read as a policy, and so is never locked."""
+    """What a file holds besides its YAML policies. None of this is ever locked."""
 
     literals: Sequence[PolicyLiteral] = ()  # review can compare these
-    is_unread: bool = False  # something else in it is shaped like a policy
+    is_unread: bool = False  # other text in the file is shaped like a policy
 
 
-@lru_cache(maxsize=1)  # each literal of a file asks for its entry
+@lru_cache(maxsize=1)  # review asks again for each literal of a file
 def contents_of(path: str, root: str, text: str) -> tuple[list[YamlPolicy], Rest]:
     is_code = is_yaml(path) or genre_of(path, root, text) == "code"
     if not is_code or text.startswith(LOCK_HEADER.decode()):

@@ -42,7 +42,7 @@ LFS = "LFS pointer"  # the kind of a file that Git LFS holds
 
 Result = TypeVar("Result")
 
-# The kind; the file, if it is one of SHarness's; and if not, its content, for a search.
+# The kind; then the parsed file for a SHarness format, or else the content to search.
 Recognised = tuple[Kind, PolicyFile | None, Iterable[bytes]]
 
 
@@ -52,7 +52,7 @@ def read_in_batches(
     work: Callable[[Sequence[Target]], Result],
     progress: Callable[[float], None] | None = None,
 ) -> list[Result]:
-    """Share some files between processes."""
+    """Run `work` on batches of the targets, in several processes if there are many."""
     tree.downloads.fetch([target.path for target in targets if target.by_name])
     if (processes := process_count(len(targets))) > 1:
         tree.repos.release()
@@ -60,7 +60,7 @@ def read_in_batches(
 
 
 def recognise(tree: Tree, target: Target) -> Recognised:
-    """Read as much of a file as it takes. Raises OSError."""
+    """Tell what a file is, reading no more than needed. Raises OSError."""
     if not (target.by_name or tree.downloads.is_at_hand(target.path)):
         raise OSError(errno.EIO, "a partial clone lacks it, and its name says nothing")
     chunks = tree.chunks(target.path)
@@ -82,7 +82,7 @@ def recognise(tree: Tree, target: Target) -> Recognised:
 
 
 def _kind_of_broken(tree: Tree, target: Target, kind: Kind, file: PolicyFile) -> Kind:
-    """What is no JSON may be a template, or YAML with policies in it."""
+    """The kind of a file that is not valid JSON: perhaps a template, or YAML holding policies."""
     path, is_claimed = target.path, target.certain or kind != "other"
     if kind == "other" and _is_known_to_be_other(file):
         return kind
@@ -96,7 +96,7 @@ def _kind_of_broken(tree: Tree, target: Target, kind: Kind, file: PolicyFile) ->
 
 
 def _is_known_to_be_other(file: PolicyFile) -> bool:
-    """A file that is named or included is a policy, unless it is a manifest or holds a launch."""
+    """Whether a file is a manifest or holds a launch, and so is no policy even when named."""
     data = file.data.replace(b"\0", b"")  # without its NULs, UTF-16 reads like any other
     is_like_policy = b'"files"' in data and b'"network"' in data and b'"apiVersion"' not in data
     holds_policies = b'"apiVersion"' in data and mentions_policy(data)
@@ -138,7 +138,7 @@ def counts_by_content(tree: Tree, target: Target) -> bool:
 
 
 def is_quotable(tree: Tree, target: Target) -> bool:
-    """Whether a report may show a file: one that was named or found as itself, or is ours."""
+    """Whether a report may quote a file. A link or a setting must not expose an untracked file."""
     root = target.setup.project.root
     if target.kind == "link":
         is_the_users_own = target.named and not tree.repos.top(os.path.dirname(target.path))
@@ -147,7 +147,7 @@ def is_quotable(tree: Tree, target: Target) -> bool:
 
 
 def source_of(tree: Tree, entry: Entry) -> Source:
-    """An entry's file, read again: few turn out to need a position, so none is kept."""
+    """An entry's file, read again: sources are not kept, since few entries need a position."""
     try:
         return entry.source(tree.read(entry.path, MAX_TEXT_BYTES if entry.fragment else MAX_BYTES))
     except OSError:

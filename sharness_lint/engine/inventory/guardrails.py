@@ -27,7 +27,7 @@ _EXPIRED = Selection(frozenset([rules.EXPIRED_EXCEPTION.code]))
 
 
 class Namesakes:
-    """Tells whether two policies below a folder have one id. A copy in its project is no other."""
+    """Tells whether two policies below a folder share an id. Copies in one project count once."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -73,7 +73,7 @@ class Guardrails:
         return target.setup.is_guarded or target.path in self._discovery.aliases
 
     def of(self, target: Target) -> list[Guardrail]:
-        """Those that hold for a file, under its own path or that of a link to it."""
+        """The guardrails over a file, by its path or by the path of a link to the file."""
         own = target.setup.guardrails(target.path)
         linked = self._discovery.linked_guardrails(target.path)
         return list(dict.fromkeys([*own, *linked])) if linked else own
@@ -106,7 +106,7 @@ class Guardrails:
         return faults
 
     def _is_untouched(self, target: Target, guardrail: Guardrail) -> bool:
-        """Whether this is a commit that touches neither a policy nor what limits it."""
+        """Whether a commit hook runs, and the policy, its settings and ceiling are untouched."""
         changed = self._discovery.scopes[0].changed
         own = (guardrail.settings, guardrail.ceiling_path, target.setup.settings.path)
         return self._discovery.hook == "commit" and not target.linted and changed.isdisjoint(own)
@@ -120,7 +120,7 @@ class Guardrails:
         return found
 
     def report_idle(self, inventories: Mapping[str, Inventory]) -> None:
-        """Warn of exceptions that will soon expire, and of what excuses or guards nothing."""
+        """Warn of exceptions that expire soon or are unused, and of patterns matching nothing."""
         used = set().union(*(found.used_exceptions for found in inventories.values()))
         unknown = {name for found in inventories.values() for _, name in found.refused}
         for scope, layer in self._layers.values():
@@ -136,7 +136,7 @@ class Guardrails:
                 if 0 <= days_left(exception) < _NOTICE_DAYS
                 and (is_touched or exception.policy in touched)
             ]
-            # What a central file says may be for another repository.
+            # A central file's exceptions and patterns may be for another repository.
             is_seen = any(is_within(layer.root, whole) for whole in self._discovery.folders)
             if is_touched and is_seen and not layer.is_central:
                 unused = (e for e in layer.exceptions if (layer.path, e.number) not in used)

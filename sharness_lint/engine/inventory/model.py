@@ -15,9 +15,9 @@ from sharness_lint.project.trees.tree import Tree
 PASSED_OVER = "passed over"  # neither linted nor held against a lock
 RULE_FILE = "rule file"
 MENTIONS_LAUNCH = "mentions a launch"  # or a pin
-UNSEARCHED = "unsearched"  # it could not be read, and its name says nothing
-# These give way to a role that a file has already. A config may be another bundle's rule file, and
-# no file of a bundle is searched for pins, since moving one would change its hash.
+UNSEARCHED = "unsearched"  # unreadable, and not named like a policy
+# These roles never replace a file's existing role. A config may be another bundle's rule file.
+# A bundle's files are not searched for pins: moving a pin would change the bundle's hash.
 _YIELDING = (RULE_FILE, MENTIONS_LAUNCH)
 
 
@@ -26,13 +26,13 @@ class Needs(NamedTuple):
 
     advice: bool = False
     guardrails: bool = False
-    launches: bool = True  # with the guardrails, those that require the launcher
+    launches: bool = True  # also check the guardrails that require the launcher
     pins: bool = False  # the files that may hold pins
     excluded: bool = False  # the policies among the excluded files
     violations: bool = False
 
 
-Violation = dict[str, str]  # the keys of the exception that would excuse it, and its `settings`
+Violation = dict[str, str]  # the keys of an exception that would excuse it, plus `settings`
 
 
 class Run:
@@ -42,7 +42,7 @@ class Run:
         self, tree: Tree, options: Options, needs: Needs, locking: Collection[str]
     ) -> None:
         self.tree, self.options, self.needs = tree, options, needs
-        self.locking = locking  # the roots of the projects whose entries meet a lock
+        self.locking = locking  # the roots of the projects that are compared with a lock
         self.selectors = Selectors(options.rules)
 
     def selection(self, settings: Settings, path: str, is_linted: bool) -> Selection:
@@ -52,12 +52,12 @@ class Run:
 
 
 class Inventory:
-    """Inventories of several projects, or from several processes, add up."""
+    """The findings and entries of some files. `merge` adds up projects, or processes."""
 
     def __init__(self) -> None:
         self.tally = Tally()
         self.entries: list[Entry] = []  # of the valid policies that the lock covers
-        self.copies: list[Entry] = []  # those in YAML that are the same as one of the entries
+        self.copies: list[Entry] = []  # policies in YAML that repeat an entry's id and hash
         self.in_yaml: dict[str, int] = {}  # how many policies each YAML file holds, valid or not
         self.unread: set[str] = set()  # the files with a policy that is not read as one
         self.refused: set[tuple[str, str | None]] = set()  # kind and, where legible, id
@@ -78,7 +78,7 @@ class Inventory:
         return self.paths(*KINDS) + in_yaml
 
     def fold_copies(self) -> None:
-        """A policy in YAML with the id and the hash of another one is that policy."""
+        """Move each policy in YAML that repeats another's id and hash to `copies`."""
         entries = [*self.entries, *self.copies]
         if embedded := sorted((e for e in entries if e.fragment), key=lambda e: e.path):
             self.entries, self.copies = [entry for entry in entries if not entry.fragment], []
@@ -88,7 +88,7 @@ class Inventory:
                 seen.add((entry.key, entry.hash))
 
     def refuse_document(self, name: str | None) -> None:
-        """Note a broken JSON file. Not even its kind is sure."""
+        """Note a broken JSON file under every kind, since its kind is unknown too."""
         self.refused.update((kind, name) for kind in DOCUMENT_KINDS)
 
     def may_be_refused(self, key: Key) -> bool:

@@ -22,7 +22,7 @@ def take_for_locks(
 
 
 def _fetch_locked_policies(discovery: Discovery, options: Options, found: Inventories) -> bool:
-    """Fetch the missing files if a locked policy may lie among them, and say whether it did."""
+    """Fetch the missing files if a locked policy may be among them. Returns whether any were."""
     tree, wanted = discovery.tree, []
     for scope in (s for s in discovery.scopes if s.whole and s.project.is_locked):
         own = found[scope.project.root]
@@ -37,7 +37,7 @@ def _fetch_locked_policies(discovery: Discovery, options: Options, found: Invent
 
 
 def _just_changed(discovery: Discovery, root: str, options: Options) -> Iterator[Key]:
-    """The ids that the changed files had at HEAD: those are not lost, but deleted or renamed."""
+    """The ids that the changed files had at HEAD. Such a policy was deleted or renamed."""
     from sharness_lint.engine.inventory.snapshot import discover_commit
 
     git = discovery.tree.repos.git(root)

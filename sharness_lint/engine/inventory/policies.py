@@ -124,9 +124,9 @@ class Examiner:
         part: "YamlPolicy | None" = None,
     ) -> None:
         name = document_type(kind).claimed_id(file)
-        if target.setup.settings.excludes(target.path):  # and not only outside this run
+        if target.setup.settings.excludes(target.path):  # excluded by settings, not by this run
             found.excluded[target.path] = kind, name
-        if guardrails:  # nested settings cannot take it out from under them
+        if guardrails:  # a nested `exclude` does not lift a guardrail
             entry, faults = self._judge(found, target, kind, file, ERRORS_ONLY, guardrails, part)
             # A repository's broken test data is no business of the central guardrails.
             if entry or not all(guardrail.is_central for guardrail in guardrails):
@@ -221,7 +221,7 @@ class Examiner:
             return format.examine(file, target.path, advice)
         guard = self._guardrails.guard
         entry, faults = format.examine(file, target.path, advice)
-        # An exception is in use even if its rule is not shown.
+        # Look for excepted advice too: an exception is in use even if its rule is not selected.
         if entry and (excepted := guard.advice_to_excuse(target.setup, entry.id) - advice):
             faults = format.examine(file, target.path, advice | excepted)[1]
         if entry:

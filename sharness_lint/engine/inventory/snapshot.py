@@ -18,7 +18,7 @@ from sharness_lint.project.workspace import Project, Setup, Workspace
 
 
 def discover(workspace: Workspace, folders: Sequence[str]) -> Discovery:
-    """All below some folders, of which the outermost comes first."""
+    """Discover every file below some folders. The outermost folder must come first."""
     discovery = Discovery(workspace)
     for folder in folders:
         if not any(scope.project.root == folder for scope in discovery.scopes):
@@ -31,7 +31,7 @@ def discover_commit(git: Git, commit: str, folder: str) -> Discovery:
 
 
 class Snapshot:
-    """It is whole when it is made, and never changes."""
+    """One side of a change. Complete when made, and never changed."""
 
     def __init__(self, discovery: Discovery, inventories: Inventories) -> None:
         self.discovery, self.workspace, self.tree = discovery, discovery.workspace, discovery.tree
@@ -70,7 +70,7 @@ class Snapshot:
         return [self.by_path[path]] if path in self.by_path else self.in_yaml.get(path, [])
 
     def entry_of(self, review: PolicyReview) -> Entry | None:
-        """The policy that a review is of, if this side has it."""
+        """The entry of a review's policy, if this side has that policy."""
         if review.policy_path:  # of a launch
             started = self.entries_in(review.policy_path)
             return next((entry for entry in started if entry.hash == review.new_hash), None)
@@ -87,7 +87,7 @@ class Snapshot:
         return self.projects[self._roots[entry.path]]
 
     def setup_of(self, path: str) -> Setup:
-        """What holds for a path, whether or not this side has a file there."""
+        """The project and settings for a path, even if this side has no file there."""
         if target := self._targets.get(path):
             return target.setup
         return self.workspace.setup_below(self.top, os.path.dirname(path))
@@ -99,7 +99,7 @@ class Snapshot:
         return [link for scope in self.discovery.scopes for link in scope.links]
 
     def _has_settled(self, target: Target) -> bool:
-        """Whether this side read the file in the same way, and found it sound or not ours."""
+        """Whether this side's result can be reused: the file is read alike, and is not broken."""
         own = self._targets.get(target.path)
         return bool(
             own

@@ -32,8 +32,8 @@ def take_inventory(
 ) -> Inventories:
     """Read and check the files of each project.
 
-    `locking` has the roots of the projects whose entries are for a lock: by default, all. There,
-    files that are not linted are read too, and what could not be locked together is an error.
+    `locking` has the roots of the projects that are compared with a lock: by default, all. In
+    those projects unlinted files are read too, and a duplicate id is an error.
     """
     found = {scope.project.root: Inventory() for scope in discovery.scopes}
     locking = found.keys() if locking is None else locking

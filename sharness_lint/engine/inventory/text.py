@@ -1,4 +1,4 @@
-"""The one place that decides whether a file which is no policy is read, and how."""
+"""Reading a file that is no policy, and deciding whether to look for policies inside."""
 
 from sharness_lint.core.text import encoding_of
 from sharness_lint.project.names import MAX_TEXT_BYTES, is_json, is_yaml
@@ -13,5 +13,5 @@ def text_at(tree: Tree, path: str) -> str:
 
 
 def is_manifest(path: str, text: str) -> bool:
-    """Whether the policies inside a file are read: it is YAML, or JSON for Kubernetes."""
+    """Whether to read the policies inside a file: YAML, or Kubernetes JSON."""
     return is_yaml(path) or (is_json(path) and '"apiVersion"' in text)

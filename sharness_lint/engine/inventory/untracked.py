@@ -14,7 +14,7 @@ from sharness_lint.project.workspace import Workspace
 
 
 def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str, str | None, str]]:
-    """The kind, id and path of each below a folder. A bundle's id is not looked up."""
+    """The kind, id and path of each untracked policy below a folder. A bundle's id is None."""
     disk, seen = DiskTree(), workspace.tree.files(folder)
     for path, kind in disk.everything(folder).items():
         is_config = os.path.basename(path) in CONFIG_NAMES

@@ -40,9 +40,9 @@ class Update(NamedTuple):
     """How one project's lock has to change."""
 
     project: Project
-    entries: list[Entry]  # all that it will hold
+    entries: list[Entry]  # every entry of the new lock
     old: bytes | None  # the file on disk
-    earlier: list[Lock]  # what that says: one lock, or the sides of a conflict
+    earlier: list[Lock]  # `old`, parsed: one lock, or the sides of a conflict
     differences: list[Difference]
     damage: str = ""
     committed: Lock | None = None  # the lock at HEAD, where the one on disk cannot be trusted
@@ -116,7 +116,7 @@ def _refuse_blind_write(tree: Tree, update: Update) -> None:
 def _update(
     tree: Tree, project: Project, entries: list[Entry], chosen: Collection[Key] | None
 ) -> Update:
-    """Compare with the lock on disk, even in a hook, since that is the file to be replaced."""
+    """A project's update, against the lock on disk even in a hook: that file gets replaced."""
     disk = DiskTree()
     holder = disk if disk.kind(project.lock_path) else tree
     try:
@@ -126,7 +126,7 @@ def _update(
             raise
         sides = readable_sides(error)
         if chosen is not None:
-            # A conflict can be settled in part, if all that it is about has been chosen.
+            # A partial lock can settle a conflict only if every contested id is chosen.
             if not (keys := contested(sides)) or not keys <= set(chosen):
                 raise
             entries = with_the_rest(entries, sides[0].entries, chosen)
@@ -149,10 +149,10 @@ def with_the_rest(
 
 
 def _against_commit(tree: Tree, updates: list[Update]) -> list[Update]:
-    """Set the committed lock beside each one that a merge has touched.
+    """The updates, with `committed` set to HEAD's lock wherever a merge touched the lock.
 
-    Git merges the lines of grants and leaves only the hash in conflict. Against that, whichever
-    hash is kept, a widening would look like the same access.
+    Git merges the lines of grants and leaves only the hash in conflict. Against the merged lines,
+    a widening would look like the same access.
     """
     suspects = [update for update in updates if update.old and update.needed]
     git = tree.repos.git(updates[0].project.root) if suspects else None
@@ -172,7 +172,7 @@ def _against_commit(tree: Tree, updates: list[Update]) -> list[Update]:
 
 
 def _is_blended(update: Update, committed: Lock) -> bool:
-    """Whether an entry that is out of date has the committed hash over other lines."""
+    """Whether a stale entry has HEAD's hash but other grants, as a merge leaves it."""
     pairs = ((old, committed.entries.get(key)) for key, old, _ in update.differences)
     return any(a and b and a.hash == b.hash and not a.same_as(b) for a, b in pairs)
 

@@ -28,7 +28,7 @@ from sharness_lint.project.workspace import ambiguous_id
 class Request(NamedTuple):
     """What the user asked to approve."""
 
-    projects: Sequence[str]  # the roots of those that are meant whole, with all inside them
+    projects: Sequence[str]  # the roots of the projects to lock whole, nested ones included
     paths: Sequence[str] = ()
     ids: Sequence[str] = ()
 
@@ -42,14 +42,14 @@ class Chosen(NamedTuple):
 
 
 def choose(discovery: Discovery, found: Inventories, request: Request, options: Options) -> Chosen:
-    """The ids to approve in the projects that are not meant whole. `found` has all of each."""
+    """The ids to approve in partly locked projects. `found` has each project's full inventory."""
     chosen = Chosen({root: set() for root in found}, Tally())
     paths = _policy_paths(discovery, found, request)
-    whole = tuple(map(as_prefix, paths))  # a YAML file that only an id led to may hold others
+    whole = tuple(map(as_prefix, paths))  # all of a named path is chosen; an id picks one policy
     for root, key in _by_id(discovery, found, request.ids):
         chosen.keys[root].add(key)
         holders = _holders(found[root], key)
-        if not holders and found[root].may_be_refused(key):  # it may be broken, and not gone
+        if not holders and found[root].may_be_refused(key):  # the policy may be broken, not gone
             chosen.obstacles.merge(found[root].tally)
         paths += holders
     needs = Needs(guardrails=True)
@@ -77,14 +77,14 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
 
 
 def _policy_paths(discovery: Discovery, found: Inventories, request: Request) -> list[str]:
-    """The named folders and policies. A list of changed files has others, which approve nothing."""
+    """The named folders and policies. Other files, as in a list of changed files, get a note."""
     tree, paths = discovery.tree, []
     ours = {path for own in found.values() for path in own.paths(*KINDS, RULE_FILE)}
     for path in request.paths:
         target = Target(
             path, discovery.workspace.setup_of(os.path.dirname(path)), by_name=is_json(path)
         )
-        with suppress(OSError):  # then the inventory says why it cannot be read
+        with suppress(OSError):  # the inventory reports an unreadable file
             is_known = discovery.is_folder(path) or not ours.isdisjoint((path, tree.resolve(path)))
             if not (is_known or is_config(target.setup, path) or claimed_keys(tree, target)):
                 for own in islice(found.values(), 1):
@@ -100,7 +100,7 @@ def _named(discovery: Discovery, paths: Sequence[str]) -> Discovery:
     for folder in folders:
         named.add_argument(folder)
     inside = tuple(map(as_prefix, folders))
-    for scope in named.scopes:  # a link in a folder does not name what it leads to
+    for scope in named.scopes:  # naming a folder does not name its links' targets
         scope.targets = {p: target for p, target in scope.targets.items() if p.startswith(inside)}
     for path in set(paths).difference(folders):
         named.add_argument(path)
@@ -116,7 +116,7 @@ def _holders(found: Inventory, key: Key) -> list[str]:
 def _by_id(
     discovery: Discovery, found: Inventories, ids: Sequence[str]
 ) -> Iterator[tuple[str, Key]]:
-    """An id means the policy of this project or, if it has none, of the one inside that has."""
+    """The root and key of each id: in the current project, or else in the one nested holder."""
     if not ids:
         return
     here = discovery.workspace.setup_of(os.getcwd()).project.root
@@ -151,7 +151,7 @@ def _by_id(
 
 
 def _refuse_namesakes(found: Inventory, keys: Sequence[Key]) -> None:
-    """Several kinds may share an id, unless one file has merely changed its kind."""
+    """Refuse an id that several kinds share, unless one file has only changed its kind."""
     places = {key: _holders(found, key) for key in keys}
     is_one_file = sum(map(bool, places.values())) == 1 and all(k in DOCUMENT_KINDS for k, _ in keys)
     if len(keys) > 1 and not is_one_file:

@@ -21,7 +21,7 @@ _DIGITS = r"([0-9a-fA-F]{64})"
 
 
 def stage(git: Git, approval: Approval) -> list[str]:
-    """Returns the files that are left unstaged, since staging would mark a conflict as resolved."""
+    """Stage the locks and moved pins. Returns the unmerged files, which staging would resolve."""
     # A lock that is up to date on disk may still be missing from the index.
     updates = [u for u in approval.plan.updates if u.chosen is None or u.chosen]
     in_part = {}

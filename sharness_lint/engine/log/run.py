@@ -41,7 +41,7 @@ class LogEntry(NamedTuple):
 class Log(NamedTuple):
     entries: list[LogEntry]  # the last to land first
     subject: Subject | None
-    is_approved: bool | None  # the hash that was asked about, or else the policy
+    is_approved: bool | None  # of the hash asked about, or else of the policy
     is_shallow: bool
     notes: list[str]
 
@@ -88,7 +88,7 @@ def log(workspace: Workspace, question: Question) -> Log:
 
 
 def _news(steps: Sequence[LockChange]) -> list[LockChange]:
-    """A move is no news, and nor is a merge that only brings in the commits before it."""
+    """The steps, without moves between locks and merges that only repeat earlier commits."""
     found = []
     told: dict[tuple[str, Key], str | None] = {}
     for step in steps:

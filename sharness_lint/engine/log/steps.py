@@ -35,7 +35,7 @@ class LockHistory:
         return [step for commit in reversed(self._history.commits) for step in self._of(commit)]
 
     def _of(self, commit: Commit) -> Iterator[LockChange]:
-        """An entry that leaves one lock for another has only moved."""
+        """A commit's changes. An entry that leaves one lock for another is one step: a move."""
         steps = [
             LockChange(commit, path, difference)
             for path, blobs in commit.files.items()
@@ -52,7 +52,7 @@ class LockHistory:
                 yield from filter(None, (old, new))
 
     def _differences(self, old: str | None, new: str | None) -> list[Difference]:
-        """Most commits change one table of many, so only those whose text differs are parsed."""
+        """The differences between two locks. For speed, only the changed tables are parsed."""
         try:
             before, after = _changed_tables(self._data(old), self._data(new))
             sides = _entries(before - after), _entries(after - before)
@@ -92,7 +92,7 @@ def _changed_tables(old: bytes, new: bytes) -> tuple[set[bytes], set[bytes]]:
 
 
 def _entries(tables: set[bytes]) -> dict[Key, Entry]:
-    """Raises LockError unless they are policies or level documents, which stand alone."""
+    """Parse tables without their lock. Raises LockError except for policies and levels."""
     if not all(table.startswith((b'[policy."', b'[level."')) for table in tables):
         raise LockError("these tables cannot be parsed apart from the rest")
     return Lock(_GAP.join([preamble().encode(), *tables]) + b"\n").entries if tables else {}

@@ -40,7 +40,7 @@ class Subjects:
         )
 
     def story(self, subject: Subject) -> list[LockChange]:
-        """Follows the policy back from lock to lock, where it moved."""
+        """The subject's changes, oldest first, followed across moves between locks."""
         locks, found = {subject.lock}, []
         for step in reversed(self._steps):
             if step.difference.key == subject.key and step.lock in locks:
@@ -78,7 +78,7 @@ class Subjects:
         return subject._replace(lock=lock)
 
     def _one_of(self, subjects: list[Subject], question: str) -> Subject:
-        """The subject in this project, or else inside it, or else anywhere; a living one first."""
+        """The best subject: alive in this project, or else nested, or else alive anywhere."""
         if len({subject.hash for subject in subjects}) > 1:
             problem = f"{quoted(question)} is the start of more than one hash"
             raise UsageError(f"{problem}; give more digits")

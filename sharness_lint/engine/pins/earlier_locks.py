@@ -26,7 +26,7 @@ class EarlierLocks:
     ) -> None:
         self._is_moving_pins = is_moving_pins
         self._discovery = discovery
-        self._entries = entries  # of each project that meets a lock, by its root
+        self._entries = entries  # of each project with a lock, by root
         self.base = base
 
     @cached_property
@@ -50,7 +50,7 @@ class EarlierLocks:
 
     @cached_property
     def hashes(self) -> list[tuple[str, Key, str]]:
-        """Each root, id and hash of those locks, and any older hash that this change pins."""
+        """The root, key and hash of each earlier entry, and of older hashes this change pins."""
         found = [(root, *item) for root, lock in self.locks for item in lock.hashes().items()]
         tree, scope = self._discovery.tree, self._discovery.scopes[0]
         top, base, changed = scope.project.root, self.base or "HEAD", scope.changed
@@ -95,7 +95,7 @@ def retired_and_added(
         return []
     before = RevisionTree(git, base)
     added = {digits for p, hashes in found.items() for digits in hashes - _hashes(before, p)}
-    # A rebase or a cherry-pick can bring a pin whose lock it has left behind.
+    # A rebase or a cherry-pick can bring a pin whose hash only another branch has locked.
     tip = EVERY_BRANCH if is_moving else base
     return list(once_locked(git, tip, unknown & added)) if unknown & added else []
 

@@ -25,7 +25,7 @@ def check_pins(
     options: Options,
     remedy: Remedy,
 ) -> None:
-    """Report each pin that the locks lack, or that the next `lock` would strand."""
+    """Report each pin that no lock approves, or that the next `lock` would make stale."""
     projects = []
     also_accepted: dict[str, str] = {}
     for root, lock in locks.items():

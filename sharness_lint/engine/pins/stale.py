@@ -37,9 +37,9 @@ _WORD = re.compile(r"[\w.-]+")
 class StaleFile(NamedTuple):
     target: Target
     data: bytes
-    text: str  # the bytes; empty if there are too many
+    text: str  # `data`, decoded; empty if the file is too large
     stale: dict[Pin, Judgement]
-    records: int = 0  # the retired hashes in it that only tell of the past
+    records: int = 0  # how many retired hashes are only history, as in a log
 
     def is_excused(self, selectors: Selectors) -> bool:
         selection = selectors.of(self.target.setup.settings).selection(self.target.path)
@@ -77,7 +77,7 @@ def stale_files(
     tree, judge = discovery.tree, Judge(projects)
     whole = [scope for scope in discovery.scopes if scope.whole]
     top = tree.repos.top(whole[0].project.root) or whole[0].project.root
-    # Here every pin has to be known. Elsewhere, only a retired hash is ours to judge.
+    # In `ours`, an unknown pin is stale. In other projects, only a retired hash is.
     above_a_lock = {folder for project in projects for folder in upward(project.root)}
     ours = above_a_lock & {s.project.root for s in whole if s.project.lock_setting is not False}
     targets = {t.path: t for scope in whole for t in scope.targets.values()}
@@ -101,7 +101,7 @@ def stale_files(
         if is_partial:
             why = "this Python cannot parse it, so it was searched for pins as plain text only"
             found.notes.append(f"{relative(target.path)}: {why}")
-        if target.path in found.in_yaml:  # moving a hash in a policy's notes would change it
+        if target.path in found.in_yaml:  # moving a hash inside a policy would change the policy
             from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
 
             spans = [part.span for part in policies_in_yaml(text).values()]
@@ -166,7 +166,7 @@ def repin(
                 result.counts[path] = len(moves)
             if is_on_disk or _disk_has(path, data):  # as after an interrupted run
                 left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})
-        if not move:  # only those that this very lock strands
+        if not move:  # list only the pins that this `lock` makes stale
             left = file._replace(stale={p: j for p, j in file.stale.items() if j.is_retired})
             movable = (judged.policy for judged in file.stale.values() if judged.policy)
             result.commands.extend(remedy.moving_command(*policy) for policy in movable)
@@ -183,7 +183,7 @@ def _disk_has(path: str, data: bytes) -> bool:
 def _rest_of_repository(
     discovery: Discovery, top: str
 ) -> tuple[dict[str, Target], list[ProjectHashes]]:
-    """The files and locks of the projects outside the run: a pin can stand in any of them."""
+    """The files and hashes of the projects outside the run, where a pin can stand too."""
     covered = {scope.project.root for scope in discovery.scopes if scope.whole}
     if top in covered:
         return {}, []
@@ -198,10 +198,10 @@ def _rest_of_repository(
 
 
 def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> Iterator[str]:
-    """The files that hold a retired hash. Policies are passed over: a move would change them."""
+    """The files with a retired hash, except policies: moving the hash would change the policy."""
 
     def holds(target: Target) -> bool:
-        with suppress(OSError):  # the inventory has counted it as not searched
+        with suppress(OSError):  # the inventory counts the file as not searched
             _, _, content = recognise(tree, target)
             return search_text(content, lambda data: any(d in retired for d in hashes_in(data)))
         return False

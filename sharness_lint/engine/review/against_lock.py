@@ -21,7 +21,7 @@ class AgainstLock:
         self._found = found  # of all the projects together
 
     def finished(self, reviews: Iterable[PolicyReview], own: Inventory) -> list[PolicyReview]:
-        """In order, weighed by HEAD's settings, with exclusions and ceilings shown as such."""
+        """The reviews sorted and weighed by HEAD's settings, exclusions and ceilings marked."""
         return gains_first(map(self.weighed, with_exclusions(reviews, own)))
 
     def weighed(self, review: PolicyReview) -> PolicyReview:

@@ -15,14 +15,14 @@ from sharness_lint.project.workspace import Workspace
 
 
 class BaseAndHead(NamedTuple):
-    base: Snapshot  # where the change left its base
+    base: Snapshot  # the commit that the change branched from
     head: Snapshot
-    latest: Workspace  # that base as it is now
+    latest: Workspace  # the base branch's tip
     changed: set[str]
 
 
 class Trees(NamedTuple):
-    """The same, before any file is read."""
+    """The two sides of a change, before any file is read."""
 
     base: Discovery
     head: Discovery
@@ -31,9 +31,9 @@ class Trees(NamedTuple):
 
 
 def open_trees(disk: DiskTree, git: Git, base: Base, head: str | None) -> Trees:
-    """The disk, or the commit `head`, and a base."""
+    """Open a base and a head. With no `head` commit, the head is the disk."""
     tree, earlier = RevisionTree(git, head) if head else disk, RevisionTree(git, base.start)
-    # Reached through a link, this folder may have been another one at the base.
+    # A link to the working folder may have led elsewhere at the base, so take the whole repository.
     folder = git.root if came_through_link(git.root) else os.getcwd()
     new, old = Workspace(tree), Workspace(earlier, is_history=True)
     has_moved_on = base.tip != base.start
@@ -45,7 +45,7 @@ def open_trees(disk: DiskTree, git: Git, base: Base, head: str | None) -> Trees:
         for touched in set(map(os.path.dirname, changed)) if has_moved_on else ():
             latest.setup_below(top, touched)  # so that `all_settings` has what bears on the change
     except UsageError as error:
-        new.setup_of(folder)  # the head's own fault is not the base's
+        new.setup_of(folder)  # raise the head's error first, if the head has one
         raise UsageError(f"cannot read the base's settings: {error}") from error
     after = discover(new, [top, new_root])
     for side in (tree, earlier):

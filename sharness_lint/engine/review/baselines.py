@@ -38,7 +38,7 @@ class Baselines:
         }
 
     def policies(self) -> Iterator[Placed]:
-        """The base's policies. The lock speaks for one whose file was broken."""
+        """The base's policies. For a broken file, the lock's entry stands in."""
         for root, found in self._base.inventories.items():
             yield from (Placed(root, entry) for entry in found.entries)
         inventories = self._base.inventories
@@ -56,7 +56,7 @@ class Baselines:
             yield from (Placed(root, entry) for key, entry in locked.items() if key not in keys)
 
     def approves(self, old: Placed) -> bool:
-        """Whether a policy of the base is something to start from. With no lock, it is not."""
+        """Whether a base policy counts as approved: its id is locked, or locking is off."""
         is_switched_off = self._base.projects[old.root].lock_setting is False
         return is_switched_off or old.entry.key in self._locks.get(old.root, ())
 
@@ -66,7 +66,7 @@ class Baselines:
         seen: list[Entry] = []
         for root, old in olds:
             for earlier in (old, self._locks.get(root, {}).get(old.key, old)):
-                # An older format says less about the same policy than its file does.
+                # Skip an entry in an older lock format, which says less than the file.
                 if earlier is not old and earlier.is_outdated and earlier.hash == old.hash:
                     continue
                 if not any(map(earlier.same_as, seen)):

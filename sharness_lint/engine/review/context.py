@@ -18,7 +18,7 @@ from sharness_lint.project.trees.tree import Tree
 
 
 class _Paths(dict[str, list[str]]):
-    """Some paths, each with the names of those who have it."""
+    """Paths, each with the policies or the launch files that use the path."""
 
     @cached_property
     def _sorted(self) -> list[str]:
@@ -36,7 +36,7 @@ class _Paths(dict[str, list[str]]):
 
 
 class Context:
-    """Nothing is indexed until a review has a gain on a path."""
+    """Adds the risks that other policies and launches cause. Indexes are built on demand."""
 
     def __init__(
         self, tree: Tree, root: str, agents: Sequence[Entry], launch_files: Sequence[str]
@@ -85,7 +85,7 @@ class Context:
         return _two_parties((place, name) for place in risky for name in listed[place])
 
     def _sharers(self, access: str, path: str) -> list[tuple[str, str]]:
-        """Nearly every policy runs all of /usr, which says nothing of the app in /usr/src/app."""
+        """Up to two policies with `access` near a path. Shared software such as /usr is skipped."""
         listed = self._listed[access]
         near = () if is_software(path) else (*listed.at_or_above(path), *listed.below(path))
         places = (place for place in near if not is_software(place))
@@ -104,7 +104,7 @@ class Context:
 
     @cached_property
     def _listed(self) -> dict[str, _Paths]:
-        """Write and exec include read."""
+        """The ids of the policies by access and path. Write and exec count as read too."""
         found, spelled = {access: _Paths() for access in PATH_LISTS}, cache(usual_spelling)
         for entry in self._agents:
             for access, paths in (entry.estimate() or {}).items():
@@ -133,7 +133,7 @@ class Context:
 
 
 def _two_parties(holders: Iterator[tuple[str, str]]) -> list[tuple[str, str]]:
-    """A place and a policy's id, for two ids. One of two is always another than the reviewed."""
+    """The first holders of two different ids, so that one is never the policy under review."""
     found: dict[str, str] = {}
     for place, name in holders:
         found.setdefault(name, place)

@@ -38,7 +38,7 @@ class _Occurrence(NamedTuple):
 
     @property
     def is_in_named_object(self) -> bool:
-        """Whether its place is a Kubernetes object's, which a pod knows by name in any file."""
+        """Whether the policy is in a Kubernetes object, which pods find by name in any file."""
         return bool(self.place) and "/" in str(self.place[0])
 
 
@@ -48,7 +48,7 @@ def with_embedded(
     olds: Sequence[TextFile],
     news: Sequence[TextFile],
 ) -> list[PolicyReview]:
-    """A new id in the place of an old one is told once, and not as a removal and an addition."""
+    """Add the embedded policies' reviews. A new id at an old id's place is one rename."""
     added = {(r.path, r.new_hash) for r in reviews if r.status == "added"}
     removed = {(r.path, r.old_hash) for r in reviews if r.status == "removed"}
     hidden = {review.path for review in reviews if review.status == "unguarded"}
@@ -73,7 +73,7 @@ def _embedded_reviews(
     before, after = _Contents(sides.base, olds), _Contents(sides.head, news)
     present = {text.path: text for text in news}
     moved = {text.data for text in before.unread if text.path not in present}
-    # A generator may have been changed so that it no longer shows its shape.
+    # A file that was unread stays unread: an edit may have only hidden the policy's shape.
     unreadable = [*after.unread, *(present[t.path] for t in before.unread if t.path in present)]
     for path in dict.fromkeys(text.path for text in unreadable if text.data not in moved):
         yield unread(path, _UNREAD)
@@ -109,7 +109,7 @@ def _embedded_reviews(
 
 
 class _StandIns:
-    """Where one side has nothing at a place, the policy that another file has there counts."""
+    """Fills a pair's missing side from another file, such as the chart default that applies."""
 
     def __init__(self, sides: BaseAndHead) -> None:
         self._head = sides.head
@@ -132,7 +132,7 @@ class _StandIns:
         return old, new
 
     def _overridden_by(self, copy: _Occurrence) -> _Occurrence | None:
-        """By a patch, or by Helm values."""
+        """The base policy that `copy` overrides, as a patch or as Helm values."""
         if copy.is_in_named_object:
             rivals = self._by_place[copy.place]
         else:
@@ -152,13 +152,13 @@ def _is_still_filled(old: _Occurrence, file: TextFile, now: Sequence[_Occurrence
 def _review(
     old: _Occurrence | None, new: _Occurrence | None, approved: Mapping[Key, Entry]
 ) -> PolicyReview | None:
-    """What the review of the locked policies, which goes by their ids, leaves unsaid."""
+    """What the review by id misses: another policy at the same place, or a changed literal."""
     if old and new and old.entry.key != new.entry.key:
         text = f"it held {word(old.entry.id)}, and now holds {word(new.entry.id)}"
         compared = comparison(succession(old.entry, new.entry, text))
         return described(PolicyReview(*new.entry.key, "replaced", *compared), old.entry, new.entry)
     if new and new.span:
-        # A new literal with the id of a locked policy may stand in for that one, as a patch does.
+        # A new literal with a locked policy's id may replace that policy, so compare the two.
         before = old.entry if old else approved.get(new.entry.key)
         if before and not new.entry.differs_from(before):
             return None

@@ -76,7 +76,7 @@ class GuardrailReview:
         return Settings(**vars(old) | {"exceptions": tuple(map(now, old.exceptions))})
 
     def _is_renamed(self, folder: str, old_pattern: str, new_pattern: str) -> bool:
-        """Whether what one pattern names is gone, and its policies are where the other points."""
+        """Whether the old pattern's path is gone, and its policies are now at the new pattern."""
         (old, old_rest), (new, new_rest) = (
             _fixed_part(folder, pattern) for pattern in (old_pattern, new_pattern)
         )
@@ -89,9 +89,9 @@ class GuardrailReview:
         return bool(before) and before <= after
 
     def of_policy(self, olds: Sequence[Entry], new: Entry) -> list[Change]:
-        """How the settings are looser for `new` than they were, through its place or its id.
+        """How `new` comes under looser settings than `olds`, by a new path or a new id.
 
-        What the change does to the settings themselves is told at the settings.
+        Edits to the settings themselves are reported at the settings file.
         """
         changes: list[Change] = []
         for old in (old for old in olds if old.path):
@@ -116,10 +116,10 @@ class GuardrailReview:
         return {(e.rule, grant_of(e)) for e in own if lets_through(e) and e.covers(entry.path)}
 
     def _of_other_routine(self, old: Entry, new: Entry) -> Iterator[Change]:
-        """A policy must not move to where more is routine, or take what is routine away with it."""
+        """The gains of a move: more is routine at the new place, or a risky grant no longer is."""
         before = declared_routine(self._base.setup_of(old.path))
         after = declared_routine(self._head.setup_of(new.path))
-        added_in_place = declared_routine(self._head.setup_of(old.path))  # told at the settings
+        added_in_place = declared_routine(self._head.setup_of(old.path))  # reported elsewhere
         for access, place in after:
             if not is_listed([*before, *added_in_place], access, place):
                 text = f"moved to where {access} {word(str(place))} is routine"
@@ -156,7 +156,7 @@ class GuardrailReview:
         return has_other_layer or bool(self._over_launch_alone(launcher, policy))
 
     def _over_launch_alone(self, launcher: str, policy: str) -> list[Guardrail]:
-        """The guardrails over a launch's file, less those that its policy is held to anyway."""
+        """The guardrails over a launch's file that are not over the launch's policy."""
         of_policy = self._setup_now(policy).guardrails(policy)
         return [r for r in self._setup_now(launcher).guardrails(launcher) if r not in of_policy]
 
@@ -170,7 +170,7 @@ class GuardrailReview:
     def _with_breaches(self, review: PolicyReview) -> PolicyReview:
         """A gain that breaks the base's guardrails is risky, unless an exception names it.
 
-        A launch is held to the guardrails over its own file.
+        A launch is also checked against the guardrails over the launch's file.
         """
         entry = self._head.entry_of(review)
         if not (entry and review.verdict in GAINS):
@@ -194,7 +194,7 @@ class GuardrailReview:
         return review._replace(changes=comparison(map(weighed, review.changes)).changes)
 
     def _offered_ceilings(self) -> Iterator[PolicyReview]:
-        """Ceilings that can now be launched. Their grants were only limits, so all count as new."""
+        """Reviews of ceilings that can now be launched. Their limits all become new grants."""
         base, head = self._base, self._head
         before, after = (
             {side.by_path[p].key: p for p in self._ceilings[side]} for side in (base, head)
@@ -211,7 +211,7 @@ class GuardrailReview:
     def _limits(
         self, side: Snapshot, path: str, rails: list[Guardrail] | None = None
     ) -> list[Limit]:
-        """Those that hold a policy. A guardrail does not hold its own ceiling."""
+        """The limits on the policy at a path. A guardrail does not limit its ceiling."""
         guard = self._guards[side]
         if rails is None:
             rails = [*side.setup_of(path).guardrails(path), *side.discovery.linked_guardrails(path)]

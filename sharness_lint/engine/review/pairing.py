@@ -36,7 +36,7 @@ class Pairing:
     """Pairs equal ids: at the same path, then in the same project, then by their paths' endings."""
 
     def __init__(self, olds: Sequence[Placed], news: Sequence[Placed]) -> None:
-        self.pairs: list[tuple[list[Placed], Placed]] = []  # on a tie, there are several olds
+        self.pairs: list[tuple[list[Placed], Placed]] = []  # a tie gives several olds
         self.gone, self.added = list(olds), list(news)
         self._match(lambda placed: placed.entry.path)
         self._match(lambda placed: placed.root)

@@ -16,7 +16,7 @@ from sharness_lint.formats.v0.risk_rules import GAINS_ACCESS
 from sharness_lint.project.trees.tree import Tree
 
 _HELP = "narrow it, or have whoever approves widenings let it through"
-_MOST_PLACED = 1000  # reviews. Nobody reads further, and each needs its file scanned
+_MOST_PLACED = 1000  # reviews given lines: each costs a file scan, and nobody reads more
 
 
 class Places:
@@ -26,13 +26,13 @@ class Places:
         entry_of: Callable[[PolicyReview], Entry | None],
         rule_files: Sequence[str],
     ) -> None:
-        """`rule_files` are those in which a changed rule of qed may stand."""
+        """`rule_files` are searched for the place of a changed qed rule."""
         self._tree, self._entry_of, self._rule_files = tree, entry_of, rule_files
         self._text_of = lru_cache(maxsize=len(rule_files) + 1)(self._read)
         self._room = _MOST_PLACED
 
     def with_lines(self, review: PolicyReview) -> PolicyReview:
-        """The review with a place for each risky change that has one of its own."""
+        """The review with a file and a line for each risky change that points somewhere."""
         if review.line or not (review.path and review.is_risky and self._room):
             return review
         self._room -= 1

@@ -21,7 +21,7 @@ def in_project(review: PolicyReview, root: str, top: str) -> PolicyReview:
 
 
 class PolicyReviewer:
-    """Pairs the two sides by id, and then asks of each old path what it gives now."""
+    """Pairs the two sides' policies by id, then checks what each old path leads to now."""
 
     def __init__(self, sides: BaseAndHead, guardrails: GuardrailReview) -> None:
         base, head, latest, changed = sides
@@ -84,12 +84,12 @@ class PolicyReviewer:
         return comparison([*escapes, *compared.changes]) if escapes else compared
 
     def _is_revived(self, olds: list[Placed], path: str) -> bool:
-        """Whether the change moves a file that its base has since deleted: it would merge back."""
+        """Whether the change moves a file that the base has since deleted: a merge revives it."""
         moved = [old.entry.path for old in olds if old.entry.path not in ("", path)]
         return len(moved) == len(olds) and not all(map(self._latest.kind, moved))
 
     def _is_promoted_with_risk(self, olds: list[Placed], new: Placed) -> bool:
-        """Whether a risky policy moves into a project beside its own, as from dev to prod."""
+        """Whether a risky policy moves to a sibling project, as from dev to prod."""
         is_beside = not any(
             is_within(o.root, new.root) or is_within(new.root, o.root) for o in olds
         )
@@ -111,7 +111,7 @@ class PolicyReviewer:
             yield self._succession("renamed", route, old, now)
 
     def _followed(self, route: str, old: Placed, now: Entry | None) -> Iterator[PolicyReview]:
-        """What there is to say of a path that gave `old`, and gives another policy or none."""
+        """The review of a path that led to `old`, and now leads to another policy or none."""
         if not now and (why := self._hidden.why_hidden(route, old.entry)):
             self._gone.pop(old.entry, None)
             self._unguarded.add(route)

@@ -1,4 +1,4 @@
-"""Weighing gains by what the base's settings call routine. The change's own have no say."""
+"""Weighing gains by what the base's settings call routine. The head's settings have no say."""
 
 import os
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class Routine:
 
     @classmethod
     def at_head(cls, discovery: Discovery) -> "Routine":
-        """For what is not committed yet. Most settings call nothing routine, which spares git."""
+        """HEAD's routine, for uncommitted changes. Git is skipped if nothing is declared."""
         git = discovery.tree.repos.git(discovery.scopes[0].project.root)
         is_worthwhile = any(layer.routine or layer.exceptions for layer in discovery.layers())
         if not (is_worthwhile and git and (commit := git.commit("HEAD"))):
@@ -30,7 +30,7 @@ class Routine:
         return cls(Workspace(RevisionTree(git, commit), is_history=True))
 
     def reweighed(self, review: PolicyReview, copies: Sequence[str] = ()) -> PolicyReview:
-        """A gain has to be routine at each of the policy's `copies` too."""
+        """The review with routine gains marked. A gain must be routine at all `copies` too."""
         if not (self._base and review.path and review.has_risky_gain):
             return review
 

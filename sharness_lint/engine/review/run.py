@@ -79,7 +79,7 @@ def against_revision(revision: str, head: str | None, options: Options) -> Revie
 
 
 def review_trees(trees: Trees, inventories: Inventories, options: Options) -> Review:
-    """`inventories` are those of the head. With errors there, the base is not read."""
+    """Review a change, given the head's `inventories`. If those have errors, there is no review."""
     head = Snapshot(trees.head, inventories)
     if head.found.tally.errors:
         return Review(head.found, [])
@@ -93,7 +93,7 @@ def review_trees(trees: Trees, inventories: Inventories, options: Options) -> Re
 
 
 def review(sides: BaseAndHead) -> list[PolicyReview]:
-    """What a change grants, from two snapshots. It changes neither."""
+    """What a change grants, from two snapshots. Neither snapshot is modified."""
     base, head, guardrails = sides.base, sides.head, GuardrailReview(sides)
     reviews = list(PolicyReviewer(sides, guardrails).reviews())
     reviews += unread_beside(base, head, sides.changed)

@@ -16,7 +16,7 @@ from sharness_lint.project.settings.model import Settings
 class _Line(NamedTuple):
     field: str
     text: str
-    effect: Verdict = "equal"  # mostly, since what a change does to a policy is told at that policy
+    effect: Verdict = "equal"  # a setting's effect on a policy is reported at that policy
 
 
 def review_settings(
@@ -25,7 +25,7 @@ def review_settings(
     for old, new in _pairs(base, head):
         before, after = old or Settings(), new or Settings()
         changes = list(_coverage_changes(before, after))
-        # A folder without settings of its own has those above it.
+        # A folder with no settings file inherits the settings above.
         path = after.path or before.path
         changes += _pin_changes(
             old or base.setup_of(path).settings, new or head.setup_of(path).settings
@@ -37,7 +37,7 @@ def review_settings(
 
 
 def _pairs(base: Snapshot, head: Snapshot) -> Iterator[tuple[Settings | None, Settings | None]]:
-    """The settings of each folder. A file that moved along with its whole folder is still one."""
+    """The old and new settings of each folder, followed through a move of the whole folder."""
     before, after = base.workspace.all_settings(), head.workspace.all_settings()
     arrived = {folder: new for folder, new in sorted(after.items()) if folder not in before}
     for folder, old in sorted(before.items()):
@@ -60,7 +60,7 @@ def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:
 
 
 def _pin_changes(old: Settings, new: Settings) -> Iterator[Change]:
-    """Ignoring an error switches a check on pins off."""
+    """Changes to the ignored errors. Ignoring an error switches a check on pins off."""
     before, after = ignored_errors(old), ignored_errors(new)
     effects: tuple[Verdict, Verdict] = "wider", "narrower"
     for effect, sign, own, others in zip(
@@ -72,7 +72,7 @@ def _pin_changes(old: Settings, new: Settings) -> Iterator[Change]:
 
 
 def _lines(settings: Settings) -> dict[_Line, None]:
-    """The settings of coverage that are not the defaults, in order."""
+    """The non-default settings that decide what is guarded, in order."""
     lines = [_Line("include", f"include {word(pattern)}") for pattern in settings.include]
     lines += [_Line("exclude", f"exclude {word(pattern)}") for pattern in settings.exclude]
     if settings.lock is not None:
@@ -83,7 +83,7 @@ def _lines(settings: Settings) -> dict[_Line, None]:
         text = f"bundle {word(os.path.normpath(bundle.config))}"
         if bundle.policies is None:
             lines.append(_Line("bundles", text))
-        else:  # it points us at other files, and nothing shows that qed has followed
+        else:  # we now read other rule files, and qed may not
             text += f" with [{', '.join(map(word, bundle.policies))}]"
             lines.append(_Line("bundles", f"{text} (check that qed is started so)", "mixed"))
     return dict.fromkeys(lines)

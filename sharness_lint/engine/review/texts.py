@@ -24,7 +24,7 @@ class TextFile(NamedTuple):
 
 
 def changed_texts(sides: BaseAndHead) -> tuple[list[TextFile], list[TextFile]]:
-    """The old and the new content of each. Only the base can exclude a file."""
+    """The old and new content of each such file. Only the base's `exclude` can hide a file."""
     olds, news = [], []
     for path in sorted(sides.changed):
         old, new = (_text_of(sides, side, path) for side in (sides.base, sides.head))
@@ -46,7 +46,7 @@ def _text_of(sides: BaseAndHead, side: Snapshot, path: str) -> TextFile | None:
         or setup.settings.excludes(path)
     ):
         return None
-    with suppress(OSError):  # the inventory counts it
+    with suppress(OSError):  # the inventory counts unreadable files
         is_readable = kind == "file" or may_quote(tree, path, side.top)
         data = tree.read(path, MAX_TEXT_BYTES) if is_readable else b""
         return None if is_binary(data) else TextFile(path, setup.project.root, data)

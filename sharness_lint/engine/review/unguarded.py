@@ -52,7 +52,7 @@ class HiddenPolicies:
         self._changed = changed
 
     def why_hidden(self, route: str, entry: Entry) -> str | None:
-        """Why a path that gives no guarded policy may still give one; None if it cannot."""
+        """Why a path may still lead to a policy that we no longer guard, or None."""
         tree, root = self._head.tree, self._head.tree.repos.top(self._head.top) or self._head.top
         for step in reversed(list(upward(route, root))):
             folder = tree.resolve(os.path.dirname(step))
@@ -68,7 +68,7 @@ class HiddenPolicies:
         if real in self._head.found.excluded:
             return EXCLUDED if real == route else f"it leads to the excluded {word(relative(real))}"
         data = _read(tree, real)
-        # What is no JSON here may be a policy elsewhere: in LFS, or before git converts it.
+        # A file that is no JSON in git may be a policy once checked out, as with LFS.
         is_other_json = data is not None and _is_other_json(data)
         if not (is_other_json and entry.kind in DOCUMENT_KINDS):
             return "the file is still there, but is not read as a policy"
@@ -102,7 +102,7 @@ class HiddenPolicies:
             if self._head.tree.kind(path) == "file" and os.path.basename(path) != LOCK_NAME:
                 keyed, quoted = _names_beside_pbp(self._head.tree, path)
                 if quoted and self._base.tree.kind(path) == "file":
-                    quoted -= _names_beside_pbp(self._base.tree, path)[1]  # chance neighbours
+                    quoted -= _names_beside_pbp(self._base.tree, path)[1]  # there at the base
                 found = dict.fromkeys(keyed | quoted, path) | found
         return found
 
@@ -153,9 +153,9 @@ def unread(path: str, why: str) -> PolicyReview:
 
 
 def unread_beside(base: Snapshot, head: Snapshot, changed: set[str]) -> Iterator[PolicyReview]:
-    """The changed files that a policy reads and its hash leaves out, such as qed's upstreams."""
+    """Reviews of changed files that a policy reads but does not hash, such as qed's upstreams."""
     for entry in (entry for entry in head.found.entries if entry.kind not in DOCUMENT_KINDS):
-        # Where the file lies in a deployment, only its name tells which of ours it is.
+        # The policy gives the deployed path, so match our files by name alone.
         names = {os.sep + os.path.basename(written) for written in entry.files_read()}
         for path in sorted(path for path in changed if path.endswith(tuple(names))):
             beside = os.path.join(os.path.dirname(entry.path), entry.files_read()[0])

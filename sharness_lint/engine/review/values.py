@@ -45,7 +45,7 @@ class ChartPolicies:
         return next((f for f in folders if self._side.tree.kind(f"{f}{os.sep}Chart.yaml")), None)
 
     def under(self, path: str, key: object) -> list[Entry]:
-        """Those that a file may override at a key: its own chart's, or else any."""
+        """The policies that a file may override at a key: in the file's chart, or else in any."""
         entries = self.by_key.get(str(key), [])
         chart = self._chart_of(path) if entries else None
         own = [entry for entry in entries if os.path.dirname(entry.path) == chart]
@@ -69,7 +69,7 @@ class ChartPolicies:
 
 
 def partial_overrides(sides: BaseAndHead) -> Iterator[PolicyReview]:
-    """A chart's policy with a part of it overridden is a policy that nobody has approved."""
+    """Reviews of new partial overrides: Helm would merge them into an unapproved policy."""
     base, head = ChartPolicies(sides.base), ChartPolicies(sides.head)
     # An untouched override inherits what its chart's policy gains.
     paths = {*sides.changed, *sides.head.in_yaml} if head.by_key else set()
@@ -91,7 +91,7 @@ def partial_overrides(sides: BaseAndHead) -> Iterator[PolicyReview]:
 
 
 def _values_at(key: str, text: str) -> Iterator[Node]:
-    """The values of a key at any depth, and in Argo CD's values, which are a string."""
+    """The values of a key at any depth, even inside Argo CD's `values` string."""
     for _, document in documents_in(text):
         with suppress(UnreadableError):
             pending, seen = list(filter(None, [compose(document, 0)])), set()
@@ -105,7 +105,7 @@ def _values_at(key: str, text: str) -> Iterator[Node]:
 
 
 def _lacks(node: Node, default: Entry) -> Iterator[Override]:
-    """What makes a mapping no whole override: each grant that it gives or inherits."""
+    """The grants that make a mapping a partial override: given alone, or inherited."""
     if node.kind != "mapping":
         return
     if not is_policy(node):

@@ -38,11 +38,11 @@ _LIKE_CONFIG = re.compile(
 class Verified(NamedTuple):
     found: Inventory
     reviews: list[PolicyReview]  # of what the locks do not approve
-    pins: int  # that they do approve
+    pins: int  # the count of approved pins
 
 
 class _Home:
-    """The project beside a lock: its guardrails, and its policies where it has them."""
+    """The project beside a lock: the guardrails, and any policies on disk."""
 
     def __init__(self, lock_path: str, options: Options) -> None:
         self._workspace, folder = Workspace(DiskTree()), os.path.dirname(lock_path)
@@ -65,7 +65,7 @@ class _Home:
             self.ceilings = [entry for entry in self._entries if entry.path in paths]
 
     def pinning(self, policy: Entry | None) -> list[Guardrail]:
-        """The guardrails that ask for a pin: all, unless we know where the policy lies."""
+        """The guardrails that require a policy's pin: all with `pinned`, if the path is unknown."""
         paths = [own.path for own in self._entries if policy and own.key == policy.key]
         rails = [rail for layer in self.layers for rail in layer.guardrails]
         if paths:
@@ -77,7 +77,7 @@ class _Home:
 def verify(
     names: Sequence[str], streams: Mapping[str, bytes], locks: Mapping[str, Lock], options: Options
 ) -> Verified:
-    """`streams` has the content of those names that are standard input or pipes."""
+    """Check the named files against the locks. `streams` has the content of stdin and pipes."""
     disk = DiskTree()
     disk.repos = NoRepositories()
     unsaved = {_name_for(name, data): data for name, data in streams.items()}
@@ -109,7 +109,7 @@ def verify(
         list({layer.path: layer for home in homes for layer in home.layers}.values()),
         lambda policy: list(dict.fromkeys(r for home in homes for r in home.pinning(policy))),
     )
-    # No settings can declare a config of another name here, and qed may be given it.
+    # qed may be started with a config such as qed-prod.yaml, which no settings declare here.
     configs = (p for p in discovery.targets() if _LIKE_CONFIG.search(p) and p not in found.roles)
     for path in sorted({*found.unread, *found.paths(UNSEARCHED), *configs}):
         reviews.append(unread(path, "it may hold a policy, and cannot be read as one"))
@@ -122,7 +122,7 @@ def _as_ceiling(entry: Entry) -> PolicyReview:
 
 
 def _name_for(name: str, data: bytes) -> str:
-    """A stream has no ending to say what it is. A policy is JSON, and all else may be YAML."""
+    """A file name for a stream: .json for a policy, and .yaml for anything else."""
     is_policy = opens_object(data) and kind_of(PolicyFile(data)) != "other"
     return absolute(f"{'stdin' if name == '-' else name}.{'json' if is_policy else 'yaml'}")
 
@@ -143,7 +143,7 @@ def _add(discovery: Discovery, path: str) -> None:
     # A launcher follows links, and does not care what git or a virtual environment is.
     pending = [tree.resolve(path) or path]
     files: dict[str, FileKind] = {}
-    for folder in pending:  # it grows
+    for folder in pending:  # links to folders are appended on the way
         for file, kind in tree.walk(folder):
             real = (tree.resolve(file) or file) if kind == "link" else file
             if kind == "link" and discovery.is_folder(real):

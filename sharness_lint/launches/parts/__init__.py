@@ -1,4 +1,4 @@
-"""Reading a file as parts, with one reader for each kind. What does not parse is code."""
+"""Reading a file as parts, with one reader for each kind. What does not parse is read by line."""
 
 import re
 from collections.abc import Iterator
@@ -28,8 +28,8 @@ _DOCKERFILE = re.compile(r"(?:^|[/.])(?:docker|container)file(?:[.-](?!py$)[^/]*
 _MAKEFILE = re.compile(r"(?:^|/)(?:gnu)?makefile$|\.mk$")
 _UNIT = re.compile(r"\.(?:service|socket|timer|container|conf|ini)$")
 
-# What is no part of a command in other scripts than a POSIX shell's, and what stands in for it.
-# An empty group marks what joins two words, and becomes blank.
+# By file ending: the syntax that a POSIX shell lacks, and the character that replaces it.
+# A match with the empty group `()` only joins two words, and becomes blanks.
 _DIALECTS = {
     (".cmd", ".bat", ".ps1"): (r"()[\^`]\r?\n|\\", "/"),
     (".plist", ".xml"): (r"()</string>\s*<string>|<[^<>]*>", ";"),
@@ -82,7 +82,7 @@ def _documents(path: str, text: str) -> list[Part]:
 
 
 def _unparsed(path: str, text: str) -> Part:
-    """Each line as it is, since any layout may matter."""
+    """A part with one step for each raw line, since any layout may matter."""
     steps = []
     for line in re.finditer(r"(?m)^[ \t]*[^\s#].*", text):
         word = plain(line[0].rstrip(), line.start())

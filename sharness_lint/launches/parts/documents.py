@@ -71,11 +71,11 @@ class _Reader:
     def __init__(self, text: str, *, is_template: bool) -> None:
         self._text, self._room = text, _MOST_STEPS
         self.tags = list(template_tags(text)) if is_template else []
-        # Those that stand on a line of their own, such as `{{- if .Values.enabled }}`.
+        # The tags that have a line to themselves, such as `{{- if .Values.enabled }}`.
         self.lone_tags = [plain(text[a:b], a) for a, b, is_alone in self.tags if is_alone]
 
     def in_order(self, tops: list[Node]) -> list[Step]:
-        """A template's steps. Its tags make the order of the keys matter."""
+        """A template's steps in file order, since tags make the order of the keys matter."""
         steps = [step for top in tops for step in self.steps(top, "", ())]
         steps += (Step("tag", [tag]) for tag in self.lone_tags)
         return sorted(steps, key=lambda step: step.first.start)
@@ -197,7 +197,7 @@ def _is_gitlab_job(path: str, key: str) -> bool:
 
 
 def _from_toml(text: str) -> Node:
-    """tomli gives no places, so each value gets that of its next occurrence in the text."""
+    """TOML as nodes. tomli gives no offsets, so each value is searched for in the text."""
 
     cursor = 0
 

@@ -49,11 +49,11 @@ def make_parts(path: str, text: str) -> Iterator[Part]:
 
 
 def docker_steps(text: str) -> list[Step]:
-    """ENTRYPOINT and CMD make one command. In each stage, only the last of either one counts."""
+    """A Dockerfile's steps. Each stage's last ENTRYPOINT and last CMD make one command."""
     steps: list[Step] = []
     stages: dict[str, dict[str, list[Word]]] = {}
     start: dict[str, list[Word]] = {}  # the stage's ENTRYPOINT and CMD, perhaps inherited
-    own: set[str] = set()  # those that the stage states itself
+    own: set[str] = set()  # which of the two the stage states itself
     for found in _INSTRUCTION.finditer(text):
         key = found[1].upper()
         code = _stretch(found, 2)._replace(text=re.sub(r"(?m)^\s*#.*\n", "", found[2]))
@@ -97,7 +97,7 @@ def _exec_form(code: Word) -> list[Word]:
 
 
 def _variables(key: str, words: list[Word]) -> Iterator[Step]:
-    """From `A=1 B=2`, or from `A 1`."""
+    """A step for each variable in `A=1 B=2`, or in `A 1`."""
     if words and "=" not in words[0].text:
         yield Step(key, words, words[1:], words[0].text)
         return
@@ -109,7 +109,7 @@ def _variables(key: str, words: list[Word]) -> Iterator[Step]:
 
 
 def unit_steps(text: str) -> Iterator[Step]:
-    """Also for the other files of `key=value` under `[sections]`, such as supervisord's."""
+    """The steps of a systemd unit, or of another INI-like file such as supervisord's."""
     for line in _LINE.finditer(text):
         name, sign, _ = line[0].partition("=")
         key, code = name.strip()[:_LONGEST_KEY], _stretch(line, skipped=len(name + sign))

@@ -40,7 +40,7 @@ def _token(comment: str) -> re.Pattern[str]:
 
 
 def program_steps(text: str, *, is_indented: bool) -> Iterator[Step]:
-    """`is_indented`: as in Python, `#` starts a comment and indentation makes the blocks."""
+    """A program's steps. `is_indented`: as in Python, with `#` comments and indented blocks."""
     return _Program(text, is_indented).steps()
 
 
@@ -140,7 +140,7 @@ class _Program:
         if launch and not is_run and "--" not in (word.text for word in words):
             launch = launch._replace(has_unread_flags=not launch.command)  # more may be appended
         if words and (launch or (is_run and self._marks[bracket] == "(")):
-            is_script = " " in words[0].text  # it has steps of its own
+            is_script = " " in words[0].text  # a script gets separate steps
             yield from [] if is_script else [Step("", (), words, launch=launch)]
 
     def _split(self, start: int, end: int, *signs: str) -> Iterator[tuple[int, int]]:

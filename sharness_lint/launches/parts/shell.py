@@ -1,4 +1,4 @@
-"""Shell code as steps. No shell's own parser will do: the code may hold `{{ tags }}` or Make."""
+"""Shell code as steps. A real shell parser would reject `{{ tags }}` and Make's syntax."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _QUOTING = re.compile(rf"({_SUBSTITUTION})|({_QUOTED})|\\(.)", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(\w+)\+?=")
 _DECLARING = ("export", "readonly", "local", "declare")
 _OPENING = ("then", "do", "else", "{")  # a command may follow these on the same line
-_MOST_FOLDED = 200  # characters that a file may have between two tokens, and the code lacks
+_MOST_FOLDED = 200  # characters of YAML folding or JSON escapes allowed between two tokens
 
 
 def shell_steps(code: Word, key: str = "") -> list[Step]:
@@ -52,7 +52,7 @@ def words_in(code: Word) -> list[Word]:
 
 
 def _tokens(code: Word) -> Iterator[tuple[str, Word]]:
-    """With their places in the file, where YAML may have folded the code or JSON escaped it."""
+    """The tokens with their file offsets, even where YAML folded or JSON escaped the code."""
     cursor, is_as_written = 0, code.text == code.written
     for kind, offset, written in _lexed(code.text):
         at = offset
@@ -66,7 +66,7 @@ def _tokens(code: Word) -> Iterator[tuple[str, Word]]:
 
 
 def _lexed(code: str) -> Iterator[tuple[str, int, str]]:
-    """The body of a heredoc is one token, which comes before the end of its command's line."""
+    """Each token's kind, offset and text. A heredoc's body is one token, before the newline."""
     at, previous, delimiter = 0, "", ""
     while token := _TOKEN.search(code, at):
         at = token.end()
@@ -91,7 +91,7 @@ def _unquoted(piece: re.Match[str]) -> str:
 
 
 def _step(key: str, words: list[Word], command: list[Word]) -> Step:
-    """The `command` of an assignment is its value, which may be a command or a part of one."""
+    """A step. For an assignment, `command` is the value, which may be run later."""
     declared = command[1:] if command and command[0].text in _DECLARING else command
     name = _ASSIGNMENT.match(declared[0].written) if len(declared) == 1 else None
     if not name:

@@ -15,7 +15,7 @@ HASH = re.compile(r"(?<![@\w])sha256:[0-9a-f]{64}\b")
 NAMES_A_LAUNCH = re.compile(r"sharness[-_]ai\b|\bsharness +(?:run|contain|shell)|\bv?qed +[a-z]")
 _REFERENCE = re.compile(r"\$\{\{ *env\.(\w+) *\}\}|\$+\{(\w+)(?:\[@\])?\}|\$\((\w+)\)|\$+(\w+)")
 _SUBSTITUTED = re.compile(r"[$<]\((?!\w+\))(?:shell )?(.*)\)|`([^`]*)`", re.DOTALL)
-_RUN_IN_A_COMMENT = re.compile(r"#.{0,500}(?:\$\(|`)")  # the outer shell runs that
+_RUN_IN_A_COMMENT = re.compile(r"#.{0,500}(?:\$\(|`)")  # the outer shell expands even a comment
 _THE_LAUNCHER = re.compile(r"(?:\w+=|\S*/)?sharness-ai|\$\{\w+:?-\S*sharness-ai\}")
 _INSTALLERS = {"pip", "pip3", "pip.py", "pipx", "uv", "poetry", "conda", "chmod", "curl", "wget"}
 _DEEPEST = 4  # scripts within scripts
@@ -96,7 +96,7 @@ def _script_in(word: Word, is_script: bool, is_talk: bool) -> str:
 
 
 def _holds_a_launch(word: Word) -> bool:
-    """With no flag it is a sentence, such as a step's name "Start qed serve"."""
+    """Whether a word holds a launch. A flag is required: "Start qed serve" is a step's name."""
     is_a_command = " --" in word.text and not word.text.startswith(("$(", "`"))
     return is_a_command and NAMES_A_LAUNCH.search(word.text) is not None
 
@@ -114,7 +114,7 @@ def _lone_launch(step: Step) -> Launch | None:
 
 
 def without_repeats(parts: Sequence[Part]) -> list[Part]:
-    """Each launch once: where a variable is used, and not also where the variable is set."""
+    """The parts with each launch kept once: where its variable is used, not where it is set."""
     launches = [own for part in parts for own in part.launches if own.is_command]
     supplied = {launch.word.origin for launch in launches}
     judged = frozenset(start for launch in launches for start in launch.judged)

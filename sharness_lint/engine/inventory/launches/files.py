@@ -18,7 +18,7 @@ from sharness_lint.project.names import is_json, is_yaml
 from sharness_lint.project.reads import search_text
 from sharness_lint.project.trees.tree import Tree
 
-# These only list files or packages, or only show something.
+# Files that start nothing: lists of files or packages, images, pages and styles.
 _NO_CODE = re.compile(
     r"(?:/|^)(?:CODEOWNERS|\.\w*ignore|\.gitattributes)$|\.(?:svg|html?|css|map|lock)$"
     r"|-lock\.(?:json|yaml)$"
@@ -50,7 +50,7 @@ def files_of(
 
 
 def code_at(tree: Tree, root: str, path: str) -> str | None:
-    """None for prose, a record and a binary file. A link's text is the path that it leads to."""
+    """A file's text, or a link's target path. None for prose, a record or a binary file."""
     full = full_path(root, path)
     with suppress(OSError):
         if (kind := tree.kind(full)) == "link":
@@ -67,10 +67,10 @@ def code_at(tree: Tree, root: str, path: str) -> str | None:
 def holding(
     tree: Tree, targets: Sequence[Target], is_found: Callable[[bytes], bool]
 ) -> list[Target]:
-    """The text files that have what is looked for."""
+    """The text files whose content satisfies `is_found`."""
 
     def holds(path: str) -> bool:
-        with suppress(OSError):  # the inventory counts it as not searched
+        with suppress(OSError):  # the inventory counts the file as not searched
             return search_text(tree.chunks(path), is_found)
         return False
 

@@ -1,4 +1,4 @@
-"""Holding a tree to the guardrails that require the launcher. Imported only when it has one."""
+"""Checking the guardrails that require the launcher. Imported only if the settings have any."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -89,9 +89,9 @@ class RequiredLaunches:
                 yield from ((entry.path, required.unlaunched(entry, r)) for r in guarded[entry])
 
     def _may_yet_move(self, targets: Mapping[str, Target], path: str, launch: Launch) -> bool:
-        """Whether a stale pin may be that of a policy which seems to have no launch.
+        """Whether a stale pin may belong to a policy that seems to have no launch.
 
-        `lock --update-pins` must not be stopped before it moves the pin. A check reports the pin.
+        If so, `unlaunched` would only block `lock --update-pins`, or repeat the pin's finding.
         """
         file = targets[full_path(self._root, path)]
         ignored = self._run.selectors.of(file.setup.settings).selection(file.path).ignored
@@ -100,7 +100,7 @@ class RequiredLaunches:
         return is_ours and (is_reported or not self._run.needs.advice)
 
     def _pinning(self, entry: Entry) -> list[Guardrail]:
-        """The guardrails that ask for a policy's pin. An editor's one buffer is not asked."""
+        """The guardrails that require a pin of this policy. None do for an editor's buffer."""
         target = self._targets.get(entry.path)
         if not (
             target and entry.kind in DOCUMENT_KINDS and (target.named or self._discovery.folders)
@@ -114,7 +114,7 @@ class RequiredLaunches:
     def _required_of(
         self, started: Started, file: Target, guarded: Mapping[Entry, list[Guardrail]]
     ) -> list[Guardrail]:
-        """A launch whose policy we cannot tell may start any, so each guardrail over it holds."""
+        """The guardrails that require a launch's pin. With an unknown policy, all over the file."""
         over_file = [rail for rail in _guardrails_over(file) if rail.pinned]
         if not started.entry:
             return over_file if file.path in self._targets else []
@@ -123,7 +123,7 @@ class RequiredLaunches:
         ]
 
     def _repository_targets(self) -> dict[str, Target]:
-        """A launch may stand outside the project of its policy."""
+        """Every file of the repository, since a launch may stand outside its policy's project."""
         if self._root in self._discovery.folders:
             return self._targets
         everything = Discovery(self._discovery.workspace)
@@ -132,7 +132,7 @@ class RequiredLaunches:
 
 
 def _guardrails_over(file: Target) -> list[Guardrail]:
-    """Whatever their `policies`. Only the settings that state one can exclude a file from it."""
+    """The guardrails above a file, ignoring `policies`. Only their own settings can exclude it."""
     stating = (layer for layer in file.setup.layers if not layer.excludes(file.path))
     return [rail for layer in stating for rail in layer.guardrails]
 

@@ -40,7 +40,7 @@ class Started(NamedTuple):
 
     @property
     def needs_a_pin(self) -> bool:
-        """Whether it has none, and could. `contain` can, where its flags make a locked document."""
+        """Whether the launch lacks a pin that it could have. `contain` needs a document's file."""
         is_of_a_file = bool(self.entry and self.entry.path)
         can_have_one = self.launch.verb == "run" or (self.launch.verb == "contain" and is_of_a_file)
         return can_have_one and not is_pinned(self.launch)
@@ -60,9 +60,7 @@ class Launches:
         self._by_id: dict[str, list[Entry]] = defaultdict(list)
         self._by_key: dict[object, list[Entry]] = defaultdict(list)  # of a ConfigMap
         self._by_path: dict[str, Entry] = {}
-        self.stale_pins: list[
-            tuple[str, Launch]
-        ] = []  # of the files read so far: none names a policy
+        self.stale_pins: list[tuple[str, Launch]] = []  # pins seen so far that match no policy
         self._at = cache(self._read)
         for entry in entries:
             self._by_id[entry.id].append(entry)
@@ -76,7 +74,7 @@ class Launches:
     def in_files(self, paths: Iterable[str]) -> list[Started]:
         """The launches, as `list` shows them.
 
-        A pin by itself, as in Helm's values, stands for a launch whose policy we cannot tell.
+        A lone pin, as in Helm's values, is listed only if some launch's policy is uncertain.
         """
         found = [started for path in paths for started in self.in_file(path)]
         is_open = any(s.launch.verb in ("run", UNREAD) and not s.is_sure for s in found)
@@ -84,7 +82,7 @@ class Launches:
         return [self._with_document(s) for s in found if s.launch.verb not in hidden]
 
     def _with_document(self, started: Started) -> Started:
-        """`contain` starts the document that its pin names, or that its flags make."""
+        """A `contain` launch with the repository's document that its pin or flags match, if any."""
         if not started.entry or started.entry.path:
             return started
         digest = started.launch.flags.get("expect_hash") or started.entry.hash

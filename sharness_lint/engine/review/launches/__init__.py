@@ -1,1 +1,1 @@
-"""Reviewing what starts agents: exact verdicts on the launches, and a person for other edits."""
+"""Reviewing what starts agents: launches get exact verdicts, and other edits need a person."""

@@ -46,7 +46,7 @@ def edited(both: PairedLaunches) -> Iterator[PolicyReview]:
         return
     others = {*both.marked, *embedded, *filter(_GLUE.search, both.head.files)}
     watch = Watch(both.base, both.head, changed, others)
-    # The launches that stay come first, so that a part which also served a deleted one is theirs.
+    # Surviving launches go first, so that a part shared with a deleted launch counts as in use.
     for is_gone in (False, True):
         pairs = [pair for pair in both.pairs if pair[0] and (not pair[1]) == is_gone]
         watch.follow(root for pair in pairs for root in _roots(both, *pair))
@@ -79,7 +79,7 @@ def _roots(both: PairedLaunches, old: Started | None, new: Started | None) -> It
 
 
 def _policy_roots(both: PairedLaunches, paths: set[str]) -> Iterator[Watched]:
-    """A policy in YAML stands for the launch that mounts it or renders it."""
+    """Watch each policy in YAML, in place of the unseen launch that mounts or renders it."""
     for files in (both.head, both.base):
         for part in (part for path in sorted(paths) for part in files.parts(path)):
             for step in part.steps:
@@ -92,7 +92,7 @@ def _policy_roots(both: PairedLaunches, paths: set[str]) -> Iterator[Watched]:
 def _paired_parts(
     both: PairedLaunches, watch: Watch, changed: set[str]
 ) -> Iterator[tuple[Part | None, Part | None]]:
-    """The watched parts of the changed files. One that moved or was renamed is still one."""
+    """The old and new versions of each watched, changed part, across moves and renames."""
     paths = {part.path for part in watch.causes} & changed
     paths = {*paths, *(both.moves.get(path, path) for path in paths)}
     olds, news = (
@@ -124,7 +124,7 @@ def _paired_parts(
 
 
 def _is_bound_to_its_place(part: Part, watch: Watch) -> bool:
-    """Whether something else runs once a part is gone: a hook, an override or a supplier."""
+    """Whether removing a part changes what runs, as for a hook, an override or a supplier."""
     cause = watch.causes.get(part)
     roles = watch.whole.get(part, set()).union(*(watch.steps.get(id(s), ()) for s in part.steps))
     is_supplier = roles == {"supplies"} and part.kind not in (
@@ -165,7 +165,7 @@ def _review(
         for step in steps
         for start, text in _lines_in(files.text_of(part.path) or "", step)
     ]
-    # A step may span lines that have not changed. One that has only moved has no others.
+    # Hide a step's unchanged lines, unless the step has only moved and no line would be left.
     lines = [line for line in lines if line.text not in known[line.sign]] or lines
     texts += dict.fromkeys(f"{line.sign} {line.text}" for line in lines)
     if not texts:
@@ -185,7 +185,7 @@ def _respellings(both: PairedLaunches, old: Part, new: Part) -> dict[str, str]:
 
 
 def _other_differences(both: PairedLaunches, old: Part, new: Part) -> Iterator[str]:
-    """A script's mode, interpreter and line ends are not layout."""
+    """Changes to a script's mode, interpreter or line ends, which no step shows."""
     before, after = both.base.text_of(old.path) or "", both.head.text_of(new.path) or ""
     if not (new.kind == "shell" or after.startswith("#!")):
         return

@@ -48,7 +48,7 @@ class PairedLaunches:
         self._has_new_step = cache(has_new_step)
 
     def _code(self, side: Snapshot, path: str) -> str | None:
-        """Only the base can exclude a file, or a change could hide its own."""
+        """A file's text, if it may start something. Only the base's `exclude` can hide a file."""
         full = full_path(self.root, path)
         if full in side.by_path or side.found.roles.get(full) == RULE_FILE:
             return None
@@ -115,7 +115,7 @@ class PairedLaunches:
 
     @cached_property
     def pairs(self) -> list[tuple[Started | None, Started | None]]:
-        """From the same launch at the same place, down to one that has only its program left."""
+        """Each base launch with its head launch, matched by ever looser likeness."""
         numbers: dict[int, tuple[int, int]] = {}
         for part in {started.part for started in (*self.before, *self.after)}:
             launches = part.launches
@@ -143,7 +143,7 @@ class PairedLaunches:
         return tuple(self.moves.get(program, program) for program in started.programs)
 
     def respellings(self, old: Part, new: Part) -> dict[str, str]:
-        """The words of a part that are other only because a file or a folder has moved."""
+        """The new spelling of each word that changed only because a file or a folder moved."""
         before, after = ({w.text for step in p.steps for w in step.words} for p in (old, new))
         now = {
             _target(self.head, text, new, {}): text for text in sorted(after - before) if self.moves
@@ -164,7 +164,7 @@ class PairedLaunches:
 
     @cached_property
     def switched_policies(self) -> dict[Part, dict[str, str]]:
-        """For each part of the base, the paths of policies that have an exact verdict."""
+        """By base part, the old and new spelling of each policy path that `Verdicts` judges."""
         found: dict[Part, dict[str, str]] = defaultdict(dict)
         for old, new in self.pairs:
             if old and new and old.entry and new.entry and old.entry.path != new.entry.path:
@@ -177,13 +177,13 @@ class PairedLaunches:
         return found
 
     def is_replaced(self, old: Part) -> bool:
-        """Whether the part of a launch that is gone is still there, and may start something."""
+        """Whether a removed launch's part remains, and may now start something else."""
         new = self._head_parts(self.moves.get(old.path, old.path)).get((old.kind, old.name))
         return bool(new and (old.kind not in SEQUENCES or self._has_new_step(old, new)))
 
 
 def _target(files: Files, text: str, part: Part, moves: dict[str, str]) -> str:
-    """A word with each path in it as the repository now has it, as in `./a/b.json:/etc/b.json`."""
+    """A word with each path resolved and followed through moves, as in `./a.json:/etc/a.json`."""
 
     def now(path: str) -> str:
         found = files.find(path, part).paths

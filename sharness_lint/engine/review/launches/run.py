@@ -15,7 +15,7 @@ def review_launches(
 ) -> list[PolicyReview]:
     both = PairedLaunches(sides)
     exact = list(Verdicts(both, guardrails, policies).reviews())
-    # A line with an exact verdict, or a file that is unread, needs no word on its being edited.
+    # Do not report an edit where the line has a risky verdict already, or the file is unread.
     told = {(review.path, review.line) for review in exact if _stays_risky(review)}
     unread = {review.path for review in policies if review.status == "unread"}
     return exact + [
@@ -24,5 +24,5 @@ def review_launches(
 
 
 def _stays_risky(review: PolicyReview) -> bool:
-    """No setting makes such a change routine, since it is about no grant."""
+    """Whether a risky change is about no grant, so that no setting can make the change routine."""
     return any(change.is_risky and not change.grant for change in review.changes)

@@ -86,7 +86,7 @@ class Verdicts:
             yield review._replace(old_path="", policy_path=new.entry.path if new.entry else "")
 
     def _of_policy(self, old: Started, new: Started) -> list[Change]:
-        """What a program gains over the base's launch of it."""
+        """What a program gains from the policy of `new` over the policy of `old`."""
         flaw, old_flaw = self._flaw(new, self._head), self._flaw(old, self._base)
         if not (old.entry and new.entry):
             return self._of_unknown_policy(old, new)
@@ -100,7 +100,7 @@ class Verdicts:
             and new.launch.policy_file == old.launch.policy_file
         ):
             changes.append(_unknown(new, "that path may no longer lead to"))
-        if is_same:  # the policy's own review tells of its changes, unless it has none
+        if is_same:  # a locked policy's changes are in the policy's review
             return changes + (changes_between(old.entry, new.entry) if flaw and is_changed else [])
         text = f"it started {word(old.policy_name)}, and now starts {word(new.policy_name)}"
         gains = succession(old.entry, new.entry, text)[old.entry.id == new.entry.id :]
@@ -110,7 +110,7 @@ class Verdicts:
         return changes + [c.with_risks([*c.risks, switched]) if c.is_risky else c for c in gains]
 
     def _of_unknown_policy(self, old: Started, new: Started) -> list[Change]:
-        """Where we cannot tell the policy of one side, or of both."""
+        """The changes to a launch whose policy is unknown on one side, or on both."""
         before, after = old.launch, new.launch
         if not (old.entry or new.entry) and before.policy_file == after.policy_file:
             is_edited = after.verb in ("contain", "shell") and before.flags != after.flags
@@ -118,14 +118,14 @@ class Verdicts:
             return [risky(rules.UNKNOWN_POLICY, text)] if is_edited else []
         has_variable = after.has_unread_flags or re.search(r"\$|\{\{", after.policy_file)
         has_no_config = after.is_qed and not after.policy_file
-        # The first is told as an edit, and the second as a weak launch.
+        # A variable is reported as an edit, and a missing config as a weak launch.
         if (has_variable and not new.entry) or has_no_config:
             return []
         return self._of_new(new, is_explained=False)
 
     def _is_same_policy(self, old: Entry, new: Entry) -> bool:
         """Whether one policy is the other, perhaps edited, renamed or moved."""
-        if not (old.path and new.path):  # `contain` makes its own
+        if not (old.path and new.path):  # `contain` builds a document with no file
             return old.hash == new.hash
         is_in_place = (old.path, old.fragment) == (new.path, new.fragment)
         is_moved = old.hash == new.hash and not self._head.entries_in(old.path)
@@ -139,7 +139,7 @@ class Verdicts:
         return any(entry.hash == old.hash for entry in self._head.entries_in(old.path))
 
     def _of_new(self, new: Started, *, is_explained: bool) -> list[Change]:
-        """A new launch is charged with the grants that the base did not give to its program."""
+        """What a new launch grants beyond what the base gave the same program."""
         if not new.entry:
             return [] if is_explained else [_unknown(new, "we cannot find in the repository")]
         if new.launch.verb == PIN and new.policy_name in self._launched:
@@ -177,7 +177,7 @@ class Verdicts:
         return [_unknown(new, flaw) if flaw else lead, *grants]
 
     def _flaw(self, started: Started, side: Snapshot) -> str:
-        """Why no lock vouches for a launch's policy."""
+        """Why no lock vouches for a launch's policy, such as "is excluded"; or nothing."""
         entry = started.entry
         if not (entry and entry.path):
             return ""
@@ -188,7 +188,7 @@ class Verdicts:
         return "" if side.project_of(entry).is_locked else _NOT_LOCKED
 
     def _is_left_unpinned(self, old: Started) -> bool:
-        """Whether a pin is gone from a file that stays, and its policy has no other."""
+        """Whether a pin is gone from a file that stays, and the policy has no other pin."""
         is_there = old.part.path in self._both.head.files
         has_policy = old.entry and self._head.entries_in(old.entry.path)
         return bool(is_there and has_policy) and old.policy_name not in self._pinned
@@ -208,7 +208,7 @@ class Verdicts:
         return described(review, old.entry, None)._replace(old_path="")
 
     def _unconfined(self) -> Iterator[tuple[str, PolicyReview]]:
-        """The starts outside a launch that the base's confined programs gain."""
+        """A review of each new unconfined start of a program that the base confines."""
         both = self._both
         stems = {re.split(r"[. ]", name.rpartition("/")[2])[0] for name in self._confining}
         paths = [
@@ -280,7 +280,7 @@ def _unknown(started: Started, flaw: str) -> Change:
 
 
 def _with_variables_unknown(change: Change) -> Change:
-    """A shell expands `--workspace "$HOME"`, so the advice on a policy's own paths does not fit."""
+    """The change with "unknown place" as its risk, if its path has a variable such as `$HOME`."""
     if not (change.risks and change.grant and "$" in str(change.grant.value)):
         return change
     return change.with_risks([Risk(UNKNOWN_PLACE, "we cannot tell which folder that is")])
