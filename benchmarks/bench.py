@@ -69,6 +69,14 @@ class Bench:
                     path.write_bytes(data.replace(old, new))
         return folder
 
+    def services(self, name: str, count: int, edit: str = "") -> Path:
+        """Services with pinned scripts, after a shell command has edited them."""
+        folder = self.work / f"services-{name}-{count}"
+        if not folder.exists():
+            call("git", "clone", "--quiet", self.deployment("services", count), folder)
+            call("sh", "-ec", edit, self.ours / "sharness-lint", cwd=folder)
+        return folder
+
     def lint(self, folder: Path, *arguments: str) -> Command:
         command = [str(self.ours / "sharness-lint"), *arguments]
         return Command(command, folder, says="against the lock: no problems")

@@ -106,7 +106,7 @@ def named(bench: Bench) -> Iterator[Row]:
 
 def review(bench: Bench) -> Iterator[Row]:
     folder = bench.edited("reviewed", b"/srv/svc-000000/data-0", b"/srv/other")
-    ours = bench.lint(folder, "review", "--base", "HEAD")._replace(says="1 policy differs")
+    ours = bench.lint(folder, "review", "--base", "HEAD")._replace(says="/srv/other")
     clean = bench.lint(bench.corpus(10_000))
     yield "`review --base`, one change in 10,000", ours, "our clean run", clean, 5
 
@@ -115,7 +115,7 @@ def ci(bench: Bench) -> Iterator[Row]:
     for count in (30, 10_000):
         folder = bench.edited(f"ci-{count}", b"/srv/svc-000000/data-0", b"/srv/other", count)
         call(program := bench.ours / "sharness-lint", "lock", cwd=folder)
-        ours = bench.lint(folder, "ci", "--base", "HEAD")._replace(says="1 policy differs")
+        ours = bench.lint(folder, "ci", "--base", "HEAD")._replace(says="/srv/other")
         both = '"$0" lock --check --base HEAD && "$0" review --base HEAD'
         theirs = Command(["sh", "-c", both, str(program)], folder)
         yield f"`ci`, one change in {count:,}", ours, "`lock --check` and `review`", theirs, 11
@@ -135,6 +135,42 @@ def yaml(bench: Bench) -> Iterator[Row]:
         names = (str(path) for path in folder.glob("policies/*"))
         peer = bench.peer("check-yaml", folder, "--allow-multiple-documents", *names)
         yield f"{count:,} policies in manifests", bench.lint(folder), "check-yaml", peer, 7
+
+
+def services(bench: Bench) -> Iterator[Row]:
+    check, gate = ("lock", "--check"), ("ci", "--base", "HEAD")
+    required = '[[guardrails]]\\npinned = true\\nconfine = ["agent.py", "claude"]'
+    moved = "sed -i s,/data-0,/other, policies/*/policy.json && $0 lock --update-pins"
+    work = {
+        "`lock --check`": ("clean", "", check, "no problems"),
+        "`ci`, every `FROM` changed": (
+            "from",
+            "sed -i s/3.11/3.12/ */*/Dockerfile",
+            gate,
+            "Passed",
+        ),
+        "`ci`, every script edited": ("edit", "sed -i s/set/ulimit/ */*/run.sh", gate, "risky"),
+        "`ci`, a new write in each, weighed in context": ("write", moved, gate, "/other"),
+        "`list --launches`": ("clean", "", ("list", "--launches"), "launches."),
+        "`pinned` and `confine`": (
+            "rail",
+            f"printf '{required}' >sharness-lint.toml",
+            check,
+            "no prob",
+        ),
+    }
+    for count in (200, 2000):
+        for title, (name, edit, arguments, says) in work.items():
+            folder = bench.services(name, count, edit)
+            ours = bench.lint(folder, *arguments)._replace(says=says)
+            peer = bench.peer("check-json", folder, *json_files(folder))
+            yield (
+                f"{count:,} services: {title}",
+                ours,
+                "check-json",
+                peer,
+                11 if count == 200 else 3,
+            )
 
 
 def levels(bench: Bench) -> Iterator[Row]:
@@ -235,6 +271,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
         ci,
         verify,
         yaml,
+        services,
         levels,
         bundles,
         log,

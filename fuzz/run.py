@@ -34,8 +34,9 @@ if __name__ == "__main__":
         # They are imported late otherwise, uninstrumented.
         import sharness_lint.formats.embedded.in_yaml
         import sharness_lint.formats.levels.entry
-        import sharness_lint.formats.v0.plain
         import sharness_lint.formats.v0.scanner
+        import sharness_lint.formats.v0.well_formed
+        import sharness_lint.launches.parts.documents
         import sharness_lint.lock.parse  # noqa: F401
 
     atheris.Setup([sys.argv[0], *sys.argv[2:]], getattr(invariants, target))

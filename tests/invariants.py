@@ -10,6 +10,7 @@ from support import ROOT
 from sharness_lint import check_bytes
 from sharness_lint.core.entry import diff
 from sharness_lint.core.finding import locate
+from sharness_lint.core.source import Source
 from sharness_lint.core.text import first_hidden
 from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.formats import block_type, document_type
@@ -17,6 +18,7 @@ from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
 from sharness_lint.formats.v0.fix import fixed
 from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.launches.faults import launch_faults
 from sharness_lint.launches.parts import read_parts
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import conflict_sides
@@ -121,6 +123,8 @@ def text(data):
         pins = find_pins(path, "/", source, known).pins
         launches = [launch for part in read_parts(path[1:], source) for launch in part.launches]
         assert all(0 <= launch.word.start <= len(source) for launch in launches)
+        for launch in launches:
+            locate(path, Source(source), list(launch_faults(launch)))
         for found in (*parts, *rest.literals, *pins):
             assert 0 <= found.span[0] <= found.span[1] <= len(source)
         for part in parts:

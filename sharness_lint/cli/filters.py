@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from sharness_lint.cli.arguments import Parser
+from sharness_lint.core.grant import PathOrPort
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0.shape import normalised
 from sharness_lint.formats.v0.values import PATH_LISTS
-from sharness_lint.project.settings.model import PathOrPort
 
 _SOCKET = r"(?:sock|socket|/bus|^/dev/log)$"
 

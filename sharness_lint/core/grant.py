@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import word
 
+PathOrPort = tuple[str, str | int]  # such as ("read", "/srv"), ("port", 22) or ("edit", "*.sh")
 UDP = "UDP and DNS"
 CAP_NAMES = {"max_memory_mb": "memory", "max_pids": "processes"}
 

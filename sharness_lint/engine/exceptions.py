@@ -9,7 +9,7 @@ from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.guardrails.exceptions import has_expired
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.settings.model import RuleException
+from sharness_lint.project.settings.tables import RuleException
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry, Key
+from sharness_lint.core.grant import PathOrPort
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.core.text import word
@@ -23,7 +24,6 @@ from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of
-from sharness_lint.project.settings.model import PathOrPort
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.workspace import Workspace

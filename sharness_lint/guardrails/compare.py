@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import GAINS, Change, Verdict
 from sharness_lint.core.entry import Entry, Table
+from sharness_lint.core.grant import PathOrPort
 from sharness_lint.core.text import word
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.compare import compare_grants
@@ -21,7 +22,8 @@ from sharness_lint.guardrails.exceptions import (
 )
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.guardrails.routine import is_listed
-from sharness_lint.project.settings.model import Guardrail, PathOrPort, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 
 
 class Limit(NamedTuple):

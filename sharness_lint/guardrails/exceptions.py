@@ -11,9 +11,10 @@ from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules, risk_rules
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED
 from sharness_lint.launches.rules import UNCONFINED_PROGRAM
-from sharness_lint.project.settings.model import RuleException, Settings
+from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.settings.read import SettingsError
+from sharness_lint.project.settings.tables import RuleException
 from sharness_lint.project.workspace import Setup
 
 OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED, UNCONFINED_PROGRAM)

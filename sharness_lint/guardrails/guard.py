@@ -20,7 +20,8 @@ from sharness_lint.guardrails.exceptions import (
     has_expired,
     rule_of,
 )
-from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Setup, Workspace
 
 ExceptionKey = tuple[str, int]  # the settings file, and the exception's number in it

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from sharness_lint.core.change import Change
+from sharness_lint.core.grant import PathOrPort
 from sharness_lint.formats.v0.compare import GRANTED_BY
 from sharness_lint.formats.v0.risk import OF_OVERLAPS
 from sharness_lint.formats.v0.risk_rules import IN_CONTEXT
 from sharness_lint.formats.v0.routine import is_declared
 from sharness_lint.guardrails.exceptions import grant_of, has_expired, makes_routine
-from sharness_lint.project.settings.model import PathOrPort
 from sharness_lint.project.workspace import Setup
 
 

@@ -3,6 +3,8 @@
 from sharness_lint.core.rule import error, rules_in, warning
 from sharness_lint.formats.v0.rules import example
 
+NOT_THIS_COMMIT = "this commit did not cause it; CI fails until its owner settles it"
+
 
 def _session(settings: str, written: str, ceiling: str | None = None) -> str:
     files = {"job": written, **({"top": ceiling} if ceiling else {})}

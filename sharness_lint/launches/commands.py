@@ -172,5 +172,7 @@ def _judged_flags(verb: str, own: Sequence[Word], flags: dict[str, Any]) -> Iter
 
 def locked_id(pin: str) -> str:
     """The id in a pin such as `$(sharness-lint hash --locked web)`."""
+    if "--locked" not in pin:
+        return ""
     found = re.fullmatch(r"""[^|;&]*\bhash\W+--locked[\s"',]+([\w.-]+)["'\])`]*""", pin)
     return found[1] if found else ""

@@ -9,7 +9,7 @@ from sharness_lint.launches import harmless
 from sharness_lint.launches.commands import CONFINING
 from sharness_lint.launches.links import DEPLOYERS
 from sharness_lint.launches.model import POLICY, SEQUENCES, Part, Step
-from sharness_lint.launches.parts.steps import HASH
+from sharness_lint.launches.parts.steps import PREFIXED_HASH
 from sharness_lint.launches.programs import program_of
 from sharness_lint.launches.watch import Watch
 
@@ -94,7 +94,7 @@ def _lines(part: Part, watch: Watch, is_whole: bool, renamed: Mapping[str, str])
             for w in words
         ]
         # A hash has a verdict of its own.
-        texts = [HASH.sub("", text) for text in texts]
+        texts = [PREFIXED_HASH.sub("", text) for text in texts]
         program = program_of(step.command) if roles == {"supplies"} and not is_whole else None
         if program and program.base_name == "claude":
             texts = _flags_for_claude(texts, len(program.arguments))
@@ -136,7 +136,7 @@ def _gives_nothing(call: Step) -> bool:
 def _is_only_a_launch(step: Step) -> bool:
     launch = step.launch
     has_lead = launch and any(word.text != "exec" for word in launch.lead)
-    has_operator = any(word.written[:1] in "&|<>" for word in step.words)
+    has_operator = any(word.written[:1] in ("", *"&|<>") for word in step.words)  # "": a script
     return bool(launch) and not (has_lead or has_operator or step.variable)
 
 

@@ -146,6 +146,7 @@ def needed_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     if step.launch:
         yield from _needed_by_launch(step.launch)
     if step.launch and step.launch.verb == HOOK and ".claude/settings" not in part.path:
+        yield Name("variable", "crlf")  # with CRLF line ends, as .gitattributes may ask, it fails
         yield Name("settings", "claude")  # any settings may call this script or enable this plugin
 
 

@@ -12,7 +12,6 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.git.history import FileHistory
 from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
@@ -58,8 +57,10 @@ def locking_commits(tree: Tree, folder: str, base: str) -> list[str]:
     return [base, *since.split()]
 
 
-def once_locked(git: Git, tip: str, wanted: set[str]) -> Iterator[tuple[str, Key, str]]:
+def once_locked(git: Git, tip: str | None, wanted: set[str]) -> Iterator[tuple[str, Key, str]]:
     """The root, id and hash of each entry in the locks' history that had one of some digits."""
+
+    from sharness_lint.project.git.history import FileHistory
 
     history = FileHistory(git, ANY_LOCK, tip, _COMMITS_SEARCHED)
     versions = (

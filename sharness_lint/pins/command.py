@@ -1,6 +1,7 @@
 """The command that a flag stands in, whether it is written for a shell or as a list."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 
 from sharness_lint.core.source import Span
@@ -26,6 +27,7 @@ _OF_A_LAUNCHER = re.compile(r"(?i)sharness|--policy\b|--agent\b")
 _MAY_LAUNCH = re.compile(r"(?i:launch|start|sandbox)|\b(?:run|contain)\b|[${%\0]|=-")
 
 
+@lru_cache(maxsize=1)  # each pin asks twice
 def command_at(text: str, at: int) -> Span:
     """Where the command around an offset starts and ends."""
     lines = list(_LINE.finditer(text, max(at - LONGEST_COMMAND, 0), at + LONGEST_COMMAND))

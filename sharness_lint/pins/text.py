@@ -27,7 +27,7 @@ _FLAGS = re.compile(
 )
 # Besides filler, what can stand between two flags of one command: other flags, and variables.
 _BETWEEN = re.compile(rf"--\w[\w-]*(?:[= ][\w./:]+)?|\$\{{?\w+\}}?|{_FILLER}")
-_LONGEST_COMMAND = 2000
+_LONGEST_GAP = 2000
 _DIGIT_RUN = r"(?<![0-9a-fA-F])[0-9a-fA-F]{64,}"
 _ONLY_DIGITS = bytes(
     ord("0" if chr(byte) in "0123456789abcdefABCDEF" else " ") for byte in range(256)
@@ -74,7 +74,7 @@ def text_pins(text: str) -> list[Pin]:
 
 def _is_one_command(between: str) -> bool:
     """Whether two flags are in one command: only filler, flags and variables lie between."""
-    return len(between) <= _LONGEST_COMMAND and not _BETWEEN.sub("", between)
+    return len(between) <= _LONGEST_GAP and not _BETWEEN.sub("", between)
 
 
 def value_pins(text: str, wanted: Container[str]) -> list[Pin]:

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, upward
@@ -18,11 +18,14 @@ from sharness_lint.project.names import (
 )
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
-from sharness_lint.project.settings.model import Guardrail, Settings
+from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.links import files_through, holds, may_quote
 from sharness_lint.project.trees.tree import Listing
 from sharness_lint.project.workspace import Setup, Workspace
+
+if TYPE_CHECKING:
+    from sharness_lint.project.settings.tables import Guardrail
 
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
 _SYSTEM = ("/dev/", "/proc/")
@@ -110,7 +113,7 @@ class Discovery:
         """The settings that bear on any file of the run."""
         return [layer for scope in self.scopes for layer in scope.layers.values()]
 
-    def linked_guardrails(self, path: str) -> list[Guardrail]:
+    def linked_guardrails(self, path: str) -> "list[Guardrail]":
         """Those that hold for a file because a link under them leads to it."""
         routes = self.aliases.get(path, ())
         return [rail for route, setup in routes for rail in setup.guardrails(route)]
@@ -282,7 +285,7 @@ class Discovery:
 
     def _note_aliases(self, link: str, setup: Setup) -> None:
         """Bring what a link under a guardrail leads to under that guardrail too."""
-        top = self.tree.repos.top(setup.project.root) or setup.project.root
+        top = self.tree.repos.top_or_self(setup.project.root)
         for route, real in files_through(self.tree, link, top) if setup.is_guarded else ():
             if setup.guardrails(route):
                 self.aliases.setdefault(real, []).append((route, setup))

@@ -41,6 +41,10 @@ def is_json(path: str) -> bool:
     return path[-len(".json") :].lower() == ".json"
 
 
+def is_lock(path: str) -> bool:
+    return path.endswith(os.sep + LOCK_NAME)
+
+
 def is_yaml(path: str) -> bool:
     return path[-len(".yaml") :].lower().endswith(YAML_ENDINGS)
 

@@ -4,15 +4,18 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import quoted
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
 from sharness_lint.project.paths import absolute
-from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 CENTRAL_VARIABLE = "SHARNESS_LINT_GUARDRAILS"
 
@@ -52,16 +55,16 @@ class Setup(NamedTuple):
         """Whether any guardrail or exception may bear on a file here."""
         return any(layer.guardrails or layer.exceptions for layer in self.layers)
 
-    def guardrails(self, path: str) -> list[Guardrail]:
+    def guardrails(self, path: str) -> "list[Guardrail]":
         """Those that hold for a file. Only the settings that state one can exclude from it."""
         stating = (layer for layer in self.layers if layer.guardrails and not layer.excludes(path))
         return [rail for layer in stating for rail in layer.guardrails if rail.matches(path)]
 
-    def exceptions_for(self, name: str) -> list[RuleException]:
+    def exceptions_for(self, name: str) -> "list[RuleException]":
         """Those of every layer that name a policy's id, whatever their paths and dates."""
         return [exception for layer in self.layers for exception in layer.exceptions_for(name)]
 
-    def bundle_setting(self, path: str) -> BundleSetting | None:
+    def bundle_setting(self, path: str) -> "BundleSetting | None":
         """The entry of `[[bundles]]` that names this file as its config."""
         named = (b for layer in reversed(self.layers) for b in layer.bundles)
         return next((bundle for bundle in named if bundle.config_path == path), None)

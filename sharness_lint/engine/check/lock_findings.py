@@ -18,6 +18,7 @@ from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.earlier_locks import EarlierLocks
 from sharness_lint.engine.remedy import Remedy
 from sharness_lint.engine.review.against_lock import AgainstLock
+from sharness_lint.guardrails.rules import NOT_THIS_COMMIT
 from sharness_lint.lock import rules, verify
 from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.read import Lock
@@ -172,6 +173,5 @@ def _drift(difference: Difference) -> Fault:
         "differs from the lock" if old and new else "is not in the lock" if new else "has no file"
     )
     message = f"{kind} {quoted(name)} {state}, as it did before this commit"
-    help = "this commit did not cause it; CI fails until its owner settles it"
     pointer = new.id_pointer if new else difference.key
-    return Fault(rules.EARLIER_DRIFT, message, help, pointer)
+    return Fault(rules.EARLIER_DRIFT, message, NOT_THIS_COMMIT, pointer)

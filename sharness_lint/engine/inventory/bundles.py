@@ -65,7 +65,7 @@ def examine_bundles(
 
 
 def _top(tree: Tree, scope: Scope) -> str:
-    return tree.repos.top(scope.project.root) or scope.project.root
+    return tree.repos.top_or_self(scope.project.root)
 
 
 class _Examiner:

@@ -16,10 +16,12 @@ from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, days_left, rule_of
 from sharness_lint.guardrails.guard import Guard
+from sharness_lint.guardrails.rules import NOT_THIS_COMMIT
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.patterns import matcher
 from sharness_lint.project.settings.positions import SettingsText
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Workspace
 
 _NOTICE_DAYS = 14
@@ -94,8 +96,7 @@ class Guardrails:
         faults, reminders = [], []
         for fault, rail, has_lapsed in breaches:
             if rail and has_lapsed and self._is_untouched(target, rail):
-                help = "this commit did not cause it; CI fails until its owner settles it"
-                reminders.append(fault._replace(rule=rules.EXPIRED_EXCEPTION, help=help))
+                reminders.append(fault._replace(rule=rules.EXPIRED_EXCEPTION, help=NOT_THIS_COMMIT))
             else:
                 faults.append(fault)
             if rail and self._run.needs.violations:

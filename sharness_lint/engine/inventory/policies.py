@@ -26,12 +26,12 @@ from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import MAX_TEXT_BYTES, is_json, is_yaml
 from sharness_lint.project.reads import reason, search_text
-from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.links import holds
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
     from sharness_lint.formats.embedded.in_yaml import YamlPolicy
+    from sharness_lint.project.settings.tables import Guardrail
 
 
 class Examiner:
@@ -68,7 +68,7 @@ class Examiner:
             found.roles[target.path] = PASSED_OVER
 
     def _search(
-        self, found: Inventory, target: Target, content: Iterable[bytes], rails: list[Guardrail]
+        self, found: Inventory, target: Target, content: Iterable[bytes], rails: "list[Guardrail]"
     ) -> None:
         """Look for pins and for policies in a file that is no policy itself."""
         needs, path = self._run.needs, target.path
@@ -94,7 +94,7 @@ class Examiner:
             self._check_contents(found, target, data, rails)
 
     def _check_contents(
-        self, found: Inventory, target: Target, data: bytes, guardrails: list[Guardrail]
+        self, found: Inventory, target: Target, data: bytes, guardrails: "list[Guardrail]"
     ) -> None:
         from sharness_lint.engine.inventory.contents import contents_of, faults_of_large
 
@@ -120,7 +120,7 @@ class Examiner:
         target: Target,
         kind: Kind,
         file: PolicyFile,
-        guardrails: list[Guardrail],
+        guardrails: "list[Guardrail]",
         part: "YamlPolicy | None" = None,
     ) -> None:
         name = document_type(kind).claimed_id(file)
@@ -162,7 +162,7 @@ class Examiner:
         target: Target,
         kind: Kind,
         file: PolicyFile,
-        guardrails: list[Guardrail],
+        guardrails: "list[Guardrail]",
         part: "YamlPolicy | None" = None,
     ) -> bool:
         """Check a file, or a `part` of a YAML file, and say whether it is valid."""
@@ -212,7 +212,7 @@ class Examiner:
         kind: Kind,
         file: PolicyFile,
         selection: Selection,
-        guardrails: list[Guardrail],
+        guardrails: "list[Guardrail]",
         part: "YamlPolicy | None",
     ) -> Examined:
         """The entry of a valid policy, and the faults that no exception excuses."""

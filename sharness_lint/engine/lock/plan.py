@@ -27,7 +27,7 @@ from sharness_lint.lock.splice import spliced
 from sharness_lint.lock.store import approved_entries, contested, readable_sides
 from sharness_lint.lock.text import LockError, render
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.settings.model import Guardrail
+from sharness_lint.project.settings.tables import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Workspace

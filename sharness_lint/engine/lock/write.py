@@ -42,7 +42,7 @@ def approve(
 ) -> Approval:
     """Approve what was asked for. If the plan has obstacles, nothing is written."""
     roots = (scope.project.root for scope in discovery.scopes)
-    with one_writer_at_a_time(discovery.tree.repos.top(root) or root for root in roots):
+    with one_writer_at_a_time(discovery.tree.repos.top_or_self(root) for root in roots):
         return _carry_out(discovery, plan(discovery, request, options), options, update_pins, base)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Difference, Key, are_same
+from sharness_lint.core.grant import PathOrPort
 from sharness_lint.core.paths import is_within
 from sharness_lint.engine.log.steps import LockChange, LockHistory
 from sharness_lint.engine.log.subject import Subject, Subjects
@@ -14,7 +15,6 @@ from sharness_lint.engine.review.policies import in_project
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.reach import Reach
 from sharness_lint.project.git.history import Commit, Landing, landings
-from sharness_lint.project.settings.model import PathOrPort
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 

@@ -9,8 +9,7 @@ from sharness_lint.lock.history import changed_locks, locking_commits, once_lock
 from sharness_lint.lock.read import Lock
 from sharness_lint.pins.text import digits_of, hashes_in
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.git.history import EVERY_BRANCH
-from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
+from sharness_lint.project.names import MAX_TEXT_BYTES, is_lock
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.trees.tree import Tree
 
@@ -88,7 +87,7 @@ def retired_and_added(
     Two pull requests can cross: one pins today's hash while the other changes the policy.
     """
     git = tree.repos.git(folder)
-    files = (p for p in changed if tree.kind(p) == "file" and not p.endswith(LOCK_NAME))
+    files = (p for p in changed if tree.kind(p) == "file" and not is_lock(p))
     found = {path: hashes for path in files if (hashes := _hashes(tree, path))}
     unknown = set().union(*found.values()).difference(map(digits_of, current)) if found else set()
     if not (unknown and git and git.commit(base)):
@@ -96,7 +95,7 @@ def retired_and_added(
     before = RevisionTree(git, base)
     added = {digits for p, hashes in found.items() for digits in hashes - _hashes(before, p)}
     # A rebase or a cherry-pick can bring a pin whose hash only another branch has locked.
-    tip = EVERY_BRANCH if is_moving else base
+    tip = None if is_moving else base
     return list(once_locked(git, tip, unknown & added)) if unknown & added else []
 
 

@@ -53,10 +53,11 @@ class PolicyPaths:
         endings = endings_of(written.replace("\\", "/"))
         by_ending = self._named(endings[-1])
         best = next((by_ending[ending] for ending in endings if ending in by_ending), [])
-        near = (policy for policy in best if is_within(policy.path, root))
-        first = next(near, None)
-        first, others = (first, near) if first else (next(iter(best), None), iter(best))
-        is_one = first and all(self._is_same_file(first.path, other.path) for other in others)
+        is_near = any(is_within(policy.path, root) for policy in best)
+        # Lazily, since thousands of services may each have a policy.json.
+        candidates = (policy for policy in best if not is_near or is_within(policy.path, root))
+        first = next(candidates, None)
+        is_one = first and all(self._is_same_file(first.path, other.path) for other in candidates)
         return first if is_one else None
 
     def _is_same_file(self, one: str, other: str) -> bool:

@@ -76,7 +76,7 @@ def stale_files(
     """The files with stale pins. What could not be searched in full is noted in `found`."""
     tree, judge = discovery.tree, Judge(projects)
     whole = [scope for scope in discovery.scopes if scope.whole]
-    top = tree.repos.top(whole[0].project.root) or whole[0].project.root
+    top = tree.repos.top_or_self(whole[0].project.root)
     # In `ours`, an unknown pin is stale. In other projects, only a retired hash is.
     above_a_lock = {folder for project in projects for folder in upward(project.root)}
     ours = above_a_lock & {s.project.root for s in whole if s.project.lock_setting is not False}

@@ -26,7 +26,8 @@ from sharness_lint.guardrails.compare import (
 )
 from sharness_lint.guardrails.exceptions import grant_of, lets_through
 from sharness_lint.guardrails.routine import declared_routine, is_listed
-from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Setup
 
 

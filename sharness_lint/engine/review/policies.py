@@ -16,7 +16,7 @@ from sharness_lint.formats import are_comparable
 
 
 def in_project(review: PolicyReview, root: str, top: str) -> PolicyReview:
-    is_nested = root.startswith(top) and root != top
+    is_nested = is_within(root, top) and root != top
     return review._replace(project=relative(root, top)) if is_nested else review
 
 

@@ -55,7 +55,7 @@ class Routine:
     @staticmethod
     def _setup(base: Workspace, path: str) -> Setup:
         folder = os.path.dirname(path)
-        return base.setup_below(base.tree.repos.top(folder) or folder, folder)
+        return base.setup_below(base.tree.repos.top_or_self(folder), folder)
 
 
 def _has_policy(base: Workspace, target: Target, name: str) -> bool:

@@ -28,7 +28,7 @@ from sharness_lint.engine.review.texts import changed_texts
 from sharness_lint.engine.review.unguarded import unread_beside
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history
-from sharness_lint.project.names import LOCK_NAME
+from sharness_lint.project.names import is_lock
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
@@ -107,7 +107,7 @@ def review(sides: BaseAndHead) -> list[PolicyReview]:
 
         reviews += partial_overrides(sides)
     others = sides.changed - base.by_path.keys() - head.by_path.keys()
-    if head.found.paths(MENTIONS_LAUNCH) or any(not path.endswith(LOCK_NAME) for path in others):
+    if head.found.paths(MENTIONS_LAUNCH) or any(not is_lock(path) for path in others):
         from sharness_lint.engine.review.launches.run import review_launches
 
         reviews += review_launches(sides, guardrails, reviews)

@@ -8,7 +8,7 @@ from sharness_lint.core.text import encoding_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.formats.detect import mentions_policy
-from sharness_lint.project.names import LOCK_NAME, MAX_TEXT_BYTES
+from sharness_lint.project.names import MAX_TEXT_BYTES, is_lock
 from sharness_lint.project.reads import is_binary
 from sharness_lint.project.trees.links import may_quote
 
@@ -40,11 +40,7 @@ def _text_of(sides: BaseAndHead, side: Snapshot, path: str) -> TextFile | None:
     if path in side.by_path or not is_within(path, side.top) or kind not in ("file", "link"):
         return None
     setup = sides.base.setup_of(path)
-    if (
-        path.endswith(LOCK_NAME)
-        or tree.standing(path) != "tracked"
-        or setup.settings.excludes(path)
-    ):
+    if is_lock(path) or tree.standing(path) != "tracked" or setup.settings.excludes(path):
         return None
     with suppress(OSError):  # the inventory counts unreadable files
         is_readable = kind == "file" or may_quote(tree, path, side.top)

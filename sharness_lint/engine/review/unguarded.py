@@ -53,7 +53,7 @@ class HiddenPolicies:
 
     def why_hidden(self, route: str, entry: Entry) -> str | None:
         """Why a path may still lead to a policy that we no longer guard, or None."""
-        tree, root = self._head.tree, self._head.tree.repos.top(self._head.top) or self._head.top
+        tree, root = self._head.tree, self._head.tree.repos.top_or_self(self._head.top)
         for step in reversed(list(upward(route, root))):
             folder = tree.resolve(os.path.dirname(step))
             place = os.path.join(folder, os.path.basename(step)) if folder else step

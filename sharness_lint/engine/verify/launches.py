@@ -22,7 +22,8 @@ from sharness_lint.lock.rules import STALE_PIN
 from sharness_lint.pins.keywords import has_mark, says_pinned
 from sharness_lint.pins.search import code_pins
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.settings.model import Guardrail, Settings
+from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.tables import Guardrail
 
 _WARNINGS = Selection(frozenset([WEAK_LAUNCH.code]))
 

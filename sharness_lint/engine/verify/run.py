@@ -24,7 +24,7 @@ from sharness_lint.project.git.repositories import NoRepositories
 from sharness_lint.project.names import is_json, is_yaml
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
-from sharness_lint.project.settings.model import Guardrail
+from sharness_lint.project.settings.tables import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.overlay import OverlayTree
 from sharness_lint.project.workspace import BareWorkspace, Workspace

@@ -36,6 +36,7 @@ _DIALECTS = {
     # In an agent's Markdown, only the front matter and each !`command` run.
     (".md",): (r"(?s)(?<=!`)(?P<kept>[^`]+)|[^`]+|`", ";"),
 }
+_CRLF_FOR_SCRIPTS = re.compile(r"(?m)^(?!#|\S*\.(?:bat|cmd|ps1|sln)\s).*\beol=crlf")
 _FRONT_MATTER = re.compile(r"(?s)---\r?\n.*?\n---")
 _DEFINITION = re.compile(r'(?=\{\{-? *define "([^"]+)")')
 
@@ -52,6 +53,9 @@ def read_parts(path: str, text: str) -> list[Part]:
 def _read(path: str, text: str) -> list[Part]:
     name = path.lower()
     with suppress(RecursionError):
+        if name.endswith(".gitattributes"):
+            words = (plain(line[0], line.start()) for line in _CRLF_FOR_SCRIPTS.finditer(text))
+            return [Part(path, "document", "", [Step("crlf", [word]) for word in words])]
         if _DOCUMENT.search(name):
             return _documents(path, text) or [_unparsed(path, text)]
         if is_python(name, text) or PROGRAM.search(name) or re.match(r"#!.*\bnode", text):

@@ -46,15 +46,17 @@ _SCRIPT_KEYS = {
 _VARIABLE_KEYS = {"env", "environment", "variables", "args", "data"}
 _JSON_COMMENT = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
 _IMAGE_OF_A_LAUNCHER = re.compile(r"(?:.*/)?(qed|sharness(?:-ai)?)(?:[:@].*)?")
+_VALUES = re.compile(r"values[^/]*$|(?:^|/)values/")  # of Helm
 _MOST_STEPS = 200_000  # aliases can make any number
 
 
 def document_parts(path: str, text: str) -> list[Part]:
     """Raises UnreadableError."""
-    reader = _Reader(text, is_template=not path.endswith((".json", ".toml")))
-    if path.endswith(".toml"):
+    name = path.lower()
+    reader = _Reader(text, is_template=not name.endswith((".json", ".toml")))
+    if name.endswith(".toml"):
         tops: list[Node | None] = [_from_toml(text)]
-    elif path.endswith((".json", ".jsonc")):
+    elif name.endswith((".json", ".jsonc")):
         comments = (found.span(1) for found in _JSON_COMMENT.finditer(text) if found[1])
         tops = [compose(blanked(text, comments).replace("\t", " "), 0)]
     else:
@@ -92,7 +94,7 @@ class _Reader:
             yield Part(path, "object", own, list(self.steps(top, "", ())))
         elif re.search(r"(?:\.claude/settings(?:\.local)?|managed-settings|/hooks)\.json$", path):
             yield Part(path, "settings", "", list(self.steps(top, "", ())))
-        elif "values" in path and top.kind == "mapping":
+        elif _VALUES.search(path) and top.kind == "mapping" and "compose" not in name:
             for key, value in top.members():
                 yield Part(path, "values", key.text, list(self.steps(value, key.text, (key.text,))))
         else:

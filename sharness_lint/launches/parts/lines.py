@@ -87,6 +87,8 @@ def _start_of_stage(start: dict[str, list[Word]], own: set[str]) -> list[Step]:
 
 def _exec_form(code: Word) -> list[Word]:
     """The words of `["a", "b"]`."""
+    if not code.text.startswith("["):
+        return []
     with suppress(ValueError, RecursionError):
         items = json.loads(re.sub(r"\\\s*\n", "", code.text))
         strings = re.finditer(r'"[^"\\]*(?:\\.[^"\\]*)*"', code.written)

@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _QUOTING = re.compile(rf"({_SUBSTITUTION})|({_QUOTED})|\\(.)", re.DOTALL)
+_HAS_QUOTE = re.compile(r"""['"\\]""").search
 _ASSIGNMENT = re.compile(r"(\w+)\+?=")
 _DECLARING = ("export", "readonly", "local", "declare")
 _OPENING = ("then", "do", "else", "{")  # a command may follow these on the same line
@@ -61,7 +62,11 @@ def _tokens(code: Word) -> Iterator[tuple[str, Word]]:
             at = found if found >= 0 and written != "\n" else cursor
             cursor = at + (len(written) if at == found else written != "\n")
         if kind != "comment":
-            text = _QUOTING.sub(_unquoted, written) if kind == "word" else written
+            text = (
+                _QUOTING.sub(_unquoted, written)
+                if kind == "word" and _HAS_QUOTE(written)
+                else written
+            )
             yield kind, Word(text, code.start + at, written)
 
 

@@ -11,7 +11,7 @@ from sharness_lint.launches.programs import READERS, TALKERS, program_of
 
 Variables = Mapping[str, Sequence[Word]]
 
-HASH = re.compile(r"(?<![@\w])sha256:[0-9a-f]{64}\b")
+PREFIXED_HASH = re.compile(r"(?<![@\w])sha256:[0-9a-f]{64}\b")
 NAMES_A_LAUNCH = re.compile(r"sharness[-_]ai\b|\bsharness +(?:run|contain|shell)|\bv?qed +[a-z]")
 _REFERENCE = re.compile(r"\$\{\{ *env\.(\w+) *\}\}|\$+\{(\w+)(?:\[@\])?\}|\$\((\w+)\)|\$+(\w+)")
 _SUBSTITUTED = re.compile(r"[$<]\((?!\w+\))(?:shell )?(.*)\)|`([^`]*)`", re.DOTALL)
@@ -104,7 +104,7 @@ def _holds_a_launch(word: Word) -> bool:
 def _lone_launch(step: Step) -> Launch | None:
     """A pin by itself, or the launcher's name with no command that we can read."""
     for word in step.words:
-        if (found := HASH.search(word.text)) or locked_id(word.text):
+        if (found := PREFIXED_HASH.search(word.text)) or locked_id(word.text):
             return Launch(PIN, word, {"expect_hash": found[0] if found else word.text})
     for index, word in enumerate(step.command):
         is_followed = any(own.is_variable for own in step.command[index + 1 : index + 2])

@@ -32,6 +32,7 @@ _CONFIG = (
     "mailmap.file=/dev/null",
     "color.ui=never",
 )
+_SMALL_BYTES, _MOST_KEPT = 4096, 4096  # of blobs
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
 OLDEST_GIT = (2, 32)
 
@@ -56,6 +57,7 @@ class Git:
         self.root = root
         self._prefix = as_prefix(root)
         self._reader: Popen[bytes] | None = None
+        self._small: dict[str, bytes] = {}  # a review reads a changed file several times
         self._unread = 0  # of the last blob, whose reader may have stopped early
 
     def paths(self, names: list[str]) -> list[str]:
@@ -87,7 +89,11 @@ class Git:
         return output
 
     def check_version(self) -> None:
-        refuse_old(self.run("version").line())
+        refuse_old(self._version)
+
+    @cached_property
+    def _version(self) -> str:
+        return self.run("version").line()
 
     @cached_property
     def _config(self) -> dict[str, str]:
@@ -147,6 +153,9 @@ class Git:
 
     def chunks(self, blob: str) -> Iterator[bytes]:
         """The content of a blob. One process serves every call, and only one at a time."""
+        if blob in self._small:
+            yield self._small[blob]
+            return
         if self._unread > _WORTH_DRAINING:
             self.close()
         process = self._reader = self._reader or self._start(("cat-file", "--batch"), quiet=True)
@@ -165,6 +174,8 @@ class Git:
                 self.close()
                 raise OSError(errno.EIO, f"git stopped inside the object {blob}")
             self._unread -= len(chunk)
+            if len(chunk) == int(header[2]) < _SMALL_BYTES and len(self._small) < _MOST_KEPT:
+                self._small[blob] = chunk
             yield chunk
 
     def close(self) -> None:

@@ -9,7 +9,6 @@ from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.objects import GitObjects
 from sharness_lint.project.reads import take
 
-EVERY_BRANCH = "--reflog"  # as a tip. It has the commits that a rebase has replaced too
 _START = "\x01"  # of a commit's line, which no other line has
 
 
@@ -24,9 +23,10 @@ class Commit(NamedTuple):
 class FileHistory:
     """Newest first. A merge is compared with its first parent."""
 
-    def __init__(self, git: Git, pathspec: str, tip: str = "HEAD", limit: int = -1) -> None:
-        commit = tip if tip == EVERY_BRANCH else git.commit(tip)
-        self.commits = _log(git, pathspec, commit, limit) if commit else []
+    def __init__(self, git: Git, pathspec: str, tip: str | None, limit: int = -1) -> None:
+        """With no `tip`, every branch counts, and so do the commits that a rebase has replaced."""
+        tips = ["--all", "--reflog"] if tip is None else list(filter(None, [git.commit(tip)]))
+        self.commits = _log(git, pathspec, tips, limit) if tips else []
         blobs = {b: b for c in self.commits for pair in c.files.values() for b in pair if b}
         self._stored = GitObjects(git, {}, blobs)
         self._stored.fetch(blobs)
@@ -35,8 +35,7 @@ class FileHistory:
         return take(self._stored.raw(blob), limit)
 
 
-def _log(git: Git, pathspec: str, tip: str, limit: int) -> list[Commit]:
-    tips = ("--all", tip) if tip == EVERY_BRANCH else (tip,)
+def _log(git: Git, pathspec: str, tips: list[str], limit: int) -> list[Commit]:
     walk = ("--full-history", "--date-order", "--diff-merges=first-parent", "--root")
     shape = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color")
     line = f"--format={_START}%H %aI %P%x02%aN"

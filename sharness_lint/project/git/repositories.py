@@ -35,6 +35,9 @@ class Repositories:
                 self._on_meeting(top)
         return self._tops[folder]
 
+    def top_or_self(self, folder: str) -> str:
+        return self.top(folder) or folder
+
     def git(self, folder: str) -> "Git | None":
         """A folder's repository, if git can read it."""
         top = self.top(folder)

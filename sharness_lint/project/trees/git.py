@@ -19,7 +19,7 @@ from sharness_lint.project.git.records import (
     tree_files,
 )
 from sharness_lint.project.git.repositories import Repositories
-from sharness_lint.project.names import LOCK_NAME
+from sharness_lint.project.names import is_lock
 from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
@@ -122,7 +122,7 @@ class IndexTree(GitTree):
         changes = git.changes()
         if not with_unstaged_edits:
             conflicted = (path for path in changes if lines[path].startswith(UNMERGED))
-            self.unmerged = {path for path in conflicted if not path.endswith(LOCK_NAME)}
+            self.unmerged = {path for path in conflicted if not is_lock(path)}
         for path, status in changes.items():
             if status == "A" or (status == "D" and with_unstaged_edits):
                 self._kinds.pop(path, None)  # "A" is `git add -N`: listed, but not committed

@@ -20,7 +20,7 @@ from sharness_lint.project.trees.tree import Tree
 
 # Files that start nothing: lists of files or packages, images, pages and styles.
 _NO_CODE = re.compile(
-    r"(?:/|^)(?:CODEOWNERS|\.\w*ignore|\.gitattributes)$|\.(?:svg|html?|css|map|lock)$"
+    r"(?:/|^)(?:CODEOWNERS|\.\w*ignore)$|\.(?:svg|html?|css|map|lock)$"
     r"|-lock\.(?:json|yaml)$"
 )
 

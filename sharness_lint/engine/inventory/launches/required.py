@@ -17,11 +17,11 @@ from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.guardrails import launches as required
 from sharness_lint.guardrails.exceptions import has_expired, rule_of
 from sharness_lint.guardrails.launches import LaunchBreach
-from sharness_lint.guardrails.rules import EXPIRED_EXCEPTION
+from sharness_lint.guardrails.rules import EXPIRED_EXCEPTION, NOT_THIS_COMMIT
 from sharness_lint.launches.model import Launch
 from sharness_lint.lock.rules import STALE_PIN
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.settings.model import Guardrail, RuleException
+from sharness_lint.project.settings.tables import Guardrail, RuleException
 
 
 class RequiredLaunches:
@@ -29,7 +29,7 @@ class RequiredLaunches:
         self._discovery, self._inventories, self._run = discovery, inventories, run
         self._tree, self._targets = discovery.tree, discovery.targets()
         top = discovery.scopes[0].project.root
-        self._root = self._tree.repos.top(top) or top
+        self._root = self._tree.repos.top_or_self(top)
         self._files = files_of(self._tree, self._root)
 
     def report(self) -> None:
@@ -52,7 +52,9 @@ class RequiredLaunches:
         is_untouched = self._discovery.hook == "commit" and not changed & {path, rail.settings}
         if has_lapsed and is_untouched:
             shown = Selection(frozenset([EXPIRED_EXCEPTION.code]))
-            found.reminders.add(path, [fault._replace(rule=EXPIRED_EXCEPTION)], source, shown)
+            found.reminders.add(
+                path, [fault._replace(rule=EXPIRED_EXCEPTION, help=NOT_THIS_COMMIT)], source, shown
+            )
         else:
             found.tally.add(path, [fault], source, policy=policy.id if policy else "")
         subject = {"policy": policy.id} if policy else {"path": as_pattern(path, rail.root)}

@@ -19,7 +19,7 @@ from sharness_lint.launches.commands import locked_id
 from sharness_lint.launches.faults import is_pinned
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import PIN, SELF_CHECK, UNREAD, Launch, Part, Step
-from sharness_lint.launches.parts.steps import HASH
+from sharness_lint.launches.parts.steps import PREFIXED_HASH
 from sharness_lint.pins.keywords import has_mark, says_pinned
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.trees.links import holds
@@ -101,7 +101,7 @@ class Launches:
             return Started(part, step, launch, programs, _level_document(launch), is_sure=True)
         pin = launch.flags.get("expect_hash") or ""
         pinned = self._by_hash.get(pin) or self._by_id.get(locked_id(pin), [])
-        if HASH.fullmatch(pin) and not pinned:
+        if PREFIXED_HASH.fullmatch(pin) and not pinned:
             self.stale_pins.append((part.path, launch))
         if launch.verb == PIN:
             is_a_record = part.path.endswith(".json") and not says_pinned(step.key)
@@ -120,13 +120,12 @@ class Launches:
 
     def _nearest(self, entries: list[Entry], part: Part) -> list[Entry]:
         """Of several policies with one id, those that share most folders with the launch."""
-        shared = [
-            len(posixpath.commonpath([relative(e.path, self._root), part.path]))
-            for e in entries[1:] and entries
-        ]
-        return [
-            e for e, length in zip(entries, shared, strict=False) if length == max(shared)
-        ] or entries
+        if len(entries) < 2:
+            return entries
+        paths = ([relative(entry.path, self._root), part.path] for entry in entries)
+        shared = [len(posixpath.commonpath(pair)) for pair in paths]
+        most = max(shared)
+        return [entry for entry, length in zip(entries, shared, strict=True) if length == most]
 
     def _named(self, launch: Launch, part: Part) -> tuple[list[Entry], bool]:
         found = self.files.find(launch.policy_file, part) if launch.policy_file else None

@@ -27,7 +27,7 @@ _LARGEST_LINKED = 256 << 10  # characters
 class PairedLaunches:
     def __init__(self, sides: BaseAndHead) -> None:
         self.sides = sides
-        self.root = root = sides.head.tree.repos.top(sides.head.top) or sides.head.top
+        self.root = root = sides.head.tree.repos.top_or_self(sides.head.top)
         self.changed = {relative(p, root) for p in sides.changed if is_within(p, sides.head.top)}
         parts_of = parser_for(sides.head.tree)  # an unchanged file is read once for both sides
         self.head = files_of(sides.head.tree, root, lambda p: self._code(sides.head, p), parts_of)

@@ -58,9 +58,7 @@ class Verdicts:
         for old, new in self._both.pairs:
             if new:
                 yield from self._of_launch(old, new)
-            elif (
-                old and old.launch.is_command and told.isdisjoint(self._both.programs_now(old))
-            ) or (old and old.launch.verb == PIN and self._is_left_unpinned(old)):
+            elif old and self._is_lost(old, told):
                 yield self._of_gone(old)
         yield from self._of_hook_settings()
 
@@ -103,7 +101,8 @@ class Verdicts:
         if is_same:  # a locked policy's changes are in the policy's review
             return changes + (changes_between(old.entry, new.entry) if flaw and is_changed else [])
         text = f"it started {word(old.policy_name)}, and now starts {word(new.policy_name)}"
-        gains = succession(old.entry, new.entry, text)[old.entry.id == new.entry.id :]
+        renaming, *gains = succession(old.entry, new.entry, text)
+        gains = gains if old.entry.id == new.entry.id else [renaming, *gains]
         if old.entry.path and new.entry.path:
             gains += self._guardrails.of_policy([old.entry], new.entry)
         switched = Risk(rules.POLICY_SWITCHED, "")
@@ -187,8 +186,14 @@ class Verdicts:
             return "is a ceiling"
         return "" if side.project_of(entry).is_locked else _NOT_LOCKED
 
-    def _is_left_unpinned(self, old: Started) -> bool:
-        """Whether a pin is gone from a file that stays, and the policy has no other pin."""
+    def _is_lost(self, old: Started, unconfined: set[str]) -> bool:
+        """Whether a launch that is gone needs a review of its own.
+
+        A command does, unless its program is told as unconfined. A pin does if its file and its
+        policy stay, and the policy has no other pin.
+        """
+        if old.launch.verb != PIN:
+            return old.launch.is_command and unconfined.isdisjoint(self._both.programs_now(old))
         is_there = old.part.path in self._both.head.files
         has_policy = old.entry and self._head.entries_in(old.entry.path)
         return bool(is_there and has_policy) and old.policy_name not in self._pinned
