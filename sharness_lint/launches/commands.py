@@ -124,7 +124,8 @@ def _parse(verb: str, arguments: Sequence[Word]) -> tuple[dict[str, Any], Sequen
     if command and command[0] in variables and ("--" in command or not any(flags.values())):
         skipped = len(texts) - len(command)
         known = [w for i, w in enumerate(arguments) if i < skipped or not _may_be_flags(w)]
-        return _parse(verb, known)[0], _after_dashes(arguments), True
+        flags = _parse(verb, known)[0] if len(known) < len(arguments) else flags
+        return flags, _after_dashes(arguments), True
     confined = arguments[len(texts) - len(command) + (command[:1] == ["--"]) :]
     return flags, confined, not variables.isdisjoint(others) or bool(others and verb in CONFINING)
 

@@ -149,13 +149,11 @@ class Watch:
         ):
             yield Watched(part, None, "calls", called.cause)
 
-    def has_namesake(self, part: Part) -> bool:
-        """Whether another file still has a part of this name, so that one overrides the other."""
+    def namesakes(self, part: Part) -> list[Part]:
+        """The parts that other files still have, and that `part` overrides or is overridden by."""
         others = (other for other, _ in self._suppliers[links.override_name(part)])
-        return any(
-            o.path != part.path and self.files_of[o] is self._head and o in self._kept
-            for o in others
-        )
+        in_head = (other for other in others if self.files_of[other] is self._head)
+        return [other for other in in_head if other.path != part.path and other in self._kept]
 
     @cached_property
     def _kept(self) -> set[Part]:

@@ -36,16 +36,16 @@ def help_for(
             "what this change declares in the settings counts only once it is merged. Propose that "
             f"by itself first, and {_ASK} to let it through."
         )
+    if len(declared) == len(gains):
+        return _help(f"{_ASK} to let it through. A looser setting needs that once.")
     text = ""
     if len(edits) < len(gains):
-        step = "undo" if len(declared) == len(gains) else "narrow"
-        first = f"{step} it, or {_ASK} to let it through."
+        first = f"narrow it, or {_ASK} to let it through."
         offer = _exceptions(excusable, settings_of) if fail_on == "risky" else []
         text += _help(" ".join([first, *offer[:1]]), offer[1:])
     if edits:
         first = f"{_ASK} to read the edit, and let it through."
-        offer = _routine_edits(edits, settings_of) if fail_on == "risky" else []
-        text += _help(" ".join([first, *offer[:1]]), offer[1:])
+        text += _help(f"{first} {_routine_edits(edits, settings_of) if fail_on == 'risky' else ''}")
     return text
 
 
@@ -65,7 +65,10 @@ def _exceptions(gains: Sequence[Gain], settings_of: Callable[[str], str]) -> lis
     names = " and ".join(dict.fromkeys(word(review.id) for review, _ in own))
     some = "it" if len(own) == len(gains) else f"the first {len(own)}"
     lines = [line for gain in own for line in _exception(*gain, _table(file))]
-    return [f"To allow {some} for {names} from now on, {_merge_into(file)}", *lines]
+    step = (
+        f"have this approved and merged into {word(relative(file))} first, in a change of its own"
+    )
+    return [f"To allow {some} for {names} from now on, {step}:", *lines]
 
 
 def _exception(review: PolicyReview, gain: Change, table: str) -> Iterator[str]:
@@ -76,16 +79,14 @@ def _exception(review: PolicyReview, gain: Change, table: str) -> Iterator[str]:
     yield 'reason = "Say why it needs this"'
 
 
-def _routine_edits(edits: Sequence[PolicyReview], settings_of: Callable[[str], str]) -> list[str]:
+def _routine_edits(edits: Sequence[PolicyReview], settings_of: Callable[[str], str]) -> str:
     file = settings_of(edits[0].path)
     paths = dict.fromkeys(own.path for own in edits if settings_of(own.path) == file)
     patterns = [literal(as_pattern(path, os.path.dirname(file))) for path in paths][:_MOST_PASTED]
-    offer = f"If your team reviews such a file as code, {_merge_into(file)}"
-    return [offer, "", f"[{_table(file)}routine]", f"edits = [{', '.join(patterns)}]"]
-
-
-def _merge_into(file: str) -> str:
-    return f"merge this into {word(relative(file))} first, in a change of its own:"
+    return (
+        f"If someone reads every edit there anyway, add {', '.join(patterns)} to routine.edits in "
+        f"{word(relative(file))}, in a change of its own. No edit there will then ask for a person."
+    )
 
 
 def _table(file: str) -> str:

@@ -26,8 +26,7 @@ def failure(team):
     return result.out
 
 
-def merge_the_advice(team, said, file="sharness-lint.toml"):
-    pasted = textwrap.dedent(said.rpartition("its own:\n")[2])
+def merge_first(team, pasted, file="sharness-lint.toml"):
     team.git("checkout", "-q", "main")
     team.write(file, (team.read(file) if (team / file).exists() else "") + pasted)
     assert team.lint("--strict").status == 0
@@ -49,7 +48,7 @@ def test_the_offered_exception_allows_the_gain_for_that_policy_alone(web, file):
     web.commit()
     web.land()
     web.policy("web.json", "web", ports=[443, 4317], read=['/var/a "b'])
-    merge_the_advice(web, failure(web), file)
+    merge_first(web, textwrap.dedent(failure(web).rpartition("own:\n")[2]), file)
     assert web.lint(*CI).out.endswith("Passed.\n")
     web.policy("new.json", "new", ports=[4317])
     assert "[[" not in failure(web)  # no exception counts for a policy that the base lacks
@@ -57,7 +56,8 @@ def test_the_offered_exception_allows_the_gain_for_that_policy_alone(web, file):
 
 def test_the_offered_routine_edits_let_the_edit_through(web):
     web.write("run.sh", "ulimit -n 64\n" + web.read("run.sh"))
-    merge_the_advice(web, failure(web))
+    pattern = re.search(r'add\s+(".*")\s+to\s+routine.edits', failure(web))[1]
+    merge_first(web, f"routine.edits = [{pattern}]")
     assert "routine   + ulimit -n 64" in web.lint(*CI).out
 
 

@@ -67,7 +67,10 @@ def _tokens(code: Word) -> Iterator[tuple[str, Word]]:
                 if kind == "word" and _HAS_QUOTE(written)
                 else written
             )
-            yield kind, Word(text, code.start + at, written)
+            last = max(
+                len(code.written) - len(written), 0
+            )  # a word that was not found stays inside
+            yield kind, Word(text, code.start + min(at, last), written)
 
 
 def _lexed(code: str) -> Iterator[tuple[str, int, str]]:

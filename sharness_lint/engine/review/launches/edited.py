@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.change import PolicyReview, Risk, Status
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.inventory.launches.files import full_path
 from sharness_lint.engine.inventory.launches.started import Started
@@ -138,7 +138,7 @@ def _is_bound_to_its_place(part: Part, watch: Watch) -> bool:
     if not cause:
         return False
     is_hook = cause.is_hook and roles != {"supplies"}
-    return is_hook or watch.has_namesake(part) or (is_supplier and not cause.is_gone)
+    return is_hook or bool(watch.namesakes(part)) or (is_supplier and not cause.is_gone)
 
 
 def _review(
@@ -175,9 +175,24 @@ def _review(
         others[_SHOWN_LINES - 1 :] = [f"and {len(texts) - _SHOWN_LINES:,} more lines"]
     reason = f"we cannot judge this edit, which may bear on {cause.place}"
     change = risky(rules.LAUNCH_EDITED, first, reason)._replace(lines=tuple(others))
+    status: Status = "edited"
+    if new and _overrides_the_launcher(new, added, watch):
+        reason = f"it overrides the command of {cause.place}"
+        change, status = change.with_risks([Risk(rules.LAUNCH_LOST, reason)]), "changed"
     files, part, start = lines[0][:3] if lines else (both.head, new, 0)
     assert part
-    yield both.review_at(files, part, plain(first[2:], start), cause.policy, "edited", [change])
+    yield both.review_at(files, part, plain(first[2:], start), cause.policy, status, [change])
+
+
+def _overrides_the_launcher(service: Part, added: list[Step], watch: Watch) -> bool:
+    """Whether a Compose file sets the key by which its neighbour starts the launcher."""
+    keys = {key for step in added for key in step.key.split("+")} & {"entrypoint", "command"}
+    if service.kind != "service" or service.launches or not keys:
+        return False
+    folder = posixpath.dirname(service.path)
+    others = (own for own in watch.namesakes(service) if posixpath.dirname(own.path) == folder)
+    firsts = {step.key.partition("+")[0] for own in others for step in own.steps if step.launch}
+    return bool(firsts) and ("entrypoint" in keys or bool(firsts & keys))
 
 
 def _respellings(both: PairedLaunches, old: Part, new: Part) -> dict[str, str]:
