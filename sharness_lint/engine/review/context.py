@@ -9,12 +9,14 @@ from functools import cache, cached_property
 from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, comparison
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import relative
-from sharness_lint.core.text import word
+from sharness_lint.core.text import needs_no_escape, word
 from sharness_lint.formats.v0 import risk_rules
 from sharness_lint.formats.v0.hazards import usual_spelling
 from sharness_lint.formats.v0.routine import is_software, shows_risk
 from sharness_lint.formats.v0.values import PATH_LISTS
 from sharness_lint.project.trees.tree import Tree
+
+_FEW = 10
 
 
 class _Paths(dict[str, list[str]]):
@@ -44,6 +46,8 @@ class Context:
         """`agents` has the policies, without the ceilings."""
         self._tree, self._root, self._agents, self._launch_files = tree, root, agents, launch_files
         self._has_risk = cache(self._has_risky_grant)
+        self._asked: set[tuple[str, ...]] = set()
+        self._listed = cache(self._index)
         self._held, self._shared = cache(self._risky_places_below), cache(self._sharers)
 
     def weighed(self, review: PolicyReview) -> PolicyReview:
@@ -53,6 +57,8 @@ class Context:
 
     def _weighed(self, gain: Change, name: str) -> Change:
         if not (gain.grant and gain.effect in GAINS and gain.grant.field in PATH_LISTS):
+            return gain
+        if gain.grant.value == "/":  # it holds everything, and its own rule says so
             return gain
         risks = list(self._risks(gain.grant.field, usual_spelling(gain.grant.value), name))
         return gain.with_risks([*gain.risks, *risks]) if risks else gain
@@ -80,13 +86,13 @@ class Context:
                 yield Risk(risk_rules.WRITES_PROGRAM, reason)
 
     def _risky_places_below(self, access: str, folder: str) -> list[tuple[str, str]]:
-        listed = self._listed["read"]
+        listed = self._listed_near(folder)["read"]
         risky = (place for place in listed.below(folder) if shows_risk(access, folder, place))
         return _two_parties((place, name) for place in risky for name in listed[place])
 
     def _sharers(self, access: str, path: str) -> list[tuple[str, str]]:
         """Up to two policies with `access` near a path. Shared software such as /usr is skipped."""
-        listed = self._listed[access]
+        listed = self._listed_near(path)[access]
         near = () if is_software(path) else (*listed.at_or_above(path), *listed.below(path))
         places = (place for place in near if not is_software(place))
         holders = ((place, name) for place in places for name in listed[place])
@@ -102,11 +108,20 @@ class Context:
             found[entry.id].append(entry)
         return found
 
-    @cached_property
-    def _listed(self) -> dict[str, _Paths]:
-        """The ids of the policies by access and path. Write and exec count as read too."""
+    def _listed_near(self, path: str) -> dict[str, _Paths]:
+        """For a few paths, only the policies that may be near are read. For many, all are, once."""
+        _, top, *below = path.split("/")
+        self._asked.add(words := (f'/{top}",', '"/",', (below or [top])[0]))
+        is_few = len(self._asked) <= _FEW and needs_no_escape(path)
+        return self._listed(words if is_few else ("",))
+
+    def _index(self, words: tuple[str, ...]) -> dict[str, _Paths]:
+        """The paths of each policy whose table has one of the words. Any access includes read."""
         found, spelled = {access: _Paths() for access in PATH_LISTS}, cache(usual_spelling)
-        for entry in self._agents:
+        near = (
+            e for e in self._agents if e.kind != "policy" or any(map(e.text.__contains__, words))
+        )
+        for entry in near:
             for access, paths in (entry.estimate() or {}).items():
                 for path in map(spelled, paths if access in PATH_LISTS else ()):
                     for granted in {access, "read"}:

@@ -13,15 +13,14 @@ from sharness_lint.core.paths import is_within, relative
 from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory, Needs, total
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
-from sharness_lint.engine.review.against_lock import ceiling_paths
 from sharness_lint.engine.review.unguarded import unread
-from sharness_lint.engine.verify.launches import check_launches
+from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.detect import kind_of, opens_object
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.read import Lock
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.repositories import NoRepositories
-from sharness_lint.project.names import is_json, is_yaml
+from sharness_lint.project.names import OWN_FILE, SHARED_FILE, is_json, is_yaml
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
 from sharness_lint.project.settings.tables import Guardrail
@@ -55,6 +54,11 @@ class _Home:
             self._read_policies(folder, options)
 
     def _read_policies(self, folder: str, options: Options) -> None:
+        files = self._workspace.tree.files(folder)
+        if not (self.layers or any(path.endswith((OWN_FILE, SHARED_FILE)) for path in files)):
+            return
+        from sharness_lint.engine.review.against_lock import ceiling_paths
+
         discovery = Discovery(self._workspace)
         discovery.add_folder(folder)
         if any(
@@ -102,13 +106,17 @@ def verify(
         for entry in found.entries
         if entry.hash in ceilings or not any(map(entry.same_as, approved[entry.key]))
     ]
-    pins = check_launches(
-        discovery,
-        found,
-        {digest for lock in locks.values() for digest in lock.hashes().values()} - ceilings,
-        list({layer.path: layer for home in homes for layer in home.layers}.values()),
-        lambda policy: list(dict.fromkeys(r for home in homes for r in home.pinning(policy))),
-    )
+    pins = 0
+    if discovery.targets().keys() - found.paths(*DOCUMENT_KINDS):  # a policy holds no launch
+        from sharness_lint.engine.verify.launches import check_launches
+
+        pins = check_launches(
+            discovery,
+            found,
+            {digest for lock in locks.values() for digest in lock.hashes().values()} - ceilings,
+            list({layer.path: layer for home in homes for layer in home.layers}.values()),
+            lambda policy: list(dict.fromkeys(r for home in homes for r in home.pinning(policy))),
+        )
     # qed may be started with a config such as qed-prod.yaml, which no settings declare here.
     configs = (p for p in discovery.targets() if _LIKE_CONFIG.search(p) and p not in found.roles)
     for path in sorted({*found.unread, *found.paths(UNSEARCHED), *configs}):

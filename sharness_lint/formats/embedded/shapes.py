@@ -35,6 +35,7 @@ _QED_CONFIG = re.compile(  # as the value of a key, in a ConfigMap
     r"""(?ms)^[ \t]*["']?qed\.ya?ml["']?:\s+[|>"'].{0,2000}?(?:instance_id|mode|policies):"""
 )
 _ESCAPE = re.compile(r"\\+(?:(?:U000000|u00|x)([67][0-9a-fA-F]))?")
+_BASE64_START = re.compile(r"\s*[A-Za-z0-9+/]{12}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}=*")
 _LINE_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//).*")
 _PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<%")
@@ -109,6 +110,8 @@ def may_hold_policy(text: str) -> bool:
 
 def decoded(text: str) -> str:
     """What a string in base64 stands for, as in a Kubernetes Secret. Otherwise nothing."""
+    if not _BASE64_START.match(text):
+        return ""
     with suppress(ValueError):
         return b64decode("".join(text.split()), validate=True).decode(errors="surrogateescape")
     return ""

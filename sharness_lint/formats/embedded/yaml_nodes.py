@@ -45,6 +45,9 @@ class Node:
 
         With `beyond_doubt`, raises UnreadableError where YAML's readers would disagree.
         """
+        keys = self.items[::2] if self.kind == "mapping" else []
+        if "<<" not in [key.text for key in keys]:  # as in nearly every mapping
+            return list(zip(keys, self.items[1::2], strict=False))
         found: list[tuple[Node, Node]] = []
         given_before: dict[str, bool] = {}  # by key: whether it stands above a `<<`
         seen, pending = set(), [self]
