@@ -14,12 +14,7 @@ from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.reach import bans_all_of
 from sharness_lint.formats.v0.values import PATH_LISTS
-from sharness_lint.guardrails.exceptions import (
-    grant_of,
-    lets_through,
-    makes_routine,
-    rule_of,
-)
+from sharness_lint.guardrails.exceptions import grant_of, lets_through, makes_routine, rule_of
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.guardrails.routine import is_listed
 from sharness_lint.project.settings.model import Settings

@@ -16,7 +16,7 @@ _RECORD = re.compile(
 )
 _IN_RECORD_FOLDER = re.compile(r"/(?:logs?|runs|records|changelog\.d)/.*\.(?:json|txt|md|out|err)$")
 # A label, and then nothing but punctuation and other hashes.
-_LABEL_OF_THE_PAST = re.compile(
+_LABEL_OF_THE_PAST = (
     rf"(?i)(?<![a-z])(?:{_REFUSED}[a-z_-]{{0,40}}|was|formerly)(?:\W|sha256|[0-9a-f]{{64}})*\Z"
 )
 _CRON_JOB = re.compile(r"(?m)^(?:(?:[\d*/,-]+[ \t]+){4}[\w*/,-]+|@reboot|@\w+ly)[ \t]+[^\s\d]")
@@ -40,4 +40,4 @@ def genre_of(path: str, root: str, text: str) -> Genre:
 
 def is_recalled(text: str, at: int) -> bool:
     """Whether code names a hash only as an old one, as in a list of those that are revoked."""
-    return _LABEL_OF_THE_PAST.search(text, max(at - _LONGEST_LIST, 0), at) is not None
+    return re.compile(_LABEL_OF_THE_PAST).search(text, max(at - _LONGEST_LIST, 0), at) is not None

@@ -11,18 +11,7 @@ YAML_ENDINGS = (".yaml", ".yml")
 
 LOCK_HEADER = b"# Written by `sharness-lint lock`"
 MAX_TEXT_BYTES = 16 << 20  # of a file that is searched for pins, launches or policies
-_TEMPLATE_ENDINGS = {
-    "tpl",
-    "tmpl",
-    "gotmpl",
-    "template",
-    "tftpl",
-    "j2",
-    "jinja",
-    "jinja2",
-    "erb",
-    "in",
-}
+_TEMPLATE_ENDINGS = r"\.(?:tpl|tmpl|gotmpl|template|tftpl|j2|jinja2?|erb|in)(?:\.|$)"
 DRAFT_START, DRAFT_ENDING = ".sharness-lint-", ".tmp"
 _LFS_VERSION = b"version https://git-lfs.github.com/spec/"
 _LARGEST_POLICY = 1 << 20
@@ -34,7 +23,7 @@ def is_draft(path: str) -> bool:
 
 
 def has_template_ending(path: str) -> bool:
-    return not _TEMPLATE_ENDINGS.isdisjoint(os.path.basename(path).lower().split(".")[1:])
+    return re.search(_TEMPLATE_ENDINGS, os.path.basename(path).lower()) is not None
 
 
 def is_json(path: str) -> bool:

@@ -27,13 +27,7 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory, load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES
 from sharness_lint.project.discovery import Discovery, is_config
-from sharness_lint.project.names import (
-    CONFIG_NAMES,
-    LOCK_NAME,
-    MARKER_NAMES,
-    is_json,
-    is_yaml,
-)
+from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, is_json, is_yaml
 from sharness_lint.project.paths import work_near
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText

@@ -88,9 +88,8 @@ class Examiner:
             and not target.is_excluded()
         ):
             found.roles[path] = MENTIONS_LAUNCH
-        if not (wants_policies and counts_by_content(self._tree, target)):
-            return
-        if is_too_large or search_text([data], mentions_policy):
+        is_mentioned = wants_policies and (is_too_large or search_text([data], mentions_policy))
+        if is_mentioned and counts_by_content(self._tree, target):
             self._check_contents(found, target, data, rails)
 
     def _check_contents(

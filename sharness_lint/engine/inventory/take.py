@@ -5,13 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from sharness_lint.engine.inventory.detect import read_in_batches, source_of
-from sharness_lint.engine.inventory.model import (
-    MENTIONS_LAUNCH,
-    Inventories,
-    Inventory,
-    Needs,
-    Run,
-)
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventories, Inventory, Needs, Run
 from sharness_lint.engine.inventory.policies import Examiner
 from sharness_lint.engine.options import Options
 from sharness_lint.lock import verify

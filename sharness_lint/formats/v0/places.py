@@ -7,6 +7,10 @@ READ_AND_RUN = ("read", "exec")
 EVERYTHING = ("read", "write", "exec")
 
 
+def _words(text: str) -> list[str]:
+    return text.split()
+
+
 class Zone(NamedTuple):
     """Some paths, and all below them that no other zone lists. A * stands for one name."""
 
@@ -18,110 +22,36 @@ class Zone(NamedTuple):
 HOST = Zone(
     "The host's own",
     NOTHING,
-    [
-        "/etc",
-        "/var",
-        "/run",
-        "/proc",
-        "/sys",
-        "/dev",
-        "/dev/pts",
-        "/boot",
-        "/efi",
-        "/root",
-        "/lost+found",
-        "/private",
-        "/cores",
-        "/Library",
-        "/System",
-        "/vmlinuz",
-        "/initrd.img",
-        "/swapfile",
-        "/swap.img",
-        "/nix/var",
-        "/usr/local/var",
-        "/opt/homebrew/var",
-        "/host",
-        "/sysroot",
-        "/mnt/c",
-        "/Users/*/Library",
-    ],
+    _words("""
+        /etc /var /run /proc /sys /dev /dev/pts /boot /efi /root /lost+found /private /cores
+        /Library /System /vmlinuz /initrd.img /swapfile /swap.img /nix/var /usr/local/var
+        /opt/homebrew/var /host /sysroot /mnt/c /Users/*/Library
+    """),
 )
 SOFTWARE = Zone(
     "Installed software",
     READ_AND_RUN,
-    [
-        "/usr",
-        "/bin",
-        "/sbin",
-        "/lib",
-        "/lib32",
-        "/lib64",
-        "/libx32",
-        "/opt",
-        "/snap",
-        "/nix",
-        "/gnu",
-        "/Applications",
-        "/System/Library",
-        "/System/Applications",
-        "/System/Cryptexes",
-        "/Library/Developer",
-        "/Library/Frameworks",
-        "/home/linuxbrew/.linuxbrew",
-    ],
+    _words("""
+        /usr /bin /sbin /lib /lib32 /lib64 /libx32 /opt /snap /nix /gnu /Applications
+        /System/Library /System/Applications /System/Cryptexes /Library/Developer
+        /Library/Frameworks /home/linuxbrew/.linuxbrew
+    """),
 )
 PUBLIC = Zone(
     "What most programs read",
     READ_AND_RUN,
-    [
-        "/etc/ssl/certs",
-        "/etc/ssl/cert.pem",
-        "/etc/ssl/openssl.cnf",
-        "/usr/lib/ssl",
-        "/etc/pki/tls/certs",
-        "/etc/pki/tls/cert.pem",
-        "/etc/pki/ca-trust",
-        "/etc/ca-certificates",
-        "/etc/ca-certificates.conf",
-        "/etc/resolv.conf",
-        "/run/systemd/resolve/resolv.conf",
-        "/run/systemd/resolve/stub-resolv.conf",
-        "/etc/hosts",
-        "/etc/host.conf",
-        "/etc/hostname",
-        "/etc/nsswitch.conf",
-        "/etc/gai.conf",
-        "/etc/services",
-        "/etc/protocols",
-        "/etc/passwd",
-        "/etc/group",
-        "/etc/ld.so.cache",
-        "/etc/ld.so.conf",
-        "/etc/ld.so.conf.d",
-        "/etc/alternatives",
-        "/etc/localtime",
-        "/etc/timezone",
-        "/etc/locale.alias",
-        "/etc/os-release",
-        "/etc/lsb-release",
-        "/etc/debian_version",
-        "/etc/mime.types",
-        "/etc/fonts",
-        "/etc/terminfo",
-        "/proc/cpuinfo",
-        "/proc/meminfo",
-        "/proc/loadavg",
-        "/proc/stat",
-        "/proc/uptime",
-        "/proc/version",
-        "/proc/self/cgroup",
-        "/sys/fs/cgroup",
-        "/sys/devices/system/cpu",
-        "/dev/random",
-        "/dev/urandom",
-        "/dev/stdin",
-    ],
+    _words("""
+        /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /usr/lib/ssl /etc/pki/tls/certs
+        /etc/pki/tls/cert.pem /etc/pki/ca-trust /etc/ca-certificates /etc/ca-certificates.conf
+        /etc/resolv.conf /run/systemd/resolve/resolv.conf /run/systemd/resolve/stub-resolv.conf
+        /etc/hosts /etc/host.conf /etc/hostname /etc/nsswitch.conf /etc/gai.conf /etc/services
+        /etc/protocols /etc/passwd /etc/group /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d
+        /etc/alternatives /etc/localtime /etc/timezone /etc/locale.alias /etc/os-release
+        /etc/lsb-release /etc/debian_version /etc/mime.types /etc/fonts /etc/terminfo
+        /proc/cpuinfo /proc/meminfo /proc/loadavg /proc/stat /proc/uptime /proc/version
+        /proc/self/cgroup /sys/fs/cgroup /sys/devices/system/cpu /dev/random /dev/urandom
+        /dev/stdin
+    """),
 )
 DEVICES = Zone(
     "Harmless devices",
@@ -148,25 +78,11 @@ SPELLINGS = {
 # A folder does not grant the target of a link in it, so these are never redundant.
 OFTEN_LINKED = [
     *SPELLINGS,
-    *[
-        "/etc/resolv.conf",
-        "/etc/localtime",
-        "/etc/os-release",
-        "/etc/mtab",
-        "/etc/alternatives",
-        "/etc/ssl/certs",
-        "/etc/ssl/cert.pem",
-        "/etc/pki/tls/certs",
-        "/etc/pki/tls/cert.pem",
-        "/usr/lib/ssl",
-        "/dev/stdin",
-        "/dev/stdout",
-        "/dev/stderr",
-        "/dev/shm",
-        "/proc/self",
-        "/proc/mounts",
-        "/proc/net",
-    ],
+    *_words("""
+        /etc/resolv.conf /etc/localtime /etc/os-release /etc/mtab /etc/alternatives /etc/ssl/certs
+        /etc/ssl/cert.pem /etc/pki/tls/certs /etc/pki/tls/cert.pem /usr/lib/ssl /dev/stdin
+        /dev/stdout /dev/stderr /dev/shm /proc/self /proc/mounts /proc/net
+    """),
 ]
 
 # Writing at or below these draws `system-write`, unless one of the next is nearer.
@@ -199,57 +115,15 @@ RUN_LATER = {
 AGENT_RECORDS = ("projects", "sessions", "todos", "logs", "log", "cache", "tmp")  # not obeyed
 
 # The names below make a gain risky in any zone. They are compared in lower case.
-CREDENTIAL_WORDS = [
-    "secret",
-    "secrets",
-    "credential",
-    "credentials",
-    "creds",
-    "password",
-    "passwords",
-    "passwd",
-    "htpasswd",
-    "pgpass",
-    "netrc",
-    "shadow",
-    "gshadow",
-    "apikey",
-    "apikeys",
-    "privkey",
-    "keystore",
-    "keyring",
-    "keyrings",
-    "keychain",
-    "keychains",
-    "keytab",
-    "letsencrypt",
-    "kubeconfig",
-    "serviceaccount",
-    "tfstate",
-    "tfvars",
-    "gnupg",
-    "krb5cc",
-    "rsa",
-    "ecdsa",
-    "ed25519",
-]
+CREDENTIAL_WORDS = _words("""
+    secret secrets credential credentials creds password passwords passwd htpasswd pgpass netrc
+    shadow gshadow apikey apikeys privkey keystore keyring keyrings keychain keychains keytab
+    letsencrypt kubeconfig serviceaccount tfstate tfvars gnupg krb5cc rsa ecdsa ed25519
+""")
 # These are everyday words too, so they count only as a name's last word: api-keys, not key-facts.
-CREDENTIAL_LAST_WORDS = [
-    "token",
-    "tokens",
-    "key",
-    "keys",
-    "private",
-    "vault",
-    "wallet",
-    "auth",
-    "cookies",
-    "ssh",
-    "ssl",
-    "tls",
-    "pki",
-    "dsa",
-]
+CREDENTIAL_LAST_WORDS = _words("""
+    token tokens key keys private vault wallet auth cookies ssh ssl tls pki dsa
+""")
 CREDENTIAL_ENDINGS = ["key", "pem", "p8", "p12", "pfx", "jks", "ppk", "gpg", "kdbx", "env", "ovpn"]
 # With or without a - or a _ after "host".
 OTHER_ROOTS = ["etc", "rootfs"] + [
@@ -276,90 +150,19 @@ GUARDED = {
         */agent.[0-9]*""",
 }
 RUNNER_FOLDERS = ("_work", "actions-runner")  # they hold a runner's own files, and its checkouts
-RUN_NAMES = [
-    "codeowners",
-    "bin",
-    "sbin",
-    "cgi-bin",
-    "scripts",
-    "hooks",
-    "plugins",
-    "venv",
-    "site-packages",
-    "dist-packages",
-    "node_modules",
-    "miniconda3",
-    "anaconda3",
-    "miniforge3",
-    "cron",
-    "crontab",
-    "crontabs",
-    "cron.d",
-    "systemd",
-    "makefile",
-    "gnumakefile",
-    "justfile",
-    "rakefile",
-    "gemfile",
-    "procfile",
-    "vagrantfile",
-    "jenkinsfile",
-    "dockerfile",
-    "containerfile",
-    "docker-compose.yml",
-    "docker-compose.yaml",
-    "compose.yml",
-    "compose.yaml",
-    "package.json",
-    "package-lock.json",
-    "requirements.txt",
-    "pyproject.toml",
-    "setup.cfg",
-    "tox.ini",
-    "cargo.toml",
-    "go.mod",
-    "pom.xml",
-    "build.gradle",
-    "prek.toml",
-    "lefthook.yml",
-    "sharness-lint.toml",
-    "qed.yml",
-    "azure-pipelines.yml",
-    "bitbucket-pipelines.yml",
-    "agents.md",
-    "claude.md",
-    "gemini.md",
-    "authorized_keys",
-    "docker-entrypoint.d",
-    "docker-entrypoint-initdb.d",
-    "_actions",
-    "file_commands",
-    "_runner_file_commands",
-]
-RUN_ENDINGS = [
-    "git",
-    "sh",
-    "bash",
-    "zsh",
-    "ps1",
-    "py",
-    "pth",
-    "pyc",
-    "js",
-    "mjs",
-    "cjs",
-    "lua",
-    "rb",
-    "pl",
-    "php",
-    "so",
-    "dylib",
-    "jar",
-    "service",
-    "timer",
-    "sock",
-    "socket",
-]
+RUN_NAMES = _words("""
+    codeowners bin sbin cgi-bin scripts hooks plugins venv site-packages dist-packages
+    node_modules miniconda3 anaconda3 miniforge3 cron crontab crontabs cron.d systemd makefile
+    gnumakefile justfile rakefile gemfile procfile vagrantfile jenkinsfile dockerfile
+    containerfile docker-compose.yml docker-compose.yaml compose.yml compose.yaml package.json
+    package-lock.json requirements.txt pyproject.toml setup.cfg tox.ini cargo.toml go.mod pom.xml
+    build.gradle prek.toml lefthook.yml sharness-lint.toml qed.yml azure-pipelines.yml
+    bitbucket-pipelines.yml agents.md claude.md gemini.md authorized_keys docker-entrypoint.d
+    docker-entrypoint-initdb.d _actions file_commands _runner_file_commands
+""")
+RUN_ENDINGS = _words("""
+    git sh bash zsh ps1 py pth pyc js mjs cjs lua rb pl php so dylib jar service timer sock socket
+""")
 
 ROUTINE_PORTS = (80, 443, 8080, 8443)
 ADMIN_PORTS = {

@@ -24,6 +24,8 @@ _LONGEST_VALUE = 2000  # characters. Variables that repeat each other could make
 
 def variables_of(steps: Sequence[Step], outer: Variables | None = None) -> dict[str, list[Word]]:
     """The value of each variable that is set only once."""
+    if not any(step.variable for step in steps) and not outer:
+        return {}
     looped = (step.command[1].text for step in steps if _is_a_loop(step))
     counts = Counter([*(step.variable for step in steps), *looped])
     found = {name: list(value) for name, value in (outer or {}).items() if name not in counts}
@@ -62,7 +64,9 @@ def filled(words: Iterable[Word], variables: Variables) -> list[Word]:
 def finished(steps: Sequence[Step], variables: Variables, depth: int = 0) -> Iterator[Step]:
     """The steps with their launches. A script inside a word follows its step, as more steps."""
     for written in steps:
-        step = written._replace(command=filled(written.command, variables))
+        step = (
+            written._replace(command=filled(written.command, variables)) if variables else written
+        )
         program = program_of(step.command)
         name = program.base_name if program else ""
         is_passed_on = any(word.text in ("|", ">", ">>") for word in step.words[1:])
@@ -91,7 +95,7 @@ def finished(steps: Sequence[Step], variables: Variables, depth: int = 0) -> Ite
 def _script_in(word: Word, is_script: bool, is_talk: bool) -> str:
     if is_script or (" " in word.text and not is_talk and _holds_a_launch(word)):
         return word.text
-    found = _SUBSTITUTED.search(word.text) if not locked_id(word.text) else None
+    found = None if locked_id(word.text) else _SUBSTITUTED.search(word.text)
     return (found[1] or found[2] or "") if found and not word.written.startswith("'") else ""
 
 
