@@ -11,7 +11,7 @@ from sharness_lint.core.text import quoted, word
 from sharness_lint.launches import rules
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import HOOK, Launch, Part, Step
-from sharness_lint.launches.programs import program_of
+from sharness_lint.launches.programs import Program, program_of
 
 _COMPUTED = re.compile(
     r"(?i)sha\d*sum|dgst|hashlib|createHash|policy_hash *\("
@@ -93,7 +93,7 @@ def settings_faults(part: Part, files: Files) -> Iterator[Fault]:
         launches = [step.launch, *(own for p in files.parts(script) for own in p.launches)]
         if program and any(launch and launch.verb == HOOK for launch in launches):
             problems = [*_dead_settings(files.text_of(part.path) or "", step)]
-            problems += _dead_scripts(step, script, part, files) if not step.launch else ()
+            problems += _dead_scripts(step, program, script, part, files) if not step.launch else ()
             for why, help in problems:
                 message = f"qed's hook cannot block: {why}"
                 yield Fault(rules.DEAD_HOOK, message, help, span=program.word.span)
@@ -149,10 +149,9 @@ def _dead_matcher(matcher: str) -> str:
 
 
 def _dead_scripts(
-    step: Step, script: str, settings: Part, files: Files
+    step: Step, program: Program, script: str, settings: Part, files: Files
 ) -> Iterator[tuple[str, str]]:
-    program, project = program_of(step.command), settings.path.rpartition(".claude/")[0]
-    assert program
+    project = settings.path.rpartition(".claude/")[0]
     is_in_project = step.first.text == "&&"  # as after `cd "$CLAUDE_PROJECT_DIR"`
     if not (program.name.startswith(("$", "/", "~")) or is_in_project):
         why = "the path to its script is relative, and is lost after the agent's first `cd`"

@@ -46,10 +46,15 @@ class Started(NamedTuple):
         return can_have_one and not is_pinned(self.launch)
 
 
+def may_hold_a_launch(data: bytes) -> bool:
+    """Whether a file names a launcher or has a hash, which may be a pin."""
+    return b"sha256:" in data or has_mark(data)
+
+
 def launch_files(tree: Tree, root: str, targets: Sequence[Target]) -> list[str]:
     """The files that may hold a launch or a pin."""
     files = [target for target in targets if target.kind == "file" and not target.is_lock()]
-    found = holding(tree, files, lambda data: has_mark(data) or b"sha256:" in data)
+    found = holding(tree, files, may_hold_a_launch)
     return [relative(target.path, root) for target in found]
 
 
@@ -86,8 +91,10 @@ class Launches:
         if not started.entry or started.entry.path:
             return started
         digest = started.launch.flags.get("expect_hash") or started.entry.hash
-        documents = self._by_hash.get(digest) or self._by_id.get(locked_id(digest), [])
-        return started._replace(entry=next(iter(documents), started.entry))
+        return started._replace(entry=next(iter(self._pinned_by(digest)), started.entry))
+
+    def _pinned_by(self, pin: str) -> list[Entry]:
+        return self._by_hash.get(pin) or self._by_id.get(locked_id(pin), [])
 
     def in_file(self, path: str) -> Iterator[Started]:
         for part in self.files.parts(path):
@@ -100,7 +107,7 @@ class Launches:
         if launch.verb in ("contain", "shell"):
             return Started(part, step, launch, programs, _level_document(launch), is_sure=True)
         pin = launch.flags.get("expect_hash") or ""
-        pinned = self._by_hash.get(pin) or self._by_id.get(locked_id(pin), [])
+        pinned = self._pinned_by(pin)
         if PREFIXED_HASH.fullmatch(pin) and not pinned:
             self.stale_pins.append((part.path, launch))
         if launch.verb == PIN:

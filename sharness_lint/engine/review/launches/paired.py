@@ -11,7 +11,7 @@ from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comp
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.engine.inventory.launches.files import code_at, files_of, full_path, parser_for
-from sharness_lint.engine.inventory.launches.started import Launches, Started
+from sharness_lint.engine.inventory.launches.started import Launches, Started, may_hold_a_launch
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, RULE_FILE
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.base_and_head import BaseAndHead
@@ -71,7 +71,7 @@ class PairedLaunches:
 
     def _may_launch(self, path: str) -> bool:
         texts = (files.text_of(path) or "" for files in (self.base, self.head))
-        return any("sha256:" in text or has_mark(text.encode(errors="replace")) for text in texts)
+        return any(may_hold_a_launch(text.encode(errors="replace")) for text in texts)
 
     @cached_property
     def newly_excluded(self) -> set[str]:

@@ -156,6 +156,7 @@ class Verdicts:
             for own in new.programs
         ]
         lead = Change("wider", "launch", f"it starts {word(new.policy_name)}", is_routine=True)
+        flaw = self._flaw(new, self._head)
         if earlier and all(earlier) and not is_foreign:
             nearest = [
                 next((o for o in olds if o.policy_name == new.policy_name), olds[0])
@@ -166,10 +167,8 @@ class Verdicts:
                 for old in nearest
                 for change in self._of_policy(old._replace(is_sure=False), new)
             ]
-            flaw = self._flaw(new, self._head)
             return [lead, *dict.fromkeys(changes)] if changes or not flaw else [_unknown(new, flaw)]
         has_own_review = (new.entry.path, new.entry.id) in self._added
-        flaw = self._flaw(new, self._head)
         if has_own_review and not is_foreign and flaw in ("", _NOT_LOCKED):
             return []
         grants = new.entry.as_added().changes if new.entry.kind in DOCUMENT_KINDS else []
