@@ -25,7 +25,6 @@ from sharness_lint.formats.qed.config.locked import locked_settings
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import render
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 HERE = Path(__file__).resolve().parent
@@ -105,7 +104,7 @@ def write_case(folder, rng):
 
 
 def outcome(folder, theirs):
-    discovery = Discovery(Workspace(DiskTree()))
+    discovery = Discovery(Workspace())
     discovery.add_alone(str(folder / "qed.yaml"))
     found = total(take_inventory(discovery, Options(qed_builtin=theirs["pack"]), locking=[]))
     errors = {f.rule.name for f in found.tally.findings() if f.rule.severity == "error"}

@@ -1,12 +1,11 @@
 """The functions that `sharness_lint` exports. They read no settings and no files."""
 
 from sharness_lint.core.change import Comparison
-from sharness_lint.core.finding import Finding
-from sharness_lint.core.tally import Selection, Tally
+from sharness_lint.core.finding import Finding, Selection, Tally
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
-from sharness_lint.formats.v0.canonical import digest
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
+from sharness_lint.formats.v0.values import digest
 
 
 class PolicyError(ValueError):

@@ -16,8 +16,7 @@ from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.formats import block_type, document_type
 from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
-from sharness_lint.formats.v0.fix import fixed
-from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.policy_file import PolicyFile, fixed
 from sharness_lint.launches.faults import launch_faults
 from sharness_lint.launches.parts import read_parts
 from sharness_lint.lock.read import Lock
@@ -74,7 +73,7 @@ def lock(data):
         try:
             found = Lock(data, expected)
         except LockError as error:
-            return locate("", error.source, [error.fault])
+            return list(locate("", error.source, [error.fault]))
         return [difference.review() for difference in diff(found.entries, RELEASED + CURRENT)]
 
     assert read(RELEASED + CURRENT) == read(POLICIES) == read([])
@@ -109,7 +108,7 @@ def level(data):
     if entry:
         (read,) = Lock(render([entry])).entries.values()
         assert read.same_as(entry) and entry.compare(read).verdict == "equal"
-        assert entry.as_added().changes
+        assert entry.listing().changes
 
 
 def text(data):

@@ -6,7 +6,6 @@ import os
 from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.engine.inventory.model import Needs
-from sharness_lint.engine.inventory.snapshot import discover
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.base_and_head import Trees
@@ -14,6 +13,8 @@ from sharness_lint.engine.review.run import review_trees
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.text import render
+from sharness_lint.project.discovery import discover
+from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.repositories import Repositories
 from sharness_lint.project.trees.tree import Downloads, Tree
 from sharness_lint.project.workspace import Workspace
@@ -21,21 +22,16 @@ from sharness_lint.project.workspace import Workspace
 ROOT = os.path.abspath("/memory")
 
 
-class _Git:
-    root = ROOT
-
+class _Git(Git):
     def run(self, *arguments):
         raise GitError("there is no git")
-
-    def close(self):
-        pass
 
 
 class MemoryTree(Tree):
     """Every file is tracked and executable."""
 
     def __init__(self, files):
-        self.repos, self.downloads = Repositories(only=_Git()), Downloads()
+        self.repos, self.downloads = Repositories(only=_Git(ROOT)), Downloads()
         self.data = {os.path.normpath(f"{ROOT}/{name}"): t.encode() for name, t in files.items()}
         self._folders = {up for path in self.data for up in upward(os.path.dirname(path))}
 
@@ -70,7 +66,7 @@ class MemoryTree(Tree):
 
 
 def _side(files, needs):
-    side = discover(Workspace(MemoryTree(files)), [ROOT])
+    side = discover(Workspace(MemoryTree(files)), ROOT)
     return side, take_inventory(side, Options(), needs)
 
 
@@ -92,7 +88,7 @@ def findings(files):
 def reviews(old, new):
     old, new = locked(old), locked(new)
     head, inventories = _side(new, Needs(guardrails=True, excluded=True, pins=True))
-    base = discover(Workspace(MemoryTree(old), is_history=True), [ROOT])
+    base = discover(Workspace(MemoryTree(old), is_history=True), ROOT)
     before, after = base.tree.data, head.tree.data
     changed = {path for path in before | after if before.get(path) != after.get(path)}
     found, told, *_ = review_trees(

@@ -14,7 +14,7 @@ from sharness_lint.engine.rules import all_rules
     [
         ("formats/v0/values.py", "", 0),
         ("formats/v0/values.py", "import sharness_lint.engine", 1),
-        ("formats/qed/values.py", "def f():\n    from sharness_lint.project import git", 1),
+        ("formats/qed/schema.py", "def f():\n    from sharness_lint.project import git", 1),
     ],
 )
 def test_imports_point_downward(folder, module, line, status):

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from sharness_lint.cli.console import show_progress
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.fix import STYLES
+from sharness_lint.core.source import STYLES
 from sharness_lint.core.text import shell_word
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.rules import Choice
@@ -18,8 +18,7 @@ from sharness_lint.lock.commands import Commands
 from sharness_lint.project.paths import absolute, exists
 from sharness_lint.project.reads import read_pipe
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.overlay import OverlayTree
-from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.trees.tree import OverlayTree, Tree
 from sharness_lint.project.workspace import CENTRAL_VARIABLE, use_central_guardrails
 from sharness_lint.report import FORMATS
 

@@ -13,9 +13,8 @@ from sharness_lint.core.version import __version__
 from sharness_lint.engine.check.run import Checked, check, lint
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.parallel import map_batches, process_count
+from sharness_lint.project.parallel import map_batches
 from sharness_lint.project.paths import exists
-from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 _STATUSES = "exit status: 0 clean or only warnings, 1 errors found, 2 the run itself went wrong"
@@ -51,7 +50,7 @@ def main(arguments: Sequence[str]) -> int:
     if parsed.stdin_filename or "-" in parsed.operands:
         if parsed.operands not in ([], ["-"]):
             parser.error("standard input cannot be checked together with other paths")
-        piped = Discovery(Workspace(DiskTree())).locate(parsed.stdin_filename or "-"), read_stdin()
+        piped = Discovery(Workspace()).locate(parsed.stdin_filename or "-"), read_stdin()
         discovery = _unsaved(*piped)
     else:
         discovery = Discovery(Workspace(disk_with({}, parsed.operands)))
@@ -87,7 +86,7 @@ def run_check(discovery: Discovery, parsed: Parsed, options: Options) -> Checked
     for path in discovery.named_folders:
         top = discovery.tree.repos.top(path)
         if top and (path != top or not run.found.policies()):
-            from sharness_lint.engine.inventory.untracked import explain_skips
+            from sharness_lint.engine.inventory.detect import explain_skips
 
             run.found.notes += explain_skips(discovery.workspace, path)
     return run
@@ -123,7 +122,7 @@ def _preview(discovery: Discovery, parsed: Parsed, *, is_piped: bool) -> int:
     def render(batch: Sequence[Rewrite]) -> str:
         return "".join(diff.render(path, old or b"", new, paint) for path, old, new, _ in batch)
 
-    for text in map_batches(render, sorted(fixes.rewrites), process_count(len(fixes.rewrites))):
+    for text in map_batches(render, sorted(fixes.rewrites)):
         write(sys.stdout, text)
     print_notes(fixes.notes)
     run = run_check(discovery, parsed, options_from(parsed))

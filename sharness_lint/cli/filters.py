@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from sharness_lint.cli.arguments import Parser
-from sharness_lint.core.grant import PathOrPort
+from sharness_lint.core.change import PathOrPort
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0.shape import normalised
 from sharness_lint.formats.v0.values import PATH_LISTS

@@ -61,7 +61,7 @@ def main(arguments: Sequence[str]) -> int:
         raise UsageError(f"{relative(discovery.scopes[0].settings.path)} has `lock = false`")
     options, base = options_from(parsed), None
     if parsed.base is not None:
-        git = DiskTree().require_git(discovery.scopes[0].project.root, "--base")
+        git = DiskTree().require_git(discovery.root, "--base")
         base = find_base(git, parsed.base).start
     if parsed.check:
         return print_run(

@@ -4,23 +4,20 @@ import os
 import sys
 from collections.abc import Container, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import complain, paint_for, write
-from sharness_lint.core.finding import Finding
+from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.finding import SHOWN_PER_FILE, Finding
 from sharness_lint.core.paths import file_name
-from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.check.run import Checked
 from sharness_lint.engine.inventory.model import UNSEARCHED
 from sharness_lint.lock.rules import MENDED_BY_LOCK
-from sharness_lint.project.parallel import map_batches, process_count
+from sharness_lint.project.parallel import map_batches
 from sharness_lint.project.paths import repository_paths
 from sharness_lint.report import FORMATS, Context, render_findings
-
-if TYPE_CHECKING:
-    from sharness_lint.core.change import PolicyReview
 
 _NAME_THE_LOCK = "Name policies.lock too, and each file whose pin has moved."
 Remark = tuple[int, str]  # a count for the summary, and what it counts
@@ -38,7 +35,7 @@ def print_findings(
         context = Context(paint_for(stream, parsed.color), unsafe_fixes, repository_paths())
         render = partial(render_findings, format, context=context)
         if is_for_people(format):  # one finding after another, so batches add up
-            write(stream, "".join(map_batches(render, findings, process_count(len(findings)))))
+            write(stream, "".join(map_batches(render, findings)))
         else:
             write(stream, render(findings))
 
@@ -51,7 +48,7 @@ def print_run(
     *,
     quiet: bool = False,
     batch: Container[str] | None = None,
-    told: Sequence["PolicyReview"] = (),
+    told: Sequence[PolicyReview] = (),
 ) -> int:
     """Print a run and return its status. A quiet one says nothing unless there is news.
 
@@ -96,7 +93,7 @@ def print_run(
     return int(run.failed)
 
 
-def _untold(findings: Sequence[Finding], reviews: Sequence["PolicyReview"]) -> list[Finding]:
+def _untold(findings: Sequence[Finding], reviews: Sequence[PolicyReview]) -> list[Finding]:
     """Without the warnings that are risks in the reviews, and without any list of changes."""
     risks = {
         (review.path, change.at[1] if change.at else review.line, risk.rule)

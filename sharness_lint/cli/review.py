@@ -1,6 +1,5 @@
 """`sharness-lint review`"""
 
-import os
 import sys
 from collections.abc import Sequence
 
@@ -16,9 +15,8 @@ from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.run import Review, against_locks, against_revision
 from sharness_lint.formats import are_comparable
 from sharness_lint.lock.text import MAX_LOCK_BYTES
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import discover
 from sharness_lint.project.paths import absolute
-from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report import advice, json, markdown, review_text
 
@@ -65,7 +63,7 @@ def main(arguments: Sequence[str]) -> int:
         paint = paint_for(sys.stdout, parsed.color)
         text = review_text.render(reviews, paint, excluded)
         if count := advice.count_of(reviews, parsed.fail_on):
-            settings_of = (result.workspace or Workspace(DiskTree())).settings_file
+            settings_of = (result.workspace or Workspace()).settings_file
             text += f"Failed: {count}.\n{advice.help_for(reviews, parsed.fail_on, settings_of)}"
         write(sys.stdout, text)
     return int(any(failing_gains(review, parsed.fail_on) for review in reviews))
@@ -85,8 +83,7 @@ def _two_files(parsed: Parsed) -> Review | None:
 def _project(parsed: Parsed, options: Options) -> Review:
     if parsed.base is not None:
         return against_revision(parsed.base, parsed.head, options)
-    discovery = Discovery(Workspace(disk_with({}, [parsed.base_lock or ""], MAX_LOCK_BYTES)))
-    discovery.add_project(os.getcwd())
+    discovery = discover(Workspace(disk_with({}, [parsed.base_lock or ""], MAX_LOCK_BYTES)))
     if parsed.base_lock is None:
         return against_locks(discovery, options)
     top, *inner = discovery.scopes

@@ -1,12 +1,16 @@
-"""What a review says: changes in plain words, each with its effect on access."""
+"""What a review says: the grants that changed, in plain words, each with its effect on access."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from sharness_lint.core.grant import Grant
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer, Span
+from sharness_lint.core.text import word
 
+PathOrPort = tuple[str, str | int]  # such as ("read", "/srv"), ("port", 22) or ("edit", "*.sh")
+UDP = "UDP and DNS"
+CAP_NAMES = {"max_memory_mb": "memory", "max_pids": "processes"}
+Side = TypeVar("Side")
 Verdict = Literal["mixed", "wider", "narrower", "equal"]
 
 Status = Literal[
@@ -18,6 +22,30 @@ LAUNCH = "launch"  # the `kind` of a launch's review
 FILE = "file"  # the `kind` for a file with a policy that we cannot read
 GAINS = ("mixed", "wider")  # the verdicts that a gate fails on
 ORDER: dict[Verdict, int] = {"wider": 0, "mixed": 1, "narrower": 2, "equal": 3}
+
+
+class Grant(NamedTuple):
+    field: str  # read, write, exec, port, udp, or the key of a cap
+    value: Any  # a path, a port or a cap; None for UDP, and for no cap
+    pointer: Pointer = ()
+
+    @property
+    def text(self) -> str:
+        """As findings and exceptions spell it."""
+        if self.field in CAP_NAMES:
+            return f"{CAP_NAMES[self.field]}: {spell_cap(self.field, self.value)}"
+        return UDP if self.field == "udp" else f"{self.field} {word(str(self.value))}"
+
+
+def is_uncapped(cap: str, value: int | None) -> bool:
+    """0 is no cap on memory, but the tightest cap on processes."""
+    return value is None or (value == 0 and cap == "max_memory_mb")
+
+
+def spell_cap(cap: str, value: int | None) -> str:
+    if is_uncapped(cap, value):
+        return "no cap"
+    return f"{value} MiB" if cap == "max_memory_mb" else str(value)
 
 
 class Risk(NamedTuple):
@@ -53,6 +81,10 @@ class Change(NamedTuple):
         found = tuple(risks)
         return self._replace(risks=found, is_routine=not found)
 
+    def risky(self, rule: Rule, reason: str = "") -> "Change":
+        """This gain, with one more risk."""
+        return self.with_risks([*self.risks, Risk(rule, reason)])
+
 
 class Comparison(NamedTuple):
     verdict: Verdict
@@ -87,6 +119,10 @@ class PolicyReview(NamedTuple):
     def is_risky(self) -> bool:
         """Whether `--fail-on risky` fails on this review."""
         return any(change.is_risky for change in self.changes)
+
+    def with_changes(self, changes: Iterable[Change]) -> "PolicyReview":
+        """This review with its changes weighed anew, and so in a new order."""
+        return self._replace(changes=comparison(changes).changes)
 
 
 def failing_gains(review: PolicyReview, fail_on: str | None) -> list[Change]:
@@ -125,3 +161,8 @@ def gains_first(reviews: Iterable[PolicyReview]) -> list[PolicyReview]:
     return sorted(
         reviews, key=lambda r: (not r.is_risky, ORDER[r.verdict], r.project, r.id, r.path)
     )
+
+
+def both_ways(old: Side, new: Side) -> list[tuple[Verdict, str, Side, Side]]:
+    """For finding what only `new` has, and then what only `old` has: each with effect and sign."""
+    return [("wider", "+", new, old), ("narrower", "-", old, new)]

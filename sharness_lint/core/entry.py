@@ -3,13 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
+import tomli
+
+from sharness_lint.core.change import Comparison, PolicyReview, Status, Verdict, comparison, remark
 from sharness_lint.core.source import Pointer, Source
 from sharness_lint.core.text import literal, quoted
-
-if TYPE_CHECKING:
-    from sharness_lint.core.change import Comparison, PolicyReview, Status
 
 Key = tuple[str, str]  # kind and id
 Table = dict[str, Any]
@@ -17,6 +17,7 @@ Table = dict[str, Any]
 COMPILED = "compiled"  # the hash of the v0 policy that the document compiles to
 CONTAINED = "contained"  # the document's hash, if `sharness-ai contain` can reproduce it
 Check = Callable[[Any], object]
+Checks = Mapping[str, Check]
 
 
 class Block(ABC):
@@ -25,6 +26,8 @@ class Block(ABC):
     __slots__ = ("_text", "_values", "id", "key")
 
     kind: ClassVar[str]
+    checks: ClassVar[Checks]  # for the value of each key
+    optional: ClassVar[Collection[str]] = ()  # keys
     lock_version: ClassVar[int] = 2  # the first lock format that can hold this table
 
     def __init__(self, id: str, text: str | None = None, values: Table | None = None) -> None:
@@ -35,9 +38,6 @@ class Block(ABC):
 
     @property
     def text(self) -> str:
-        return self._text or self.spell_out()
-
-    def spell_out(self) -> str:
         """The table's text, built on first use."""
         if self._text is None:
             self._text = "\n".join([header(self.kind, self.id), *self.lines(self.values)])
@@ -50,7 +50,6 @@ class Block(ABC):
         return self._values
 
     def _parse(self) -> Table:
-        import tomli
 
         table: Table = tomli.loads(self.text)[self.kind][self.id]
         return table
@@ -64,10 +63,10 @@ class Block(ABC):
     def lines(values: Table) -> list[str]:
         """The lock's lines below the table's header."""
 
-    @staticmethod
-    @abstractmethod
-    def problem(table: object) -> str | None:
+    @classmethod
+    def problem(cls, table: object) -> str | None:
         """Why `sharness-lint lock` could not have written this table, or None."""
+        return table_problem(table, cls.checks, cls.optional)
 
 
 class Entry(Block):
@@ -78,6 +77,12 @@ class Entry(Block):
     noun: ClassVar[str]  # what messages call such a policy
     id_pointer: ClassVar[Pointer]  # where its file states its id
     id_noun: ClassVar[str] = "name"
+
+    shared_key: Key | None = None  # of a table that entries share, such as qed's built-in pack
+    is_outdated = False  # the table is of an earlier format, which left a part of the policy out
+    caveat: str | None = None  # what to say wherever this hash is printed or locked
+    hash_caveat: str | None = None  # why the enforcing program would report another hash
+    mode: str | None = None  # of enforcement, such as qed's shadow mode
 
     def __init__(
         self,
@@ -95,31 +100,6 @@ class Entry(Block):
         self.fragment = fragment  # the place in a YAML file; empty for a whole file
         self.canonical = canonical  # the bytes that were hashed, if they are at hand
         self.shared: Block | None = None  # the table that `shared_key` names, if it is at hand
-
-    @property
-    def shared_key(self) -> Key | None:
-        """The key of a table that several entries share, such as qed's built-in pack."""
-        return None
-
-    @property
-    def is_outdated(self) -> bool:
-        """Whether the table is of an earlier format, which left a part of the policy out."""
-        return False
-
-    @property
-    def caveat(self) -> str | None:
-        """What to say wherever this hash is printed or locked."""
-        return None
-
-    @property
-    def hash_caveat(self) -> str | None:
-        """Why the program that enforces this policy would report another hash."""
-        return None
-
-    @property
-    def mode(self) -> str | None:
-        """The enforcement mode, such as qed's shadow mode. None if the format has no modes."""
-        return None
 
     def grants(self) -> Table | None:
         """The paths, ports and caps, laid out as a v0 policy's table. None if unknown."""
@@ -143,8 +123,7 @@ class Entry(Block):
 
     def compact(self) -> None:
         """Keep only the text, which takes a fraction of the memory."""
-        self.spell_out()
-        self._values, self.canonical = None, b""
+        self._text, self._values, self.canonical = self.text, None, b""
 
     def same_policy(self, other: "Entry") -> bool:
         """Whether both entries are of one policy, so that any difference is a lock edit."""
@@ -164,20 +143,16 @@ class Entry(Block):
         return self.id != other.id or self.hash != other.hash or not self.reads_as(other)
 
     @abstractmethod
-    def compare(self, old: "Entry") -> "Comparison":
+    def compare(self, old: "Entry") -> Comparison:
         """What this entry grants, against an earlier one of its kind."""
 
-    def as_unordered(self) -> "Comparison":
+    def as_unordered(self) -> Comparison:
         """What it means that a v0 policy replaces this entry, whose grants are unknown."""
         raise NotImplementedError
 
     @abstractmethod
-    def as_added(self) -> "Comparison":
-        """What it means for access that this entry is new."""
-
-    @abstractmethod
-    def as_removed(self) -> "Comparison":
-        """What it means for access that this entry is gone."""
+    def listing(self, effect: Verdict = "wider") -> Comparison:
+        """All that this entry grants: as gained when it is new, or as lost when it is gone."""
 
     @abstractmethod
     def source(self, data: bytes) -> Source:
@@ -195,17 +170,16 @@ class Difference(NamedTuple):
         """Whether the policy is unchanged, and only its lock entry was edited."""
         return bool(self.old and self.new and self.new.same_policy(self.old))
 
-    def review(self) -> "PolicyReview":
+    def review(self) -> PolicyReview:
         """What the difference means for access."""
-        from sharness_lint.core.change import PolicyReview, comparison, remark
 
         key, old, new = self
         status: Status = "changed" if old and new else "added" if new else "removed"
         if not new:
             assert old
-            compared = old.as_removed()
+            compared = old.listing("narrower")
         elif not old:
-            compared = new.as_added()
+            compared = new.listing()
         elif self.is_only_edited():
             compared = comparison([remark("the entry had been edited; the policy is the same")])
         else:
@@ -213,7 +187,7 @@ class Difference(NamedTuple):
         return described(PolicyReview(*key, status, *compared), old, new)
 
 
-def described(review: "PolicyReview", old: Entry | None, new: Entry | None) -> "PolicyReview":
+def described(review: PolicyReview, old: Entry | None, new: Entry | None) -> PolicyReview:
     """The review with the hashes of its two sides, and a path if it has none."""
     path = review.path or (new.path if new else old.path if old else "")
     return review._replace(
@@ -261,9 +235,7 @@ def table_of(is_sound: Check) -> Check:
     return lambda value: type(value) is dict and all(map(is_sound, value.values()))
 
 
-def table_problem(
-    table: object, checks: Mapping[str, Check], optional: Collection[str]
-) -> str | None:
+def table_problem(table: object, checks: Checks, optional: Collection[str] = ()) -> str | None:
     """The first way in which a table fails the checks for its keys."""
     if not isinstance(table, dict):
         return "is not a table"

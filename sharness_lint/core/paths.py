@@ -53,6 +53,12 @@ def endings_of(path: str) -> list[str]:
     return ["/".join(names[start:]) for start in range(len(names))]
 
 
+def starts_of(path: str) -> list[str]:
+    """`a`, `a/b` and `a/b/c`. An absolute path starts with `/`."""
+    names = path.split("/")
+    return ["/".join(names[:end]) or path[:1] for end in range(1, len(names) + 1)]
+
+
 def as_pattern(path: str, root: str) -> str:
     """The pattern that matches this file alone."""
     return "/" + re.sub(r"[*?\[{]", lambda mark: _LITERALLY[mark[0]], relative(path, root))

@@ -39,3 +39,8 @@ def risk(code: str, name: str, reason: str, **details: Any) -> Rule:
 def rules_in(module: Mapping[str, object]) -> tuple[Rule, ...]:
     """The rules that a module defines, in the order of their codes."""
     return tuple(sorted(rule for rule in module.values() if isinstance(rule, Rule)))
+
+
+def session(*commands: str) -> str:
+    """An example that is a list of shell commands."""
+    return "\n".join(f"$ {command}" for command in commands)

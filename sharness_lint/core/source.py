@@ -1,8 +1,10 @@
-"""A file's text, and the ways of naming a place in it."""
+"""A file's text, the ways of naming a place in it, and edits to it."""
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
+from typing import Any, Literal, NamedTuple, get_args
 
 from sharness_lint.core.rule import Safety
 
@@ -11,6 +13,9 @@ Span = tuple[int, int]  # offsets into the text; the end is exclusive
 
 BOM = "\ufeff"
 ANY_LINE_END = r"\r\n?|\n"
+Style = Literal["canonical", "pretty", "keep"]  # the layout that `--fix` writes
+
+STYLES: tuple[Style, ...] = get_args(Style)
 
 
 def first_offset(text: str) -> int:
@@ -71,3 +76,45 @@ class Source:
     def fixable(self) -> Safety | None:
         """The kind of `--fix` that would make this whole file valid, if any would."""
         return None
+
+
+class Edit(NamedTuple):
+    """A replacement, by offsets into the decoded file with its BOM and line endings intact."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Fix(NamedTuple):
+    title: str
+    safety: Safety
+    edits: tuple[Edit, ...]
+
+
+def removal(title: str, span: Span, safety: Safety = "safe") -> Fix:
+    return Fix(title, safety, (Edit(*span, ""),))
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """The text with the spans blanked out, keeping every offset and line."""
+    edits = (Edit(a, b, "\n".join(" " * len(n) for n in text[a:b].split("\n"))) for a, b in spans)
+    return apply_edits(text, edits)
+
+
+def first_places(items: Iterable[Any], at: Pointer) -> dict[Any, Pointer]:
+    """Each distinct item of the list at `at`, with the place where the item first stands."""
+    places: dict[Any, Pointer] = {}
+    for index, item in enumerate(items):
+        places.setdefault(item, (*at, index))
+    return places
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    pieces: list[str] = []
+    done = 0
+    for start, end, replacement in sorted(edits):
+        if start >= done:  # otherwise the edit overlaps an earlier edit
+            pieces += text[done:start], replacement
+            done = end
+    return "".join(pieces) + text[done:]

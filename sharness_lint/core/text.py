@@ -17,6 +17,10 @@ def encoding_of(data: bytes) -> tuple[str, str]:
     return WIDE_ENCODINGS.get(data[:2], ("utf-8", "surrogateescape"))
 
 
+def decoded_text(data: bytes) -> str:
+    return data.decode(*encoding_of(data))
+
+
 @cache
 def _hidden() -> re.Pattern[str]:
     # Controls, bidi marks, surrogates, blanks other than the space, and whatever draws as nothing.

@@ -1,6 +1,5 @@
 """`exceptions`: the exceptions in the settings, and the violations that would need one."""
 
-import os
 from datetime import date
 from typing import NamedTuple
 
@@ -8,9 +7,8 @@ from sharness_lint.engine.inventory.model import Inventory, Needs, Violation, to
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.guardrails.exceptions import has_expired
-from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.settings.tables import RuleException
-from sharness_lint.project.trees.disk import DiskTree
+from sharness_lint.project.discovery import discover
+from sharness_lint.project.settings.model import RuleException
 from sharness_lint.project.workspace import Workspace
 
 
@@ -28,13 +26,12 @@ class Survey(NamedTuple):
 
 def survey(options: Options) -> Survey:
     """The exceptions and violations of the current project and its nested projects."""
-    discovery = Discovery(Workspace(DiskTree()))
-    discovery.add_project(os.getcwd())
+    discovery = discover(Workspace())
     needs = Needs(guardrails=True, violations=True)
     found = total(take_inventory(discovery, options, needs, []))
     layers = {layer.path: layer for layer in discovery.layers()}.values()
     listed = [
-        ListedException(own, (own.settings, own.number) in found.used_exceptions, has_expired(own))
+        ListedException(own, own.key in found.used_exceptions, has_expired(own))
         for layer in layers
         for own in layer.exceptions
     ]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sharness_lint.core.fix import Style
 from sharness_lint.core.paths import is_within, relative
+from sharness_lint.core.source import Style
 from sharness_lint.engine.inventory.detect import is_quotable, read_in_batches, recognise
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.project.discovery import Discovery, Target

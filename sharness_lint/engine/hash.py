@@ -24,7 +24,7 @@ def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -
     """The inventory of one file, whatever the settings say of it."""
     discovery = Discovery(Workspace(tree))
     path = discovery.locate(name)
-    if not tree.kind(path) or discovery.is_folder(path):
+    if not tree.kind(path) or discovery.tree.is_folder(path):
         raise UsageError(f"{name}: no such file")
     discovery.add_alone(path)
     needs = Needs(advice=not for_review, guardrails=True, launches=False)  # a pin needs the hash
@@ -71,7 +71,7 @@ def _locked_as(name: str, tree: Tree, project: Project) -> list[Entry]:
 def _inner_setup_with(name: str, workspace: Workspace, root: str) -> Setup | None:
     discovery, roots = Discovery(workspace), []
     discovery.add_folder(root)
-    for project in (scope.project for scope in discovery.scopes):
+    for project in discovery.projects():
         with suppress(LockError):
             if project.is_locked and _locked_as(name, workspace.tree, project):
                 roots.append(project.root)

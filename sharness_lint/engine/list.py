@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from sharness_lint.core.change import PathOrPort
 from sharness_lint.core.entry import Entry, Key
-from sharness_lint.core.grant import PathOrPort
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.core.text import word
@@ -45,7 +45,7 @@ class Answer(NamedTuple):
 
 def workspace_at(revision: str | None) -> Workspace:
     if revision is None:
-        return Workspace(DiskTree())
+        return Workspace()
     git = DiskTree().require_git(os.getcwd(), "--rev")
     return Workspace(RevisionTree(git, commit_of(git, revision, "revision")), is_history=True)
 
@@ -60,7 +60,7 @@ def query(discovery: Discovery, filters: Sequence[PathOrPort], options: Options)
     answer = Answer([], unread, whole.notes, whole.entries)
     ceilings = ceiling_paths(discovery, whole.entries)
     reaches = [Reach([wanted]) for wanted in filters]
-    for project in (scope.project for scope in discovery.scopes):
+    for project in discovery.projects():
         entries = inventories[project.root].entries
         locked: dict[Key, Entry] = {}
         try:
@@ -93,7 +93,7 @@ def launches_of(
 ) -> tuple[list[ListedLaunch], list[str]]:
     """The launches that may meet the filters, and the ids of the policies that none starts."""
 
-    tree, root = discovery.tree, discovery.scopes[0].project.root
+    tree, root = discovery.tree, discovery.root
     files, reaches = files_of(tree, root), [Reach([wanted]) for wanted in filters]
     targets = [target for target in discovery.targets().values() if not target.is_excluded()]
     found = Launches(tree, root, files, answer.entries).in_files(launch_files(tree, root, targets))

@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
+from sharness_lint.core.finding import Selection
 from sharness_lint.core.paths import relative
 from sharness_lint.core.rule import Rule
-from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted, suggestion
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
 from sharness_lint.project.settings.model import Settings, Words

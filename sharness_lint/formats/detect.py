@@ -4,8 +4,9 @@ import codecs
 import re
 from typing import Any
 
+from sharness_lint.core.entry import Entry
 from sharness_lint.core.rule import Rule
-from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind
+from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind, document_type
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.shape import TOP_KEYS
@@ -19,6 +20,10 @@ _RECOGNISED_BY_KEYS = set(DOCUMENT_KINDS) - {"policy"}
 _ESCAPED_LETTER = rb"\\(?:u00|x|U000000)(?:70|62)"
 _SECRET = rb"""kind["']?: *["']?Secret\b"""
 _DOOR_KEYS = {"rows", "defaults", "hosts", "ports", "refuse_ip_literals", "max_connections"}
+_STILL_JSON = (
+    *(rules.BYTE_ORDER_MARK, rules.LONE_SURROGATE, rules.DUPLICATE_KEY),
+    *(rules.NON_INTEGER_NUMBER, rules.UNSAFE_INTEGER),
+)
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.
 _PBP_KEY = rb'(?:"%b"|[{,]\s*[\'\x80-\xff]{0,3}pbp[\'\x80-\xff]{0,3})\s*:' % _PBP
@@ -84,15 +89,7 @@ def kind_of_value(value: Any) -> Kind:
 
 def _is_malformed(document: PolicyFile, *tolerated: Rule) -> bool:
     """Whether it fails as JSON, and not only by the standard's own refusals."""
-    parses = (
-        *tolerated,
-        rules.BYTE_ORDER_MARK,
-        rules.NON_INTEGER_NUMBER,
-        rules.UNSAFE_INTEGER,
-        rules.LONE_SURROGATE,
-        rules.DUPLICATE_KEY,
-    )
-    return any(fault.rule not in parses for fault in document.scan.faults)
+    return any(fault.rule not in (*tolerated, *_STILL_JSON) for fault in document.scan.faults)
 
 
 def _mentions_key(data: bytes) -> bool:
@@ -110,3 +107,10 @@ def _starts_like_policy(document: PolicyFile) -> bool:
     keys = {*document.scan.value, *cut_off_at[:1]}
     in_bulky_part = cut_off_at == ["notes"] or cut_off_at[:2] in [["files", a] for a in PATH_LISTS]
     return keys <= TOP_KEYS and (in_bulky_part or keys >= {"id", "network"})
+
+
+def entry_in(data: bytes, path: str = "") -> Entry | None:
+    """The entry of some JSON, if it is a valid policy of any kind."""
+    kind = kind_of(file := PolicyFile(data))
+    is_document = kind in DOCUMENT_KINDS
+    return document_type(kind).examine(file, path, frozenset())[0] if is_document else None

@@ -4,9 +4,8 @@ from abc import abstractmethod
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.fix import Style
-from sharness_lint.core.source import Source
-from sharness_lint.core.text import encoding_of
+from sharness_lint.core.source import Source, Style
+from sharness_lint.core.text import decoded_text
 from sharness_lint.formats.v0.policy_file import PolicyFile
 
 Examined = tuple[Entry | None, list[Fault]]  # there is an entry if the document is valid
@@ -31,7 +30,7 @@ class DocumentEntry(Entry):
         return None
 
     def source(self, data: bytes) -> Source:
-        text = data.decode(*encoding_of(data))
+        text = decoded_text(data)
         if not self.fragment:  # it has an entry, so it is known to be well-formed
             from sharness_lint.formats.v0.well_formed import WellFormedText
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
+from sharness_lint.core.change import Grant
 from sharness_lint.core.entry import Table
-from sharness_lint.core.grant import Grant
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0.compare import GRANTED_BY, limit_of
@@ -13,7 +13,7 @@ from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, PORTS
 from sharness_lint.project.reads import reason
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
@@ -26,7 +26,7 @@ class Ceiling:
     def __init__(self, workspace: Workspace, guardrail: Guardrail) -> None:
         """Read a guardrail's ceiling. Raises UnusableCeilingError."""
         tree = DiskTree() if guardrail.is_central else workspace.tree
-        self.path = tree.resolve(guardrail.ceiling_path) or guardrail.ceiling_path
+        self.path = tree.real(guardrail.ceiling_path)
         if not tree.kind(self.path):
             raise UnusableCeilingError("does not exist, or is not being committed")
         if tree.kind(self.path) == "folder":

@@ -4,21 +4,26 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
-from sharness_lint.core.change import GAINS, Change, Verdict
+from sharness_lint.core.change import GAINS, Change, PathOrPort, both_ways
 from sharness_lint.core.entry import Entry, Table
-from sharness_lint.core.grant import PathOrPort
+from sharness_lint.core.paths import starts_of
 from sharness_lint.core.text import word
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.compare import compare_grants
 from sharness_lint.formats.v0.reach import bans_all_of
 from sharness_lint.formats.v0.values import PATH_LISTS
-from sharness_lint.guardrails.exceptions import grant_of, lets_through, makes_routine, rule_of
+from sharness_lint.guardrails.exceptions import (
+    grant_of,
+    is_listed,
+    lets_through,
+    makes_routine,
+    rule_of,
+)
 from sharness_lint.guardrails.guard import Guard
-from sharness_lint.guardrails.routine import is_listed
-from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import Guardrail, RuleException
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 
 
 class Limit(NamedTuple):
@@ -51,10 +56,8 @@ class Limit(NamedTuple):
             return access in ("read", other_access) and bans_all_of(str(place), str(other_place))
         if self.ceiling and other.ceiling:
             return compare_grants(other.ceiling, self.ceiling).verdict not in GAINS
-        return (
-            not (self.forbidden or other.forbidden)
-            and self.guardrail.ceiling == other.guardrail.ceiling
-        )
+        are_ceilings = not (self.forbidden or other.forbidden)
+        return are_ceilings and self.guardrail.ceiling == other.guardrail.ceiling
 
 
 def limits(guard: Guard, guardrails: Iterable[Guardrail]) -> list[Limit]:
@@ -76,9 +79,8 @@ def guardrail_changes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Ch
     def lost(limits: Sequence[Limit], others: Sequence[Limit]) -> Iterator[str]:
         kept = {(other.guardrail.policies, other.forbidden) for other in others if other.forbidden}
         for own in (own for own in limits if (own.guardrail.policies, own.forbidden) not in kept):
-            if not any(
-                o.implies(own) and _covers_policies_of(o.guardrail, own.guardrail) for o in others
-            ):
+            implying = (other.guardrail for other in others if other.implies(own))
+            if not any(_covers_policies_of(rail, own.guardrail) for rail in implying):
                 yield own.spell()
 
     for text in lost(old, new):
@@ -96,22 +98,19 @@ def escapes(old: Sequence[Limit], new: Sequence[Limit]) -> Iterator[Change]:
 
 
 def routine_changes(old: Sequence[PathOrPort], new: Sequence[PathOrPort]) -> Iterator[Change]:
-    def told(
-        own: Sequence[PathOrPort], others: Sequence[PathOrPort], sign: str, effect: Verdict
-    ) -> Iterator[Change]:
+    for effect, sign, own, others in both_ways(old, new):
         for access, place in sorted(set(own).difference(others), key=own.index):
             text = f"{sign} routine {access} {word(str(place))}"
             yield Change("equal" if is_listed(others, access, place) else effect, "routine", text)
 
-    yield from told(new, old, "+", "wider")
-    yield from told(old, new, "-", "narrower")
-
 
 def exception_changes(old: Settings, new: Settings) -> Iterator[Change]:
-    for exception in _only_in(new, old):
-        yield _told(exception, "+", "wider")
-    for exception in _only_in(old, new):
-        yield _told(exception, "-", "narrower")
+    for effect, sign, settings, other in both_ways(old, new):
+        for own in _only_in(settings, other):
+            until = f" until {own.expires}" if own.expires else ""
+            subject = ", ".join(filter(None, (own.rule, own.grant, own.path)))
+            text = f"{sign} exception for {word(own.subject)} ({subject}){until}: {own.reason}"
+            yield Change(effect if lets_through(own) else "equal", "exception", text)
 
 
 def _only_in(settings: Settings, other: Settings) -> Iterator[RuleException]:
@@ -123,25 +122,16 @@ def _only_in(settings: Settings, other: Settings) -> Iterator[RuleException]:
     kept = {(own.policy, grant_of(own)) for own in settings.exceptions}
     for own in settings.exceptions:
         replaced = (grant for grant in _grants_above(own) if (own.policy, grant) not in kept)
-        likely = (
-            r for grant in (grant_of(own), None, *replaced) for r in rivals[own.policy, grant]
-        )
-        if not any(_excuses_all_of(rival, own) for rival in likely):
+        likely = (rivals[own.policy, grant] for grant in (grant_of(own), None, *replaced))
+        if not any(_excuses_all_of(rival, own) for rival in chain.from_iterable(likely)):
             yield own
 
 
 def _grants_above(exception: RuleException) -> Iterator[str]:
     """The same access to each folder above its path. It may be one of those, narrowed."""
     access, _, path = (grant_of(exception) or "").partition(" ")
-    steps = path.split("/") if path.startswith("/") and ".." not in path else []
-    return (f"{access} {'/'.join(steps[:end]) or '/'}" for end in range(1, len(steps)))
-
-
-def _told(exception: RuleException, sign: str, effect: Verdict) -> Change:
-    until = f" until {exception.expires}" if exception.expires else ""
-    subject = ", ".join(filter(None, (exception.rule, exception.grant, exception.path)))
-    text = f"{sign} exception for {word(exception.subject)} ({subject}){until}: {exception.reason}"
-    return Change(effect if lets_through(exception) else "equal", "exception", text)
+    above = starts_of(path)[:-1] if path.startswith("/") and ".." not in path else []
+    return (f"{access} {folder}" for folder in above)
 
 
 def _covers_policies_of(one: Guardrail, other: Guardrail) -> bool:
@@ -166,13 +156,10 @@ def _excuses_all_of(one: RuleException, other: RuleException) -> bool:
 def exclusion_changes(old: Settings, new: Settings) -> Iterator[Change]:
     """The changes to `exclude` that can open a hole in a guardrail of the same settings."""
     holes = [p for p in new.exclude if p not in old.exclude and not p.startswith("!")]
-    reincluded = [p for p in old.exclude if p.startswith("!")]
     # A `!` pattern is undone by its removal, and by any change to the patterns after it.
-    holes += [
-        p[1:]
-        for p in reincluded
-        if _exclusions_after(p, new.exclude) - _exclusions_after(p, old.exclude)
-    ]
+    for pattern in (pattern for pattern in old.exclude if pattern.startswith("!")):
+        if _exclusions_after(pattern, new.exclude) - _exclusions_after(pattern, old.exclude):
+            holes.append(pattern[1:])
     # A launch may stand in any file.
     scopes = (None if rail.confine or rail.pinned else rail.policies for rail in old.guardrails)
     guarded = {_top(pattern) for patterns in scopes for pattern in patterns or ("**",)}

@@ -1,20 +1,23 @@
-"""Exceptions: one rule, for one policy and perhaps one grant, for a reason and a time."""
+"""What the settings let through: exceptions, each for one rule and policy, and routine places."""
 
 import re
+from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
 from functools import cache
 from math import inf
 
-from sharness_lint.core.grant import UDP, Grant
+from sharness_lint.core.change import UDP, Change, Grant, PathOrPort
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules, risk_rules
+from sharness_lint.formats.v0.compare import GRANTED_BY
+from sharness_lint.formats.v0.risk import OF_OVERLAPS
+from sharness_lint.formats.v0.risk_rules import IN_CONTEXT
+from sharness_lint.formats.v0.routine import is_declared
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED
 from sharness_lint.launches.rules import UNCONFINED_PROGRAM
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import RuleException, Settings
 from sharness_lint.project.settings.positions import SettingsText
-from sharness_lint.project.settings.read import SettingsError
-from sharness_lint.project.settings.tables import RuleException
 from sharness_lint.project.workspace import Setup
 
 OF_GUARDRAILS = (ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED, UNCONFINED_PROGRAM)
@@ -37,17 +40,12 @@ def check_spelling(settings: Settings) -> None:
         elif exception.grant is None and rule_of(exception) in OF_RISK:
             key, problem = "rule", f"an exception to {exception.rule} needs a grant, like {_GRANTS}"
         elif exception.grant is not None and not grant_of(exception):
-            key, problem = (
-                "grant",
-                f"{quoted(exception.grant)} is no grant; write one like {_GRANTS}",
-            )
+            key = "grant"
+            problem = f"{quoted(exception.grant)} is no grant; write one like {_GRANTS}"
         else:
             continue
-        source, pointer = (
-            SettingsText(settings.path, settings.text),
-            ("exceptions", exception.number, key),
-        )
-        raise SettingsError(source.place(pointer), problem, source.find(pointer, at_key=True))
+        source = SettingsText(settings.path, settings.text)
+        raise source.error(("exceptions", exception.number, key), problem)
 
 
 def rule_of(exception: RuleException) -> Rule | None:
@@ -71,13 +69,9 @@ def _spelled(grant: str) -> str | None:
         return f"{found[1]} {word(found[2])}" if found[2] else text
     if found := re.fullmatch(r"(memory|processes):? (?:.* -> )?(\d+|\d+ MiB|no cap)", text):
         return f"{found[1]}: {found[2]}"
-    return (
-        text
-        if re.fullmatch(r"port \d+|mode shadow", text)
-        else UDP
-        if text.startswith(UDP)
-        else None
-    )
+    if text.startswith(UDP):
+        return UDP
+    return text if re.fullmatch(r"port \d+|mode shadow", text) else None
 
 
 class ExceptionIndex:
@@ -111,3 +105,43 @@ def has_expired(exception: RuleException) -> bool:
 def makes_routine(exception: RuleException) -> bool:
     """Whether review takes its grant for routine: it names one, for a warning or a risk."""
     return exception.grant is not None and rule_of(exception) in (*advice_rules.RULES, *OF_RISK)
+
+
+def is_listed(routine: Sequence[PathOrPort], field: str, value: object) -> bool:
+    """Whether some `routine` entries cover a grant."""
+    if field not in GRANTED_BY:
+        return (field, value) in routine
+    entries = (str(path) for access, path in routine if access in GRANTED_BY[field])
+    return is_declared(field, str(value), entries)
+
+
+def declared_routine(setup: Setup) -> list[PathOrPort]:
+    return [entry for layer in setup.layers for entry in layer.routine]
+
+
+class RoutineGains:
+    """What the base's settings have accepted for one policy.
+
+    `places` has its old and its new path. Both must agree, or a move could borrow the settings of
+    another folder. An exception counts only if the policy `was_there`, at the path that it has.
+    """
+
+    def __init__(self, name: str, places: dict[str, Setup], was_there: Callable[[], bool]) -> None:
+        self._was_there = cache(was_there)
+        self._declared = list(map(declared_routine, places.values()))
+        self._excepted = [_excepted_grants(name, path, setup) for path, setup in places.items()]
+
+    def reweighed(self, gain: Change) -> Change:
+        grant = gain.grant
+        if not (grant and gain.risks):
+            return gain
+        if all(grant.text in grants for grants in self._excepted) and self._was_there():
+            return gain.with_risks(())
+        if all(is_listed(routine, grant.field, grant.value) for routine in self._declared):
+            return gain.with_risks(r for r in gain.risks if r.rule in (*OF_OVERLAPS, *IN_CONTEXT))
+        return gain
+
+
+def _excepted_grants(name: str, path: str, setup: Setup) -> set[str | None]:
+    own = setup.exceptions_for(name)
+    return {grant_of(e) for e in own if makes_routine(e) and e.covers(path) and not has_expired(e)}

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from functools import cache, partial
 from typing import NamedTuple
 
+from sharness_lint.core.change import Grant
 from sharness_lint.core.entry import Entry, Table
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.grant import Grant
 from sharness_lint.core.paths import relative
 from sharness_lint.core.rule import Rule
 from sharness_lint.formats import DOCUMENT_KINDS
@@ -20,8 +20,7 @@ from sharness_lint.guardrails.exceptions import (
     has_expired,
     rule_of,
 )
-from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import Guardrail, RuleException
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 from sharness_lint.project.workspace import Setup, Workspace
 
 ExceptionKey = tuple[str, int]  # the settings file, and the exception's number in it
@@ -61,29 +60,21 @@ class Guard:
         found = set()
         for settings in list(self._workspace.all_settings().values()):  # not the central ones
             for guardrail in settings.guardrails:
-                if (ceiling := self.ceiling(guardrail)) and any(
-                    path != ceiling.path and guardrail in setup_of(path).guardrails(path)
-                    for path in paths
-                ):
-                    found.add(ceiling.path)
+                if ceiling := self.ceiling(guardrail):
+                    others = (path for path in paths if path != ceiling.path)
+                    if any(guardrail in setup_of(path).guardrails(path) for path in others):
+                        found.add(ceiling.path)
         return found
 
     def unusable_ceilings(self, settings: Settings) -> Iterator[Fault]:
         for guardrail in settings.guardrails:
             if guardrail.ceiling and not self.ceiling(guardrail):
-                message = (
-                    f"the ceiling {relative(guardrail.ceiling_path)} {self._ceilings[guardrail]}"
-                )
-                help = "make it a valid policy" + (
-                    "" if guardrail.is_central else " that the project holds and guards"
-                )
+                why = self._ceilings[guardrail]
+                message = f"the ceiling {relative(guardrail.ceiling_path)} {why}"
+                help = "make it a valid policy"
+                help += "" if guardrail.is_central else " that the project holds and guards"
                 pointer = "guardrails", guardrail.number, "ceiling"
                 yield Fault(rules.UNUSABLE_CEILING, message, help, pointer)
-
-    def advice_to_excuse(self, setup: Setup, name: str) -> frozenset[str]:
-        """The codes of the warnings that a policy has exceptions to."""
-        own = map(rule_of, setup.exceptions_for(name))
-        return frozenset(rule.code for rule in own if rule and rule.severity == "warning")
 
     def judge(
         self,
@@ -101,19 +92,15 @@ class Guard:
         holding = (r for r in guardrails if r in linked or not self.is_ceiling(r, entry.path))
         found = [Breach(fault, rail) for rail in holding for fault in self._faults(rail, entry)]
         # An exception to a risk is merged before its grant, so its policy alone keeps it in use.
-        own = (
-            e
-            for e in setup.exceptions_for(entry.id)
-            if rule_of(e) in OF_RISK and e.covers(entry.path)
-        )
-        used = {(exception.settings, exception.number) for exception in own}
+        own = setup.exceptions_for(entry.id)
+        used = {e.key for e in own if rule_of(e) in OF_RISK and e.covers(entry.path)}
         if not (found := [*found, *map(Breach, advice)]):
             return Judged([], used, 0)
         exceptions, left = ExceptionIndex(setup, entry.id, entry.path), []
         for fault, rail, _ in found:
             fitting = exceptions.fitting(fault.rule, fault.grant)
             fitting = [e for e in fitting if not rail or e.settings == rail.settings]
-            used |= {(exception.settings, exception.number) for exception in fitting}
+            used |= {exception.key for exception in fitting}
             flaws = [self._flaw(exception, setup, entry) for exception in fitting]
             if all(flaws):  # no exception fits, or each one that fits is flawed
                 message = f"{fault.message}; {flaws[0]}" if flaws else fault.message
@@ -150,10 +137,8 @@ class Guard:
         because = f": {guardrail.reason}" if guardrail.reason else ""
         if entry.kind not in DOCUMENT_KINDS:
             if entry.mode in guardrail.modes:
-                message, grant = (
-                    f"mode {entry.mode} is forbidden{because}",
-                    Grant("mode", entry.mode),
-                )
+                grant = Grant("mode", entry.mode)
+                message = f"{grant.text} is forbidden{because}"
                 help = partial(_help, "write `mode: enforce`", guardrail)
                 yield Fault(rules.FORBIDDEN_GRANT, message, help, ("mode",), grant=grant)
         elif grants := entry.grants():
@@ -180,6 +165,11 @@ class Guard:
     def is_ceiling(self, guardrail: Guardrail, path: str) -> bool:
         ceiling = self.ceiling(guardrail)
         return ceiling is not None and ceiling.path == path
+
+    def advice_to_excuse(self, setup: Setup, name: str) -> frozenset[str]:
+        """The codes of the warnings that a policy has exceptions to."""
+        own = map(rule_of, setup.exceptions_for(name))
+        return frozenset(rule.code for rule in own if rule and rule.severity == "warning")
 
 
 def _help(step: Callable[[], str] | str, guardrail: Guardrail) -> str:

@@ -15,7 +15,7 @@ from sharness_lint.launches.files import Files, bare_starts, working_folder
 from sharness_lint.launches.model import Launch
 from sharness_lint.launches.programs import Program
 from sharness_lint.launches.rules import UNCONFINED_PROGRAM
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.model import Guardrail
 
 
 class LaunchBreach(NamedTuple):

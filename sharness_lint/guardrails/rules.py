@@ -1,6 +1,6 @@
 """PBP5xx: guardrails and exceptions."""
 
-from sharness_lint.core.rule import error, rules_in, warning
+from sharness_lint.core.rule import error, rules_in, session, warning
 from sharness_lint.formats.v0.rules import example
 
 NOT_THIS_COMMIT = "this commit did not cause it; CI fails until its owner settles it"
@@ -12,7 +12,7 @@ def _session(settings: str, written: str, ceiling: str | None = None) -> str:
     for name, path in files.items():
         policy = example(files=f'"write": ["{path}"]').replace("job", name)
         steps.append(f"echo '{policy}' > {name}.json")
-    return "\n".join(f"$ {step}" for step in (*steps, "sharness-lint"))
+    return session(*steps, "sharness-lint")
 
 
 _CEILING = '[[guardrails]]\\nceiling = "top.json"'

@@ -106,9 +106,8 @@ def _with_arguments(launch: Launch, arguments: Sequence[Word]) -> Launch:
     inside -= {word.start for word in (*launch.lead, launch.word, *own)}
     judged = () if unread else _judged_flags(launch.verb, own, flags)
     starts = {word.start if word.origin is None else word.origin for word in judged}
-    return launch._replace(
-        flags=flags, command=command, judged=frozenset(starts | inside), has_unread_flags=unread
-    )
+    offsets = frozenset(starts | inside)
+    return launch._replace(flags=flags, command=command, judged=offsets, has_unread_flags=unread)
 
 
 def _parse(verb: str, arguments: Sequence[Word]) -> tuple[dict[str, Any], Sequence[Word], bool]:

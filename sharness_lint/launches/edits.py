@@ -37,17 +37,15 @@ class Edits(NamedTuple):
 
 def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[str, str]) -> Edits:
     """The steps added and removed. `renamed` has the new spelling of each moved path."""
-    is_whole = any(part in watch.whole and watch.whole[part] for part in (old, new))
     # In a new job or rule, only the calling steps are watched: the rest never surrounded a launch.
     is_a_new_call = not old and watch.whole.get(new, set()) <= {"calls"}
+    is_whole = any(watch.whole.get(part) for part in (old, new) if part)
     is_whole &= not (is_a_new_call and new.kind in SEQUENCES)
     before = list(_lines(old, watch, is_whole, renamed)) if old else []
     after = list(_lines(new, watch, is_whole, {}))
     removed, kept_before = _only_in(before, after)
     added, kept_after = _only_in(after, before)
-    moved = [
-        now for was, now in zip(kept_before, kept_after, strict=True) if was.content != now.content
-    ]
+    moved = [b for a, b in zip(kept_before, kept_after, strict=True) if a.content != b.content]
     # A step written the same is no edit, even if a launch stopped using the step's variable.
     same = set(map(_as_written, removed)).intersection(map(_as_written, added))
     removed, added = ([n for n in own if _as_written(n) not in same] for own in (removed, added))
@@ -76,47 +74,35 @@ def _only_in(lines: Sequence[Line], others: Sequence[Line]) -> tuple[list[Line],
 
 
 def has_new_step(old: Part, new: Part) -> bool:
-    before, after = ({tuple(w.text for w in step.words) for step in p.steps} for p in (old, new))
+    before, after = ({tuple(step.texts) for step in part.steps} for part in (old, new))
     return not after <= before
 
 
 def _lines(part: Part, watch: Watch, is_whole: bool, renamed: Mapping[str, str]) -> Iterator[Line]:
     for step in part.steps:
-        roles = watch.steps.get(id(step), set())
+        roles, words = watch.steps.get(id(step), set()), part.unjudged(step)
         is_watched = roles or (is_whole and not _is_idle(step, part, watch))
-        words = [word for word in step.words if word.start not in part.judged]
         if not (words and (is_watched or harmless.is_steering(step))):
             continue
-        texts = [
-            harmless.compared_text(
-                w._replace(text=renamed[w.text]) if w.text in renamed else w, step
-            )
-            for w in words
-        ]
+        words = [w._replace(text=renamed[w.text]) if w.text in renamed else w for w in words]
         # A hash has a verdict of its own.
-        texts = [PREFIXED_HASH.sub("", text) for text in texts]
-        program = program_of(step.command) if roles == {"supplies"} and not is_whole else None
-        if program and program.base_name == "claude":
-            texts = _flags_for_claude(texts, len(program.arguments))
+        texts = [PREFIXED_HASH.sub("", harmless.compared_text(word, step)) for word in words]
+        supplier = program_of(step.command) if roles == {"supplies"} and not is_whole else None
+        if supplier and supplier.base_name == "claude":
+            texts = _flags_for_claude(texts, len(supplier.arguments))
         is_a_call = "calls" in roles and part.kind in SEQUENCES
-        is_bare = (is_a_call and _gives_nothing(step)) or (program and texts == ["claude"])
-        is_a_launch = bool(step.launch and step.launch.verb in CONFINING) and not step.variable
-        may_be_added = is_bare or _is_only_a_launch(step) or texts == [POLICY]
-        yield Line(
-            (step.key, *texts),
-            step,
-            may_be_added or harmless.may_be_added(step, part),
-            may_go=is_a_call
-            or bool(program)
-            or (is_a_launch and part.kind in SEQUENCES)
-            or step.key == "needs",
-        )
+        is_bare = (is_a_call and _gives_nothing(step)) or (supplier and texts == ["claude"])
+        is_judged = _is_only_a_launch(step) or texts == [POLICY]
+        may_be_added = bool(is_bare or is_judged) or harmless.may_be_added(step, part)
+        is_a_launch = step.launch and step.launch.verb in CONFINING and not step.variable
+        is_a_start = is_a_call or supplier or (is_a_launch and part.kind in SEQUENCES)
+        yield Line((step.key, *texts), step, may_be_added, bool(is_a_start) or step.key == "needs")
 
 
 def _is_idle(step: Step, part: Part, watch: Watch) -> bool:
     """Whether an unlinked step of a watched part is harmless."""
     if step.key.partition("/")[0] in ("RUN", "COPY", "ADD") and not step.launch:
-        files, texts = watch.files_of[part], [word.text for word in step.words]
+        files, texts = watch.files_of[part], step.texts
         sources = texts[:-1] if step.key != "RUN" else ()
         copied = {path for text in sources for path in files.find(text, part).paths[:1]}
         names_the_launcher = any("sharness-ai" in text or "qed" in text for text in texts)

@@ -76,10 +76,8 @@ def _dead_commands(hook: Launch) -> Iterator[tuple[str, str]]:
     if hook.word.text == "qed" and [own.text for own in hook.lead[-1:]] == ["-m"]:
         yield "`python -m qed` fails", "write `qed` or `python -m qed.cli`"
     if flags["agent"] != "claude-code" and not hook.has_unread_flags:
-        yield (
-            "its first word is not claude-code",
-            "write `qed hook claude-code`, and then the flags",
-        )
+        help = "write `qed hook claude-code`, and then the flags"
+        yield "its first word is not claude-code", help
     is_known = flags.get("human") or flags.get("mandate") or hook.has_unread_flags
     if not is_known and flags["fail_mode"] != "closed":
         yield "it has no --human or --mandate", "give it one"
@@ -112,19 +110,14 @@ def _dead_settings(text: str, step: Step) -> Iterator[tuple[str, str]]:
         yield "Claude Code cannot load the file", "make it plain JSON, with well-formed hooks"
         return
     permissions = settings.get("permissions")
-    for key, value in {
-        **(permissions if isinstance(permissions, dict) else {}),
-        **settings,
-    }.items():
+    for key, value in ((permissions if isinstance(permissions, dict) else {}) | settings).items():
         if not isinstance(value, _SETTING_TYPES.get(key, object)):
             yield f"{quoted(key)} has the wrong type, so Claude Code skips the file", "correct it"
     if settings.get("disableAllHooks"):
         yield "disableAllHooks is set", "remove it"
     if event != "PreToolUse" or hook.get("async"):
-        yield (
-            "Claude Code does not wait for it before the call",
-            "put it under PreToolUse, with no async",
-        )
+        help = "put it under PreToolUse, with no async"
+        yield "Claude Code does not wait for it before the call", help
     if "args" in hook and " --" in hook["command"]:
         yield "beside `args`, all of `command` is a program's name", "move the arguments to `args`"
     if problem := _dead_matcher(group.get("matcher", "")):

@@ -125,15 +125,10 @@ class Files:
             return part
         before = [Word(word.text, own[0].first.start, "") for word in entrypoints[0]]
         launch = read_launch([*before, *own[0].command])
-        confined = own[0]._replace(launch=launch)
-        judged = part.judged | {word.start for word in own[0].command if launch}
-        return Part(
-            part.path,
-            part.kind,
-            part.name,
-            [confined if s is own[0] else s for s in part.steps],
-            judged,
-        )
+        steps = [step._replace(launch=launch) if step is own[0] else step for step in part.steps]
+        confined = Part(part.path, part.kind, part.name, steps)
+        confined.judged = part.judged | {word.start for word in own[0].command if launch}
+        return confined
 
     def program_name(self, program: Program, part: Part) -> str:
         """A name shared by every start of one program: the file's path, or else the bare name."""
@@ -177,7 +172,7 @@ def folders_up_from(folder: str) -> Iterator[str]:
 
 
 def _folders_in(step: Step) -> Iterator[str]:
-    texts = [word.text for word in step.words]
+    texts = step.texts
     if _NAMING_A_FOLDER.search(step.key):
         sources = texts[:-1] or texts
         yield from (text.partition(":")[0] for text in sources if not text.startswith("--"))

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sharness_lint.core.paths import endings_of
+from sharness_lint.core.paths import endings_of, starts_of
 from sharness_lint.launches.files import Files, folders_up_from
 from sharness_lint.launches.model import CODE, HOOK, POLICY, Launch, Part, Step
 from sharness_lint.launches.parts import REQUIREMENTS
@@ -58,7 +58,8 @@ def names_of(part: Part, files: Files) -> Iterator[Name]:
     """The names by which a step can call a part."""
     folder, file = posixpath.split(part.path)
     yield from (Name("file", ending) for ending in ("/" + part.path, *endings_of(part.path)))
-    if file in _FOLDER_FILES or part.kind in ("object", "settings") or HOOK in _verbs(part):
+    has_hook = any(launch.verb == HOOK for launch in part.launches)
+    if file in _FOLDER_FILES or part.kind in ("object", "settings") or has_hook:
         yield Name("folder", folder or ".")
         yield Name("word", _FOLDER_FILES.get(file, folder))
     if part.kind in ("template", "values"):
@@ -75,21 +76,21 @@ def names_of(part: Part, files: Files) -> Iterator[Name]:
 
 def names_given_by(step: Step, part: Part) -> Iterator[Name]:
     """The names that a watched step gives to what it builds or holds."""
-    texts = [word.text for word in step.words]
+    texts = step.texts
     built = [text for flag, text in pairwise(texts) if flag in ("-t", "--tag")]
     is_built = step.key == "image" and any(own.key.startswith("build") for own in part.steps)
     yield from (Name("image", _image(text)) for text in (texts if is_built else built))
     if step.variable and step.launch:
         yield Name("variable", step.variable)
     if part.kind == "values":
-        yield from (Name("value", key) for key in _keys_above(step.key))
+        yield from (Name("value", key) for key in starts_of(step.key))
 
 
 def called_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     """The names of what a step may start, build, include or deploy."""
     program = program_of(step.command)
     tool = program.base_name if program else ""
-    texts = [word.text for word in step.words if word.start not in part.judged]
+    texts = _unjudged(step, part)
     if tool in READERS or _is_about_our_settings(part):
         return
     is_a_symlink = len(part.steps) == len(step.words) == 1
@@ -124,7 +125,7 @@ def called_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
 
 def needed_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     """The names of what can change the meaning of a watched step."""
-    texts = [word.text for word in step.words if word.start not in part.judged]
+    texts = _unjudged(step, part)
     read = [text for flag, text in pairwise(texts) if flag in _READING_COMMANDS]
     for piece in _pieces(texts if _READING_A_FILE.search(step.key) else read):
         yield Name("file", files.find(piece.lstrip("-"), part).name)
@@ -137,7 +138,7 @@ def needed_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     for key in _values(texts):
         for chart in ("", chart_of(part, files)):
             yield Name("value", key, chart)
-            yield from (Name("whole value", above, chart) for above in _keys_above(key))
+            yield from (Name("whole value", above, chart) for above in starts_of(key))
     yield from (Name("template", name) for name in _included(texts))
     if _NAMING_AN_OBJECT.search(step.key):
         yield from (Name("object", text) for text in texts)
@@ -178,11 +179,8 @@ def needed_as_a_whole(part: Part) -> Iterator[Name]:
 
 
 def supplied_as_a_whole(part: Part, files: Files) -> Iterator[Name]:
-    yield from (
-        name
-        for name in names_of(part, files)
-        if name.space in ("file", "task", "object", "template")
-    )
+    spaces = "file", "task", "object", "template"
+    yield from (name for name in names_of(part, files) if name.space in spaces)
     if part.kind in _OVERRIDABLE:
         yield override_name(part)
     elif part.kind == "shared" and not any(p.kind == "service" for p in files.parts(part.path)):
@@ -195,7 +193,7 @@ def supplied_as_a_whole(part: Part, files: Files) -> Iterator[Name]:
 
 def set_by(step: Step, part: Part, files: Files) -> Iterator[Name]:
     """The names to which one step gives a value, or whose files it may replace."""
-    keys, texts = step.key.split("/"), [word.text for word in step.words]
+    keys, texts = step.key.split("/"), step.texts
     name = step.variable or next((key for key in reversed(keys) if key != "-"), "")
     if part.kind == "program" and texts[1:2] == ["="]:
         name = texts[0]
@@ -226,7 +224,7 @@ def override_name(part: Part) -> Name:
 
 
 def variables_in(step: Step, part: Part) -> set[str]:
-    texts = [word.text for word in step.words if word.start not in part.judged]
+    texts = _unjudged(step, part)
     if part.kind == "program":  # as in `os.environ["NO_SANDBOX"]` or `config.POLICY`
         return {text for text in texts if re.fullmatch(r"[A-Z][A-Z\d_]+", text)}
     return _variables(texts)
@@ -244,13 +242,11 @@ def _values_set(keys: list[str], chart: str) -> Iterator[Name]:
     for start, within in starts.items():
         key = "/".join(keys[start:])
         yield Name("whole value", key, within)
-        yield from (Name("value", above, within) for above in ("", *_keys_above(key)))
+        yield from (Name("value", above, within) for above in ("", *starts_of(key)))
 
 
-def _keys_above(key: str) -> list[str]:
-    """`a`, `a/b` and `a/b/c`."""
-    names = key.split("/")
-    return ["/".join(names[:end]) for end in range(1, len(names) + 1)]
+def _unjudged(step: Step, part: Part) -> list[str]:
+    return [word.text for word in part.unjudged(step)]
 
 
 def _values(texts: list[str]) -> list[str]:
@@ -272,10 +268,6 @@ def _pieces(texts: list[str]) -> list[str]:
 
 def _image(text: str) -> str:
     return re.split(r"[:@]", text.rpartition("/")[2])[0]
-
-
-def _verbs(part: Part) -> set[str]:
-    return {launch.verb for launch in part.launches}
 
 
 def _is_about_our_settings(part: Part) -> bool:

@@ -1,6 +1,6 @@
 """A file is made of parts, a part of steps, and a step of words. A step may hold a launch."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from sharness_lint.core.source import Pointer, Span
@@ -54,7 +54,7 @@ class Word(NamedTuple):
         return variable._replace(text=self.text, origin=origin)
 
 
-def plain(text: str, start: int) -> Word:
+def bare_word(text: str, start: int) -> Word:
     """A word that is written as it reads."""
     return Word(text, start, text)
 
@@ -95,23 +95,24 @@ class Step(NamedTuple):
     def first(self) -> Word:
         return (self.words or self.command)[0]
 
+    @property
+    def texts(self) -> list[str]:
+        return [word.text for word in self.words]
+
 
 class Part:
     """What review takes as a whole, such as a script, a Compose service or a Makefile's rule."""
 
     __slots__ = ("judged", "kind", "name", "path", "steps")
 
-    def __init__(
-        self,
-        path: str,
-        kind: Kind,
-        name: str,
-        steps: Sequence[Step],
-        judged: Set[int] = frozenset(),
-    ) -> None:
-        self.path, self.kind, self.name, self.steps = path, kind, name, steps
-        self.judged = judged  # `Launch.judged` of all the file's launches
+    def __init__(self, path: str, kind: Kind, name: str, steps: Iterable[Step]) -> None:
+        self.path, self.kind, self.name, self.steps = path, kind, name, list(steps)
+        self.judged: frozenset[int] = frozenset()  # `Launch.judged` of all the file's launches
 
     @property
     def launches(self) -> list[Launch]:
         return [step.launch for step in self.steps if step.launch]
+
+    def unjudged(self, step: Step) -> list[Word]:
+        """The words of a step that get no exact verdict."""
+        return [word for word in step.words if word.start not in self.judged]

@@ -39,20 +39,8 @@ _VERSION = re.compile(r"(?<=\w)(?:@|[=~>]=)[\^~v]?(?:\d[\w.+*-]*|latest|[0-9a-f]
 
 # Programs that never run their arguments: `echo sharness-ai run` is no launch.
 TALKERS = {"echo", "printf", "grep", "pgrep", "pkill", "test", "[", "[[", "rem", "::", "which"}
-_BUILT_IN = (
-    "cd",
-    "set",
-    "exit",
-    "export",
-    "true",
-    ":",
-    "sleep",
-    "mkdir",
-    "wait",
-    "for",
-    "fi",
-    "done",
-)
+_BUILT_IN = {"cd", "set", "exit", "export", "true", ":", "sleep", "mkdir", "wait"}
+_NO_START = {*TALKERS, *_BUILT_IN, "for", "fi", "done"}
 # These read the files that they are given, and neither run nor replace them.
 READERS = {
     *TALKERS,
@@ -77,7 +65,7 @@ class Program(NamedTuple):
     def is_a_start(self) -> bool:
         """Whether a program really starts: not a shell built-in, and not `claude --version`."""
         is_question = [word.text for word in self.arguments] in (["--version"], ["--help"])
-        return not (self.is_script or is_question or self.base_name in (*TALKERS, *_BUILT_IN))
+        return not (self.is_script or is_question or self.base_name in _NO_START)
 
 
 def without_version(text: str) -> str:

@@ -1,6 +1,6 @@
 """PBP8xx: launches."""
 
-from sharness_lint.core.rule import error, risk, rules_in, warning
+from sharness_lint.core.rule import error, risk, rules_in, session, warning
 from sharness_lint.formats.v0.rules import MINIMAL, example
 
 _RUN = "sharness-ai run --policy job.json"
@@ -11,7 +11,7 @@ _HOOK = "qed hook claude-code --config qed.yaml --human you --fail-mode closed"
 
 
 def _session(*steps: str) -> str:
-    return "\n".join(f"$ {step}" for step in (f"echo '{MINIMAL}' > job.json", *steps))
+    return session(f"echo '{MINIMAL}' > job.json", *steps)
 
 
 def _checked(script: str, *steps: str) -> str:

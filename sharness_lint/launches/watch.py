@@ -114,9 +114,8 @@ class Watch:
                 self._index(part, files)
 
     def _index(self, part: Part, files: Files) -> None:
-        supplied: list[tuple[Name, Step | None]] = [
-            (name, None) for name in links.supplied_as_a_whole(part, files)
-        ]
+        whole = links.supplied_as_a_whole(part, files)
+        supplied: list[tuple[Name, Step | None]] = [(name, None) for name in whole]
         for step in (step for step in part.steps if not is_harmless(step, part)):
             supplied += ((name, step) for name in links.set_by(step, part, files))
             for name in links.called_by(step, part, files):
@@ -139,14 +138,13 @@ class Watch:
         yield Watched(part, step, "calls", called.cause)
         program = program_of(step.command)
         is_deployed = called.part.kind not in SEQUENCES or bool(called.step)
+        only_deploys = is_deployed and part.kind in (*SEQUENCES, "shared")
         if part.kind in CODE:
             is_imported = not program or program.name in (".", "source")
             names = _defined_in(called.part) if is_imported and not is_deployed else set()
             uses = (own for own in part.steps if any(word.text in names for word in own.words))
             yield from (Watched(part, own, "calls", called.cause) for own in uses if names)
-        elif part.kind == "template" or not (
-            called.step or (is_deployed and part.kind in (*SEQUENCES, "shared"))
-        ):
+        elif part.kind == "template" or not (called.step or only_deploys):
             yield Watched(part, None, "calls", called.cause)
 
     def namesakes(self, part: Part) -> list[Part]:
@@ -159,9 +157,8 @@ class Watch:
     def _kept(self) -> set[Part]:
         """The parts of the head that the base has at the same place."""
         places = {(p.path, p.name) for p, files in self.files_of.items() if files is self._base}
-        return {
-            p for p in self.files_of if p.path not in self._changed or (p.path, p.name) in places
-        }
+        changed = self._changed
+        return {p for p in self.files_of if p.path not in changed or (p.path, p.name) in places}
 
     @cached_property
     def telling_folders(self) -> set[str]:
@@ -172,14 +169,17 @@ class Watch:
         paths = {path for side in sides for name in names for path in side.by_name.get(name, ())}
         return {folder for path in paths for folder in folders_up_from(path)}
 
+    def roles_of(self, part: Part) -> set[Role]:
+        """The roles of a part and of its steps."""
+        return self.whole.get(part, set()).union(*(self.steps.get(id(s), ()) for s in part.steps))
+
 
 def _defined_in(part: Part) -> set[str]:
     """The names that another file can import or source: the module, functions and constants."""
     names = {part.path.rpartition("/")[2].partition(".")[0]}
-    for texts in ([word.text for word in step.words] for step in part.steps):
+    for texts in (step.texts for step in part.steps):
         names |= {name for before, name in pairwise(texts) if before in _DEFINING}
         is_function = part.kind == "shell" and texts[1:2] == ["("]
-        names |= (
-            set(texts[:1]) if is_function or (texts[1:2] == ["="] and texts[0].isupper()) else set()
-        )
+        if is_function or (texts[1:2] == ["="] and texts[0].isupper()):
+            names.add(texts[0])
     return names

@@ -38,11 +38,8 @@ class Commands(NamedTuple):
 
     def then_stage(self, tree: Tree, project: Project) -> str:
         """What follows a `lock`: a hook cannot see the result until it is staged."""
-        return (
-            f", then `{self.stage(tree, [project.lock_path])}`"
-            if tree.repos.git(project.root)
-            else ""
-        )
+        has_git = tree.repos.git(project.root)
+        return f", then `{self.stage(tree, [project.lock_path])}`" if has_git else ""
 
     def relock(self, tree: Tree, project: Project) -> str:
         """Both steps, for a whole project."""

@@ -12,7 +12,7 @@ from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES, LockError
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.names import LOCK_NAME
+from sharness_lint.project.names import LOCK_NAME, is_lock
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project
 
@@ -34,7 +34,7 @@ def changed_locks(
         if git.commit(revision):
             raise
         return {}  # there is no commit yet
-    paths = [p for p in changed if is_within(p, folder) and os.path.basename(p) == LOCK_NAME]
+    paths = [p for p in changed if is_within(p, folder) and is_lock(p)]
     if not paths:
         return {}
 
@@ -51,10 +51,8 @@ def changed_locks(
 def locking_commits(tree: Tree, folder: str, base: str) -> list[str]:
     """A base, and the latest commits since then that changed a lock."""
     git, limit = tree.repos.git(folder), f"--max-count={_COMMITS_READ}"
-    since = (
-        git.run("rev-list", limit, f"{base}..{tree.commit}", "--", ANY_LOCK).line() if git else ""
-    )
-    return [base, *since.split()]
+    since = git and git.run("rev-list", limit, f"{base}..{tree.commit}", "--", ANY_LOCK).line()
+    return [base, *(since or "").split()]
 
 
 def once_locked(git: Git, tip: str | None, wanted: set[str]) -> Iterator[tuple[str, Key, str]]:
@@ -63,10 +61,8 @@ def once_locked(git: Git, tip: str | None, wanted: set[str]) -> Iterator[tuple[s
     from sharness_lint.project.git.history import FileHistory
 
     history = FileHistory(git, ANY_LOCK, tip, _COMMITS_SEARCHED)
-    versions = (
-        (p, blob) for c in history.commits for p, blobs in c.files.items() for blob in blobs
-    )
-    for path, blob in dict.fromkeys(versions):
+    changes = (change for commit in history.commits for change in commit.files.items())
+    for path, blob in dict.fromkeys((path, blob) for path, blobs in changes for blob in blobs):
         data = history.read(blob, MAX_LOCK_BYTES) if blob and wanted else b""
         digits = map(bytes.decode, re.findall(rb'hash = "(?:sha256:)?([0-9a-f]{64})"', data))
         if found := wanted.intersection(digits):

@@ -9,8 +9,7 @@ from itertools import pairwise
 import tomli
 
 from sharness_lint.core.entry import Block, Entry, Key, diff, header
-from sharness_lint.core.fix import Edit, Fix, apply_fixes
-from sharness_lint.core.source import Span
+from sharness_lint.core.source import Edit, Span, apply_edits
 from sharness_lint.formats import KINDS, SHARED_KINDS
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import VERSION, LockError
@@ -46,7 +45,7 @@ def spliced(lock: Lock, wanted: Mapping[Key, Entry]) -> bytes | None:
     version = re.search(r"(?m)^[ \t]*version[ \t]*=[ \t]*(\d+)", text[:preamble_end])
     if version and any(int(version[1]) < block.lock_version for block in changed):
         edits.append(Edit(*version.span(1), str(VERSION)))
-    data = apply_fixes(text, [Fix("", "safe", tuple(edits))]).encode()
+    data = apply_edits(text, edits).encode()
     with suppress(LockError):
         if not diff(Lock(data, wanted.values()).entries, wanted.values()):
             return data

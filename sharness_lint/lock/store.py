@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence, Set
 from contextlib import suppress
 
 from sharness_lint.core.entry import Entry, Key, diff
-from sharness_lint.core.finding import Fault
-from sharness_lint.core.tally import Tally
+from sharness_lint.core.finding import Fault, Tally
 from sharness_lint.lock import rules
 from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.read import Lock, UnusedTableError

@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Block, Difference, Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted
 from sharness_lint.lock import rules
 
-if TYPE_CHECKING:
-    from sharness_lint.core.change import PolicyReview
-
+_SUMMARISED_TEXT = 1 << 16
 LINKED_OUT = Fault(
     rules.LINKED_POLICY,
     "the policy is a link to a file that the project does not hold",
@@ -43,7 +41,7 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Fault]]:
             yield entry, Fault(rules.DUPLICATE_ID, message, help, entry.id_pointer)
 
 
-def policy_fault(difference: Difference, summary: "PolicyReview", steps: str) -> Fault:
+def policy_fault(difference: Difference, summary: PolicyReview, steps: str) -> Fault:
     """The fault that belongs at the policy, when it is the policy that moved."""
     (kind, name), old, new = difference
     assert new
@@ -63,13 +61,12 @@ def entry_fault(difference: Difference, steps: str, excluded: str | None = None)
     """The fault that belongs in the lock, where `policy_fault` has none."""
     (kind, name), old, new = difference
     if not (old and new):
-        message = f"{kind} {quoted(name)} is locked, but no file holds it"
-        help, changes = f"if it was meant to go, {steps}", difference.review().changes
-        if excluded:
-            message = (
-                f"{kind} {quoted(name)} is locked, but the settings exclude {relative(excluded)}"
-            )
-            help, changes = f"to leave it unguarded, {steps}", []
+        why = f"the settings exclude {relative(excluded)}" if excluded else "no file holds it"
+        help = f"{'to leave it unguarded' if excluded else 'if it was meant to go'}, {steps}"
+        # Listing the grants of a huge entry would take long, and help nobody.
+        is_huge = old and len(old.text) > _SUMMARISED_TEXT
+        changes = [] if excluded or is_huge else difference.review().changes
+        message = f"{kind} {quoted(name)} is locked, but {why}"
         return Fault(rules.LEFTOVER_ENTRY, message, help, difference.key, changes=changes)
     help = f"entries are not edited by hand; {steps}"
     found: Block = old

@@ -35,9 +35,9 @@ def command_at(text: str, at: int) -> Span:
     flags = set(_FLAG.findall(lines[first][0]))
     while first and _join(lines[first - 1][0], lines[first][0], flags, lines[first - 1][0]):
         first -= 1
-    while lines[last + 1 :] and _join(
-        lines[last][0], lines[last + 1][0], flags, lines[last + 1][0]
-    ):
+    for following in (line[0] for line in lines[last + 1 :]):
+        if not _join(lines[last][0], following, flags, following):
+            break
         last += 1
     start, end = lines[first].start(), lines[last].end()
     for found in (found for found in _SEPARATOR.finditer(text, start, end) if found[1]):
@@ -58,9 +58,8 @@ def _join(line: str, following: str, flags: set[str], new_line: str) -> bool:
         is_next_item = line.endswith(("],", "},", "),")) and not is_argument
         is_joined = not (_KEY.match(following) or is_next_item or flags.intersection(own))
     else:
-        is_joined = bool(
-            _ONE_WORD.fullmatch(following) and (line[-1] == ":" or _ONE_WORD.fullmatch(line))
-        )
+        is_in_a_list = line[-1] == ":" or _ONE_WORD.fullmatch(line)
+        is_joined = bool(is_in_a_list and _ONE_WORD.fullmatch(following))
     flags.update(own if is_joined else ())
     return is_joined
 

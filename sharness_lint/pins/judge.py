@@ -12,6 +12,7 @@ from sharness_lint.core.text import quoted, short_hash
 from sharness_lint.lock import rules
 from sharness_lint.pins.text import DIGITS, Pin, digits_of
 
+_BARE_DIGITS = "the pin is a policy's bare digits, but the launcher wants sha256: before them"
 _EXCUSE = "if it is not ours, excuse this file in `per-file-ignores`"
 
 
@@ -87,16 +88,13 @@ class Judge:
             return Judgement(Fault(rules.UNKNOWN_POLICY_ID, message, help, span=pin.span))
         if len(pin.digits) != DIGITS:
             message = f"the pin {_short(pin)} has {len(pin.digits)} digits, and a hash has {DIGITS}"
-            help = (
-                f"write {owner.hashes[0]}"
-                if owner and owner.hashes
-                else "paste the whole hash again"
-            )
-            return Judgement(_stale(pin, message, f"{help}; {_EXCUSE}"))
+            right = owner and owner.hashes
+            help = f"write {right[0]}" if right else "paste the whole hash again"
+            return _stale(pin, message, f"{help}; {_EXCUSE}")
         if owner:
             return self._against_owner(pin, owner) if owner.hashes else None
         if misfit := self._misfit(pin):
-            return Judgement(misfit)
+            return misfit
         forms = (pin.digits, "sha256:" + pin.digits)
         holders = [holder for form in forms for holder in self._holders.get(form, ())]
         if pin.kind == "hash" and self._is_near(self._holders.get(pin.value, ()), root):
@@ -117,7 +115,7 @@ class Judge:
             help = "it may be the compiled hash of a level 4 or 5 document; compare the id instead"
             return Judgement(Fault(rules.UNVERIFIABLE_PIN, message, help, span=pin.span))
         message = f"no locked policy has the pinned hash {_short(pin)}"
-        return Judgement(_stale(pin, message, f"correct it; {_EXCUSE}"))
+        return _stale(pin, message, f"correct it; {_EXCUSE}")
 
     def _with_heir(self, old: _Retired, pin: Pin) -> _Retired:
         """`old` with a successor, if its id is gone and `--policy NEW.json` names a new id."""
@@ -125,7 +123,7 @@ class Judge:
         digest = self._newcomers.get((old.root, key))
         return old._replace(successor=digest, heir=key) if digest and not old.successor else old
 
-    def _misfit(self, pin: Pin) -> Fault | None:
+    def _misfit(self, pin: Pin) -> Judgement | None:
         """The fault of an approved hash of the wrong kind, such as a v0 hash given to `contain`."""
         kinds = self._kinds.get(pin.value)
         if kinds and pin.taker == "contain" and CONTAINED not in kinds:
@@ -149,22 +147,18 @@ class Judge:
         retired = self.retired.get(pin.digits, ())
         own = [old for old in retired if (old.key, old.successor) == (owner.key, digest)]
         renamed = (old for old in retired if self._newcomers.get((old.root, owner.key)) == digest)
-        own = own or [
-            o._replace(successor=digest, heir=owner.key) for o in renamed if not o.successor
-        ]
-        if own:
-            return self._old(pin, own)
+        heirs = [o._replace(successor=digest, heir=owner.key) for o in renamed if not o.successor]
+        if own or heirs:
+            return self._old(pin, own or heirs)
         message = f"the pin {_short(pin)} is not the hash of {relative(owner.path)}"
-        return Judgement(_stale(pin, message, f"its --policy hashes to {digest}; {_EXCUSE}"))
+        return _stale(pin, message, f"its --policy hashes to {digest}; {_EXCUSE}")
 
     @staticmethod
     def _misspelt(pin: Pin, digest: str) -> Judgement:
         message = "the launcher compares hashes as text, so this spelling never matches"
         if ":" in digest and ":" not in pin.value:
-            message = (
-                "the pin is a policy's bare digits, but the launcher wants sha256: before them"
-            )
-        return Judgement(_stale(pin, message, f"write {digest}"))
+            message = _BARE_DIGITS
+        return _stale(pin, message, f"write {digest}")
 
     @staticmethod
     def _old(pin: Pin, retired: list[_Retired]) -> Judgement:
@@ -176,8 +170,9 @@ class Judge:
         successor, *rivals = {old.successor for old in retired}
         if rivals or not successor:
             why = "several policies had that hash" if rivals else "that id is gone"
-            return Judgement(_stale(pin, message, f"{why}, so correct it by hand; {_EXCUSE}"), True)
-        fault = _stale(pin, message, f"its hash is now {successor}; {_EXCUSE}")
+            fault = _stale(pin, message, f"{why}, so correct it by hand; {_EXCUSE}").fault
+            return Judgement(fault, is_retired=True)
+        fault = _stale(pin, message, f"its hash is now {successor}; {_EXCUSE}").fault
         return Judgement(fault, True, successor, (retired[0].home, retired[0].heir or (kind, name)))
 
 
@@ -185,5 +180,5 @@ def _short(pin: Pin) -> str:
     return short_hash(pin.value) + "..."
 
 
-def _stale(pin: Pin, message: str, help: str) -> Fault:
-    return Fault(rules.STALE_PIN, message, help, span=pin.span)
+def _stale(pin: Pin, message: str, help: str) -> Judgement:
+    return Judgement(Fault(rules.STALE_PIN, message, help, span=pin.span))

@@ -18,7 +18,5 @@ def has_mark(data: bytes) -> bool:
 
 def says_pinned(key: str) -> bool:
     """Whether a key names a pin: `expectHash` and `pins/web` do, `mapping` does not."""
-    return (
-        re.search(r"(?i:expect)|(?:(?<![A-Za-z])(?:pin|PIN)|Pin)(?i:s|ned)?(?![a-z])", key)
-        is not None
-    )
+    word = r"(?:(?<![A-Za-z])(?:pin|PIN)|Pin)(?i:s|ned)?(?![a-z])"
+    return re.search(f"(?i:expect)|{word}", key) is not None

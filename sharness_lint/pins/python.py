@@ -70,15 +70,13 @@ class _Finder:
                 case ast.JoinedStr(parts):
                     fragments.update(parts)
                     yield from self._inside(node, "".join(_text(part) or "\0" for part in parts))
-                    yield from self._beside(
-                        [p.value if isinstance(p, ast.FormattedValue) else p for p in parts]
-                    )
+                    values = [p.value if isinstance(p, ast.FormattedValue) else p for p in parts]
+                    yield from self._beside(values)
                 case ast.List(items) | ast.Tuple(items):
                     yield from self._beside(items)
                 case ast.BinOp(left, ast.Add(), right):
-                    yield from self._beside(
-                        [left.right if isinstance(left, ast.BinOp) else left, right]
-                    )
+                    nearest = left.right if isinstance(left, ast.BinOp) else left
+                    yield from self._beside([nearest, right])
                 case ast.Call(function, arguments):
                     yield from self._beside(arguments)
                     if _name(function) in _COMPARING_CALLS and len(arguments) >= 2:
@@ -101,9 +99,8 @@ class _Finder:
 
     def _beside(self, items: Sequence[ast.expr]) -> Iterator[Pin]:
         for flag, value in pairwise(map(self._names.resolve, items)):
-            if (_text(flag) or "").rstrip(" =\"'").endswith(FLAG) and (
-                found := re.match(rf" *({HASH}|{DAMAGED_HASH})", _text(value) or "")
-            ):
+            is_flag = (_text(flag) or "").rstrip(" =\"'").endswith(FLAG)
+            if is_flag and (found := re.match(rf" *({HASH}|{DAMAGED_HASH})", _text(value) or "")):
                 flag_at = self._source.extent(flag)[0]
                 if not is_another_program(self._source.text(), flag_at):
                     yield self._hash(value, found[1], verb_at(self._source.text(), flag_at))

@@ -1,16 +1,16 @@
-"""The pins in one file."""
+"""The pins in one file. In a file of history, such as a log, a hash is a record and no pin."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Container
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.text import is_python
 from sharness_lint.lock import rules
 from sharness_lint.pins.command import is_another_program, verb_at
 from sharness_lint.pins.keywords import MARKS, VARIABLE_PREFIX, says_pinned
-from sharness_lint.pins.records import genre_of, is_recalled
 from sharness_lint.pins.text import DIGITS, HASH, Pin, text_pins, value_pins
 
 TOO_LARGE = Fault(
@@ -19,6 +19,24 @@ TOO_LARGE = Fault(
     "split it, or excuse it in `per-file-ignores`",
 )
 _NEAR_VARIABLE = rf"{VARIABLE_PREFIX}HASH[^\n]{{0,200}}?({HASH})"
+Genre = Literal["record", "prose", "code"]
+
+_PROSE_ENDING = r"\.(?:md|markdown|mdx|rst|txt|adoc|asciidoc|org|tex)"
+_REFUSED = r"(?:revoked|retired|denied|blocked|banned|(?:deny|block)[-_]?list)"
+_RECORD = re.compile(
+    r"\.(?:log(?:\.[\d-]+)?|out|jsonl|ndjson|csv|tsv|asc|sig)$"
+    r"|[/_.-](?:logs?|history|audit(?:[-_]?(?:log|trail))?)\.json$"
+    rf"|/{_REFUSED}(?:[-_]hashes)?\.(?:json|txt|ya?ml)$"
+    rf"|/(?:change-?log|changes|history|news|release[-_]?notes)(?:(?:[-_.][^/]*)?{_PROSE_ENDING})?$"
+)
+_IN_RECORD_FOLDER = re.compile(r"/(?:logs?|runs|records|changelog\.d)/.*\.(?:json|txt|md|out|err)$")
+# A label, and then nothing but punctuation and other hashes.
+_LABEL_OF_THE_PAST = (
+    rf"(?i)(?<![a-z])(?:{_REFUSED}[a-z_-]{{0,40}}|was|formerly)(?:\W|sha256|[0-9a-f]{{64}})*\Z"
+)
+_CRON_JOB = re.compile(r"(?m)^(?:(?:[\d*/,-]+[ \t]+){4}[\w*/,-]+|@reboot|@\w+ly)[ \t]+[^\s\d]")
+_LONGEST_LIST = 2000  # characters
+_PROSE = re.compile(rf"(?<!/cmakelists){_PROSE_ENDING}$|/(?:readme|notes|todo)$")
 
 
 class Search(NamedTuple):
@@ -43,10 +61,8 @@ def code_pins(path: str, text: str, known: Container[str]) -> Search:
     if is_python(path, text) and any(mark in text for mark in MARKS):
         parsed = _python_pins(text)
         if is_partial := parsed is None:
-            parsed = [
-                Pin(found.span(1), found[1], taker="variable")
-                for found in re.finditer(_NEAR_VARIABLE, text)
-            ]
+            near = re.finditer(_NEAR_VARIABLE, text)
+            parsed = [Pin(found.span(1), found[1], taker="variable") for found in near]
         else:  # what looks damaged as text may go on in the next literal
             pins = [pin for pin in pins if len(pin.digits) == DIGITS]
         pins += parsed or ()
@@ -71,9 +87,8 @@ def _pins_in_json(path: str, text: str) -> Callable[[Pin], bool]:
     for part in read_parts(path, text):
         has_launch = any(launch.is_command for launch in part.launches)
         for step in part.steps:
-            is_its_value = has_launch and (
-                step.variable or (step.launch and step.launch.is_command)
-            )
+            is_a_launch = step.launch and step.launch.is_command
+            is_its_value = has_launch and (step.variable or is_a_launch)
             spans += [w.span for w in step.words if is_its_value or says_pinned(step.key)]
     spans.sort()
 
@@ -95,3 +110,22 @@ def _python_pins(text: str) -> list[Pin] | None:
 
     parsed = parse_python(text)
     return python_pins(*parsed) if parsed else None
+
+
+def genre_of(path: str, root: str, text: str) -> Genre:
+    """A file's genre, by its path below the root. A script is code whatever its name."""
+    name = path.removeprefix(root.rstrip(os.sep)).replace(os.sep, "/").lower()
+    is_crontab = name.endswith(".txt") and _CRON_JOB.search(text, 0, 4096)
+    # Claude Code runs what follows !` in a command or a skill, and the hooks in its front matter.
+    is_for_an_agent = "/.claude/" in name and ("!`" in text or "\nhooks:" in text)
+    if text.startswith("#!") or is_crontab or is_for_an_agent:
+        return "code"
+    if _RECORD.search(name) or _IN_RECORD_FOLDER.search(name):
+        return "record"
+    is_one_value = name.endswith(".txt") and len(text[:4096].split()) == 1
+    return "prose" if _PROSE.search(name) and not is_one_value else "code"
+
+
+def is_recalled(text: str, at: int) -> bool:
+    """Whether code names a hash only as an old one, as in a list of those that are revoked."""
+    return re.compile(_LABEL_OF_THE_PAST).search(text, max(at - _LONGEST_LIST, 0), at) is not None

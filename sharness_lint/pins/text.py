@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
 
-from sharness_lint.core.source import Span
+from sharness_lint.core.source import Edit, Span, apply_edits
 from sharness_lint.pins.keywords import FLAG
 
 DIGITS = 64
@@ -29,9 +29,7 @@ _FLAGS = re.compile(
 _BETWEEN = re.compile(rf"--\w[\w-]*(?:[= ][\w./:]+)?|\$\{{?\w+\}}?|{_FILLER}")
 _LONGEST_GAP = 2000
 _DIGIT_RUN = r"(?<![0-9a-fA-F])[0-9a-fA-F]{64,}"
-_ONLY_DIGITS = bytes(
-    ord("0" if chr(byte) in "0123456789abcdefABCDEF" else " ") for byte in range(256)
-)
+_ONLY_DIGITS = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
 
 
 class Pin(NamedTuple):
@@ -58,11 +56,8 @@ def text_pins(text: str) -> list[Pin]:
     pins: list[Pin] = []
     single: re.Match[str] | None = None  # the previous flag, if it has no partner yet
     for found in _FLAGS.finditer(text):
-        is_partner = (
-            single
-            and single.lastgroup != found.lastgroup
-            and _is_one_command(text[single.end() : found.start()])
-        )
+        is_other = single and single.lastgroup != found.lastgroup
+        is_partner = single and is_other and _is_one_command(text[single.end() : found.start()])
         if found["hash"]:
             pins.append(Pin(found.span("hash"), found["hash"]))
         if single and is_partner:
@@ -99,20 +94,15 @@ def hashes_in(data: bytes) -> set[str]:
 
 def moved(text: str, moves: Mapping[Pin, str]) -> str:
     """The text with new hashes. Only hex digits change, so a pin may span several literals."""
-    pieces: list[str] = []
-    done = 0
-    for pin, new in sorted(moves.items(), key=lambda move: move[0].span):
-        start, end = pin.span
-        if start < done:  # in a long run of digits, two readings can overlap
-            continue
-        characters = list(text[start:end])
-        places = [found.start() for found in re.finditer("[0-9a-fA-F]", text[start:end])][-DIGITS:]
+    edits = []
+    for pin, new in moves.items():
+        characters = list(written := text[slice(*pin.span)])
+        places = [found.start() for found in re.finditer("[0-9a-fA-F]", written)][-DIGITS:]
         digits = digits_of(new).upper() if pin.value[-DIGITS:].isupper() else digits_of(new)
         for place, digit in zip(places, digits, strict=True):
             characters[place] = digit
-        pieces += text[done:start], *characters
-        done = end
-    return "".join(pieces) + text[done:]
+        edits.append(Edit(*pin.span, "".join(characters)))
+    return apply_edits(text, edits)
 
 
 def is_movable(text: str, pin: Pin) -> bool:

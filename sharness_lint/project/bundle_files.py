@@ -102,15 +102,15 @@ class BundleFiles(TreeFiles):
     def __init__(self, tree: SubmoduleTree, root: str) -> None:
         super().__init__(tree)
         self._submodule_at = tree.submodule_at
-        self._root = tree.resolve(root) or root
+        self._root = tree.real(root)
         self._top = tree.repos.top(self._root)
 
     def is_ignored(self, path: str) -> bool:
         """Whether git ignores a file, or a link on the way to it."""
-        steps = {self._tree.resolve(path) or path}
+        steps = {self._tree.real(path)}
         for step in upward(path, self._root):
             folder, name = os.path.split(step)
-            own_path = os.path.join(self._tree.resolve(folder) or folder, name)
+            own_path = os.path.join(self._tree.real(folder), name)
             if self._tree.kind(own_path) == "link":
                 steps.add(own_path)
         own = (s for s in steps if is_within(s, self._root) and not self._submodule_at(s))

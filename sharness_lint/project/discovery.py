@@ -14,18 +14,18 @@ from sharness_lint.project.names import (
     MARKER_NAMES,
     is_draft,
     is_json,
+    is_lock,
     is_yaml,
 )
 from sharness_lint.project.paths import absolute
-from sharness_lint.project.reads import FileKind
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.reads import FileKind, Listing
+from sharness_lint.project.settings.model import Guardrail, Settings
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.links import files_through, holds, may_quote
-from sharness_lint.project.trees.tree import Listing
-from sharness_lint.project.workspace import Setup, Workspace
+from sharness_lint.project.workspace import Project, Setup, Workspace
 
 if TYPE_CHECKING:
-    from sharness_lint.project.settings.tables import Guardrail
+    from sharness_lint.project.git.command import Git
 
 _CONFIG_ENDINGS = tuple(os.sep + name for name in CONFIG_NAMES)
 _SYSTEM = ("/dev/", "/proc/")
@@ -48,12 +48,9 @@ class Target(NamedTuple):
     def is_excluded(self) -> bool:
         return self.setup.settings.excludes(self.path) if self.excluded is None else self.excluded
 
-    def is_lock(self) -> bool:
-        return self.path.endswith(os.sep + LOCK_NAME)
-
     def is_searched(self) -> bool:
         """Whether pins in it would count, unless it turns out to be excluded."""
-        return self.kind == "file" and self.locked and not (self.excluded or self.is_lock())
+        return self.kind == "file" and self.locked and not (self.excluded or is_lock(self.path))
 
 
 class Scope:
@@ -113,7 +110,7 @@ class Discovery:
         """The settings that bear on any file of the run."""
         return [layer for scope in self.scopes for layer in scope.layers.values()]
 
-    def linked_guardrails(self, path: str) -> "list[Guardrail]":
+    def linked_guardrails(self, path: str) -> list[Guardrail]:
         """Those that hold for a file because a link under them leads to it."""
         routes = self.aliases.get(path, ())
         return [rail for route, setup in routes for rail in setup.guardrails(route)]
@@ -135,21 +132,18 @@ class Discovery:
         path = absolute(name)
         if path.startswith(_SYSTEM) and not self.tree.is_on_disk(path):
             return path  # a pipe
-        folder, rest = (path, "") if self.is_folder(path) else os.path.split(path)
-        real = self.tree.resolve(folder) or folder
+        folder, rest = (path, "") if self.tree.is_folder(path) else os.path.split(path)
+        real = self.tree.real(folder)
         if real != folder:
             steps = reversed(list(upward(folder)))
             link = next(step for step in steps if self.tree.resolve(step) != step)
-            home = self.workspace.setup_of(os.path.dirname(link))
-            has_home = (
-                home.layers or home.project.has_lock or self.tree.repos.top(home.project.root)
-            )
-            is_at_home = has_home or is_within(link, os.getcwd())
-            if is_at_home and not is_within(real, self.tree.repos.top(link) or home.project.root):
+            home = self.workspace.setup_at(link)
+            top = self.tree.repos.top
+            is_at_home = home.layers or home.project.has_lock or top(home.project.root)
+            boundary = top(link) or home.project.root
+            if (is_at_home or is_within(link, os.getcwd())) and not is_within(real, boundary):
                 self.through_links.append(os.path.join(real, rest).rstrip(os.sep))
-                if not (
-                    self.tree.repos.top(real) or self.workspace.setup_of(real).project.has_lock
-                ):
+                if not (top(real) or self.workspace.setup_of(real).project.has_lock):
                     return path
         return os.path.join(real, rest) if rest else real
 
@@ -157,7 +151,7 @@ class Discovery:
         path = self.locate(argument)
         if not self.tree.kind(path):
             raise UsageError(f"{argument}: no such file or folder")
-        if self.is_folder(path):
+        if self.tree.is_folder(path):
             self.named_folders.append(path)
             self.add_folder(path)
             self._add_bundles_above(path, self.workspace.setup_of(path))
@@ -168,7 +162,7 @@ class Discovery:
 
     def add_project(self, path: str) -> str:
         """Add the whole project that a file or folder belongs to, and return its root."""
-        folder = path if self.is_folder(path) else os.path.dirname(path)
+        folder = path if self.tree.is_folder(path) else os.path.dirname(path)
         root = self.workspace.setup_of(folder).project.root
         if not (root in self._scopes and self._scopes[root].whole):
             self.add_folder(root)
@@ -176,7 +170,7 @@ class Discovery:
 
     def add_file(self, path: str) -> None:
         """Add a named file, which is checked even if it is excluded."""
-        setup = self.workspace.setup_of(os.path.dirname(path))
+        setup = self.workspace.setup_at(path)
         kind, locked = self._kind_of_named(path), not setup.settings.excludes(path)
         target = Target(path, setup, kind, certain=True, locked=locked, named=True)
         if kind == "link":
@@ -187,17 +181,13 @@ class Discovery:
 
     def add_if_ours(self, path: str, setup: Setup) -> None:
         """Add a file that an editor or flake8 came upon, as a walk over its folder would."""
-        self._consider(setup, {path: self.tree.kind(path) or "file"})
+        self.add_walked(setup, {path: self.tree.kind(path) or "file"})
         if is_yaml(path) and not is_config(setup, path):
             self._add_bundles_above(path, setup)
 
-    def add_walked(self, setup: Setup, files: Listing) -> None:
-        """Add files that the caller has come upon, all of one setup."""
-        self._consider(setup, files)
-
     def add_alone(self, path: str) -> None:
         """Add a file for its own entry, whatever the settings say of it."""
-        setup = self.workspace.setup_of(os.path.dirname(path))
+        setup = self.workspace.setup_at(path)
         kind = self._kind_of_named(path)
         self._scope(setup).add(Target(path, setup, kind, certain=True, named=True))
 
@@ -213,12 +203,12 @@ class Discovery:
         for setup, inside in self._by_setup(folder, files):
             scope = self._scope(setup)
             scope.whole |= is_within(setup.project.root, folder)
-            self._consider(setup, inside, linted)
+            self.add_walked(setup, inside, linted)
             declared |= {bundle.config_path for bundle in setup.settings.bundles}
         # A config that the settings name is not passed over for being missing or ignored.
         absent = [p for p in sorted(declared) if p not in files and is_within(p, folder)]
         for setup, inside in self._by_setup(folder, dict.fromkeys(absent, "file")):
-            self._consider(setup, inside)
+            self.add_walked(setup, inside)
 
     def add_commit(self, root: str, handed: Collection[str], deleted: Collection[str]) -> None:
         """Add every project in the index. Only the files that the hook was handed are linted."""
@@ -230,7 +220,7 @@ class Discovery:
             kind = disk.kind(path) or "file"
             strays |= disk.files(path) if kind == "folder" else {path: kind}
         for setup, inside in self._by_setup(root, strays):
-            self._consider(setup, inside, locked=False)
+            self.add_walked(setup, inside, locked=False)
         for lock in (path for path in deleted if path.endswith(os.sep + LOCK_NAME)):
             setup = self._setup_from(root, os.path.dirname(lock))
             if not setup.settings.excludes_folder(os.path.dirname(lock)):
@@ -244,14 +234,14 @@ class Discovery:
         is_beyond_link = self.through_links and self.tree.resolve(folder) != folder
         return "link" if is_beyond_link else self.tree.kind(path) or "file"
 
-    def _consider(
+    def add_walked(
         self,
         setup: Setup,
         files: Listing,
         linted: Collection[str] | None = None,
         locked: bool = True,
     ) -> None:
-        """Add the files of one folder."""
+        """Add files that a walk has come upon, all of one setup."""
         scope, settings = self._scope(setup), setup.settings
         all_excluded = settings.excludes_all_in(os.path.dirname(next(iter(files))))
         # These two spare most files a call.
@@ -295,7 +285,7 @@ class Discovery:
 
     def _is_editors_mark(self, link: str) -> bool:
         """Whether a link is the dangling `.#name` by which Emacs marks a file as being edited."""
-        is_dangling = os.sep + ".#" in link and not self.tree.kind(self.tree.resolve(link) or "")
+        is_dangling = os.sep + ".#" in link and not self.tree.leads_to(link)
         return is_dangling and self.tree.standing(link) != "tracked"
 
     def _followed(self, link: Target) -> Target:
@@ -303,11 +293,10 @@ class Discovery:
         root = link.setup.project.root
         if link.kind != "link" or is_config(link.setup, link.path) or link.is_excluded():
             return link
-        if not (link.locked and holds(self.tree, link.path, root)):
+        is_held = link.locked and holds(self.tree, link.path, root)
+        if not (is_held and may_quote(self.tree, link.path, root)):
             return link
-        if not may_quote(self.tree, link.path, root):
-            return link
-        real = self.tree.resolve(link.path) or link.path
+        real = self.tree.real(link.path)
         setup = self.workspace.setup_below(root, os.path.dirname(real))
         if setup.project.root != root or setup.settings.excludes(real) or is_config(setup, real):
             return link
@@ -323,7 +312,7 @@ class Discovery:
         ]
         for config in (*configs, *(b.config_path for layer in setup.layers for b in layer.bundles)):
             if kind := self.tree.kind(config):
-                owner = self.workspace.setup_of(os.path.dirname(config))
+                owner = self.workspace.setup_at(config)
                 if not owner.settings.excludes(config):
                     self._scope(owner).add(Target(config, owner, kind, linted=False))
                     self._scope(owner).changed.add(path)
@@ -346,11 +335,31 @@ class Discovery:
         self._scopes[root].layers |= {layer.path: layer for layer in setup.layers}
         return self._scopes[root]
 
-    def is_folder(self, path: str) -> bool:
-        real = self.tree.resolve(path)
-        return bool(real and self.tree.kind(real) in ("folder", "submodule"))
+    def projects(self) -> list[Project]:
+        return [scope.project for scope in self.scopes]
+
+    def guardrails(self) -> list[Guardrail]:
+        return [rail for layer in self.layers() for rail in layer.guardrails]
+
+    @property
+    def root(self) -> str:
+        """The root of the outermost project."""
+        return min(self._scopes)
+
+    @property
+    def git(self) -> "Git | None":
+        return self.tree.repos.git(self.root)
 
 
 def is_config(setup: Setup, path: str) -> bool:
     """Whether a file is the config of a bundle, by its name or by the settings."""
     return path.endswith(_CONFIG_ENDINGS) or bool(setup.layers and setup.bundle_setting(path))
+
+
+def discover(workspace: Workspace, *folders: str) -> Discovery:
+    """Every file below some folders, the outermost first; by default, of the project here."""
+    discovery = Discovery(workspace)
+    for folder in folders or [workspace.setup_of(os.getcwd()).project.root]:
+        if not any(scope.project.root == folder for scope in discovery.scopes):
+            discovery.add_folder(folder)
+    return discovery

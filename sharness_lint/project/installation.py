@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from importlib import metadata, resources
+from subprocess import DEVNULL
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -37,10 +38,7 @@ def python_from(oldest: int) -> str | None:
     """The name of a Python on PATH that is at least 3.`oldest`, and runs. A shim may not."""
     for name in (f"python3.{minor}" for minor in range(oldest, oldest + 10)):
         program = shutil.which(name)
-        if (
-            program
-            and not subprocess.run([program, "-V"], capture_output=True, check=False).returncode
-        ):
+        if program and subprocess.call([program, "-V"], stdout=DEVNULL, stderr=DEVNULL) == 0:
             return name
     return None
 
@@ -80,9 +78,8 @@ def _recorded() -> Origin:
 
 def _record() -> dict[str, Any]:
     try:
-        record = json.loads(
-            metadata.distribution("sharness-lint").read_text("direct_url.json") or ""
-        )
+        text = metadata.distribution("sharness-lint").read_text("direct_url.json")
+        record = json.loads(text or "")
     except (metadata.PackageNotFoundError, ValueError):
         return {}
     return record if isinstance(record, dict) else {}

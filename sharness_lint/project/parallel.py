@@ -1,9 +1,11 @@
-"""Working through a long list in batches, which several processes may share."""
+"""Working through a long list in batches, which forked processes may share."""
 
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from contextlib import suppress
+from itertools import takewhile
+from typing import IO, NoReturn, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,7 +28,7 @@ def process_count(items: int, *, waiting: bool = False) -> int:
 def map_batches(
     work: Callable[[Sequence[Item]], Result],
     items: Sequence[Item],
-    processes: int,
+    processes: int | None = None,
     progress: Callable[[float], None] | None = None,
     size: int = 100,
 ) -> list[Result]:
@@ -44,11 +46,61 @@ def map_batches(
         return work(batches[number])
 
     done: dict[int, Result] = {}
-    if processes > 1:
-        from sharness_lint.project.workers import share_out
-
-        done = share_out(len(batches), processes, work_here, lambda number: work(batches[number]))
+    if (processes := processes or process_count(len(items))) > 1:
+        done = _share_out(len(batches), processes, work_here, lambda number: work(batches[number]))
     results = [done[n] if n in done else work_here(n) for n in range(len(batches))]
     if progress:
         progress(1)
     return results
+
+
+def _share_out(
+    jobs: int, processes: int, here: Callable[[int], Result], there: Callable[[int], Result]
+) -> dict[int, Result]:
+    """The results of the jobs that were finished, by number. All processes take from one queue.
+
+    `concurrent.futures` would do, but importing and starting it costs a sixth of a large run.
+    """
+    import pickle
+
+    parent, done = os.getpid(), {}
+    workers: list[tuple[int, IO[bytes]]] = []
+    try:
+        queue, filler = os.pipe()
+    except OSError:
+        return {}
+    os.write(filler, bytes(range(jobs)))
+    os.close(filler)
+    numbers = map(ord, iter(lambda: os.read(queue, 1), b""))
+
+    def serve(sender: IO[bytes]) -> NoReturn:
+        try:
+            # Work that outlived a killed command would go on changing files.
+            own = takewhile(lambda _: os.getppid() == parent, numbers)
+            # Nobody reads until the queue is empty, and pickles take the least room until then.
+            sender.writelines([pickle.dumps((n, there(n)), pickle.HIGHEST_PROTOCOL) for n in own])
+            sender.flush()
+        finally:
+            os._exit(0)  # any failure, Ctrl-C too, is the parent's to meet and report
+
+    try:
+        with suppress(OSError):
+            for _ in range(processes - 1):
+                receiver, sender = map(open, os.pipe(), ("rb", "wb"))
+                with sender:
+                    if (worker := os.fork()) == 0:
+                        receiver.close()
+                        serve(sender)
+                workers.append((worker, receiver))
+        done = {number: here(number) for number in numbers}
+    finally:  # after a failure here, too, no worker is left at work
+        os.read(queue, jobs)
+        os.close(queue)
+        for worker, receiver in workers:
+            # A worker may have been killed in the middle of an answer.
+            with receiver, suppress(EOFError, pickle.UnpicklingError):
+                while True:
+                    done.update([pickle.load(receiver)])
+            with suppress(ChildProcessError):  # SIGCHLD is ignored
+                os.waitpid(worker, 0)
+    return done

@@ -4,12 +4,13 @@ import errno
 import io
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal
 
 from sharness_lint.core.text import WIDE_ENCODINGS
 
 FileKind = Literal["file", "folder", "link", "submodule", "special"]
+Listing = Mapping[str, FileKind]
 
 # Without O_NONBLOCK, a file swapped for a pipe after the look would hang the open.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.core.text import quoted
 from sharness_lint.project.names import LOCK_NAME, OWN_FILE, SHARED_FILE, is_our_lock
 from sharness_lint.project.paths import absolute
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
-
-if TYPE_CHECKING:
-    from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
 
 CENTRAL_VARIABLE = "SHARNESS_LINT_GUARDRAILS"
 
@@ -55,16 +52,16 @@ class Setup(NamedTuple):
         """Whether any guardrail or exception may bear on a file here."""
         return any(layer.guardrails or layer.exceptions for layer in self.layers)
 
-    def guardrails(self, path: str) -> "list[Guardrail]":
+    def guardrails(self, path: str) -> list[Guardrail]:
         """Those that hold for a file. Only the settings that state one can exclude from it."""
         stating = (layer for layer in self.layers if layer.guardrails and not layer.excludes(path))
         return [rail for layer in stating for rail in layer.guardrails if rail.matches(path)]
 
-    def exceptions_for(self, name: str) -> "list[RuleException]":
+    def exceptions_for(self, name: str) -> list[RuleException]:
         """Those of every layer that name a policy's id, whatever their paths and dates."""
         return [exception for layer in self.layers for exception in layer.exceptions_for(name)]
 
-    def bundle_setting(self, path: str) -> "BundleSetting | None":
+    def bundle_setting(self, path: str) -> BundleSetting | None:
         """The entry of `[[bundles]]` that names this file as its config."""
         named = (b for layer in reversed(self.layers) for b in layer.bundles)
         return next((bundle for bundle in named if bundle.config_path == path), None)
@@ -73,8 +70,8 @@ class Setup(NamedTuple):
 class Workspace:
     """The projects and settings of one tree. It remembers them, so one serves for one run."""
 
-    def __init__(self, tree: Tree, *, is_history: bool = False) -> None:
-        self.tree = tree
+    def __init__(self, tree: Tree | None = None, *, is_history: bool = False) -> None:
+        self.tree = tree or DiskTree()
         self._is_history = is_history  # too late to mend, so read as it was meant
         self._settings: dict[str, Settings | None] = {}
         self._marked: dict[str, Setup | None] = {}
@@ -93,9 +90,11 @@ class Workspace:
                 self._marked[step] = self._enter(found, step)
             found = self._marked[step]
         setup = found or Setup(Project(top or (here if is_within(folder, here) else folder)))
-        return self._with_central(
-            setup, top or min([setup.project.root, *(s.root for s in setup.layers)], key=len)
-        )
+        roots = setup.project.root, *(layer.root for layer in setup.layers)
+        return self._with_central(setup, top or min(roots, key=len))
+
+    def setup_at(self, file: str) -> Setup:
+        return self.setup_of(os.path.dirname(file))
 
     def setup_below(self, start: str, folder: str) -> Setup:
         """For a folder that a walk from `start` comes to. An excluded one starts no project."""
@@ -179,9 +178,7 @@ class Workspace:
         return outer._replace(layers=(*outer.layers, own)) if own else outer
 
     def _is_foreign(self, lock: str) -> bool:
-        with suppress(OSError):
-            return not is_our_lock(self.tree.read(lock, 4096))
-        return False
+        return not is_our_lock(self.tree.try_read(lock, 4096) or b"")
 
     def _own_settings(self, folder: str) -> Settings | None:
         if folder not in self._settings:

@@ -1,6 +1,5 @@
 """Atomic writes, and making the writers of a lock wait for each other."""
 
-import contextlib
 import errno
 import os
 import signal
@@ -68,16 +67,12 @@ class _Draft:
         _, old, new, _ = self.rewrite
         if not self._is_inside:
             raise PermissionError(errno.EPERM, "it links to a file outside the project")
-        if old is not None:
-            self._check_writable()
+        if old is not None and not _is_writable(self._target):
+            raise PermissionError(errno.EACCES, "the file is read-only")
         self.discard()
         mode = 0o666 if old is None else 0o600
         with open(self._path, "xb", opener=lambda at, flags: os.open(at, flags, mode)) as stream:
             stream.write(new)
-
-    def _check_writable(self) -> None:
-        if not (os.stat(self._target).st_mode & 0o222 and os.access(self._target, os.W_OK)):
-            raise PermissionError(errno.EACCES, "the file is read-only")
 
     def flush(self) -> None:
         descriptor = os.open(self._path, os.O_WRONLY)
@@ -99,7 +94,7 @@ class _Draft:
             os.replace(self._path, self._target)
 
     def discard(self) -> None:
-        with contextlib.suppress(OSError):  # it is gone, or a worse failure is already reported
+        with suppress(OSError):  # it is gone, or a worse failure is already reported
             os.unlink(self._path)
 
 
@@ -122,12 +117,16 @@ def _each(
     return [draft for draft, failed in zip(drafts, outcomes, strict=True) if not failed]
 
 
+def _is_writable(path: str) -> bool:
+    return bool(os.stat(path).st_mode & 0o222) and os.access(path, os.W_OK)
+
+
 def _copy_access(target: str, draft: str, status: os.stat_result) -> None:
     """Give the draft the old file's owner, group, extended attributes, ACL and mode."""
     own = os.stat(draft)
     if hasattr(os, "chown") and (own.st_uid, own.st_gid) != (status.st_uid, status.st_gid):
         for owner in (-1, status.st_uid):
-            with contextlib.suppress(OSError):  # only root may give a file away
+            with suppress(OSError):  # only root may give a file away
                 os.chown(draft, owner, status.st_gid)
     wanted, inherited = _attributes(target), _attributes(draft)
     for name in inherited.keys() - wanted.keys():  # such as the folder's default ACL

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 
 from sharness_lint.core.finding import Finding
-from sharness_lint.core.fix import Edit, Fix, removal
-from sharness_lint.core.source import Span
+from sharness_lint.core.source import Edit, Fix, Span, removal
 from sharness_lint.core.text import escape_hidden
 from sharness_lint.formats.v0 import advice_rules, rules
 from sharness_lint.formats.v0.shape import REQUIRED

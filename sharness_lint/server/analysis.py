@@ -7,9 +7,8 @@ from contextlib import suppress
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.finding import Fault, Finding
+from sharness_lint.core.finding import Fault, Finding, Tally
 from sharness_lint.core.source import BOM
-from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.check.run import check
 from sharness_lint.engine.inventory.model import RULE_FILE, total
@@ -32,8 +31,7 @@ from sharness_lint.project.paths import work_near
 from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.overlay import OverlayTree
-from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.trees.tree import OverlayTree, Tree
 from sharness_lint.project.workspace import Project, Setup, Workspace
 from sharness_lint.server.documents import Document
 from sharness_lint.server.positions import Positions
@@ -123,7 +121,7 @@ class Analysis:
     def formatted(self) -> str | None:
         """What `--fix` would write, or None if it would leave the text alone."""
         from sharness_lint.engine.fix import rewrites
-        from sharness_lint.formats.v0.fix import fixed
+        from sharness_lint.formats.v0.policy_file import fixed
 
         if not self.is_policy:
             return None

@@ -8,7 +8,6 @@ from sharness_lint.core.text import counted, escape_hidden
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.paths import work_near
-from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 from sharness_lint.report.review_text import census
 from sharness_lint.server.positions import Json
@@ -23,7 +22,7 @@ def approve_saved(path: str, folders: Sequence[str], options: Options) -> Json:
     from sharness_lint.engine.lock.write import approve
 
     work_near(path, folders)
-    discovery = Discovery(Workspace(DiskTree()))
+    discovery = Discovery(Workspace())
     try:
         discovery.add_project(path := discovery.locate(path))
         approval = approve(discovery, Request([], [path]), options)

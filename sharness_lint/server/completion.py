@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sharness_lint.core.source import BOM, Pointer, Span
-from sharness_lint.formats.v0.canonical import pretty
-from sharness_lint.formats.v0.values import MAX_BYTES
+from sharness_lint.formats.v0.values import MAX_BYTES, pretty
 from sharness_lint.server.analysis import Analysis
 from sharness_lint.server.hover import MEANINGS
 from sharness_lint.server.positions import Json

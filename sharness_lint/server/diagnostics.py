@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from sharness_lint.core.change import GAINS, Change
-from sharness_lint.core.finding import Finding
+from sharness_lint.core.finding import SHOWN_PER_FILE, Finding
 from sharness_lint.core.source import Lines, Span
-from sharness_lint.core.tally import SHOWN_PER_FILE
 from sharness_lint.core.text import escape_hidden
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.lock import rules

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from sharness_lint.core.fix import Edit
-from sharness_lint.core.source import ANY_LINE_END, BOM, Lines, Span
+from sharness_lint.core.source import ANY_LINE_END, BOM, Edit, Lines, Span
 
 Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ from sharness_lint.core.source import ANY_LINE_END, Span
 from sharness_lint.formats.qed import vocabulary
 from sharness_lint.formats.qed.config.keys import READERS
 from sharness_lint.formats.qed.rule_files.predicate import CLOSED_FIELDS, FIELDS
-from sharness_lint.formats.qed.schema import HASHED_KEYS, SCOPE_KEYS, SEVERITIES
+from sharness_lint.formats.qed.schema import HASHED_KEYS, OVERRIDE_KEYS, SCOPE_KEYS, SEVERITIES
 
 Words = Sequence[str]
 
@@ -15,7 +15,7 @@ _TRUTHS = ("true", "false")
 _CONDITION_KEYS = ("field", *vocabulary.OPERATORS, *vocabulary.JOINERS)
 _KEYS: dict[str | None, Words] = {
     **dict.fromkeys((None, "rules"), (*HASHED_KEYS, "references", "override")),
-    "override": ("verdict", "mode", "applies_to", "approval", "severity"),
+    "override": OVERRIDE_KEYS,
     "applies_to": SCOPE_KEYS,
     **dict.fromkeys(("when", *vocabulary.JOINERS), _CONDITION_KEYS),
 }

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pylsp_jsonrpc.exceptions import JsonRpcInvalidParams
 
-from sharness_lint.core.fix import Edit
+from sharness_lint.core.source import Edit
 from sharness_lint.core.version import __version__
 from sharness_lint.project.names import is_yaml
 from sharness_lint.server.actions import FIX_ALL, QUICK_FIX, actions

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from strategies import policies
 from support import posix_only
 
-from sharness_lint.formats.v0.canonical import canonical
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import Accepted
+from sharness_lint.formats.v0.values import canonical
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.splice import spliced
 from sharness_lint.lock.text import render

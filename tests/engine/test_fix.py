@@ -5,8 +5,7 @@ import pytest
 from support import ROOT, policy, posix_only
 
 from sharness_lint import canonical_bytes, check_bytes
-from sharness_lint.formats.v0.fix import fixed
-from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.policy_file import PolicyFile, fixed
 from sharness_lint.formats.v0.rules import MINIMAL, example
 
 CANONICAL = b'{"files":{},"id":"job","network":"none","pbp":1}'

@@ -14,7 +14,7 @@ from sharness_lint.engine.list import query
 from sharness_lint.engine.options import Options
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.trees.tree import OverlayTree
 from sharness_lint.project.workspace import Workspace
 
 GUARDRAIL = """[[guardrails]]

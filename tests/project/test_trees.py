@@ -17,7 +17,7 @@ from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.command import Git
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.git import IndexTree, RevisionTree
-from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.trees.tree import OverlayTree
 from sharness_lint.project.workspace import Workspace
 
 pytestmark = posix_only

@@ -8,8 +8,9 @@ from support import policy, posix_only
 
 from sharness_lint import canonical_bytes
 from sharness_lint.core.entry import diff
+from sharness_lint.formats.qed.condition import parse
 from sharness_lint.formats.v0.entry import PolicyEntry
-from sharness_lint.lock import parse, read
+from sharness_lint.lock import read
 from sharness_lint.lock.text import LockError, render
 
 ODD = {

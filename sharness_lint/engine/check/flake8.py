@@ -6,10 +6,9 @@ from collections.abc import Callable
 from functools import cache
 
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import Fault, Tally
 from sharness_lint.core.paths import relative
 from sharness_lint.core.python_source import PythonSource
-from sharness_lint.core.tally import Tally
 from sharness_lint.engine.check.run import lint
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.options import Options
@@ -26,11 +25,11 @@ from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge, ProjectHashes
 from sharness_lint.pins.python import python_pins
 from sharness_lint.pins.text import Pin
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import Discovery, discover
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.links import may_quote
-from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.trees.tree import OverlayTree
 from sharness_lint.project.workspace import Project, Setup, Workspace
 
 
@@ -62,7 +61,7 @@ def _limits(setup: Setup, path: str) -> Limits | None:
     if not setup.is_guarded:
         return None
 
-    guard = guard_of(Workspace(DiskTree()))
+    guard = guard_of(Workspace())
     for fault in (fault for layer in setup.layers for fault in guard.unusable_ceilings(layer)):
         raise UsageError(fault.message)
 
@@ -76,8 +75,8 @@ def _limits(setup: Setup, path: str) -> Limits | None:
 def _at_setup(name: str, examine: Callable[[Setup, str], Tally]) -> Tally:
     path, tally = absolute(name), Tally()
     try:
-        path = Discovery(Workspace(DiskTree())).locate(name)
-        setup = Workspace(DiskTree()).setup_as_walked(os.path.dirname(path))
+        path = Discovery(Workspace()).locate(name)
+        setup = Workspace().setup_as_walked(os.path.dirname(path))
         is_left_alone = setup.settings.excludes(path) and not setup.guardrails(path)
         return tally if is_left_alone else examine(setup, path)
     except UsageError as error:
@@ -106,8 +105,7 @@ def _judge(project: Project, lock_path: str | None) -> Judge | None:
     elif project.lock_setting is False:
         return None
     else:
-        discovery = Discovery(Workspace(tree))
-        discovery.add_folder(project.root)
+        discovery = discover(Workspace(tree), project.root)
         locks = [load_lock(tree, s.project) for s in discovery.scopes if s.project.is_locked]
     projects = [ProjectHashes(project.root, hashes, hashes) for hashes in map(Lock.hashes, locks)]
     return Judge(projects) if projects else None

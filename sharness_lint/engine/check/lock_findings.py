@@ -6,14 +6,12 @@ from functools import cached_property
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Difference, Entry, Key
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import SHOWN_PER_FILE, Fault, Selection, Tally
 from sharness_lint.core.paths import is_within, relative
-from sharness_lint.core.tally import SHOWN_PER_FILE, Selection, Tally
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.check.drift import drifted
-from sharness_lint.engine.inventory.detect import source_of
+from sharness_lint.engine.inventory.detect import source_of, untracked_policies
 from sharness_lint.engine.inventory.model import Inventories, Inventory, total
-from sharness_lint.engine.inventory.untracked import untracked_policies
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.earlier_locks import EarlierLocks
 from sharness_lint.engine.remedy import Remedy
@@ -23,9 +21,8 @@ from sharness_lint.lock import rules, verify
 from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.read import Lock
 from sharness_lint.project.discovery import Discovery, Scope
-from sharness_lint.project.parallel import map_batches, process_count
+from sharness_lint.project.parallel import map_batches
 
-_SUMMARISED_TEXT = 1 << 16  # the grants of a longer leftover entry are not listed in its finding
 _DRIFT = Selection(frozenset([rules.EARLIER_DRIFT.code]))
 
 
@@ -117,7 +114,7 @@ class StaleLock:
             return part
 
         self._tree.repos.release()
-        for part in map_batches(work, at_policies, process_count(len(at_policies))):
+        for part in map_batches(work, at_policies):
             tally.merge(part)
 
     def _steps(self, difference: Difference) -> str:
@@ -141,16 +138,13 @@ class StaleLock:
         return Fault(rules.EDITED_ENTRY, message, help)
 
     def _leftover(self, difference: Difference) -> Fault:
-        (kind, name), old, _ = difference
+        kind, name = difference.key
         locked, steps = f"{kind} {quoted(name)} is locked", self._steps(difference)
         if path := self._left_out(difference.key):
             state = "ignored by git" if self._tree.standing(path) == "ignored" else "untracked"
             message = f"{locked}, but {relative(path)} is {state}"
             help = f"run `{self._commands.stage(self._tree, [path])}`"
             return Fault(rules.LEFTOVER_ENTRY, message, help, difference.key)
-        if old and len(old.text) > _SUMMARISED_TEXT:
-            help = f"if it was meant to go, {steps}"
-            return Fault(rules.LEFTOVER_ENTRY, f"{locked}, but no file holds it", help, old.key)
         return verify.entry_fault(difference, steps, self._found.excluded_as(difference.key))
 
     def _left_out(self, key: Key) -> str | None:

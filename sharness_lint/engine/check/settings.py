@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from sharness_lint.core.errors import UsageError
+from sharness_lint.core.errors import SettingsError, UsageError
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Span
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.rules import rules_for
 from sharness_lint.guardrails.exceptions import check_spelling
 from sharness_lint.lock import rules
-from sharness_lint.project.settings.read import SettingsError, read_settings
+from sharness_lint.project.settings.read import read_settings
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
 

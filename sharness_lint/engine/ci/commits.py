@@ -6,8 +6,16 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.text import word
 from sharness_lint.engine.ci.events import Event
 from sharness_lint.project.git.command import Git
-from sharness_lint.project.git.fetch import complete_history, deepen, fetched
-from sharness_lint.project.git.revisions import Base, commit_of, empty_base, find_base, parents
+from sharness_lint.project.git.revisions import (
+    Base,
+    commit_of,
+    complete_history,
+    deepen,
+    empty_base,
+    fetched,
+    find_base,
+    parents,
+)
 
 _NO_FETCH = "check out the whole history (on GitHub, `fetch-depth: 0`)"
 

@@ -17,7 +17,7 @@ from sharness_lint.engine.inventory.partial_clone import take_for_locks
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.base_and_head import open_trees
 from sharness_lint.engine.review.run import review_trees
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import discover
 from sharness_lint.project.names import LOCK_NAME
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
@@ -46,8 +46,7 @@ def run_job(
     if event is None and named_base is None:
         if fail_on:
             raise UsageError("--fail-on needs a base, and this job has none; give --base REV")
-        discovery = Discovery(Workspace(disk))
-        discovery.add_project(os.getcwd())
+        discovery = discover(Workspace(disk))
         return Outcome(check(discovery, options, require_lock=True), discovery.workspace)
     git = disk.require_git(os.getcwd(), "ci")
     base, head, is_first_push = find_commits(git, event, named_base)

@@ -13,7 +13,7 @@ from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.engine.options import Options
 from sharness_lint.formats import KINDS
 from sharness_lint.formats.qed.entry import TESTED_VERSIONS
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import discover
 from sharness_lint.project.installation import is_installed, origin, python_from
 from sharness_lint.project.names import OWN_FILE
 from sharness_lint.project.reads import reason
@@ -55,8 +55,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     if root is None:
         raise UsageError("this is not a git repository, which a hook needs; run `git init` first")
     workspace = Workspace(tree)
-    discovery = Discovery(workspace)
-    discovery.add_folder(root)
+    discovery = discover(workspace, root)
     by_root = take_inventory(discovery, Options(qed_builtin="none"))
     inventory = total(by_root)
     bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
@@ -81,7 +80,7 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     settings = sorted(found.path for found in workspace.all_settings().values())
     if not settings:
         rewrites.append(Rewrite(os.path.join(root, OWN_FILE), None, _SETTINGS, root))
-    projects = [scope.project for scope in discovery.scopes]
+    projects = discovery.projects()
     if not settings:
         projects.append(workspace.setup_of(root).project)
     ours = inventory.paths(*KINDS, RULE_FILE)

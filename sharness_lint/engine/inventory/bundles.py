@@ -10,7 +10,7 @@ from sharness_lint.core.paths import is_within
 from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Run
 from sharness_lint.formats.qed.bundle import Bundle, Context, working_folder
-from sharness_lint.formats.qed.entry import BundleEntry
+from sharness_lint.formats.qed.entry import BundleEntry, untested_caveat
 from sharness_lint.formats.qed.vocabulary import NO_PACK
 from sharness_lint.lock.verify import LINKED_OUT
 from sharness_lint.project.bundle_files import BundleFiles, Installed, TreeFiles, installed_qed
@@ -122,24 +122,21 @@ class _Examiner:
             name = bundle.config.instance_id if bundle.is_named else ""
             found.tally.add(file.path, faults, file, selection, name)
         if target.locked and entry:
-            entry.qed_version = version
+            entry.caveat = untested_caveat(version)
             self._keep(found, target, entry)
         elif target.locked:
             found.refused.add(("bundle", bundle.config.instance_id if bundle.is_named else None))
 
     def _is_config(self, setup: Setup, path: str) -> bool:
-        return is_config(setup, path) or is_config(setup, self._tree.resolve(path) or path)
+        return is_config(setup, path) or is_config(setup, self._tree.real(path))
 
     def _is_quotable(self, path: str) -> bool:
-        if self._opened.submodule_at(self._tree.resolve(path) or path):
+        if self._opened.submodule_at(self._tree.real(path)):
             return True
         return path in self._named or may_quote(self._tree, path, self._scope.project.root)
 
     def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
         found.entries.append(entry)
-        if self._for_lock:  # build the lock's text now, while the workers share the load
-            for block in filter(None, (entry, entry.shared)):
-                block.spell_out()
         is_link = self._for_lock and target.kind == "link"
         if is_link and not holds(self._tree, target.path, target.setup.project.root):
             found.tally.add(target.path, [LINKED_OUT])
@@ -170,6 +167,6 @@ class _Examiner:
 
     def _pack_files(self, pack: str | None) -> TreeFiles:
         """The files to read a pack from: the tree if the repository holds the pack, or the disk."""
-        real = pack and pack != NO_PACK and (self._tree.resolve(pack) or pack)
+        real = pack and pack != NO_PACK and (self._tree.real(pack))
         is_held = real and (self._opened.submodule_at(real) or self._tree.kind(real))
         return TreeFiles(self._opened if is_held else DiskTree())

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.fix import blanked
-from sharness_lint.engine.inventory.text import is_manifest
+from sharness_lint.core.source import blanked
+from sharness_lint.engine.inventory.detect import is_manifest
 from sharness_lint.formats.detect import mentions_policy
 from sharness_lint.formats.embedded.in_yaml import YamlPolicy, read_yaml
 from sharness_lint.formats.embedded.literals import PolicyLiteral, policy_literals
@@ -17,7 +17,7 @@ from sharness_lint.formats.embedded.shapes import (
     may_hold_policy,
 )
 from sharness_lint.formats.v0.rules import FILE_TOO_LARGE
-from sharness_lint.pins.records import genre_of
+from sharness_lint.pins.search import genre_of
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES, is_yaml
 from sharness_lint.project.reads import search_text
 from sharness_lint.project.trees.tree import Tree

@@ -2,14 +2,15 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import TypeVar
 
 from sharness_lint.core.entry import Entry, Key
-from sharness_lint.core.paths import upward
+from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
-from sharness_lint.engine.inventory.text import is_manifest, text_at
+from sharness_lint.core.text import counted
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import (
     DOOR,
@@ -26,6 +27,7 @@ from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN
 from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import (
+    CONFIG_NAMES,
     MAX_TEXT_BYTES,
     has_template_ending,
     is_json,
@@ -34,8 +36,10 @@ from sharness_lint.project.names import (
 )
 from sharness_lint.project.parallel import map_batches, process_count
 from sharness_lint.project.reads import search_text, take
+from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.links import may_quote
 from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.workspace import Workspace
 
 _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
 LFS = "LFS pointer"  # the kind of a file that Git LFS holds
@@ -114,7 +118,7 @@ def documents_in(tree: Tree, target: Target) -> list[tuple[Kind, PolicyFile]]:
     if file:
         return [(kind, file)] if kind in DOCUMENT_KINDS else []
     is_data = is_yaml(target.path) or is_json(target.path)
-    text = text_at(tree, target.path) if is_data and search_text(content, mentions_policy) else ""
+    text = tree.text(target.path) if is_data and search_text(content, mentions_policy) else ""
     if not (text and is_manifest(target.path, text)):
         return []
     from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
@@ -152,3 +156,36 @@ def source_of(tree: Tree, entry: Entry) -> Source:
         return entry.source(tree.read(entry.path, MAX_TEXT_BYTES if entry.fragment else MAX_BYTES))
     except OSError:
         return Source()
+
+
+def is_manifest(path: str, text: str) -> bool:
+    """Whether to read the policies inside a file: YAML, or Kubernetes JSON."""
+    return is_yaml(path) or (is_json(path) and '"apiVersion"' in text)
+
+
+def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str, str | None, str]]:
+    """The kind, id and path of each untracked policy below a folder. A bundle's id is None."""
+    disk, seen = DiskTree(), workspace.tree.files(folder)
+    for path, kind in disk.everything(folder).items():
+        is_config = os.path.basename(path) in CONFIG_NAMES
+        if path in seen or kind != "file" or not (is_json(path) or is_yaml(path)):
+            continue
+        setup = workspace.setup_below(folder, os.path.dirname(path))
+        if setup.settings.excludes(path):
+            continue
+        if is_config:
+            yield "bundle", None, path
+            continue
+        with suppress(OSError):
+            yield from (
+                (*key, path)
+                for key in claimed_keys(disk, Target(path, setup, by_name=is_json(path)))
+            )
+
+
+def explain_skips(workspace: Workspace, folder: str) -> Iterator[str]:
+    """A note on the policies in a named folder that git does not list."""
+    if paths := [path for _, _, path in untracked_policies(workspace, folder)]:
+        some = f"{counted(len(paths), 'policy', 'policies')} such as {relative(paths[0])}"
+        why = "which git ignores or spells in another case"
+        yield f"skipped {some}, {why}; name a file to check it"

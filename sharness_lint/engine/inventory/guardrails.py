@@ -6,9 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 from sharness_lint.core.entry import Entry, Key
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import Fault, Selection
 from sharness_lint.core.paths import as_pattern, as_prefix, is_within
-from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import documents_in, source_of
 from sharness_lint.engine.inventory.model import PASSED_OVER, Inventory, Run, Violation
@@ -18,10 +17,9 @@ from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, d
 from sharness_lint.guardrails.guard import Guard
 from sharness_lint.guardrails.rules import NOT_THIS_COMMIT
 from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.settings.model import Settings
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 from sharness_lint.project.settings.patterns import matcher
 from sharness_lint.project.settings.positions import SettingsText
-from sharness_lint.project.settings.tables import Guardrail, RuleException
 from sharness_lint.project.workspace import Workspace
 
 _NOTICE_DAYS = 14
@@ -130,7 +128,7 @@ class Guardrails:
             touched = {
                 e.id for own in inventories.values() for e in own.entries if e.path in scope.changed
             }
-            in_use = [e for e in layer.exceptions if (layer.path, e.number) in used]
+            in_use = [e for e in layer.exceptions if e.key in used]
             faults = [
                 _expiring(exception)
                 for exception in in_use
@@ -140,7 +138,7 @@ class Guardrails:
             # A central file's exceptions and patterns may be for another repository.
             is_seen = any(is_within(layer.root, whole) for whole in self._discovery.folders)
             if is_touched and is_seen and not layer.is_central:
-                unused = (e for e in layer.exceptions if (layer.path, e.number) not in used)
+                unused = (e for e in layer.exceptions if e.key not in used)
                 faults += [
                     _unused(e, layer) for e in unused if unknown.isdisjoint((None, e.policy))
                 ]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry, Key
-from sharness_lint.core.tally import ERRORS_ONLY, Selection, Tally
+from sharness_lint.core.finding import ERRORS_ONLY, Selection, Tally
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.rules import Selectors
 from sharness_lint.formats import DOCUMENT_KINDS, KINDS

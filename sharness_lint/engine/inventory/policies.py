@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import ERRORS_ONLY, Fault, Selection
 from sharness_lint.core.paths import relative
-from sharness_lint.core.tally import ERRORS_ONLY, Selection
-from sharness_lint.core.text import encoding_of
+from sharness_lint.core.text import decoded_text
 from sharness_lint.engine.inventory.detect import LFS, counts_by_content, is_quotable, recognise
 from sharness_lint.engine.inventory.model import (
     MENTIONS_LAUNCH,
@@ -24,14 +23,14 @@ from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.verify import LFS_POINTER, LINKED_OUT
 from sharness_lint.pins.keywords import has_mark
 from sharness_lint.project.discovery import Target
-from sharness_lint.project.names import MAX_TEXT_BYTES, is_json, is_yaml
+from sharness_lint.project.names import MAX_TEXT_BYTES, is_json, is_lock, is_yaml
 from sharness_lint.project.reads import reason, search_text
+from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.links import holds
 
 if TYPE_CHECKING:
     from sharness_lint.engine.inventory.guardrails import Guardrails
     from sharness_lint.formats.embedded.in_yaml import YamlPolicy
-    from sharness_lint.project.settings.tables import Guardrail
 
 
 class Examiner:
@@ -68,12 +67,12 @@ class Examiner:
             found.roles[target.path] = PASSED_OVER
 
     def _search(
-        self, found: Inventory, target: Target, content: Iterable[bytes], rails: "list[Guardrail]"
+        self, found: Inventory, target: Target, content: Iterable[bytes], rails: list[Guardrail]
     ) -> None:
         """Look for pins and for policies in a file that is no policy itself."""
         needs, path = self._run.needs, target.path
         wants_pins = needs.pins and self._run.locking and target.is_searched()
-        may_hold_policy = target.kind == "file" and not target.is_lock()  # a lock can be long
+        may_hold_policy = target.kind == "file" and not is_lock(target.path)  # a lock can be long
         wants_shapes = needs.advice and target.linted and may_hold_policy
         wants_policies = wants_shapes or is_yaml(path) or is_json(path)
         is_found = _has_keyword if wants_policies else has_mark
@@ -93,7 +92,7 @@ class Examiner:
             self._check_contents(found, target, data, rails)
 
     def _check_contents(
-        self, found: Inventory, target: Target, data: bytes, guardrails: "list[Guardrail]"
+        self, found: Inventory, target: Target, data: bytes, guardrails: list[Guardrail]
     ) -> None:
         from sharness_lint.engine.inventory.contents import contents_of, faults_of_large
 
@@ -103,7 +102,7 @@ class Examiner:
                 found.tally.add(path, faults)
                 found.refuse_document(None)
             return
-        parts, rest = contents_of(path, root, data.decode(*encoding_of(data)))
+        parts, rest = contents_of(path, root, decoded_text(data))
         is_excluded = target.is_excluded()
         for part in parts:
             check = self._check_excluded if is_excluded else self._check
@@ -119,7 +118,7 @@ class Examiner:
         target: Target,
         kind: Kind,
         file: PolicyFile,
-        guardrails: "list[Guardrail]",
+        guardrails: list[Guardrail],
         part: "YamlPolicy | None" = None,
     ) -> None:
         name = document_type(kind).claimed_id(file)
@@ -146,7 +145,7 @@ class Examiner:
             return
         if target.kind == "folder":
             message = "cannot list the folder"
-        elif target.kind == "link" and not self._tree.kind(self._tree.resolve(target.path) or ""):
+        elif target.kind == "link" and not self._tree.leads_to(target.path):
             message = "cannot follow the link: it leads to no file"
         else:
             message = f"cannot read the file: {reason(error)}"
@@ -161,7 +160,7 @@ class Examiner:
         target: Target,
         kind: Kind,
         file: PolicyFile,
-        guardrails: "list[Guardrail]",
+        guardrails: list[Guardrail],
         part: "YamlPolicy | None" = None,
     ) -> bool:
         """Check a file, or a `part` of a YAML file, and say whether it is valid."""
@@ -211,16 +210,16 @@ class Examiner:
         kind: Kind,
         file: PolicyFile,
         selection: Selection,
-        guardrails: "list[Guardrail]",
+        guardrails: list[Guardrail],
         part: "YamlPolicy | None",
     ) -> Examined:
         """The entry of a valid policy, and the faults that no exception excuses."""
         format, advice = document_type(kind), selection.selected
         if not (self._guardrails and (guardrails or target.setup.is_guarded)):
             return format.examine(file, target.path, advice)
-        guard = self._guardrails.guard
         entry, faults = format.examine(file, target.path, advice)
         # Look for excepted advice too: an exception is in use even if its rule is not selected.
+        guard = self._guardrails.guard
         if entry and (excepted := guard.advice_to_excuse(target.setup, entry.id) - advice):
             faults = format.examine(file, target.path, advice | excepted)[1]
         if entry:

@@ -1,33 +1,23 @@
 """A snapshot: one side of a change, as its files, its settings and its inventory."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Entry
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventories, total
 from sharness_lint.engine.inventory.take import take_inventory
-from sharness_lint.engine.inventory.text import text_at
 from sharness_lint.engine.options import Options
 from sharness_lint.formats import DOCUMENT_KINDS
-from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.discovery import Discovery, Target, discover
 from sharness_lint.project.git.command import Git
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.workspace import Project, Setup, Workspace
 
 
-def discover(workspace: Workspace, folders: Sequence[str]) -> Discovery:
-    """Discover every file below some folders. The outermost folder must come first."""
-    discovery = Discovery(workspace)
-    for folder in folders:
-        if not any(scope.project.root == folder for scope in discovery.scopes):
-            discovery.add_folder(folder)
-    return discovery
-
-
 def discover_commit(git: Git, commit: str, folder: str) -> Discovery:
-    return discover(Workspace(RevisionTree(git, commit), is_history=True), [folder])
+    return discover(Workspace(RevisionTree(git, commit), is_history=True), folder)
 
 
 class Snapshot:
@@ -78,7 +68,7 @@ class Snapshot:
         if review.span and review.kind in DOCUMENT_KINDS:  # of a literal in a script
             from sharness_lint.engine.inventory.contents import contents_of
 
-            text = text_at(self.tree, review.path)
+            text = self.tree.text(review.path)
             literals = contents_of(review.path, self.top, text)[1].literals
             entries = [entry for span, entry in literals if span == review.span]
         return next((entry for entry in entries if entry.key == (review.kind, review.id)), None)

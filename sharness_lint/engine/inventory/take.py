@@ -41,7 +41,7 @@ def take_inventory(
         found[root].fold_copies()
         for entry, fault in verify.duplicates(found[root].entries):
             found[root].tally.add(entry.path, [fault], source_of(run.tree, entry), policy=entry.id)
-    rails = (rail for layer in discovery.layers() for rail in layer.guardrails)
+    rails = discovery.guardrails()
     if guardrails and run.needs.launches and any(rail.pinned or rail.confine for rail in rails):
         from sharness_lint.engine.inventory.launches.required import RequiredLaunches
 

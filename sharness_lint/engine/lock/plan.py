@@ -1,6 +1,5 @@
 """`lock`: working out what each lock should say. Nothing else writes policies.lock."""
 
-import os
 from collections.abc import Collection, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -8,9 +7,8 @@ from typing import NamedTuple
 from sharness_lint.core.change import GAINS, PolicyReview
 from sharness_lint.core.entry import Difference, Entry, Key, diff
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import Fault, Tally
 from sharness_lint.core.paths import relative
-from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.guardrails import guard_of
@@ -27,7 +25,7 @@ from sharness_lint.lock.splice import spliced
 from sharness_lint.lock.store import approved_entries, contested, readable_sides
 from sharness_lint.lock.text import LockError, render
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Workspace
@@ -190,7 +188,7 @@ def _report_unapproved_ceilings(
 
     def leans_on_unapproved(entry: Entry, guardrail: Guardrail) -> bool:
         ceiling = None if guardrail.is_central else guard.ceiling(guardrail)
-        project = ceiling and workspace.setup_of(os.path.dirname(ceiling.path)).project
+        project = ceiling and workspace.setup_at(ceiling.path).project
         if not (ceiling and project and project.is_locked):
             return False
         locked = approved(project).get(ceiling.entry.key)
@@ -198,7 +196,7 @@ def _report_unapproved_ceilings(
 
     is_raised = cache(_exceeds)
     for entry in (d.new for update in updates for d in update.differences if d.new):
-        for guardrail in workspace.setup_of(os.path.dirname(entry.path)).guardrails(entry.path):
+        for guardrail in workspace.setup_at(entry.path).guardrails(entry.path):
             if entry.grants() and leans_on_unapproved(entry, guardrail):
                 tally.add(entry.path, [_leaning_fault(entry, guardrail)], source_of(tree, entry))
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from sharness_lint.core.entry import Key
 from sharness_lint.core.errors import UsageError
+from sharness_lint.core.finding import Tally
 from sharness_lint.core.paths import as_prefix, is_within, relative
-from sharness_lint.core.tally import Tally
 from sharness_lint.core.text import quoted, shell_word, suggestion
 from sharness_lint.engine.inventory.detect import claimed_keys, source_of
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Needs
@@ -81,11 +81,11 @@ def _policy_paths(discovery: Discovery, found: Inventories, request: Request) ->
     tree, paths = discovery.tree, []
     ours = {path for own in found.values() for path in own.paths(*KINDS, RULE_FILE)}
     for path in request.paths:
-        target = Target(
-            path, discovery.workspace.setup_of(os.path.dirname(path)), by_name=is_json(path)
-        )
+        target = Target(path, discovery.workspace.setup_at(path), by_name=is_json(path))
         with suppress(OSError):  # the inventory reports an unreadable file
-            is_known = discovery.is_folder(path) or not ours.isdisjoint((path, tree.resolve(path)))
+            is_known = discovery.tree.is_folder(path) or not ours.isdisjoint(
+                (path, tree.resolve(path))
+            )
             if not (is_known or is_config(target.setup, path) or claimed_keys(tree, target)):
                 for own in islice(found.values(), 1):
                     own.notes.append(f"{relative(path)} is no policy, so it approves nothing")
@@ -96,7 +96,7 @@ def _policy_paths(discovery: Discovery, found: Inventories, request: Request) ->
 
 def _named(discovery: Discovery, paths: Sequence[str]) -> Discovery:
     named = Discovery(discovery.workspace)
-    folders = [path for path in paths if discovery.is_folder(path)]
+    folders = [path for path in paths if discovery.tree.is_folder(path)]
     for folder in folders:
         named.add_argument(folder)
     inside = tuple(map(as_prefix, folders))

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from sharness_lint.core.entry import diff, hashes_of
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.inventory.text import text_at
 from sharness_lint.engine.lock.plan import Update, with_the_rest
 from sharness_lint.engine.lock.write import Approval
 from sharness_lint.lock.splice import spliced
@@ -47,7 +46,7 @@ def _with_moved_pins(git: Git, updates: list[Update]) -> Iterator[str]:
     index, disk = IndexTree(git), DiskTree()
     for path in (path for path, status in git.changes().items() if status == "M"):
         with suppress(OSError):
-            old, new = (re.split(_DIGITS, text_at(tree, path)) for tree in (index, disk))
+            old, new = (re.split(_DIGITS, tree.text(path)) for tree in (index, disk))
             moved = {now.lower() for was, now in zip(old, new, strict=False) if was != now}
             if len(old) == len(new) and moved and moved <= approved:
                 yield path

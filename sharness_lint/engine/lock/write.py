@@ -62,7 +62,7 @@ def _carry_out(
     moved, failures = write_all(pins.rewrites)
     locks, failures = ([], failures) if failures else write_all(rewrites)
     new = [lock.path for lock in locks]
-    git = discovery.tree.repos.git(discovery.scopes[0].project.root)
+    git = discovery.git
     if not discovery.hook and new and git and git.ignores(new):
         command = options.commands.stage(discovery.tree, new)
         found.notes.append(f"git ignores the lock; commit it with `{command}`")

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from sharness_lint.core.change import PolicyReview
+from sharness_lint.core.change import PathOrPort, PolicyReview
 from sharness_lint.core.entry import Difference, Key, are_same
-from sharness_lint.core.grant import PathOrPort
 from sharness_lint.core.paths import is_within
 from sharness_lint.engine.log.steps import LockChange, LockHistory
 from sharness_lint.engine.log.subject import Subject, Subjects

@@ -33,7 +33,7 @@ class EarlierLocks:
         """The locks from the base up to HEAD that differ from today's, each with its root."""
 
         tree, workspace = self._discovery.tree, self._discovery.workspace
-        top = self._discovery.scopes[0].project.root
+        top = self._discovery.root
         unused = {scope.project.root for scope in self._discovery.scopes} - self._entries.keys()
         found = []
         for revision in (

@@ -5,11 +5,10 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import Fault, Tally
 from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
-from sharness_lint.core.tally import Tally
-from sharness_lint.core.text import encoding_of
+from sharness_lint.core.text import decoded_text, encoding_of
 from sharness_lint.engine.inventory.detect import recognise
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventory
 from sharness_lint.engine.options import Options
@@ -20,12 +19,11 @@ from sharness_lint.formats.detect import DOOR
 from sharness_lint.lock import rules, store
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
-from sharness_lint.pins.records import genre_of
-from sharness_lint.pins.search import TOO_LARGE, find_pins
+from sharness_lint.pins.search import TOO_LARGE, find_pins, genre_of
 from sharness_lint.pins.text import Pin, hashes_in, is_movable, moved
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES
-from sharness_lint.project.parallel import map_batches, process_count
+from sharness_lint.project.parallel import map_batches
 from sharness_lint.project.reads import search_text
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
@@ -96,7 +94,7 @@ def stale_files(
             continue  # a saved copy of a lock is a record, and has to stay true
         if len(data) > MAX_TEXT_BYTES and genre_of(target.path, root, "") == "record":
             continue
-        text = "" if len(data) > MAX_TEXT_BYTES else data.decode(*encoding_of(data))
+        text = "" if len(data) > MAX_TEXT_BYTES else decoded_text(data)
         pins, is_partial, records = find_pins(target.path, root, text, judge.retired)
         if is_partial:
             why = "this Python cannot parse it, so it was searched for pins as plain text only"
@@ -210,5 +208,5 @@ def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> 
         return [target.path for target in batch if holds(target) and not target.is_excluded()]
 
     tree.repos.release()
-    for batch in map_batches(work, targets, process_count(len(targets))):
+    for batch in map_batches(work, targets):
         yield from batch

@@ -1,6 +1,5 @@
 """Finishing the reviews of changes against a lock, for `review` and for `lock`'s report."""
 
-import os
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -34,7 +33,7 @@ class AgainstLock:
     @cached_property
     def _context(self) -> Context:
         agents = [entry for entry in self._found.entries if entry.path not in self._ceilings]
-        tree, root = self._discovery.tree, self._discovery.scopes[0].project.root
+        tree, root = self._discovery.tree, self._discovery.root
         return Context(tree, root, agents, self._found.paths(MENTIONS_LAUNCH))
 
     @cached_property
@@ -61,6 +60,4 @@ def ceiling_paths(discovery: Discovery, entries: Iterable[Entry]) -> set[str]:
         return set()
 
     workspace, paths = discovery.workspace, [entry.path for entry in entries]
-    return guard_of(workspace).ceilings_over(
-        paths, lambda p: workspace.setup_of(os.path.dirname(p))
-    )
+    return guard_of(workspace).ceilings_over(paths, workspace.setup_at)

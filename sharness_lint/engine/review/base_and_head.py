@@ -4,8 +4,8 @@ import os
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
-from sharness_lint.engine.inventory.snapshot import Snapshot, discover
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.project.discovery import Discovery, discover
 from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.revisions import Base
 from sharness_lint.project.paths import came_through_link
@@ -41,13 +41,13 @@ def open_trees(disk: DiskTree, git: Git, base: Base, head: str | None) -> Trees:
     try:
         old_root = old.setup_of(folder).project.root
         top = min(old_root, new_root := new.setup_of(folder).project.root, key=len)
-        before, changed = discover(old, [top, old_root]), tree.changed_since(base.start, top)
+        before, changed = discover(old, top, old_root), tree.changed_since(base.start, top)
         for touched in set(map(os.path.dirname, changed)) if has_moved_on else ():
             latest.setup_below(top, touched)  # so that `all_settings` has what bears on the change
     except UsageError as error:
         new.setup_of(folder)  # raise the head's error first, if the head has one
         raise UsageError(f"cannot read the base's settings: {error}") from error
-    after = discover(new, [top, new_root])
+    after = discover(new, top, new_root)
     for side in (tree, earlier):
         side.downloads.fetch(changed)
     return Trees(before, after, latest, changed)

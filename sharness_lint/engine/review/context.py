@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, comparison
 from sharness_lint.core.entry import Entry
-from sharness_lint.core.paths import relative
+from sharness_lint.core.paths import relative, starts_of
 from sharness_lint.core.text import needs_no_escape, word
 from sharness_lint.formats.v0 import risk_rules
 from sharness_lint.formats.v0.hazards import usual_spelling
@@ -32,9 +32,7 @@ class _Paths(dict[str, list[str]]):
         return self._sorted[bisect_left(self._sorted, prefix) : bisect_left(self._sorted, end)]
 
     def at_or_above(self, path: str) -> list[str]:
-        names = path.split("/")
-        above = ("/".join(names[:end]) or "/" for end in range(len(names), 0, -1))
-        return [folder for folder in above if folder in self]
+        return [folder for folder in reversed(starts_of(path)) if folder in self]
 
 
 class Context:
@@ -99,7 +97,7 @@ class Context:
         return _two_parties(own for own in holders if access == "write" or self._has_risk(own[1]))
 
     def _has_risky_grant(self, name: str) -> bool:
-        return any(c.risks for entry in self._by_id[name] for c in entry.as_added().changes)
+        return any(c.risks for entry in self._by_id[name] for c in entry.listing().changes)
 
     @cached_property
     def _by_id(self) -> dict[str, list[Entry]]:

@@ -24,10 +24,8 @@ from sharness_lint.guardrails.compare import (
     limits,
     routine_changes,
 )
-from sharness_lint.guardrails.exceptions import grant_of, lets_through
-from sharness_lint.guardrails.routine import declared_routine, is_listed
-from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import Guardrail, RuleException
+from sharness_lint.guardrails.exceptions import declared_routine, grant_of, is_listed, lets_through
+from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 from sharness_lint.project.workspace import Setup
 
 
@@ -125,7 +123,7 @@ class GuardrailReview:
             if not is_listed([*before, *added_in_place], access, place):
                 text = f"moved to where {access} {word(str(place))} is routine"
                 yield Change("wider", "routine", text)
-        for gain in new.as_added().changes if before != after else ():
+        for gain in new.listing().changes if before != after else ():
             if (grant := gain.grant) and gain.risks:
                 was, still_is = (is_listed(r, grant.field, grant.value) for r in (before, after))
                 if was and not still_is:

@@ -10,7 +10,6 @@ from sharness_lint.core.finding import Fault, Finding, locate
 from sharness_lint.core.source import Lines, Source, Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.detect import source_of
-from sharness_lint.engine.inventory.text import text_at
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.formats.v0.risk_rules import GAINS_ACCESS
 from sharness_lint.project.trees.tree import Tree
@@ -72,5 +71,5 @@ class Places:
 
     def _read(self, path: str) -> Source:
         with suppress(OSError):
-            return Source(text_at(self._tree, path))
+            return Source(self._tree.text(path))
         return Source()

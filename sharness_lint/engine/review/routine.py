@@ -8,7 +8,7 @@ from functools import partial
 from sharness_lint.core.change import PolicyReview, comparison
 from sharness_lint.core.errors import UsageError
 from sharness_lint.engine.inventory.detect import claimed_keys
-from sharness_lint.guardrails.routine import RoutineGains
+from sharness_lint.guardrails.exceptions import RoutineGains
 from sharness_lint.project.discovery import Discovery, Target
 from sharness_lint.project.names import is_json
 from sharness_lint.project.trees.git import RevisionTree
@@ -22,7 +22,7 @@ class Routine:
     @classmethod
     def at_head(cls, discovery: Discovery) -> "Routine":
         """HEAD's routine, for uncommitted changes. Git is skipped if nothing is declared."""
-        git = discovery.tree.repos.git(discovery.scopes[0].project.root)
+        git = discovery.git
         is_worthwhile = any(layer.routine or layer.exceptions for layer in discovery.layers())
         if not (is_worthwhile and git and (commit := git.commit("HEAD"))):
             return cls(None)

@@ -51,7 +51,7 @@ def against_locks(discovery: Discovery, options: Options, named_lock: str | None
     """The policies against the locks on disk, or against one that the user named."""
     inventories = take_inventory(discovery, options, _NEEDS)
     found, top, reviews = total(inventories), min(inventories), []
-    projects = [scope.project for scope in discovery.scopes]
+    projects = discovery.projects()
     for project in projects:
         own, where = inventories[project.root], named_lock or (project.is_locked and project)
         locked = locked_entries(discovery.tree, where, own.entries) if where else {}

@@ -4,7 +4,15 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, Verdict, comparison
+from sharness_lint.core.change import (
+    SETTINGS,
+    Change,
+    PolicyReview,
+    Status,
+    Verdict,
+    both_ways,
+    comparison,
+)
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
@@ -27,9 +35,8 @@ def review_settings(
         changes = list(_coverage_changes(before, after))
         # A folder with no settings file inherits the settings above.
         path = after.path or before.path
-        changes += _pin_changes(
-            old or base.setup_of(path).settings, new or head.setup_of(path).settings
-        )
+        held, holds = old or base.setup_of(path).settings, new or head.setup_of(path).settings
+        changes += _pin_changes(held, holds)
         changes += guardrails.of_settings(before, after)
         if changes:
             status: Status = "changed" if old and new else "added" if new else "removed"
@@ -41,9 +48,7 @@ def _pairs(base: Snapshot, head: Snapshot) -> Iterator[tuple[Settings | None, Se
     before, after = base.workspace.all_settings(), head.workspace.all_settings()
     arrived = {folder: new for folder, new in sorted(after.items()) if folder not in before}
     for folder, old in sorted(before.items()):
-        moved = (
-            to for to, new in arrived.items() if new.text == old.text and not base.tree.kind(to)
-        )
+        moved = (to for to in arrived if arrived[to].text == old.text and not base.tree.kind(to))
         home = folder if folder in after or head.tree.kind(folder) else next(moved, folder)
         arrived.pop(home, None)
         yield old, after.get(home)
@@ -52,7 +57,7 @@ def _pairs(base: Snapshot, head: Snapshot) -> Iterator[tuple[Settings | None, Se
 
 def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:
     before, after = _lines(old), _lines(new)
-    for sign, lines, others in (("+", after, before), ("-", before, after)):
+    for _, sign, lines, others in both_ways(before, after):
         for field, text, effect in (line for line in lines if line not in others):
             yield Change(effect, field, f"{sign} {text}")
     if list(before) != list(after) and set(before) == set(after):
@@ -61,11 +66,7 @@ def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:
 
 def _pin_changes(old: Settings, new: Settings) -> Iterator[Change]:
     """Changes to the ignored errors. Ignoring an error switches a check on pins off."""
-    before, after = ignored_errors(old), ignored_errors(new)
-    effects: tuple[Verdict, Verdict] = "wider", "narrower"
-    for effect, sign, own, others in zip(
-        effects, "+-", (after, before), (before, after), strict=True
-    ):
+    for effect, sign, own, others in both_ways(ignored_errors(old), ignored_errors(new)):
         for rule, pattern in (item for item in own if item not in others):
             where = f" in {word(pattern)}" if pattern else ""
             yield Change(effect, "ignore", f"{sign} ignore {rule.name}{where}")

@@ -4,10 +4,9 @@ import os
 from collections.abc import Callable, Container, Iterator, Sequence
 
 from sharness_lint.core.entry import Entry
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import Fault, Selection
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Source, Span
-from sharness_lint.core.tally import Selection
 from sharness_lint.core.text import short_hash
 from sharness_lint.engine.inventory.launches.files import code_at, full_path, holding
 from sharness_lint.engine.inventory.launches.required import unexcused
@@ -22,8 +21,7 @@ from sharness_lint.lock.rules import STALE_PIN
 from sharness_lint.pins.keywords import has_mark, says_pinned
 from sharness_lint.pins.search import code_pins
 from sharness_lint.project.discovery import Discovery
-from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.model import Guardrail, Settings
 
 _WARNINGS = Selection(frozenset([WEAK_LAUNCH.code]))
 

@@ -18,14 +18,14 @@ from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.detect import kind_of, opens_object
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.read import Lock
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import Discovery, discover
 from sharness_lint.project.git.repositories import NoRepositories
 from sharness_lint.project.names import OWN_FILE, SHARED_FILE, is_json, is_yaml
 from sharness_lint.project.paths import absolute
 from sharness_lint.project.reads import FileKind
-from sharness_lint.project.settings.tables import Guardrail
+from sharness_lint.project.settings.model import Guardrail
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.overlay import OverlayTree
+from sharness_lint.project.trees.tree import OverlayTree
 from sharness_lint.project.workspace import BareWorkspace, Workspace
 
 _BACKUP = re.compile(r"(?<!\.yaml)(?<!\.yml)(?:~|\.bak|\.orig|\.tmp)$")
@@ -44,7 +44,7 @@ class _Home:
     """The project beside a lock: the guardrails, and any policies on disk."""
 
     def __init__(self, lock_path: str, options: Options) -> None:
-        self._workspace, folder = Workspace(DiskTree()), os.path.dirname(lock_path)
+        self._workspace, folder = Workspace(), os.path.dirname(lock_path)
         self.layers = self._workspace.setup_of(folder).layers
         self._entries: list[Entry] = []
         self.ceilings: list[Entry] = []
@@ -59,8 +59,7 @@ class _Home:
             return
         from sharness_lint.engine.review.against_lock import ceiling_paths
 
-        discovery = Discovery(self._workspace)
-        discovery.add_folder(folder)
+        discovery = discover(self._workspace, folder)
         if any(
             rail.ceiling or rail.pinned for own in discovery.layers() for rail in own.guardrails
         ):
@@ -138,23 +137,23 @@ def _name_for(name: str, data: bytes) -> str:
 def _add(discovery: Discovery, path: str) -> None:
     tree = discovery.tree
     setup = discovery.workspace.setup_of(
-        path if discovery.is_folder(path) else os.path.dirname(path)
+        path if discovery.tree.is_folder(path) else os.path.dirname(path)
     )
     if not tree.kind(path):
         raise UsageError(f"{relative(path)}: no such file or folder")
-    if not discovery.is_folder(path):
+    if not discovery.tree.is_folder(path):
         if is_yaml(path):
             discovery.add_walked(setup, {path: "file"})
         else:
             discovery.add_alone(path)
         return
     # A launcher follows links, and does not care what git or a virtual environment is.
-    pending = [tree.resolve(path) or path]
+    pending = [tree.real(path)]
     files: dict[str, FileKind] = {}
     for folder in pending:  # links to folders are appended on the way
         for file, kind in tree.walk(folder):
-            real = (tree.resolve(file) or file) if kind == "link" else file
-            if kind == "link" and discovery.is_folder(real):
+            real = (tree.real(file)) if kind == "link" else file
+            if kind == "link" and discovery.tree.is_folder(real):
                 pending += [] if any(is_within(real, seen) for seen in pending) else [real]
             elif f"{os.sep}.git{os.sep}" not in file[len(folder) :]:
                 # Skip a link whose target the walk reaches too, unless only the link is a .json.

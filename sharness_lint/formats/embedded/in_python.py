@@ -11,13 +11,13 @@ from sharness_lint.core.text import quoted
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.detect import kind_of_value
 from sharness_lint.formats.levels.compiled import Compiled
-from sharness_lint.formats.levels.document import has_errors
+from sharness_lint.formats.levels.entry import has_errors
 from sharness_lint.formats.levels.shape import check_level
 from sharness_lint.formats.qed.config.settings import name_of
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.advice import Limits, advise, advise_in_part
+from sharness_lint.formats.v0.scanner import read_number
 from sharness_lint.formats.v0.shape import TOP_KEYS, check_shape
-from sharness_lint.formats.v0.tokens import read_number
 from sharness_lint.formats.v0.values import UNKNOWN, OpenObject
 
 _TELLING_KEYS = ("files", "network", "process", "layer")
@@ -108,11 +108,9 @@ class _Literal:
 
     def _constant(self, value: object, pointer: Pointer) -> object:
         if isinstance(value, int | float) and not isinstance(value, bool):
-            number, fault = read_number(
-                value, pointer, self._source.extent(self._nodes[pointer, False])
-            )
-            if fault:
-                self._faults.append(fault)
+            span = self._source.extent(self._nodes[pointer, False])
+            number, fault = read_number(value, pointer, span)
+            self._faults += [fault] if fault else []
             return number
         if not isinstance(value, str):
             return value

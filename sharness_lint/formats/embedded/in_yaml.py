@@ -56,9 +56,8 @@ class YamlPolicy(Source):
         self._spans: dict[Span, Span] = {}  # from each value in the JSON to its place in the YAML
         if node.kind == "mapping":
             self._write(node)
-        self.file = PolicyFile(
-            ("".join(self._json) or _json_in(node)).encode(errors="surrogatepass")
-        )
+        spelled = "".join(self._json) or _json_in(node)
+        self.file = PolicyFile(spelled.encode(errors="surrogatepass"))
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         return self._outer(self.file.find(pointer, at_key))
@@ -94,10 +93,9 @@ class YamlPolicy(Source):
             raise UnreadableError
         if node.kind == "scalar" or is_key:
             # What YAML's versions read differently, such as 0443, stays a string and is refused.
-            is_bare = (
-                node.is_plain and not is_key and _AS_IN_JSON.fullmatch(node.text.lower() or "null")
-            )
-            self._add((node.text.lower() or "null") if is_bare else json.dumps(node.text))
+            bare = node.text.lower() or "null"
+            is_bare = node.is_plain and not is_key and _AS_IN_JSON.fullmatch(bare)
+            self._add(bare if is_bare else json.dumps(node.text))
         else:
             self._add("[" if node.kind == "list" else "{")
             items = [(None, item) for item in node.items]
@@ -148,7 +146,11 @@ def _in_document(text: str, document: str, offset: int) -> tuple[list[YamlPolicy
         top = compose(document, offset)
     except UnreadableError:
         top = compose(without_template_tags(document), offset)
-    places = _places(top, _name_of_document(top), {}) if top else []
+    if not top:
+        return [], []
+    metadata = member(top, "metadata")
+    names = member(top, "kind"), member(metadata, "namespace"), member(metadata, "name")
+    places = _places(top, ("/".join(name.text for name in names if name.text),), {})
     defaults = {own for node, _ in places for own in node.merged() if _is_partial(own)}
     others = defaults | {node for node, fragment in places if fragment[-1] == _LAST_APPLIED}
     found: dict[Node, YamlPolicy] = {}
@@ -195,29 +197,16 @@ def is_policy(node: Node) -> bool:
         text = _json_in(node) if len(node.text) > _SHORTEST_POLICY else ""
         return text.lstrip(f"{BOM} \t\r\n").startswith("{") and may_hold_policy(text)
     members = {key.text: value.text for key, value in node.members()}
-    level = _number(members.get("level", ""))
-    if "level" in members and claiming_kind(members | {"level": level}) == "level":
+    level = {"3": 3, "4": 4, "5": 5}.get(members.get("level", ""))
+    if level and claiming_kind(members | {"level": level}) == "level":
         return True
     # "pbp" also means play-by-play, so without `pbp: 1` both other keys are needed.
     has_keys = [key in members for key in ("files", "network")]
     return "pbp" in members and (any(has_keys) if members["pbp"] == "1" else all(has_keys))
 
 
-def _number(text: str) -> int | None:
-    return int(text) if text in ("3", "4", "5") else None
-
-
 def _children(node: Node) -> Iterator[tuple[Node, Pointer]]:
     """An item of a list goes by its name if it has one, since that outlasts a new order."""
-    if node.kind == "mapping":
-        pairs = zip(node.items[::2], node.items[1::2], strict=True)
-        yield from ((value, (key.text,)) for key, value in pairs)
-    elif node.kind == "list":
-        for index, item in enumerate(node.items):
-            yield item, (member(item, "name").text or index,)
-
-
-def _name_of_document(top: Node) -> Pointer:
-    metadata = member(top, "metadata")
-    names = member(top, "kind"), member(metadata, "namespace"), member(metadata, "name")
-    return ("/".join(name.text for name in names if name.text),)
+    yield from ((value, (key.text,)) for key, value in node.pairs())
+    for index, item in enumerate(node.items if node.kind == "list" else ()):
+        yield item, (member(item, "name").text or index,)

@@ -12,9 +12,8 @@ from sharness_lint.core.entry import Entry
 from sharness_lint.core.python_source import parse_python
 from sharness_lint.core.source import Span
 from sharness_lint.core.text import is_python
-from sharness_lint.formats import DOCUMENT_KINDS, claiming_kind, document_type
-from sharness_lint.formats.detect import kind_of
-from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats import claiming_kind
+from sharness_lint.formats.detect import entry_in
 from sharness_lint.formats.v0.routine import PLACEHOLDER
 from sharness_lint.formats.v0.values import PATH_LISTS
 
@@ -38,11 +37,9 @@ def policy_literals(path: str, text: str) -> list[PolicyLiteral]:
         spelled |= _in_python(text)
     found = []
     for span, data in sorted(spelled.items()):
-        file = PolicyFile(data.encode(errors="surrogatepass"))
-        if (kind := kind_of(file)) in DOCUMENT_KINDS and not _FILLED_IN.search(data):
-            entry, _ = document_type(kind).examine(file, path, frozenset())
-            if entry and not _has_placeholder_path(entry):
-                found.append(PolicyLiteral(span, entry))
+        entry = not _FILLED_IN.search(data) and entry_in(data.encode(errors="surrogatepass"), path)
+        if entry and not _has_placeholder_path(entry):
+            found.append(PolicyLiteral(span, entry))
     return found
 
 
@@ -67,9 +64,7 @@ def _in_python(text: str) -> dict[Span, str]:
     found = {}
     if parsed := parse_python(text):
         for node in (node for node in ast.walk(parsed[0]) if isinstance(node, ast.Dict)):
-            if any(
-                isinstance(key, ast.Constant) and key.value in ("pbp", "level") for key in node.keys
-            ):
+            if any(isinstance(k, ast.Constant) and k.value in ("pbp", "level") for k in node.keys):
                 with suppress(ValueError, TypeError, RecursionError):
                     found[parsed[1].extent(node)] = json.dumps(ast.literal_eval(node))
     return found

@@ -32,22 +32,22 @@ class Node:
 
     def merged(self) -> "list[Node]":
         """The mappings that this one takes in with `<<`."""
-        pairs = (
-            zip(self.items[::2], self.items[1::2], strict=True) if self.kind == "mapping" else ()
-        )
-        values = (value for key, value in pairs if key.text == "<<")
-        return [
-            own for value in values for own in (value.items if value.kind == "list" else [value])
-        ]
+        values = (value for key, value in self.pairs() if key.text == "<<")
+        return [own for v in values for own in (v.items if v.kind == "list" else [v])]
+
+    def pairs(self) -> "list[tuple[Node, Node]]":
+        """The keys and values of a mapping, as they are written."""
+        items = self.items if self.kind == "mapping" else []
+        return list(zip(items[::2], items[1::2], strict=True))
 
     def members(self, *, beyond_doubt: bool = False) -> "list[tuple[Node, Node]]":
         """The pairs of a mapping, with those that `<<` merges in.
 
         With `beyond_doubt`, raises UnreadableError where YAML's readers would disagree.
         """
-        keys = self.items[::2] if self.kind == "mapping" else []
-        if "<<" not in [key.text for key in keys]:  # as in nearly every mapping
-            return list(zip(keys, self.items[1::2], strict=False))
+        pairs = self.pairs()
+        if "<<" not in [key.text for key, _ in pairs]:  # as in nearly every mapping
+            return pairs
         found: list[tuple[Node, Node]] = []
         given_before: dict[str, bool] = {}  # by key: whether it stands above a `<<`
         seen, pending = set(), [self]
@@ -55,7 +55,7 @@ class Node:
             if (mapping := pending.pop()) in seen or mapping.kind != "mapping":
                 continue
             seen.add(mapping)
-            pairs = list(zip(mapping.items[::2], mapping.items[1::2], strict=True))
+            pairs = mapping.pairs()
             merges = [n for n, (key, _) in enumerate(pairs) if key.text == "<<" and key.is_plain]
             own = {n: pair for n, pair in enumerate(pairs) if n not in merges}
             # Go's reader lets a merge override the keys above it, and Python's does not.

@@ -3,14 +3,12 @@
 from collections.abc import Collection, Container, Iterator
 from typing import Any
 
-from sharness_lint.core.change import GAINS, Change, Risk, Verdict
+from sharness_lint.core.change import CAP_NAMES, GAINS, Change, Grant, Verdict, spell_cap
 from sharness_lint.core.entry import Table
-from sharness_lint.core.grant import CAP_NAMES, Grant, spell_cap
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import quoted, word
 from sharness_lint.formats.levels import rules
-from sharness_lint.formats.levels.compiled import Compiled
-from sharness_lint.formats.levels.profiles import PROFILES
+from sharness_lint.formats.levels.compiled import PROFILES, Compiled
 from sharness_lint.formats.v0 import advice_rules
 from sharness_lint.formats.v0.compare import compare_grants, list_grants
 from sharness_lint.formats.v0.risk import weighed
@@ -24,17 +22,12 @@ def compare_documents(old: Compiled, new: Compiled) -> list[Change]:
         return [level_change(), *_estimated_risks(old.grants, new, ())]
     if new.is_exact:
         # Of the compiled network's changes keep only UDP: `_sites` tells the rest more exactly.
-        compiled = [
-            c for c in against_policy(old.grants, new) if c.field not in ("secrets", "other")
-        ]
-        kept = [c for c in compiled if c.field != "network" or (c.grant and c.grant.field == "udp")]
+        compiled = (_placed(c, new) for c in compare_grants(old.grants, new.grants).changes)
+        told = "network", "other"
+        kept = [c for c in compiled if c.field not in told or (c.grant and c.grant.field == "udp")]
         return [*kept, *_sites(old, new), *_secrets(old, new)]
-    changes = [
-        *_profile_and_workspace(old, new),
-        *_sites(old, new),
-        *_secrets(old, new),
-        *_caps(old, new),
-    ]
+    parts = _profile_and_workspace, _sites, _secrets, _caps
+    changes = [change for part in parts for change in part(old, new)]
     if any(change.effect in GAINS for change in changes):
         changes += _estimated_risks(old.grants, new, [c.grant.text for c in changes if c.grant])
     return _with_unknown_profile_risk(changes, new)
@@ -48,23 +41,18 @@ def against_policy(old: Table, new: Compiled) -> list[Change]:
 
 def level_change() -> Change:
     why = "only one side depends on a profile, so the two cannot be ordered"
-    return Change("mixed", "level", "the level changed").with_risks(
-        [Risk(rules.OTHER_PROFILE, why)]
-    )
+    return Change("mixed", "level", "the level changed").risky(rules.OTHER_PROFILE, why)
 
 
 def list_document(document: Compiled, effect: Verdict) -> list[Change]:
     """All that a document grants, as gained when it is added or as lost when it is removed."""
     listed = [_placed(change, document) for change in list_grants(document.grants, effect).changes]
     sign = "+" if effect == "wider" else "-"
-    sites = (document.sites or {}).items()
-    listed += [
-        Change(effect, "sites", f"{sign} site {s}", pointer=at, is_routine=True) for s, at in sites
-    ]
+    for site, at in (document.sites or {}).items():
+        listed.append(Change(effect, "sites", f"{sign} site {site}", pointer=at, is_routine=True))
     if effect != "wider":
-        return listed + [
-            Change(effect, "secrets", f"- secret {word(n)}") for n in document.secrets or ()
-        ]
+        secrets = document.secrets or ()
+        return listed + [Change(effect, "secrets", f"- secret {word(name)}") for name in secrets]
     listed += [_new_secret(name, place) for name, place in (document.secrets or {}).items()]
     for cap, (value, pointer) in document.caps.items():
         listed += [_uncapped(cap, f"{CAP_NAMES[cap]}: no cap", pointer)] if value == 0 else []
@@ -72,48 +60,32 @@ def list_document(document: Compiled, effect: Verdict) -> list[Change]:
 
 
 def _placed(change: Change, document: Compiled) -> Change:
-    aside = "" if document.is_exact else " (estimated)"
+    text = change.text + ("" if document.is_exact else " (estimated)")
     place = document.place(change.pointer) if change.pointer else ()
-    return change._replace(
-        text=change.text + aside, pointer=document.at if place is None else place
-    )
+    return change._replace(text=text, pointer=document.at if place is None else place)
 
 
 def _estimated_risks(old: Table, new: Compiled, told: Container[str]) -> Iterator[Change]:
-    for change in compare_grants(old, new.grants).changes:
-        if (
-            change.risks
-            and change.grant
-            and change.grant.text not in told
-            and change.field not in CAPS
-        ):
-            yield _placed(change, new)
+    for gain in compare_grants(old, new.grants).changes:
+        if gain.risks and gain.grant and gain.grant.text not in told and gain.field not in CAPS:
+            yield _placed(gain, new)
 
 
 def _with_unknown_profile_risk(changes: list[Change], new: Compiled) -> list[Change]:
     if new.is_exact or new.profile in PROFILES or not any(c.effect in GAINS for c in changes):
         return changes
-    risk = Risk(rules.OTHER_PROFILE, "nothing is known of what it grants")
-    return [
-        *changes,
-        Change("wider", "profile", f"unknown profile {word(new.profile)}").with_risks([risk]),
-    ]
+    unknown = Change("wider", "profile", f"unknown profile {word(new.profile)}")
+    return [*changes, unknown.risky(rules.OTHER_PROFILE, "nothing is known of what it grants")]
 
 
 def _profile_and_workspace(old: Compiled, new: Compiled) -> Iterator[Change]:
-    if old.profile != new.profile:
-        text = f"profile {word(old.profile)} -> {word(new.profile)}"
-        risk = Risk(rules.OTHER_PROFILE, "two profiles cannot be ordered from the documents")
-        yield Change("mixed", "profile", text, old.profile, new.profile, new.at).with_risks([risk])
-    if old.workspace != new.workspace:
+    if (was := old.profile) != (now := new.profile):
+        change = Change("mixed", "profile", f"profile {word(was)} -> {word(now)}", was, now, new.at)
+        yield change.risky(rules.OTHER_PROFILE, "two profiles cannot be ordered from the documents")
+    if (was := old.workspace) != (now := new.workspace):
         why = "a profile may write to a folder in it, so even a subfolder is not narrower"
-        text, pointer = (
-            f"workspace {word(old.workspace)} -> {word(new.workspace)} ({why})",
-            (*new.at, "workspace"),
-        )
-        yield Change(
-            "mixed", "workspace", text, old.workspace, new.workspace, pointer, is_routine=True
-        )
+        text = f"workspace {word(was)} -> {word(now)} ({why})"
+        yield Change("mixed", "workspace", text, was, now, (*new.at, "workspace"), is_routine=True)
 
 
 def _sites(old: Compiled, new: Compiled) -> Iterator[Change]:
@@ -141,16 +113,13 @@ def _secrets(old: Compiled, new: Compiled) -> Iterator[Change]:
     yield from _stated_on_one_side("secrets", old.secrets, new.secrets, new.at)
     before, after = old.secrets or {}, new.secrets or {}
     yield from (_new_secret(name, place) for name, place in after.items() if name not in before)
-    yield from (
-        Change("narrower", "secrets", f"- secret {word(n)}", n) for n in before if n not in after
-    )
+    for name in (name for name in before if name not in after):
+        yield Change("narrower", "secrets", f"- secret {word(name)}", name)
 
 
 def _new_secret(name: str, place: Pointer) -> Change:
-    risk = Risk(rules.NEW_SECRET, f"it asks for the secret {quoted(name)}")
-    return Change("wider", "secrets", f"+ secret {word(name)}", None, name, place).with_risks(
-        [risk]
-    )
+    change = Change("wider", "secrets", f"+ secret {word(name)}", None, name, place)
+    return change.risky(rules.NEW_SECRET, f"it asks for the secret {quoted(name)}")
 
 
 def _stated_on_one_side(
@@ -159,12 +128,9 @@ def _stated_on_one_side(
     """A list that one side leaves to the profile. Only an empty one can be ordered against it."""
     if (old is None) != (new is None):
         text = f"{field} now come from the profile" if new is None else f"{field} are now stated"
-        if old or new:
-            yield Change("mixed", field, f"{text} ({_UNKNOWABLE})", pointer=at, is_routine=True)
-        else:
-            yield Change(
-                "wider" if new is None else "narrower", field, text, pointer=at, is_routine=True
-            )
+        effect: Verdict = "mixed" if old or new else "wider" if new is None else "narrower"
+        aside = f" ({_UNKNOWABLE})" if old or new else ""
+        yield Change(effect, field, text + aside, pointer=at, is_routine=True)
 
 
 def _caps(old: Compiled, new: Compiled) -> Iterator[Change]:
@@ -173,22 +139,19 @@ def _caps(old: Compiled, new: Compiled) -> Iterator[Change]:
         (was, _), (now, place) = (side.caps.get(cap, (None, side.at)) for side in (old, new))
         if was == now:
             continue
-        before, after = (
-            "the profile's" if v is None else spell_cap(cap, v or None) for v in (was, now)
-        )
-        text = f"{CAP_NAMES[cap]} {before} -> {after}"
+        spelled = ("the profile's" if v is None else spell_cap(cap, v or None) for v in (was, now))
+        text = f"{CAP_NAMES[cap]} {' -> '.join(spelled)}"
         if now == 0:
             yield _uncapped(cap, text, place)
         elif was == 0 or (was and now and now < was):
             yield Change("narrower", cap, text, was, now, place)
         elif was and now:
-            yield from weighed(
-                [Change("wider", cap, text, was, now, place, grant=Grant(cap, now))], new.grants
-            )
+            rise = Change("wider", cap, text, was, now, place, grant=Grant(cap, now))
+            yield from weighed([rise], new.grants)
         else:
             yield Change("mixed", cap, f"{text} ({_UNKNOWABLE})", was, now, place, is_routine=True)
 
 
 def _uncapped(cap: str, text: str, place: Pointer) -> Change:
-    risk = Risk(advice_rules.ZERO_MEMORY_CAP, "at this level, a cap of 0 means no cap")
-    return Change("wider", cap, text, None, 0, place, grant=Grant(cap, None)).with_risks([risk])
+    change = Change("wider", cap, text, None, 0, place, grant=Grant(cap, None))
+    return change.risky(advice_rules.ZERO_MEMORY_CAP, "at this level, a cap of 0 means no cap")

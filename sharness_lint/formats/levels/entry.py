@@ -1,14 +1,16 @@
-"""A level document's table in the lock."""
+"""A level document's table in the lock: its hash, its level, and its fields by dotted name."""
 
 import json
+import re
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from sharness_lint.core.change import Change, Comparison, Verdict, comparison, remark
 from sharness_lint.core.entry import (
     COMPILED,
     CONTAINED,
-    Check,
+    Checks,
     Entry,
     Key,
     Table,
@@ -16,6 +18,7 @@ from sharness_lint.core.entry import (
     table_of,
     table_problem,
 )
+from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import literal
 from sharness_lint.formats.document import DocumentEntry, Examined
@@ -25,38 +28,47 @@ from sharness_lint.formats.levels.compare import (
     level_change,
     list_document,
 )
-from sharness_lint.formats.levels.compiled import Compiled
-from sharness_lint.formats.levels.document import document_of, is_plain, name_of, read_document
-from sharness_lint.formats.levels.shape import BLANK_CAPS
-from sharness_lint.formats.v0.canonical import canonical
+from sharness_lint.formats.levels.compiled import BLANK_CAPS, Compiled
+from sharness_lint.formats.levels.shape import check_level
 from sharness_lint.formats.v0.policy_file import PolicyFile
-from sharness_lint.formats.v0.values import identical
+from sharness_lint.formats.v0.rules import WRONG_TYPE
+from sharness_lint.formats.v0.values import MAX_INTEGER, canonical, digest, identical
 
-_CHECKS: dict[str, Check] = {
-    "hash": matching("sha256:[0-9a-f]{64}"),
-    "level": lambda value: type(value) is int and value in (3, 4, 5),
-    "fields": table_of(
-        lambda value: (
-            is_plain(value) or not table_problem(value, {"json": matching("(?s).*")}, optional=())
-        )
-    ),
+MAX_DEPTH = 32
+_NAMED_BY: dict[int, list[tuple[str, ...]]] = {
+    3: [("id",)],
+    4: [("id",), ("profile",)],
+    5: [("contain", "agent")],
 }
 
 
-class LevelEntry(DocumentEntry):
-    """Its values are the hash, the level, and every other field under its dotted name."""
+def _is_field(value: object) -> bool:
+    return is_plain(value) or not table_problem(value, {"json": matching("(?s).*")})
 
+
+class LevelEntry(DocumentEntry):
     kind, noun = "level", "level document"
-    id_pointer, id_noun = ("level",), "name"
+    id_pointer = ("level",)
+    checks: ClassVar[Checks] = {
+        "hash": matching("sha256:[0-9a-f]{64}"),
+        "level": lambda value: type(value) is int and value in (3, 4, 5),
+        "fields": table_of(_is_field),
+    }
 
     @classmethod
     def examine(cls, file: PolicyFile, path: str, advice: frozenset[str]) -> Examined:
-        values, faults = read_document(file)
-        if not values:
+        document = file.value
+        faults = [*file.text_faults, *check_level(document)]
+        if _is_too_deep(document):
+            message = f"the document nests more than {MAX_DEPTH} levels deep"
+            faults.append(Fault(WRONG_TYPE, message, "flatten it"))
+        if has_errors(faults):
             return None, faults
-        name = name_of(file.value) or ""
-        entry = cls(name, values["hash"], path, None, values, canonical(file.value))
-        return entry, faults + (Compiled(file.value, name).advice(advice) if advice else [])
+        name, data = name_of(document) or "", canonical(document)
+        fields = _fields({key: item for key, item in document.items() if key != "level"}, ())
+        values = {"hash": digest(data), "level": document["level"], "fields": dict(fields)}
+        entry = cls(name, values["hash"], path, None, values, data)
+        return entry, faults + (Compiled(document, name).advice(advice) if advice else [])
 
     @staticmethod
     def claimed_id(file: PolicyFile) -> str | None:
@@ -64,14 +76,8 @@ class LevelEntry(DocumentEntry):
 
     @staticmethod
     def lines(values: Table) -> list[str]:
-        fields = (
-            f"fields.{literal(key)} = {_toml(item)}" for key, item in values["fields"].items()
-        )
+        fields = (f"fields.{literal(k)} = {_toml(item)}" for k, item in values["fields"].items())
         return [f'hash = "{values["hash"]}"', f"level = {values['level']}", *fields]
-
-    @staticmethod
-    def problem(table: object) -> str | None:
-        return table_problem(table, _CHECKS, optional=())
 
     @cached_property
     def compiled(self) -> Compiled | None:
@@ -81,9 +87,8 @@ class LevelEntry(DocumentEntry):
 
     def same_as(self, other: Entry) -> bool:
         # 1 is not true. Equal text cannot hide that.
-        return super().same_as(other) and (
-            self.text == other.text or identical(self.values, other.values)
-        )
+        is_same = super().same_as(other)
+        return is_same and (self.text == other.text or identical(self.values, other.values))
 
     def grants(self) -> Table | None:
         return self.compiled.grants if self.compiled and self.compiled.is_exact else None
@@ -115,13 +120,7 @@ class LevelEntry(DocumentEntry):
     def as_unordered(self) -> Comparison:
         return Comparison("mixed", [level_change()])
 
-    def as_added(self) -> Comparison:
-        return self._listing("wider")
-
-    def as_removed(self) -> Comparison:
-        return self._listing("narrower")
-
-    def _listing(self, effect: Verdict) -> Comparison:
+    def listing(self, effect: Verdict = "wider") -> Comparison:
         unknown = [Change(effect, "other", "it is not a valid document")]
         changes = list_document(self.compiled, effect) if self.compiled else unknown
         return Comparison(effect, comparison(changes).changes)
@@ -129,10 +128,8 @@ class LevelEntry(DocumentEntry):
 
 def _is_as_contain_builds_it(values: Table) -> bool:
     """`sharness-ai contain` hashes a document that it makes from its flags."""
-    always = {
-        "pbp",
-        *(f"contain.{key}" for key in ("agent", "workspace", "sites", "secrets", "profile")),
-    }
+    keys = "agent", "workspace", "sites", "secrets", "profile"
+    always = {"pbp", *(f"contain.{key}" for key in keys)}
     stated = values["fields"].keys() - {f"contain.budget.{cap}" for cap in BLANK_CAPS}
     return stated == always and identical(values["fields"]["pbp"], 1)
 
@@ -143,3 +140,63 @@ def _toml(value: Any) -> str:
     if isinstance(value, list):
         return "[\n" + "".join(f"  {_toml(item)},\n" for item in value) + "]" if value else "[]"
     return literal(value) if isinstance(value, str) else json.dumps(value)
+
+
+def has_errors(faults: list[Fault]) -> bool:
+    return any(fault.rule.severity == "error" for fault in faults)
+
+
+def document_of(values: Table) -> Table | None:
+    """The document that a lock's fields spell, or None if it is not valid."""
+    document: Table = {"level": values["level"]}
+    try:
+        for name, value in values["fields"].items():
+            *route, last = re.findall(r'"(?:\\.|[^"\\])*"|[^.]+', name)
+            holder = document
+            for key in route:
+                holder = holder.setdefault(key, {})
+            holder[last] = json.loads(value["json"]) if isinstance(value, dict) else value
+    except (ValueError, TypeError, AttributeError, RecursionError):  # the lock was edited
+        return None
+    is_valid = document["level"] == values["level"] and not has_errors(check_level(document))
+    return document if is_valid else None
+
+
+def name_of(document: Table) -> str | None:
+    for place in _NAMED_BY[document["level"]]:
+        found: Any = document
+        for key in place:
+            found = found.get(key) if isinstance(found, dict) else None
+        if found and isinstance(found, str):
+            return found
+    return None
+
+
+def is_plain(value: object) -> bool:
+    """Whether TOML can hold the value as it is: a string, integer or boolean, or a list of them."""
+    return all(
+        type(item) in (str, bool) or (type(item) is int and abs(item) <= MAX_INTEGER)
+        for item in (value if type(value) is list else [value])
+    )
+
+
+def _is_too_deep(value: object) -> bool:
+    layer: list[Any] = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (v.values() if isinstance(v, dict) else v for v in layer)
+        layer = [item for items in inner for item in items if isinstance(item, dict | list)]
+        if not layer:
+            return False
+    return True
+
+
+def _fields(members: dict[str, Any], above: Pointer) -> Iterator[tuple[str, object]]:
+    """Each value that is no object, under its dotted name. What TOML lacks is given as JSON."""
+    for key, value in sorted(members.items()):
+        is_bare = key.replace("-", "_").isidentifier() and key.isascii()
+        route = *above, key if is_bare else literal(key)
+        if isinstance(value, dict) and value:
+            yield from _fields(value, route)
+        else:
+            spelled = value if is_plain(value) else {"json": canonical(value).decode()}
+            yield ".".join(map(str, route)), spelled

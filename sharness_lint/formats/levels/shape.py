@@ -1,16 +1,15 @@
 """The shape of a level document: what the launcher refuses, and what it silently ignores."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from sharness_lint.core.entry import Table
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Pointer
-from sharness_lint.core.text import keys_here, nearest_word, quoted
+from sharness_lint.core.text import nearest_word, quoted
 from sharness_lint.formats.levels import rules
-from sharness_lint.formats.levels.profiles import PROFILES
-from sharness_lint.formats.levels.sites import parse_site
+from sharness_lint.formats.levels.compiled import BLANK_CAPS, PROFILES, parse_site
 from sharness_lint.formats.v0.shape import (
     MAX_ID_UNITS,
     TOP_KEYS,
@@ -21,77 +20,70 @@ from sharness_lint.formats.v0.shape import (
     check_shape,
     describe,
     path_problems,
+    unknown_keys,
     wrong_type,
 )
 from sharness_lint.formats.v0.values import UNKNOWN, identical
 
-BLANK_CAPS = {"memory_mb": "max_memory_mb", "pids": "max_pids"}
 _LEVEL_3_KEYS = TOP_KEYS | {"level", "secrets"}
-_NETWORK_KEYS = frozenset(("sites", "connect_tcp_ports"))
-_BLANK_KEYS = frozenset(("workspace", "sites", "secrets", *BLANK_CAPS))
-_CONTAIN_KEYS = frozenset(("agent", "workspace", "sites", "secrets", "profile", "budget"))
+_KEYS = {
+    "network": ("connect_tcp_ports", "sites"),
+    "blanks": ("workspace", "sites", "secrets", *BLANK_CAPS),
+    "contain": ("agent", "workspace", "sites", "secrets", "profile", "budget"),
+    "budget": tuple(BLANK_CAPS),
+}
 _READ_KEYS = {4: ("id", "profile", "blanks"), 5: ("contain",)}
-_WORKSPACE = {"workspace": '"/srv/work"'}
+# By level or by object, each with a value to suggest.
+_REQUIRED: dict[int | str, dict[str, str]] = {
+    4: {"profile": '"coding-agent"', "blanks": "{}"},
+    5: {"contain": "{}"},
+    "blanks": {"workspace": '"/srv/work"'},
+    "contain": {"agent": '"NAME"', "workspace": '"/srv/work"'},
+}
 
 
 def check_level(document: Table) -> list[Fault]:
     """The errors, and the warnings that need no look at what it grants."""
     if document["level"] == 3:
         return _level_3(document)
-    faults = list(
-        _ignored_keys(document, (), ("pbp", "level", "notes", *_READ_KEYS[document["level"]]))
-    )
-    version = document.get("pbp")
+    faults = _ignored_keys(document, (), ("pbp", "level", "notes", *_READ_KEYS[document["level"]]))
+    version, pointer = document.get("pbp"), ("pbp",) if "pbp" in document else ()
     if version is not UNKNOWN and not identical(version, 1):
-        message = f'"pbp" is {describe(version) if "pbp" in document else "missing"}'
-        faults.append(
-            Fault(
-                rules.LEVEL_VERSION,
-                message,
-                'write "pbp": 1',
-                ("pbp",) if "pbp" in document else (),
-            )
-        )
+        message = f'"pbp" is {describe(version) if pointer else "missing"}'
+        faults.append(Fault(rules.LEVEL_VERSION, message, 'write "pbp": 1', pointer))
+    check_keys(faults, document, (), frozenset(document), _REQUIRED[document["level"]])
     (_level_4 if document["level"] == 4 else _level_5)(faults, document)
     return faults
 
 
 def _level_3(document: Table) -> list[Fault]:
     network = document.get("network")
-    is_object = isinstance(network, dict)
-    faults = check_shape(
-        type(document)(document, network="none") if is_object else document, _LEVEL_3_KEYS
-    )
+    as_v0 = type(document)(document, network="none") if isinstance(network, dict) else document
+    faults = check_shape(as_v0, _LEVEL_3_KEYS)
     _strings(faults, document.get("secrets", []), ("secrets",))
     if isinstance(network, dict):
         if "sites" in network:
-            check_keys(faults, network, ("network",), _NETWORK_KEYS, {})
+            _object(faults, document, ("network",))
         else:
-            faults += _ignored_keys(network, ("network",), sorted(_NETWORK_KEYS))
+            faults += _ignored_keys(network, ("network",), _KEYS["network"])
         _sites(faults, network.get("sites", []), ("network", "sites"))
         check_ports(faults, network.get("connect_tcp_ports", []))
     return faults
 
 
 def _level_4(faults: list[Fault], document: Table) -> None:
-    check_keys(
-        faults, document, (), frozenset(document), {"profile": '"coding-agent"', "blanks": "{}"}
-    )
     if type(name := document.get("id", "")) is not str:
         wrong_type(faults, name, ("id",), "a string")
     elif name:
         check_id(faults, name)
     _profile(faults, document.get("profile", UNKNOWN), ("profile",))
-    if blanks := _object(faults, document, ("blanks",), _BLANK_KEYS, _WORKSPACE):
+    if blanks := _object(faults, document, ("blanks",)):
         _blanks(faults, blanks, ("blanks",))
         _caps(faults, blanks, ("blanks",))
 
 
 def _level_5(faults: list[Fault], document: Table) -> None:
-    check_keys(faults, document, (), frozenset(document), {"contain": "{}"})
-    contain = _object(
-        faults, document, ("contain",), _CONTAIN_KEYS, {"agent": '"NAME"', **_WORKSPACE}
-    )
+    contain = _object(faults, document, ("contain",))
     if type(agent := contain.get("agent", UNKNOWN)) is not str:
         wrong_type(faults, agent, ("contain", "agent"), "a string")
     elif not re.fullmatch("[A-Za-z0-9._-]{1,64}", agent):
@@ -99,23 +91,17 @@ def _level_5(faults: list[Fault], document: Table) -> None:
         faults.append(Fault(rules.INVALID_NAME, message, help, ("contain", "agent")))
     _profile(faults, contain.get("profile", UNKNOWN), ("contain", "profile"))
     _blanks(faults, contain, ("contain",))
-    budget = _object(faults, contain, ("contain", "budget"), frozenset(BLANK_CAPS), {})
+    budget = _object(faults, contain, ("contain", "budget"))
     _caps(faults, budget, ("contain", "budget"))
 
 
-def _object(
-    faults: list[Fault],
-    parent: Table,
-    pointer: Pointer,
-    known: frozenset[str],
-    required: dict[str, str],
-) -> Table:
+def _object(faults: list[Fault], parent: Table, pointer: Pointer) -> Table:
     """The members of a closed object, or none if it is absent or no object."""
-    value = parent.get(str(pointer[-1]), UNKNOWN)
+    value = parent.get(name := str(pointer[-1]), UNKNOWN)
     if not isinstance(value, dict):
         wrong_type(faults, value, pointer, "an object")
         return {}
-    check_keys(faults, value, pointer, known, required)
+    check_keys(faults, value, pointer, frozenset(_KEYS[name]), _REQUIRED.get(name, {}))
     return value
 
 
@@ -140,18 +126,16 @@ def _profile(faults: list[Fault], name: object, pointer: Pointer) -> None:
         is_name = 0 < len(name) <= MAX_ID_UNITS and name.isprintable()
         rule = rules.UNKNOWN_PROFILE if is_name else rules.INVALID_NAME
         message, help = f"unknown profile {quoted(name)}", f"the profiles are {', '.join(PROFILES)}"
-        faults.append(
-            Fault(rule, message, help, pointer, guess=partial(nearest_word, name, PROFILES))
-        )
+        guess = partial(nearest_word, name, PROFILES)
+        faults.append(Fault(rule, message, help, pointer, guess=guess))
 
 
 def _sites(faults: list[Fault], sites: object, pointer: Pointer) -> None:
     for index, site in _strings(faults, sites, pointer):
         if not parse_site(site):
             help = "write a host's name such as api.example.com, perhaps with a port"
-            faults.append(
-                Fault(rules.INVALID_SITE, f"{quoted(site)} is no site", help, (*pointer, index))
-            )
+            message = f"{quoted(site)} is no site"
+            faults.append(Fault(rules.INVALID_SITE, message, help, (*pointer, index)))
 
 
 def _strings(faults: list[Fault], value: object, pointer: Pointer) -> list[tuple[int, str]]:
@@ -164,12 +148,5 @@ def _strings(faults: list[Fault], value: object, pointer: Pointer) -> list[tuple
     return [(index, item) for index, item in enumerate(value) if type(item) is str]
 
 
-def _ignored_keys(members: Table, at: Pointer, known: Sequence[str]) -> Iterator[Fault]:
-    for key in (key for key in members if key not in known):
-        message, guess = (
-            f"the launcher ignores the key {quoted(key)}",
-            partial(nearest_word, key, known),
-        )
-        yield Fault(
-            rules.IGNORED_KEY, message, keys_here(known), (*at, key), at_key=True, guess=guess
-        )
+def _ignored_keys(members: Table, at: Pointer, known: Sequence[str]) -> list[Fault]:
+    return unknown_keys(rules.IGNORED_KEY, "the launcher ignores the key", members, at, known)

@@ -15,10 +15,9 @@ from sharness_lint.formats.qed.config.file import ConfigFile
 from sharness_lint.formats.qed.config.keys import is_foreign, read_config
 from sharness_lint.formats.qed.config.locked import locked_settings
 from sharness_lint.formats.qed.entry import BundleEntry
-from sharness_lint.formats.qed.pack import read_pack
+from sharness_lint.formats.qed.pack import canonical, digest, encoded, outline, read_pack
 from sharness_lint.formats.qed.rule_files.compliance import Catalogue
 from sharness_lint.formats.qed.rule_files.declarations import Declarations, Fields
-from sharness_lint.formats.qed.rule_files.digest import canonical, digest, encoded, outline
 from sharness_lint.formats.qed.rule_files.resolve import resolve
 from sharness_lint.formats.qed.vocabulary import NO_PACK
 from sharness_lint.formats.qed.yaml_file import MAX_BYTES, Place, YamlFile
@@ -221,9 +220,9 @@ class Bundle:
                 for path in catalogue_files(folder, self._files):
                     catalogue.install(self._document(path))
             except OSError as error:
-                rule = _rule_for(error)
                 message = f"cannot read {quoted(relative(folder))}: {error.strerror}"
-                self._top.document.report(rule, message, "keep the catalogues in the repository")
+                help = "keep the catalogues in the repository"
+                self._top.document.report(_rule_for(error), message, help)
         return catalogue
 
     def _rule_paths(self) -> list[str]:

@@ -49,8 +49,8 @@ def spell_value(value: Any) -> str:
     return literal(value) if isinstance(value, str) else str(value).lower()
 
 
-def lines(table: Table) -> list[str]:
-    return [_line(spell_key(path), value, path[-1] == "when") for path, value in flatten(table)]
+def lines(values: Table) -> list[str]:
+    return [_line(spell_key(path), value, path[-1] == "when") for path, value in flatten(values)]
 
 
 def _line(key: str, value: Any, is_condition: bool) -> str:

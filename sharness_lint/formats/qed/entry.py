@@ -3,12 +3,11 @@
 from types import MappingProxyType
 from typing import Any
 
-from sharness_lint.core.change import Change, Comparison, comparison
+from sharness_lint.core.change import Change, Comparison, Verdict, comparison
 from sharness_lint.core.entry import (
     Block,
     Check,
     Entry,
-    Key,
     Table,
     list_of,
     matching,
@@ -31,6 +30,7 @@ from sharness_lint.formats.qed.vocabulary import NO_PACK
 
 TESTED_VERSIONS = ("1.0.0",)
 
+_WITHOUT_PACK = "without the built-in pack, this is not the policy_hash that qed records"
 _SETTING_DEPTH = 5  # of the longest name
 
 
@@ -110,13 +110,8 @@ class PackTable(Block):
 
     kind = "pack"
 
-    @staticmethod
-    def lines(values: Table) -> list[str]:
-        return dotted.lines(values)
-
-    @staticmethod
-    def problem(table: object) -> str | None:
-        return table_problem(table, _PACK_CHECKS, optional=())
+    checks = _PACK_CHECKS
+    lines = staticmethod(dotted.lines)
 
 
 class BundleEntry(Entry):
@@ -124,36 +119,23 @@ class BundleEntry(Entry):
 
     kind = noun = "bundle"
     id_pointer = ("instance_id",)
+    checks, optional = _CHECKS, ("rules", "settings")
     # Known only for a bundle that was read from its files:
     pointers: Pointers = MappingProxyType({})  # where its config states each setting
-    qed_version: str | None = None  # if its pack is an installed one
+
+    def __init__(self, *details: Any, **more: Any) -> None:
+        super().__init__(*details, **more)
+        self.mode, pack = self.values.get("mode"), self.values["builtin"]
+        self.is_outdated = self.mode is None
+        if pack == NO_PACK:
+            self.hash_caveat = _WITHOUT_PACK
+        elif not self.is_outdated:
+            self.shared_key = PackTable.kind, pack
 
     @property
     def text(self) -> str:
         # A remark, so that it tells the lock's reader but does not have to match anywhere else.
         return super().text + (f"\n# Note: {self.caveat}." if self.caveat else "")
-
-    @property
-    def caveat(self) -> str | None:
-        return untested_caveat(self.qed_version)
-
-    @property
-    def hash_caveat(self) -> str | None:
-        why = "without the built-in pack, this is not the policy_hash that qed records"
-        return why if self.values["builtin"] == NO_PACK else None
-
-    @property
-    def mode(self) -> str | None:
-        return self.values.get("mode")
-
-    @property
-    def is_outdated(self) -> bool:
-        return "mode" not in self.values
-
-    @property
-    def shared_key(self) -> Key | None:
-        pack = self.values["builtin"]
-        return None if pack == NO_PACK or self.is_outdated else (PackTable.kind, pack)
 
     @staticmethod
     def lines(values: Table) -> list[str]:
@@ -163,11 +145,9 @@ class BundleEntry(Entry):
         lines = dotted.lines({key: value for key, value in values.items() if key != "rules"})
         return lines + [f"rules.{literal(key)} = {dotted.spell_value(v)}" for key, v in rules]
 
-    @staticmethod
-    def problem(table: object) -> str | None:
-        if not table_problem(table, _VERSION_1_CHECKS, optional=("rules",)):
-            return None
-        return table_problem(table, _CHECKS, optional=("rules", "settings"))
+    @classmethod
+    def problem(cls, table: object) -> str | None:
+        return table_problem(table, _VERSION_1_CHECKS, ("rules",)) and super().problem(table)
 
     def same_policy(self, other: Entry) -> bool:
         ours, theirs = self.values, other.values
@@ -189,24 +169,17 @@ class BundleEntry(Entry):
             return list_settings(self.values, "equal", "not locked until now:", self.pointers)
         return list(compare_settings(old.values, self.values, self.pointers))
 
-    def as_added(self) -> Comparison:
-        return self._as_a_whole("+")
-
-    def as_removed(self) -> Comparison:
-        return self._as_a_whole("-")
-
-    def _as_a_whole(self, sign: str) -> Comparison:
+    def listing(self, effect: Verdict = "wider") -> Comparison:
         """A gain either way: with no bundle, qed runs on its defaults and enforces nothing."""
         values, rules = self.values, self.values.get("rules", {})
+        sign = "+" if effect == "wider" else "-"
         own = counted(sum("wording" in rule for rule in rules.values()), "rule")
         mode = "" if self.is_outdated else f"mode {values['mode']}, "
         text = f"{sign} a bundle with {mode}default verdict {values['default_verdict']} and {own}"
         # Its own rules only restrict. These are what can let more through.
         settings = [] if self.is_outdated else list_settings(values, "wider", sign, {})[1:]
-        lines = [
-            *(own.text for own in settings),
-            *(f"{sign} {own}" for own in list_alterations(values)),
-        ]
+        altered = list_alterations(values)
+        lines = [own.text for own in settings] + [f"{sign} {own}" for own in altered]
         return comparison([Change("wider", "bundle", text, lines=tuple(lines))])
 
     def files_read(self) -> list[str]:

@@ -1,6 +1,6 @@
 """QED1xx: what qed refuses. QED2xx: what it loads without a word. QED3xx: its own warnings."""
 
-from sharness_lint.core.rule import error, rules_in, warning
+from sharness_lint.core.rule import error, rules_in, session, warning
 
 
 def _rule(*lines: str, verdict: str = "BLOCK", rule_id: str = "OPS-001") -> str:
@@ -23,7 +23,7 @@ def _config(*lines: str) -> str:
 
 def _commands(*commands: str, pack: str = "none") -> str:
     steps = ("echo 'policies: [rules]' > qed.yaml", "mkdir rules", *commands)
-    return "\n".join(f"$ {step}" for step in (*steps, f"sharness-lint --qed-builtin {pack}"))
+    return session(*steps, f"sharness-lint --qed-builtin {pack}")
 
 
 def _catalogue(members: str) -> str:

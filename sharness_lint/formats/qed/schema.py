@@ -16,6 +16,7 @@ from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, MODES, SEC
 from sharness_lint.formats.qed.yaml_file import Place, step
 
 Reader = Callable[[Any, Place, Rule], Any]
+Words = Collection[str]
 
 INVALID: Final = object()
 REQUIRED: Final = object()
@@ -57,12 +58,7 @@ def as_float(value: object) -> float | None:
 
 
 def refuse(
-    value: object,
-    place: Place,
-    rule: Rule,
-    wanted: str,
-    help: str = "",
-    among: Collection[str] = (),
+    value: object, place: Place, rule: Rule, wanted: str, help: str = "", among: Words = ()
 ) -> object:
     """`among` has the words that it may be a misspelling of."""
     names = [name for name in place.pointer[-2:] if isinstance(name, str)]
@@ -106,19 +102,21 @@ def truth(value: object) -> bool | None:
     return bool(value) if isinstance(value, int | float) and value in (0, 1) else None
 
 
-def boolean(value: object, place: Place, rule: Rule) -> object:
-    meaning = truth(value)
-    return refuse(value, place, rule, "true or false") if meaning is None else meaning
+def _converted(convert: Callable[[Any], object], wanted: str, among: Words = ()) -> Reader:
+    """A reader of one value. `convert` gives None for what qed would refuse."""
+
+    def read(value: object, place: Place, rule: Rule) -> object:
+        if (meaning := convert(_decoded(value))) is not None:
+            return meaning
+        return refuse(value, place, rule, wanted, "case matters" if among else "", among)
+
+    return read
 
 
-def integer(value: object, place: Place, rule: Rule) -> object:
-    meaning = as_integer(_decoded(value))
-    return refuse(value, place, rule, "a whole number") if meaning is None else meaning
-
-
-def number(value: object, place: Place, rule: Rule) -> object:
-    meaning = as_float(_decoded(value))
-    return refuse(value, place, rule, "a number") if meaning is None else meaning
+boolean = _converted(truth, "true or false")
+integer = _converted(as_integer, "a whole number")
+number = _converted(as_float, "a number")
+_MAPPING = _converted(lambda value: value if isinstance(value, dict) else None, "a mapping")
 
 
 def not_negative(reader: Reader) -> Reader:
@@ -134,29 +132,13 @@ def anything(value: object, place: Place, rule: Rule) -> object:
     return value
 
 
-def of_type(kind: type, wanted: str) -> Reader:
-    def read(value: object, place: Place, rule: Rule) -> object:
-        return value if isinstance(value, kind) else refuse(value, place, rule, wanted)
-
-    return read
-
-
 def one_of(choices: tuple[str, ...]) -> Reader:
-    def read(value: object, place: Place, rule: Rule) -> object:
-        if (text := _decoded(value)) in choices:
-            return text
-        return refuse(value, place, rule, "one of " + ", ".join(choices), "case matters", choices)
-
-    return read
+    wanted = "one of " + ", ".join(choices)
+    return _converted(lambda text: text if text in choices else None, wanted, choices)
 
 
 def matching(pattern: str, wanted: str) -> Reader:
-    def read(value: object, place: Place, rule: Rule) -> object:
-        text = _decoded(value)
-        is_sound = isinstance(text, str) and re.fullmatch(pattern, text)
-        return text if is_sound else refuse(value, place, rule, wanted)
-
-    return read
+    return _converted(lambda v: v if type(v) is str and re.fullmatch(pattern, v) else None, wanted)
 
 
 def duration(reader: Reader, most_days: int) -> Reader:
@@ -209,9 +191,7 @@ def map_of(reader: Reader) -> Reader:
 
 def section(required: tuple[str, ...] = (), **readers: Reader) -> Reader:
     """A closed mapping that is given no defaults."""
-    return record(
-        {k: (read, REQUIRED if k in required else _LEFT_OUT) for k, read in readers.items()}
-    )
+    return record({k: (r, REQUIRED if k in required else _LEFT_OUT) for k, r in readers.items()})
 
 
 def record(fields: dict[str, tuple[Reader, object]]) -> Reader:
@@ -268,7 +248,7 @@ _HASHED: dict[str, tuple[Reader, object]] = {
     "severity": (_SEVERITY, "MEDIUM"),
     "mode": (one_of(MODES), "enforce"),
     "applies_to": (_APPLIES_TO, dict.fromkeys(_SCOPES)),
-    "when": (nullable(of_type(dict, "a mapping")), None),
+    "when": (nullable(_MAPPING), None),
     "approval": (nullable(_APPROVAL), None),
     "fix": (nullable(string), None),
     "compliance": (list_of(_CONTROL), []),
@@ -276,20 +256,11 @@ _HASHED: dict[str, tuple[Reader, object]] = {
     "reason": (nullable(string), None),
 }
 HASHED_KEYS, SCOPE_KEYS = tuple(_HASHED), tuple(_SCOPES)
-read_definition = record(
-    {
-        **_HASHED,
-        "references": (STRINGS, []),
-        "disabled_by": (nullable(string), None),
-        "source": (anything, None),
-    }
-)
-read_override = record(
-    {
-        "verdict": (nullable(one_of(VERDICTS)), None),
-        "mode": (nullable(one_of(MODES)), None),
-        "applies_to": (nullable(_APPLIES_TO), None),
-        "approval": (nullable(_APPROVAL), None),
-        "severity": (nullable(_SEVERITY), None),
-    }
-)
+OVERRIDE_KEYS = ("verdict", "mode", "applies_to", "approval", "severity")
+_UNHASHED: dict[str, tuple[Reader, object]] = {
+    "references": (STRINGS, []),
+    "disabled_by": (nullable(string), None),
+    "source": (anything, None),
+}
+read_definition = record(_HASHED | _UNHASHED)
+read_override = record({key: (nullable(_HASHED[key][0]), None) for key in OVERRIDE_KEYS})

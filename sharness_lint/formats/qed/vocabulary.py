@@ -1,4 +1,4 @@
-"""qed's closed sets of words. Apart from the schema, so that review needs no YAML library."""
+"""qed's closed sets of words. Apart from the schema, so that importing them needs no YAML."""
 
 import re
 

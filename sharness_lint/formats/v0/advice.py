@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from sharness_lint.core.change import Grant
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.grant import Grant
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import code_point, first_hidden, quoted
 from sharness_lint.formats.v0 import advice_rules as rules
@@ -89,11 +89,7 @@ def _grants(policy: Policy, selected: frozenset[str]) -> list[Fault]:
         faults.append(Fault(rules.MISLEADING_ID, message, "remove it", ("id",)))
     if rules.REDUNDANT_ENTRY.code in selected:
         faults += _redundant(files)
-    return (
-        [fault._replace(grant=_grant_at(policy, fault.pointer)) for fault in faults]
-        if faults
-        else faults
-    )
+    return [fault._replace(grant=_grant_at(policy, fault.pointer)) for fault in faults]
 
 
 def _grant_at(policy: Policy, pointer: Pointer) -> Grant | None:

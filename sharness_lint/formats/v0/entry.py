@@ -3,18 +3,15 @@
 import json
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sharness_lint.core.entry import Check, Entry, Table, list_of, matching, table_problem
-from sharness_lint.core.fix import Style
+from sharness_lint.core.change import Comparison, Verdict
+from sharness_lint.core.entry import Check, Entry, Table, list_of, matching
+from sharness_lint.core.source import Style
 from sharness_lint.core.text import literal, needs_no_escape
 from sharness_lint.formats.document import DocumentEntry, Examined
-from sharness_lint.formats.v0.canonical import digest
-from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile
-from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS
-
-if TYPE_CHECKING:
-    from sharness_lint.core.change import Comparison, Verdict
+from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile, fixed
+from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, digest
 
 _NEXT_PATH = '",\n  "'
 _MOST_ITEMS = MAX_BYTES // 2  # no policy has a longer list, and matching each item takes memory
@@ -63,7 +60,7 @@ class PolicyEntry(DocumentEntry):
     __slots__ = ()
     kind = noun = "policy"
     id_pointer, id_noun = ("id",), "id"
-    lock_version = 1
+    checks, optional, lock_version = _CHECKS, CAPS, 1
 
     @classmethod
     def examine(cls, file: PolicyFile, path: str, advice: frozenset[str]) -> Examined:
@@ -77,7 +74,6 @@ class PolicyEntry(DocumentEntry):
 
     @staticmethod
     def fixed(file: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
-        from sharness_lint.formats.v0.fix import fixed
 
         return fixed(file, style, unsafe)
 
@@ -114,38 +110,24 @@ class PolicyEntry(DocumentEntry):
         lines = [f'hash = "{values["hash"]}"']
         for access in PATH_LISTS:
             paths = values[access] if is_plain else [literal(p)[1:-1] for p in values[access]]
-            lines.append(
-                f'{access} = [\n  "{_NEXT_PATH.join(paths)}",\n]' if paths else f"{access} = []"
-            )
+            items = f'\n  "{_NEXT_PATH.join(paths)}",\n' if paths else ""
+            lines.append(f"{access} = [{items}]")
         ports = values["network"]
         lines.append('network = "none"' if ports == "none" else f"network = {ports}")
-        for cap in CAPS:
-            if cap in values:
-                lines.append(f"{cap} = {values[cap]}")
-        return lines
-
-    @staticmethod
-    def problem(table: object) -> str | None:
-        return table_problem(table, _CHECKS, optional=CAPS)
+        return lines + [f"{cap} = {values[cap]}" for cap in CAPS if cap in values]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Workers hand over thousands, and the default way takes twice as long.
         where, content = (self.id, self.hash, self.path), (self._text, self._values, self.canonical)
         return type(self), (*where, *content, self.fragment)
 
-    def compare(self, old: Entry) -> "Comparison":
+    def compare(self, old: Entry) -> Comparison:
         from sharness_lint.formats.v0.compare import compare_grants
 
         before = old.grants()
         return compare_grants(before, self.values) if before else old.as_unordered()
 
-    def as_added(self) -> "Comparison":
-        return self._listing("wider")
-
-    def as_removed(self) -> "Comparison":
-        return self._listing("narrower")
-
-    def _listing(self, effect: "Verdict") -> "Comparison":
+    def listing(self, effect: Verdict = "wider") -> Comparison:
         from sharness_lint.formats.v0.compare import list_grants
 
         return list_grants(self.values, effect)

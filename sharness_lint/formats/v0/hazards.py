@@ -47,9 +47,7 @@ def controlled_through(path: str) -> list[str]:
         return []
     left = _STATE_PARTS
     for depth, name in enumerate(names[1:], start=1):
-        left = [
-            (o, parts) for o, parts in left if depth >= len(parts) or parts[depth] in (name, "*")
-        ]
+        left = [(o, parts) for o, parts in left if parts[depth : depth + 1] in ([], [name], ["*"])]
         if not left or depth == _DEEPEST_STATE:
             break
     return list(dict.fromkeys(owner for owner, _ in left))

@@ -115,12 +115,8 @@ def _write_entry(path: str) -> tuple[Problem, ...]:
 
 
 def _exec_entry(path: str) -> tuple[Problem, ...]:
-    if path == "/etc":
-        return (
-            *_any_entry(path),
-            (rules.EXEC_ETC, '"/etc" need not be runnable', 'move it to "read"'),
-        )
-    return _any_entry(path)
+    problem = rules.EXEC_ETC, '"/etc" need not be runnable', 'move it to "read"'
+    return (*_any_entry(path), problem) if path == "/etc" else _any_entry(path)
 
 
 PROBLEMS: dict[str, Callable[[str], tuple[Problem, ...]]] = {

@@ -1,4 +1,4 @@
-"""Decoding a JSON policy file, and checking it.
+"""Decoding a JSON policy file, checking it, and working out what `--fix` makes of it.
 
 The scanner alone reports faults of the text. A file that has none is read by the C decoder, which
 every benchmark row needs. A property test holds the two to one verdict.
@@ -9,15 +9,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sharness_lint.core.finding import Fault
-from sharness_lint.core.fix import Edit, Fix
 from sharness_lint.core.rule import Safety
-from sharness_lint.core.source import Pointer, Source, Span
+from sharness_lint.core.source import Edit, Fix, Pointer, Source, Span, Style, apply_edits
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.advice import advise, advise_in_part
-from sharness_lint.formats.v0.canonical import canonical
 from sharness_lint.formats.v0.shape import check_shape, normalised
-from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN, Policy
+from sharness_lint.formats.v0.values import MAX_BYTES, UNKNOWN, Policy, canonical, pretty
 
 if TYPE_CHECKING:
     from sharness_lint.formats.v0.scanner import Scan
@@ -43,7 +41,6 @@ class PolicyFile(Source):
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._is_accepted = False
-        self._of_shape: list[Fault] = []  # as `accepted` found them in what was decoded
         try:
             self.decoded: Any = _decode(data.decode()) if len(data) <= MAX_BYTES else UNKNOWN
         except (ValueError, RecursionError):
@@ -51,11 +48,8 @@ class PolicyFile(Source):
 
     def accepted(self) -> Accepted | None:
         """The policy, unless the standard refuses it. Then `errors` says why."""
-        if self.decoded is UNKNOWN:
-            return None
         # The shape has no room for a float, NaN or a huge integer, so it refuses those too.
-        if faults := check_shape(self.decoded):
-            self._of_shape = faults
+        if self.decoded is UNKNOWN or check_shape(self.decoded):
             return None
         try:
             accepted = Accepted(self.decoded, canonical(self.decoded))
@@ -101,10 +95,7 @@ class PolicyFile(Source):
             message = f"the file is larger than 1 MiB ({MAX_BYTES:,} bytes)"
             help = "shorten the notes, or grant folders in place of long lists of files"
             return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
-        if self._well_formed and self._of_shape:
-            of_shape = self._of_shape
-        else:
-            of_shape = check_shape(self.value) if self._is_complete else []
+        of_shape = check_shape(self.value) if self._is_complete else []
         return [*self.text_faults, *map(self._with_path_fix, of_shape)]
 
     @property
@@ -133,15 +124,44 @@ class PolicyFile(Source):
         return "unsafe" if "unsafe" in safeties else "safe"
 
     def text(self) -> str:
-        return (
-            ""
-            if self.too_large
-            else self._well_formed.text()
-            if self._well_formed
-            else self.scan.text
-        )
+        if self.too_large:
+            return ""
+        return self._well_formed.text() if self._well_formed else self.scan.text
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         if self._well_formed:
             return self._well_formed.find(pointer, at_key)
         return (self.scan.key_spans if at_key else self.scan.spans).get(pointer, (0, 0))
+
+
+def fixed(document: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
+    """The new bytes, or None if the file is to be left as it is."""
+    accepted = document.accepted()
+    repaired = None if accepted else _repair(document, unsafe)
+    if repaired:
+        document = PolicyFile(repaired)
+        accepted = document.accepted()
+    if not accepted:
+        return None
+    if style == "keep":
+        return repaired
+    styled = accepted.canonical if style == "canonical" else pretty(accepted.policy)
+    if not repaired and _has_style(document.data, styled, style):
+        return None
+    if style == "canonical":
+        return styled
+    # Read the result back. Indenting can, for one, push a policy past the size limit.
+    reread = PolicyFile(styled).accepted()
+    return styled if reread and reread.canonical == accepted.canonical else repaired
+
+
+def _has_style(data: bytes, styled: bytes, style: Style) -> bool:
+    data = data.replace(b"\r\n", b"\n")
+    return styled == (data.removesuffix(b"\n") if style == "canonical" else data)
+
+
+def _repair(document: PolicyFile, unsafe: bool) -> bytes | None:
+    if document.fixable() not in ("safe", "unsafe" if unsafe else "safe"):
+        return None
+    edits = (edit for fault in document.errors if fault.fix for edit in fault.fix.edits)
+    return apply_edits(document.text(), edits).encode()

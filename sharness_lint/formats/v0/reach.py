@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from sharness_lint.core.change import Grant
 from sharness_lint.core.entry import Table
-from sharness_lint.core.grant import Grant
 from sharness_lint.formats.v0.compare import GRANTED_BY
 from sharness_lint.formats.v0.coverage import known_link, seen_from_root
 from sharness_lint.formats.v0.hazards import all_spellings, usual_spelling
@@ -104,9 +104,8 @@ def _matches(pattern: str, name: str) -> bool:
 
 def bans_all_of(ban: str, other: str) -> bool:
     """Whether every entry that reaches `other` is sure to reach `ban`."""
-    own, others = (
-        _names(usual_spelling(re.sub(r"(?:/\*\*)+$", "", p) or "/")) for p in (ban, other)
-    )
+    paths = (re.sub(r"(?:/\*\*)+$", "", path) or "/" for path in (ban, other))
+    own, others = (_names(usual_spelling(path)) for path in paths)
     return len(own) <= len(others) and all(
         name == theirs or (theirs != "**" and _matches(name, theirs))
         for name, theirs in zip(own, others, strict=False)

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sharness_lint.core.change import GAINS, Change, Risk
+from sharness_lint.core.change import CAP_NAMES, GAINS, Change, Grant, Risk, is_uncapped
 from sharness_lint.core.entry import Table
-from sharness_lint.core.grant import CAP_NAMES, Grant, is_uncapped
 from sharness_lint.core.text import word
 from sharness_lint.formats.v0 import advice_rules, places, risk_rules
 from sharness_lint.formats.v0.advice import (
@@ -49,21 +48,15 @@ def weighed(changes: list[Change], grants: Table) -> list[Change]:
             if gain.old == "none":
                 yield _FIRST_NETWORK
 
-    return [
-        c.with_risks(risks(c, c.grant)) if c.grant and c.effect in GAINS else c for c in changes
-    ]
+    gains = (change.grant if change.effect in GAINS else None for change in changes)
+    return [c.with_risks(risks(c, g)) if g else c for c, g in zip(changes, gains, strict=True)]
 
 
 @lru_cache(maxsize=1024)  # a grant tends to be copied from policy to policy
 def _of_path(access: str, path: str) -> tuple[Risk, ...]:
-    problems = PROBLEMS[access](path)
-    if named := tuple(
-        Risk(rule, message) for rule, message, _ in problems if rule.code in _COUNTED
-    ):
-        return named
-    if why := doubt(access, path):
-        return (Risk(risk_rules.UNKNOWN_PLACE, why),)
-    return ()
+    named = [Risk(rule, text) for rule, text, _ in PROBLEMS[access](path) if rule.code in _COUNTED]
+    why = None if named else doubt(access, path)
+    return (Risk(risk_rules.UNKNOWN_PLACE, why),) if why else tuple(named)
 
 
 def _of_port(port: int) -> list[Risk]:

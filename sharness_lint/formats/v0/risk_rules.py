@@ -1,25 +1,19 @@
 """PBP6xx: why a review calls a gain risky, where no warning says it."""
 
-from sharness_lint.core.rule import risk, rules_in
+from sharness_lint.core.rule import risk, rules_in, session
 from sharness_lint.formats.v0 import places
 from sharness_lint.formats.v0.rules import example
 
 
 def reviewed(old: str, new: str) -> str:
-    steps = (f"echo '{old}' > job.json", "sharness-lint lock", f"echo '{new}' > job.json")
-    return "\n".join(f"$ {step}" for step in (*steps, "sharness-lint review --fail-on risky"))
+    steps = f"echo '{old}' > job.json", "sharness-lint lock", f"echo '{new}' > job.json"
+    return session(*steps, "sharness-lint review --fail-on risky")
 
 
 def _gated(new: str) -> str:
-    steps = [
-        f"echo '{example()}' > job.json",
-        "sharness-lint lock",
-        "git add -A && git commit -qm a",
-    ]
-    steps += [f"echo '{new}' > job.json", "sharness-lint lock"]
-    return "\n".join(
-        f"$ {s}" for s in (*steps, "GITHUB_ACTIONS=1 sharness-lint ci --base HEAD --fail-on wider")
-    )
+    before, after = ((f"echo '{own}' > job.json", "sharness-lint lock") for own in (example(), new))
+    gate = "GITHUB_ACTIONS=1 sharness-lint ci --base HEAD --fail-on wider"
+    return session(*before, "git add -A && git commit -qm a", *after, gate)
 
 
 def _ports(*ports: int, files: str = "") -> str:

@@ -64,9 +64,8 @@ def is_secret(path: str) -> bool:
     """Whether a path is a credential or holds one, going by its names and the table."""
     path = usual_spelling(path)
     is_named = any(map(_is_like_credential, path.split("/")[1:])) and doubt("read", path)
-    return bool(
-        is_named or hazards.is_secret(path) or hazards.secrets_below(path) or path == "/run"
-    )
+    is_listed = hazards.is_secret(path) or hazards.secrets_below(path) or path == "/run"
+    return bool(is_named or is_listed)
 
 
 def _guarded_at(path: str) -> str | None:
@@ -79,10 +78,8 @@ def _guarded_at(path: str) -> str | None:
 
 @cache
 def _matcher(patterns: str, below: str = "") -> Callable[[str], object]:
-    spelled = (
-        own.replace(".", r"\.").replace("*", ".*").replace("[!", "[^") for own in patterns.split()
-    )
-    return re.compile(f"(?:{'|'.join(spelled)}){below}").fullmatch
+    spelled = patterns.replace(".", r"\.").replace("*", ".*").replace("[!", "[^")
+    return re.compile(f"(?:{'|'.join(spelled.split())}){below}").fullmatch
 
 
 def is_declared(access: str, path: str, declared: Iterable[str]) -> bool:
@@ -97,9 +94,8 @@ def is_declared(access: str, path: str, declared: Iterable[str]) -> bool:
         # Only an entry inside the service's own state speaks for it.
         is_hazard |= hazards.controlled_through(nearest + "/x") != hazards.controlled_through(path)
     known = nearest.rstrip("/").count("/")
-    return not (
-        is_hazard or known_link(path) or _doubt_of_names(access, path.split("/")[1:], known)
-    )
+    is_in_doubt = known_link(path) or _doubt_of_names(access, path.split("/")[1:], known)
+    return not (is_hazard or is_in_doubt)
 
 
 def _zone_of(names: list[str]) -> tuple[places.Zone, int]:
@@ -125,9 +121,8 @@ def _trait(is_written: bool, name: str, is_program: bool) -> str | None:
     lower = name.lower()
     if PLACEHOLDER.search(name):
         return "looks like a template's placeholder"
-    if _matcher(places.CACHES)(lower) or (
-        not is_written and _matcher(places.PLAIN_DOTFILES)(lower)
-    ):
+    is_plain_dotfile = not is_written and _matcher(places.PLAIN_DOTFILES)(lower)
+    if is_plain_dotfile or _matcher(places.CACHES)(lower):
         return None
     if name.startswith(".") and (is_written or lower not in places.HIDDEN_SOFTWARE):
         return "is hidden, as settings and credentials often are"

@@ -1,11 +1,12 @@
 """The shape of a policy (section 1 of the standard), checked on plain values."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache, partial
 from typing import Any
 
 from sharness_lint.core import text
+from sharness_lint.core.entry import Table
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.source import Pointer
@@ -67,19 +68,21 @@ def wrong_type(faults: list[Fault], value: object, pointer: Pointer, wanted: str
     faults.append(Fault(rules.WRONG_TYPE, message, f"write {wanted} here", pointer))
 
 
+def unknown_keys(
+    rule: Rule, lead: str, members: Iterable[str], at: Pointer, known: Collection[str]
+) -> list[Fault]:
+    faults = []
+    for key in (key for key in members if key not in known):
+        message, guess = f"{lead} {quoted(key)}", partial(nearest_word, key, known)
+        faults.append(Fault(rule, message, keys_here(known), (*at, key), at_key=True, guess=guess))
+    return faults
+
+
 def check_keys(
-    faults: list[Fault],
-    members: dict[str, Any],
-    pointer: Pointer,
-    known: frozenset[str],
-    required: dict[str, str],
+    faults: list[Fault], members: Table, pointer: Pointer, known: frozenset[str], required: Table
 ) -> None:
     if not known.issuperset(members):
-        for key in members:
-            if key not in known:
-                message, help = f"unknown key {quoted(key)}", keys_here(sorted(known))
-                at, guess = (*pointer, key), partial(nearest_word, key, known)
-                faults.append(Fault(rules.UNKNOWN_KEY, message, help, at, at_key=True, guess=guess))
+        faults += unknown_keys(rules.UNKNOWN_KEY, "unknown key", members, pointer, sorted(known))
     for key in required:
         if key not in members and not isinstance(members, OpenObject):
             message, help = f'missing key "{key}"', f'add it, such as "{key}": {required[key]}'
@@ -165,16 +168,15 @@ def _network(faults: list[Fault], network: object) -> None:
 
 
 def check_ports(faults: list[Fault], ports: object) -> None:
-    pointer = PORTS
     if type(ports) is not list:
-        wrong_type(faults, ports, pointer, "a list of ports")
+        wrong_type(faults, ports, PORTS, "a list of ports")
         return
     for index, port in enumerate(ports):
         if type(port) is not int:
-            wrong_type(faults, port, (*pointer, index), "an integer")
+            wrong_type(faults, port, (*PORTS, index), "an integer")
         elif not 1 <= port <= 65535:
             message, help = f"{describe(port)} is not a port", "use a port from 1 to 65535"
-            faults.append(Fault(rules.PORT_OUT_OF_RANGE, message, help, (*pointer, index)))
+            faults.append(Fault(rules.PORT_OUT_OF_RANGE, message, help, (*PORTS, index)))
 
 
 def _process(faults: list[Fault], process: object) -> None:

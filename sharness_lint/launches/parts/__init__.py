@@ -6,16 +6,11 @@ from contextlib import suppress
 
 from sharness_lint.core.source import BOM
 from sharness_lint.core.text import is_python
-from sharness_lint.launches.model import UNREAD, Launch, Part, Step, plain
+from sharness_lint.launches.model import UNREAD, Launch, Part, Step, bare_word
 from sharness_lint.launches.parts.lines import docker_steps, make_parts, unit_steps
 from sharness_lint.launches.parts.program import program_steps
 from sharness_lint.launches.parts.shell import shell_steps
-from sharness_lint.launches.parts.steps import (
-    NAMES_A_LAUNCH,
-    finished,
-    variables_of,
-    without_repeats,
-)
+from sharness_lint.launches.parts.steps import NAMES_A_LAUNCH, drop_repeats, finished, variables_of
 
 # The kinds of file, by their names in lower case.
 PROGRAM = re.compile(
@@ -47,31 +42,32 @@ def read_parts(path: str, text: str) -> list[Part]:
     for part in parts:
         variables = variables_of(part.steps, shared) if part.kind != "program" else {}
         part.steps = list(finished(part.steps, variables))
-    return without_repeats(parts)
+    drop_repeats(parts)
+    return parts
 
 
 def _read(path: str, text: str) -> list[Part]:
     name = path.lower()
     with suppress(RecursionError):
         if name.endswith(".gitattributes"):
-            words = (plain(line[0], line.start()) for line in _CRLF_FOR_SCRIPTS.finditer(text))
+            words = (bare_word(line[0], line.start()) for line in _CRLF_FOR_SCRIPTS.finditer(text))
             return [Part(path, "document", "", [Step("crlf", [word]) for word in words])]
         if _DOCUMENT.search(name):
             return _documents(path, text) or [_unparsed(path, text)]
         if is_python(name, text) or PROGRAM.search(name) or re.match(r"#!.*\bnode", text):
             is_indented = is_python(name, text) or name.endswith((".rb", ".tf", ".hcl", ".nomad"))
-            return [Part(path, "program", "", list(program_steps(text, is_indented=is_indented)))]
+            return [Part(path, "program", "", program_steps(text, is_indented=is_indented))]
         if _DOCKERFILE.search(name):
             return [Part(path, "image", "", docker_steps(text))]
         if _MAKEFILE.search(name):
             return list(make_parts(path, text))
         if _UNIT.search(name):  # a drop-in has the name of its unit
             unit = re.sub(r"\.d/[^/]+\.conf$", "", path).rpartition("/")[2]
-            return [Part(path, "unit", unit, list(unit_steps(text)))]
+            return [Part(path, "unit", unit, unit_steps(text))]
         if name.endswith(".tpl"):
             return list(_definitions(path, text))
         front = _FRONT_MATTER.match(text) if name.endswith(".md") else None
-        script = Part(path, "shell", "", shell_steps(plain(_as_posix(name, text), 0)))
+        script = Part(path, "shell", "", shell_steps(bare_word(_as_posix(name, text), 0)))
         return [script, *(_documents(path, front[0]) if front else ())]
     return [_unparsed(path, text)]
 
@@ -89,12 +85,9 @@ def _unparsed(path: str, text: str) -> Part:
     """A part with one step for each raw line, since any layout may matter."""
     steps = []
     for line in re.finditer(r"(?m)^[ \t]*[^\s#].*", text):
-        word = plain(line[0].rstrip(), line.start())
-        steps.append(
-            Step(
-                "", [word], launch=Launch(UNREAD, word) if NAMES_A_LAUNCH.search(line[0]) else None
-            )
-        )
+        word = bare_word(line[0].rstrip(), line.start())
+        launch = Launch(UNREAD, word) if NAMES_A_LAUNCH.search(line[0]) else None
+        steps.append(Step("", [word], launch=launch))
     return Part(path, "document", "", steps)
 
 
@@ -106,11 +99,8 @@ def _as_posix(name: str, text: str) -> str:
     pattern, stand_in = dialect
 
     def replaced(found: re.Match[str]) -> str:
-        return (
-            found[0]
-            if found.lastgroup
-            else (stand_in if found[1] != "" else "").ljust(len(found[0]))
-        )
+        mark = stand_in if found[1] != "" else ""
+        return found[0] if found.lastgroup else mark.ljust(len(found[0]))
 
     return re.sub(pattern, replaced, text)
 

@@ -4,12 +4,12 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import tomli
 
-from sharness_lint.core.fix import blanked
-from sharness_lint.core.source import Pointer
+from sharness_lint.core.source import Pointer, blanked
 from sharness_lint.formats.embedded.in_yaml import is_policy
 from sharness_lint.formats.embedded.yaml_nodes import (
     Node,
@@ -20,7 +20,7 @@ from sharness_lint.formats.embedded.yaml_nodes import (
     template_tags,
     without_template_tags,
 )
-from sharness_lint.launches.model import POLICY, Kind, Part, Step, Word, plain
+from sharness_lint.launches.model import POLICY, Kind, Part, Step, Word, bare_word
 from sharness_lint.launches.parts.shell import shell_steps, words_in
 
 # The top-level keys under which each entry is a part.
@@ -33,16 +33,8 @@ _GROUPS: dict[str, Kind] = {
     **dict.fromkeys(("mcpServers", "servers", "context_servers", "mcp_servers"), "server"),
 }
 _ARGUMENT_KEYS = ("entrypoint", "command", "args")  # they add up to one command, in this order
-_SCRIPT_KEYS = {
-    "run",
-    "script",
-    "before_script",
-    "after_script",
-    "cmd",
-    "cmds",
-    "commands",
-    "entry",
-}
+_SCRIPT_KEYS = {"run", "cmd", "cmds", "commands", "entry"}
+_SCRIPT_KEYS |= {"script", "before_script", "after_script"}
 _VARIABLE_KEYS = {"env", "environment", "variables", "args", "data"}
 _JSON_COMMENT = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
 _IMAGE_OF_A_LAUNCHER = re.compile(r"(?:.*/)?(qed|sharness(?:-ai)?)(?:[:@].*)?")
@@ -74,7 +66,7 @@ class _Reader:
         self._text, self._room = text, _MOST_STEPS
         self.tags = list(template_tags(text)) if is_template else []
         # The tags that have a line to themselves, such as `{{- if .Values.enabled }}`.
-        self.lone_tags = [plain(text[a:b], a) for a, b, is_alone in self.tags if is_alone]
+        self.lone_tags = [bare_word(text[a:b], a) for a, b, is_alone in self.tags if is_alone]
 
     def in_order(self, tops: list[Node]) -> list[Step]:
         """A template's steps in file order, since tags make the order of the keys matter."""
@@ -86,21 +78,19 @@ class _Reader:
         name, keys = path.rpartition("/")[2], {key.text for key, _ in top.members()}
         kind = member(top, "kind").text
         if kind == "List":
-            yield from (
-                part for item in member(top, "items").items for part in self.parts(path, item)
-            )
+            for item in member(top, "items").items:
+                yield from self.parts(path, item)
         elif "metadata" in keys or (kind and "spec" in keys):
             own = f"{kind}/{member(member(top, 'metadata'), 'name').text}"
-            yield Part(path, "object", own, list(self.steps(top, "", ())))
+            yield Part(path, "object", own, self.steps(top, "", ()))
         elif re.search(r"(?:\.claude/settings(?:\.local)?|managed-settings|/hooks)\.json$", path):
-            yield Part(path, "settings", "", list(self.steps(top, "", ())))
+            yield Part(path, "settings", "", self.steps(top, "", ()))
         elif _VALUES.search(path) and top.kind == "mapping" and "compose" not in name:
             for key, value in top.members():
-                yield Part(path, "values", key.text, list(self.steps(value, key.text, (key.text,))))
+                yield Part(path, "values", key.text, self.steps(value, key.text, (key.text,)))
         else:
-            yield from self._entries(
-                path, top, is_compose="compose" in name and "services" not in keys
-            )
+            is_compose = "compose" in name and "services" not in keys
+            yield from self._entries(path, top, is_compose=is_compose)
 
     def _entries(self, path: str, top: Node, *, is_compose: bool) -> Iterator[Part]:
         """The entries of the groups, and a part for the rest."""
@@ -127,12 +117,10 @@ class _Reader:
             raise UnreadableError
         *_, outer, last = ("", *key.removesuffix("/-").split("/"))
         if is_policy(node):
-            yield Step(key, [plain(POLICY, node.start)], pointer=pointer)
+            yield Step(key, [bare_word(POLICY, node.start)], pointer=pointer)
         elif node.kind == "mapping" and node.items:
             yield from self._of_mapping(node, key, pointer)
-        elif node.kind == "list" and any(
-            item.text in ("--policy", "--config") for item in node.items
-        ):
+        elif any(item.text in ("--policy", "--config") for item in node.items):
             words = self._arguments(node)
             yield Step(key, words, words, pointer=pointer)
         elif node.items:
@@ -167,11 +155,10 @@ class _Reader:
         if len(nodes) == 1 and nodes[0].text and not image:
             yield from (s._replace(pointer=pointer) for s in shell_steps(self._word(nodes[0]), own))
         else:
-            entrypoint = [plain(image[1], last["image"].start)] if image else []
-            words = words or [plain("[]", nodes[0].start)]
-            is_implied = words[0].text.isalpha() and not _IMAGE_OF_A_LAUNCHER.fullmatch(
-                words[0].text
-            )
+            entrypoint = [bare_word(image[1], last["image"].start)] if image else []
+            words = words or [bare_word("[]", nodes[0].start)]
+            first = words[0].text
+            is_implied = first.isalpha() and not _IMAGE_OF_A_LAUNCHER.fullmatch(first)
             yield Step(own, words, [*entrypoint * is_implied, *words], pointer=pointer)
 
     def _arguments(self, node: Node) -> list[Word]:
@@ -185,9 +172,8 @@ class _Reader:
     def _word(self, node: Node) -> Word:
         written = self._text[node.start : node.end]
         is_as_written = node.kind != "scalar" or (self.tags and "{{" in written)
-        return Word(
-            written.strip("\"'|> \r\n") if is_as_written else node.text, node.start, written
-        )
+        text = written.strip("\"'|> \r\n") if is_as_written else node.text
+        return Word(text, node.start, written)
 
 
 def _below(key: str, name: str) -> str:
@@ -207,11 +193,7 @@ def _from_toml(text: str) -> Node:
         nonlocal cursor
         if isinstance(value, dict | list):
             node = Node("mapping" if isinstance(value, dict) else "list", cursor, cursor)
-            items = (
-                (own for pair in value.items() for own in pair)
-                if isinstance(value, dict)
-                else value
-            )
+            items = chain.from_iterable(value.items()) if isinstance(value, dict) else value
             node.items = list(map(node_of, items))
             return node
         spelled = str(value).lower() if isinstance(value, bool) else str(value)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sharness_lint.launches.model import Part, Step, Word, plain
+from sharness_lint.launches.model import Part, Step, Word, bare_word
 from sharness_lint.launches.parts.shell import shell_steps, words_in
 
 _LINE = re.compile(r"(?:[^\n]*\\\r?\n)*[^\n]+")  # with the lines that a backslash joins to it
@@ -19,7 +19,7 @@ _INSTRUCTION = re.compile(
 
 
 def _stretch(found: re.Match[str], group: int = 0, skipped: int = 0) -> Word:
-    return plain(found[group][skipped:], found.start(group) + skipped)
+    return bare_word(found[group][skipped:], found.start(group) + skipped)
 
 
 def make_parts(path: str, text: str) -> Iterator[Part]:
@@ -33,14 +33,14 @@ def make_parts(path: str, text: str) -> Iterator[Part]:
             steps += shell_steps(_stretch(line, skipped=signs), "recipe")
         elif found := _MAKE_VARIABLE.match(line[0]):
             value = words_in(_stretch(line, skipped=found.end()))
-            target = plain("".join(found[0].split()), line.start())
+            target = bare_word("".join(found[0].split()), line.start())
             shared.append(Step("variable", [target, *value], value, found[1]))
         elif found := _MAKE_RULE.match(line[0]):
             steps = rules.setdefault(" ".join(found[1].split()), [])
             needs, _, recipe = line[0][found.end() :].partition(";")
             start = line.start() + found.end()
-            steps += (Step("needs", [word]) for word in words_in(plain(needs, start)))
-            steps += shell_steps(plain(recipe, start + len(needs) + 1), "recipe")
+            steps += (Step("needs", [word]) for word in words_in(bare_word(needs, start)))
+            steps += shell_steps(bare_word(recipe, start + len(needs) + 1), "recipe")
         elif words := words_in(_stretch(line)):  # such as `include` or `ifdef`
             shared.append(Step(words[0].text.lstrip("-"), words))
             steps += [] if steps is shared else [Step("condition", words)]
@@ -107,7 +107,7 @@ def _variables(key: str, words: list[Word]) -> Iterator[Step]:
         name, _, value = word.text.partition("=")
         given = words_in(Word(value, word.start + len(name) + 1, word.written[len(name) + 1 :]))
         is_whole = "#" not in value  # otherwise the words would lack a part
-        yield Step(key, [plain(name, word.start), *given] if is_whole else [word], given, name)
+        yield Step(key, [bare_word(name, word.start), *given] if is_whole else [word], given, name)
 
 
 def unit_steps(text: str) -> Iterator[Step]:

@@ -55,9 +55,7 @@ class _Program:
         self._marks += ["", ""]  # to look ahead without a test
         self._ends: dict[int, int] = {}  # from each opening bracket to its partner
         self._breaks = list(self._statement_starts())
-        self._assigned = Counter(
-            mark for n, mark in enumerate(self._marks[:-2]) if self._is_assigned(n)
-        )
+        self._assigned = Counter(self._marks[n] for n in range(len(found)) if self._is_assigned(n))
         self._constants: dict[str, list[Word]] = {}
         self._lists: set[str] = set()  # the constants that are lists
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sharness_lint.launches.model import Step, Word, plain
+from sharness_lint.launches.model import Step, Word, bare_word
 
 TAG = r"\{\{(?!\{\{)[^\n]{0,500}?\}\}"
 _PARENS = r"\([^()]*(?:\([^()]*(?:\([^()]*\)[^()]*)*\)[^()]*)*\)"
@@ -62,14 +62,9 @@ def _tokens(code: Word) -> Iterator[tuple[str, Word]]:
             at = found if found >= 0 and written != "\n" else cursor
             cursor = at + (len(written) if at == found else written != "\n")
         if kind != "comment":
-            text = (
-                _QUOTING.sub(_unquoted, written)
-                if kind == "word" and _HAS_QUOTE(written)
-                else written
-            )
-            last = max(
-                len(code.written) - len(written), 0
-            )  # a word that was not found stays inside
+            is_quoted = kind == "word" and _HAS_QUOTE(written)
+            text = _QUOTING.sub(_unquoted, written) if is_quoted else written
+            last = max(len(code.written) - len(written), 0)  # a lost word stays inside the code
             yield kind, Word(text, code.start + min(at, last), written)
 
 
@@ -109,6 +104,6 @@ def _step(key: str, words: list[Word], command: list[Word]) -> Step:
     start = whole.start + name.end()
     value = [Word(text, start, written)]
     if written[:1] == "(" or (written[:1] in ('"', "'") and "#" not in written):
-        value = words_in(plain(written[1:-1], start + 1))
-    words = [*words[:at], plain(name[0], whole.start), *value, *words[at + 1 :]]
+        value = words_in(bare_word(written[1:-1], start + 1))
+    words = [*words[:at], bare_word(name[0], whole.start), *value, *words[at + 1 :]]
     return Step(key, words, value, name[1])

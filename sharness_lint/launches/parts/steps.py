@@ -64,9 +64,7 @@ def filled(words: Iterable[Word], variables: Variables) -> list[Word]:
 def finished(steps: Sequence[Step], variables: Variables, depth: int = 0) -> Iterator[Step]:
     """The steps with their launches. A script inside a word follows its step, as more steps."""
     for written in steps:
-        step = (
-            written._replace(command=filled(written.command, variables)) if variables else written
-        )
+        step = written._replace(command=filled(written.command, variables))
         program = program_of(step.command)
         name = program.base_name if program else ""
         is_passed_on = any(word.text in ("|", ">", ">>") for word in step.words[1:])
@@ -117,19 +115,18 @@ def _lone_launch(step: Step) -> Launch | None:
     return None
 
 
-def without_repeats(parts: Sequence[Part]) -> list[Part]:
-    """The parts with each launch kept once: where its variable is used, not where it is set."""
+def drop_repeats(parts: Sequence[Part]) -> None:
+    """Keep each launch once: where its variable is used, and not where that is set."""
     launches = [own for part in parts for own in part.launches if own.is_command]
     supplied = {launch.word.origin for launch in launches}
     judged = frozenset(start for launch in launches for start in launch.judged)
     read = judged | {launch.word.start for launch in launches}
 
     def once(step: Step) -> Step:
-        launch = step.launch
-        is_lone = launch and not launch.is_command
-        is_repeat = launch and (
-            launch.word.start in supplied or (is_lone and launch.word.start in read)
-        )
+        start = step.launch.word.start if step.launch else -1
+        is_lone = step.launch and not step.launch.is_command
+        is_repeat = step.launch and (start in supplied or (is_lone and start in read))
         return step._replace(launch=None) if is_repeat else step
 
-    return [Part(p.path, p.kind, p.name, list(map(once, p.steps)), judged) for p in parts]
+    for part in parts:
+        part.steps, part.judged = list(map(once, part.steps)), judged

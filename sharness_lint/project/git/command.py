@@ -1,4 +1,4 @@
-"""Running git. Checking one named file never imports this."""
+"""Running git, and reading its lists of files. Checking one named file never imports this."""
 
 import errno
 import os
@@ -13,6 +13,7 @@ from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import as_prefix, relative
 from sharness_lint.core.text import quoted
 from sharness_lint.project.paths import repository_root
+from sharness_lint.project.reads import FileKind
 
 _CHUNK_BYTES = 1 << 20
 
@@ -35,6 +36,14 @@ _CONFIG = (
 _SMALL_BYTES, _MOST_KEPT = 4096, 4096  # of blobs
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
 OLDEST_GIT = (2, 32)
+_KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mode
+
+# The tags of `git ls-files -v`.
+UNTRACKED = "?"
+UNMERGED = "M"
+ORDINARY = "H 100"  # with the start of a mode: a regular file that git keeps an eye on
+SKIPS_WORKTREE = ("S", "s")  # left off the disk by a sparse checkout
+NEVER_COMPARED = (*SKIPS_WORKTREE, "h")  # with "assume unchanged": git does not look at the disk
 
 
 class Output(NamedTuple):
@@ -89,11 +98,13 @@ class Git:
         return output
 
     def check_version(self) -> None:
-        refuse_old(self._version)
+        if self._version and tuple(map(int, self._version.groups())) < OLDEST_GIT:
+            needed = "sharness-lint needs git {}.{} or later".format(*OLDEST_GIT)
+            raise GitError(f"git {self._version[0]} is too old; {needed}")
 
     @cached_property
-    def _version(self) -> str:
-        return self.run("version").line()
+    def _version(self) -> re.Match[str] | None:
+        return re.search(r"(\d+)\.(\d+)", self.run("version").line())
 
     @cached_property
     def _config(self) -> dict[str, str]:
@@ -103,9 +114,7 @@ class Git:
 
     @property
     def has_filters(self) -> bool:
-        return any(
-            n.startswith("filter.") and not n.startswith("filter.lfs.") for n in self._config
-        )
+        return any(re.match(r"filter\.(?!lfs\.)", name) for name in self._config)
 
     @cached_property
     def promisor(self) -> str | None:
@@ -118,9 +127,7 @@ class Git:
         """Whether any of some files is untracked and matches an ignore pattern."""
         names = os.fsencode("".join(f"./{relative(path, self.root)}\0" for path in paths))
         with suppress(GitError):
-            return (
-                self.run("check-ignore", "--stdin", "-z", feed=names, statuses=(0, 1)).status == 0
-            )
+            return not self.run("check-ignore", "--stdin", "-z", feed=names, statuses=(0, 1)).status
         return False
 
     def makes_links(self) -> bool:
@@ -204,6 +211,18 @@ class Git:
         except OSError as error:
             raise GitError(f"cannot run git: {error.strerror}") from error
 
+    def by_path(self, lines: list[str] | None = None) -> dict[str, str]:
+        """Some lines of a listing by their paths: by default, those of the whole index."""
+        lines = self.run("ls-files", "-z", "-v", "--stage").fields() if lines is None else lines
+        return dict(zip(self.paths([n.partition("\t")[2] for n in lines]), lines, strict=True))
+
+    def tree_files(self, commit: str) -> tuple[dict[str, FileKind], dict[str, str], set[str]]:
+        """The kind and the blob of each path in a commit, and the paths of the executables."""
+        details = self.by_path(self.run("ls-tree", "-r", "-z", commit).fields())
+        kinds = {path: _KINDS.get(line[:6], "file") for path, line in details.items()}
+        blobs = {path: line.split(None, 3)[2] for path, line in details.items()}
+        return kinds, blobs, {path for path, line in details.items() if line[3] == "7"}
+
 
 def git_program() -> str:
     """Git on PATH. Left to itself, Windows would first run a git.exe in the working folder."""
@@ -212,14 +231,6 @@ def git_program() -> str:
         if os.path.isfile(path := os.path.join(folder, name)) and os.access(path, os.X_OK):
             return path
     raise GitError("cannot run git: it is not on PATH")
-
-
-def refuse_old(version: str) -> None:
-    """`version` is what `git version` prints."""
-    found = re.search(r"(\d+)\.(\d+)", version)
-    if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
-        needed = ".".join(map(str, OLDEST_GIT))
-        raise GitError(f"git {found[0]} is too old; sharness-lint needs git {needed} or later")
 
 
 @contextmanager
@@ -238,3 +249,14 @@ def trusting_checkout() -> Iterator[None]:
             Git(folder).run("config", "--file", config, name, value)
         os.environ["GIT_CONFIG_GLOBAL"] = config
         yield
+
+
+class Record(NamedTuple):
+    tag: str
+    kind: FileKind
+    blob: str
+
+
+def index_record(line: str) -> Record:
+    tag, mode, blob, _ = line.split(" ", 3)
+    return Record(tag, _KINDS.get(mode, "file"), blob)

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from sharness_lint.project.names import (
     is_lfs_pointer,
     is_yaml,
 )
-from sharness_lint.project.reads import FileKind, take
+from sharness_lint.project.reads import Listing, take
 
 _POINTER_BYTES = 1024
 Conversions = dict[str, dict[str, str]]  # the attributes of each file that is converted
@@ -29,15 +29,8 @@ _CONVERTING = ("filter", "ident", "working-tree-encoding")  # line endings chang
 class GitObjects:
     """In a partial clone, what is missing is fetched in batches, and only when it is needed."""
 
-    def __init__(
-        self,
-        git: Git,
-        kinds: Mapping[str, FileKind],
-        blobs: dict[str, str],
-        commit: str | None = None,
-    ) -> None:
-        self._commit = commit
-        self._git = git
+    def __init__(self, git: Git, kinds: Listing, blobs: dict[str, str], commit: str = "") -> None:
+        self._git, self._commit = git, commit
         self._kinds = kinds  # of the whole tree
         self.blobs = blobs  # by path
         self._tried: set[str] = set()  # the blobs that a fetch has been asked for
@@ -57,11 +50,10 @@ class GitObjects:
             raise OSError(errno.EIO, "git converts it differently there; check that revision out")
         name = relative(path, self._git.root)
         try:
-            return iter(
-                [self._git.run("cat-file", "--filters", f"--path={name}", self.blobs[path]).data]
-            )
+            output = self._git.run("cat-file", "--filters", f"--path={name}", self.blobs[path])
         except GitError as error:
             raise OSError(errno.EIO, str(error)) from error
+        return iter([output.data])
 
     def is_at_hand(self, path: str) -> bool:
         return path not in self.blobs or self.blobs[path] not in self._missing
@@ -155,9 +147,8 @@ def conversions_at(git: Git, commit: str, paths: Iterable[str]) -> Conversions:
 
     with TemporaryDirectory() as folder:
         index = os.path.join(folder, "index")
-        git.run(
-            "-c", "core.splitIndex=false", "read-tree", "--no-sparse-checkout", commit, index=index
-        )
+        command = "-c", "core.splitIndex=false", "read-tree", "--no-sparse-checkout"
+        git.run(*command, commit, index=index)
         return conversions(git, paths, index)
 
 

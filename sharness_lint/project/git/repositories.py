@@ -1,6 +1,8 @@
-"""Finding the git repository that a folder lies in."""
+"""Finding the git repository of a folder, and the kind of its checkout, without running git."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sharness_lint.core.errors import GitError
@@ -9,6 +11,8 @@ from sharness_lint.project.paths import repository_root
 
 if TYPE_CHECKING:
     from sharness_lint.project.git.command import Git
+
+_LINK_MODE = (0o120000).to_bytes(4, "big")
 
 
 class Repositories:
@@ -62,3 +66,29 @@ class NoRepositories(Repositories):
 
     def top(self, folder: str) -> str | None:
         return None
+
+
+def is_sparse(root: str) -> bool:
+    return os.path.exists(os.path.join(_git_folder(root), "info", "sparse-checkout"))
+
+
+def may_have_text_links(root: str) -> bool:
+    """Where git cannot make links, it writes each as a small file that holds its target."""
+    folder = _git_folder(root)
+    shared = os.path.join(folder, os.fsdecode(_read(folder, "commondir")).strip())
+    if os.name != "nt" and b"symlinks = false" not in _read(shared, "config"):
+        return False
+    index = _read(folder, "index")
+    return _LINK_MODE in index or b"link" in index  # the second marks an index that is split
+
+
+def _read(folder: str, name: str) -> bytes:
+    with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+        return file.read()
+    return b""
+
+
+def _git_folder(root: str) -> str:
+    """`.git` is a file that names the folder in a linked worktree or a submodule."""
+    named = os.fsdecode(_read(root, ".git")).removeprefix("gitdir:").strip()
+    return os.path.join(root, named or ".git")

@@ -1,18 +1,21 @@
-"""From the name of a revision to its tree."""
+"""From the name of a revision to its commit, fetching what a CI job's shallow clone lacks."""
 
 import re
+from contextlib import suppress
 from shlex import quote
 from typing import NamedTuple
 
-from sharness_lint.core.errors import UsageError
+from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.text import quoted
 from sharness_lint.project.git.command import Git
+
+_DEEPER = 100  # commits: enough for most merge bases, and for the recent history of the locks
 
 
 def commit_of(git: Git, revision: str, role: str) -> str:
     if commit := git.commit(revision):
         return commit
-    hint = f"fetch it with `{_fetch(git, revision)}`" if revision else "name a revision"
+    hint = f"fetch it with `{_fetch_command(git, revision)}`" if revision else "name a revision"
     if ".." in revision:
         hint = "name one revision, or two as A...B"
     raise UsageError(f"cannot read the {role} {quoted(revision)}; {hint}")
@@ -43,8 +46,7 @@ def lacks_history(git: Git, base: Base, head: str | None) -> bool:
     return not base.has_common_history and git.is_shallow() and base.tip not in parents(git, head)
 
 
-def _fetch(git: Git, revision: str) -> str:
-    """The command that fetches a revision."""
+def _fetch_command(git: Git, revision: str) -> str:
     shallow = git.is_shallow()
     if re.search(r"[~^]", revision):
         return "git fetch --unshallow" if shallow else "git fetch"
@@ -61,3 +63,35 @@ def empty_base(git: Git) -> Base:
     """The base of a repository's first commits."""
     tree = git.run("hash-object", "-t", "tree", "--stdin").line()
     return Base(tree, tree, has_common_history=True)
+
+
+def fetched(git: Git, *sources: str) -> str | None:
+    """The commit of the first of some commits or refs that `origin` hands over."""
+    depth = ["--depth=1"] if git.is_shallow() else []
+    for source in filter(None, sources):
+        if _fetch(git, *depth, "--", "origin", source):
+            return git.commit("FETCH_HEAD")
+    return None
+
+
+def deepen(git: Git, *commits: str) -> None:
+    if git.is_shallow():
+        _fetch(git, f"--deepen={_DEEPER}", "--", "origin", *commits)
+
+
+def complete_history(git: Git, base: str, head: str) -> bool:
+    """See that a shallow clone shows where a head left its base, and say whether it does."""
+    if not git.is_shallow():
+        return True
+    starts = git.run("merge-base", "--all", base, head, statuses=(0, 1)).line().split()
+    # A commit at the clone's edge seems to have no parents, and may hide a later merge base.
+    if starts and not git.run("rev-list", "--max-parents=0", base, head, "--not", *starts).line():
+        return True
+    return _fetch(git, "--unshallow", "--", "origin", base, head)
+
+
+def _fetch(git: Git, *arguments: str) -> bool:
+    options = ("--quiet", "--no-tags", "--no-recurse-submodules")
+    with suppress(GitError):
+        return git.run("fetch", *options, *arguments).status == 0
+    return False

@@ -6,13 +6,11 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from typing import Any
 
-from sharness_lint.core.fix import STYLES
-from sharness_lint.core.grant import PathOrPort
-from sharness_lint.core.source import Pointer
+from sharness_lint.core.change import PathOrPort
+from sharness_lint.core.source import STYLES, Pointer
 from sharness_lint.core.text import keys_here, quoted, suggestion
 from sharness_lint.project.names import OWN_FILE
-from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.settings.tables import BundleSetting, Guardrail, RuleException
+from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
 
 Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
 

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from sharness_lint.core.paths import relative
+from sharness_lint.core.errors import SettingsError
 from sharness_lint.core.source import Lines, Pointer, Source, Span
 from sharness_lint.project.names import SHARED_FILE
 
@@ -32,10 +32,9 @@ class SettingsText(Source):
         above = (route[:length] for length in range(len(route), 0, -1))
         return next((self._spans[step] for step in above if step in self._spans), (0, 0))
 
-    def place(self, pointer: Pointer) -> str:
-        """As `path:line`."""
-        line, _ = Lines(self.text()).position(self.find(pointer, at_key=True)[0])
-        return f"{relative(self._path)}:{line}"
+    def error(self, pointer: Pointer, problem: str) -> SettingsError:
+        span = self.find(pointer, at_key=True)
+        return SettingsError(self._path, problem, span, Lines(self.text()).position(span[0])[0])
 
 
 class _Outline:

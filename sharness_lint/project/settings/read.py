@@ -4,9 +4,9 @@ import os
 import re
 from functools import lru_cache
 
-from sharness_lint.core.errors import UsageError
+from sharness_lint.core.errors import SettingsError, UsageError
 from sharness_lint.core.paths import relative
-from sharness_lint.core.source import Lines, Span
+from sharness_lint.core.source import Lines
 from sharness_lint.core.text import hidden_at
 from sharness_lint.project.names import SHARED_FILE
 from sharness_lint.project.reads import reason
@@ -19,18 +19,12 @@ MAX_SETTINGS_BYTES = 1 << 20
 _OUR_TABLE = rb"""(?m)(?:tool["']?[ \t]*\.|^)[ \t]*["']?sharness[-_]lint["']?[ \t]*[\].]"""
 
 
-class SettingsError(UsageError):
-    def __init__(self, place: str, problem: str, span: Span = (0, 0)) -> None:
-        super().__init__(f"{place}: {problem}")
-        self.problem, self.span = problem, span
-
-
 def read_settings(tree: Tree, path: str) -> Settings | None:
     """The settings in a file, or None for a `pyproject.toml` that has none of ours."""
     try:
         data = tree.read(path, MAX_SETTINGS_BYTES)
     except OSError as error:
-        raise _bad(path, f"cannot read it: {reason(error)}") from error
+        raise SettingsError(path, f"cannot read it: {reason(error)}") from error
     # Another tool's pyproject.toml is not ours to parse, or to fail on. NULs would be UTF-16.
     is_shared, plain = path.endswith(SHARED_FILE), data.replace(b"\0", b"")
     if is_shared and b"sharness" not in plain:
@@ -44,14 +38,14 @@ def read_settings(tree: Tree, path: str) -> Settings | None:
             return None  # a template, say
         if tree.kind(path) == "link" and not may_quote(tree, path, os.path.dirname(path)):
             problem = "it links to a file outside the repository's own, which is not sound"
-            raise _bad(path, problem) from None
+            raise SettingsError(path, problem) from None
         raise
 
 
 @lru_cache(maxsize=16)  # the two sides of a change mostly have the same
 def _parse(path: str, data: bytes) -> Settings | None:
     if len(data) > MAX_SETTINGS_BYTES:
-        raise _bad(path, "the file is larger than 1 MiB")
+        raise SettingsError(path, "the file is larger than 1 MiB")
 
     import tomli
 
@@ -60,20 +54,20 @@ def _parse(path: str, data: bytes) -> Settings | None:
     try:
         document = tomli.loads(text := data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise _bad(path, "the file is not UTF-8; save it as UTF-8") from error
+        raise SettingsError(path, "the file is not UTF-8; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         if not isinstance(error, tomli.TOMLDecodeError):
-            raise _bad(path, f"not valid TOML: {error}") from error
+            raise SettingsError(path, f"not valid TOML: {error}") from error
         problem = f"not valid TOML: {error}{hidden_at(error.doc, error.pos)}"
         if "\\" in error.msg or "hex value" in error.msg:
             problem += "; on every system, write paths with /"
         at = Lines(text).starts[error.lineno - 1] + error.colno - 1
-        raise SettingsError(relative(path), problem, (at, at + 1)) from error
+        raise SettingsError(path, problem, (at, at + 1)) from error
     table: object = document
     if path.endswith(SHARED_FILE):
         tools = document["tool"] if isinstance(document.get("tool"), dict) else {}
         if "sharness_lint" in tools:
-            raise _bad(path, "the table is [tool.sharness-lint], with a hyphen")
+            raise SettingsError(path, "the table is [tool.sharness-lint], with a hyphen")
         if (table := tools.get("sharness-lint")) is None:
             return None
     try:
@@ -81,13 +75,7 @@ def _parse(path: str, data: bytes) -> Settings | None:
     except BadSettingError as error:
         from sharness_lint.project.settings.positions import SettingsText
 
-        source = SettingsText(path, text)
-        span = source.find(error.pointer, at_key=True)
-        raise SettingsError(source.place(error.pointer), str(error), span) from error
-
-
-def _bad(path: str, problem: str) -> UsageError:
-    return SettingsError(relative(path), problem)
+        raise SettingsText(path, text).error(error.pointer, str(error)) from error
 
 
 def read_central(path: str, root: str) -> Settings:

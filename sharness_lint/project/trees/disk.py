@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 
 from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.paths import as_prefix, is_within, upward
-from sharness_lint.project.git.checkout_kind import is_sparse, may_have_text_links
-from sharness_lint.project.git.repositories import Repositories
-from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk, kinds_in
-from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
+from sharness_lint.project.git.repositories import Repositories, is_sparse, may_have_text_links
+from sharness_lint.project.reads import FileKind, Listing, file_chunks, kind_on_disk, kinds_in
+from sharness_lint.project.trees.tree import Downloads, Standing, Tree
 
 if TYPE_CHECKING:
     from sharness_lint.project.git.command import Git
@@ -67,9 +66,7 @@ class DiskTree(Tree):
     def link_text(self, link: str) -> str:
         if link in self._text_links:
             return os.fsdecode(next(file_chunks(link), b""))
-        if link not in self._stored:
-            return os.readlink(link)
-        return self._stored[link].link_text(link)
+        return self._stored[link].link_text(link) if link in self._stored else os.readlink(link)
 
     def chunks(self, path: str) -> Iterator[bytes]:
         if self._kinds.get(path) == "file" and path not in self._stored:
@@ -127,42 +124,34 @@ class DiskTree(Tree):
 
     def _list_checkout(self, git: "Git", folder: str) -> Listing:
         """The tracked and the new files below a folder. Each unusual one is noted."""
-        from sharness_lint.project.git import records
+        from sharness_lint.project.git import command
 
         options = ("-z", "-v", "--stage", "--others", "--exclude-standard")
         output = git.run("ls-files", *options, "--", git.pathspec(folder))
         lines = output.fields()
-        unusual = [line for line in lines if not line.startswith(records.ORDINARY)]
-        untracked = git.paths([line[2:] for line in unusual if line[0] == records.UNTRACKED])
-        paths = git.paths(
-            [line.partition("\t")[2] for line in lines if line[0] != records.UNTRACKED]
-        )
+        unusual = [line for line in lines if not line.startswith(command.ORDINARY)]
+        untracked = git.paths([line[2:] for line in unusual if line[0] == command.UNTRACKED])
+        names = [line.partition("\t")[2] for line in lines if line[0] != command.UNTRACKED]
         self._untracked.update(untracked)
         # The disk decides: git lists a file until its deletion is staged.
-        listed = self._kinds_of([*paths, *untracked], git.root)
-        if marked := records.index_lines(
-            git, [line for line in unusual if line[0] != records.UNTRACKED]
-        ):
+        listed = self._kinds_of([*git.paths(names), *untracked], git.root)
+        if marked := git.by_path([line for line in unusual if line[0] != command.UNTRACKED]):
             from sharness_lint.project.git.objects import GitObjects
 
             self.downloads.append(objects := GitObjects(git, listed, {}))
             makes_links = cache(git.makes_links)
             for path, line in marked.items():
-                tag, kind, blob = records.index_record(line)
+                tag, kind, blob = command.index_record(line)
                 on_disk = self._kinds.get(path)
-                if tag in records.NEVER_COMPARED and on_disk and path not in self._stored:
+                if tag in command.NEVER_COMPARED and on_disk and path not in self._stored:
                     self._unwatched.add(path)
-                if (
-                    kind == "link"
-                    and on_disk in ("file", "link")
-                    and kind_on_disk(path) == "file"
-                    and not makes_links()
-                ):
+                is_a_link = kind == "link" and on_disk in ("file", "link")
+                if is_a_link and kind_on_disk(path) == "file" and not makes_links():
                     self._text_links.add(path)
                     self._kinds[path] = listed[path] = kind
                 elif kind == "submodule" and on_disk in ("folder", None):
                     self._kinds[path] = listed[path] = kind
-                elif tag in records.SKIPS_WORKTREE and (not on_disk or path in self._stored):
+                elif tag in command.SKIPS_WORKTREE and (not on_disk or path in self._stored):
                     self._kinds[path] = listed[path] = kind
                     self._stored[path], objects.blobs[path] = objects, blob
                     self._stored_folders.update(upward(os.path.dirname(path), git.root))

@@ -7,29 +7,27 @@ from functools import cached_property
 from itertools import chain
 
 from sharness_lint.core.paths import as_prefix, is_within, upward
-from sharness_lint.project.git.command import Git
-from sharness_lint.project.git.objects import GitObjects, smudged
-from sharness_lint.project.git.records import (
+from sharness_lint.project.git.command import (
     NEVER_COMPARED,
     ORDINARY,
     SKIPS_WORKTREE,
     UNMERGED,
-    index_lines,
+    Git,
     index_record,
-    tree_files,
 )
+from sharness_lint.project.git.objects import GitObjects, smudged
 from sharness_lint.project.git.repositories import Repositories
 from sharness_lint.project.names import is_lock
-from sharness_lint.project.reads import FileKind, file_chunks, kind_on_disk
+from sharness_lint.project.reads import FileKind, Listing, file_chunks, kind_on_disk
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.tree import Downloads, Listing, Standing, Tree
+from sharness_lint.project.trees.tree import Downloads, Standing, Tree
 
 
 class GitTree(Tree):
     """The files that git has. What lies outside the repository is as it is on disk."""
 
     def __init__(
-        self, git: Git, kinds: dict[str, FileKind], blobs: dict[str, str], commit: str | None = None
+        self, git: Git, kinds: dict[str, FileKind], blobs: dict[str, str], commit: str = ""
     ) -> None:
         self.repository = git
         self._kinds = kinds
@@ -65,9 +63,7 @@ class GitTree(Tree):
         return self._kinds.get(path) or ("folder" if path in self._folders else None)
 
     def link_text(self, link: str) -> str:
-        if link not in self._blobs:
-            return os.readlink(link)
-        return self._stored.link_text(link)
+        return self._stored.link_text(link) if link in self._blobs else os.readlink(link)
 
     def chunks(self, path: str) -> Iterator[bytes]:
         real = path if self._kinds.get(path) == "file" else self.resolve(path)
@@ -90,7 +86,7 @@ class GitTree(Tree):
 
 class RevisionTree(GitTree):
     def __init__(self, git: Git, commit: str) -> None:
-        kinds, blobs, self._executables = tree_files(git, git.run("ls-tree", "-r", "-z", commit))
+        kinds, blobs, self._executables = git.tree_files(commit)
         super().__init__(git, kinds, blobs, commit)
         self.commit = commit
 
@@ -105,7 +101,7 @@ class IndexTree(GitTree):
     """What is being committed. A file is read from disk only if git finds it the same there."""
 
     def __init__(self, git: Git, *, with_unstaged_edits: bool = False) -> None:
-        lines = index_lines(git, git.run("ls-files", "-z", "-v", "--stage").fields())
+        lines = git.by_path()
         super().__init__(git, dict.fromkeys(lines, "file"), {})
         self._with_edits = with_unstaged_edits
         self._unwatched: set[str] = set()  # read from disk, though git does not look there

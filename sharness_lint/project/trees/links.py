@@ -6,7 +6,6 @@ nothing that the change under review could not have shown by itself.
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 from sharness_lint.core.paths import is_within
 from sharness_lint.project.names import CONFIG_NAMES, MARKER_NAMES
@@ -21,7 +20,7 @@ def holds(tree: Tree, path: str, folder: str) -> bool:
     real = tree.resolve(path)
     return bool(
         real
-        and is_within(real, tree.resolve(folder) or folder)
+        and is_within(real, tree.real(folder))
         and tree.kind(real) == "file"
         and tree.repos.top(os.path.dirname(real)) == tree.repos.top(folder)
         and tree.standing(real) != "ignored"
@@ -51,13 +50,11 @@ def may_quote(tree: Tree, path: str, root: str) -> bool:
     top = tree.repos.top(root)
     if not holds(tree, path, top or root):
         return False
-    real = tree.resolve(path) or path
+    real = tree.real(path)
     if not top or tree.standing(real) == "tracked":
         return True
     # The change may have dropped it from .gitignore, so it has to look like a new file of ours.
     if os.path.basename(real) in (*CONFIG_NAMES, *MARKER_NAMES):
         return True
-    with suppress(OSError):
-        data = tree.read(real, _LOOKED_AT)
-        return any(word in data for word in _OUR_WORDS)
-    return False
+    data = tree.try_read(real, _LOOKED_AT) or b""
+    return any(word in data for word in _OUR_WORDS)

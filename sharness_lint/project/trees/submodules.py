@@ -6,13 +6,11 @@ from functools import cached_property
 
 from sharness_lint.core.errors import GitError, OutOfReachError
 from sharness_lint.core.paths import is_within, relative, upward
-from sharness_lint.project.git.command import Git
-from sharness_lint.project.git.records import index_lines, index_record, tree_files
+from sharness_lint.project.git.command import Git, index_record
 from sharness_lint.project.paths import repository_root
 from sharness_lint.project.reads import FileKind
 from sharness_lint.project.trees.git import RevisionTree
-from sharness_lint.project.trees.overlay import OverlayTree
-from sharness_lint.project.trees.tree import Tree
+from sharness_lint.project.trees.tree import OverlayTree, Tree
 
 _IGNORED = "!! "  # in `git status --porcelain`
 
@@ -33,19 +31,15 @@ class SubmoduleTree(OverlayTree):
             return {}
         try:
             if isinstance(below, RevisionTree):
-                kinds, blobs, _ = tree_files(git, git.run("ls-tree", "-r", "-z", below.commit))
+                kinds, blobs, _ = git.tree_files(below.commit)
                 commits = {path: blobs[path] for path in kinds if kinds[path] == "submodule"}
             else:
-                lines = git.run("ls-files", "-z", "-v", "--stage").fields()
-                gitlinks = index_lines(git, [line for line in lines if line[2:8] == "160000"])
-                commits = {path: index_record(line).blob for path, line in gitlinks.items()}
+                lines = git.by_path().items()
+                commits = {p: index_record(line).blob for p, line in lines if line[2:8] == "160000"}
         except GitError:
             return {}  # the tree's notes say that it works without git
-        return {
-            path: commit
-            for path, commit in commits.items()
-            if below.kind(path) in ("submodule", "folder", None)
-        }
+        present = (path for path in commits if below.kind(path) in ("submodule", "folder", None))
+        return {path: commits[path] for path in present}
 
     def submodule_at(self, path: str) -> str | None:
         """The submodule that is at a path, or above it."""
@@ -54,10 +48,7 @@ class SubmoduleTree(OverlayTree):
         return next((up for up in upward(path, self._root) if up in self._recorded), None)
 
     def kind(self, path: str) -> FileKind | None:
-        folder = self.submodule_at(path)
-        if folder == path:
-            return "submodule"
-        return (self._open(folder) if folder else self._below).kind(path)
+        return "submodule" if self.submodule_at(path) == path else self._holder(path).kind(path)
 
     def walk(self, folder: str) -> Iterator[tuple[str, FileKind]]:
         if above := self.submodule_at(folder):
@@ -69,14 +60,15 @@ class SubmoduleTree(OverlayTree):
                 yield from self._open(inner).walk(inner)
 
     def link_text(self, link: str) -> str:
-        folder = self.submodule_at(link)
-        return (self._open(folder) if folder else self._below).link_text(link)
+        return self._holder(link).link_text(link)
 
     def chunks(self, path: str) -> Iterator[bytes]:
         real = self._recorded and self.resolve(path)
-        if real and (folder := self.submodule_at(real)):
-            return self._open(folder).chunks(real)
-        return self._below.chunks(real or path)
+        return self._holder(real).chunks(real) if real else self._below.chunks(path)
+
+    def _holder(self, path: str) -> Tree:
+        folder = self.submodule_at(path)
+        return self._open(folder) if folder else self._below
 
     def close_submodules(self) -> None:
         """End the git processes of the submodules. The tree below is the caller's."""

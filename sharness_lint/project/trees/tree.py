@@ -3,16 +3,19 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
+from sharness_lint.core.paths import is_within
+from sharness_lint.core.text import decoded_text
 from sharness_lint.project.git.repositories import Repositories
-from sharness_lint.project.reads import FileKind, take
+from sharness_lint.project.names import MAX_TEXT_BYTES
+from sharness_lint.project.reads import FileKind, Listing, is_binary, take
 
 if TYPE_CHECKING:
     from sharness_lint.project.git.objects import GitObjects
 
 Standing = Literal["tracked", "untracked", "ignored"]
-Listing = Mapping[str, FileKind]
 
 _LINK_HOPS = 40  # as Linux allows
 
@@ -83,6 +86,29 @@ class Tree(ABC):
         chunks = self.chunks(path)
         return take(chunks, limit, next(chunks, b""))[: limit + 1]
 
+    def try_read(self, path: str, limit: int = MAX_TEXT_BYTES) -> bytes | None:
+        """Like `read`, but None for a file that cannot be read."""
+        with suppress(OSError):
+            return self.read(path, limit)
+        return None
+
+    def text(self, path: str) -> str:
+        """The start of a file that is no policy, or nothing if the file is binary."""
+        data = self.read(path, MAX_TEXT_BYTES)
+        return "" if is_binary(data) else decoded_text(data)
+
+    def real(self, path: str) -> str:
+        """Where a path leads, or the path itself if the system could not follow it."""
+        return self.resolve(path) or path
+
+    def leads_to(self, path: str) -> FileKind | None:
+        """What is at a path, through any links."""
+        real = self.resolve(path)
+        return self.kind(real) if real else None
+
+    def is_folder(self, path: str) -> bool:
+        return self.leads_to(path) in ("folder", "submodule")
+
     def resolve(self, path: str) -> str | None:
         """Where a path leads once every link is followed, whether or not anything is there.
 
@@ -112,3 +138,49 @@ def _split(path: str) -> tuple[str, list[str]]:
     names = rest.replace(os.sep, "/").split("/")
     anchor = drive + os.sep if not names[0] else ""
     return anchor, [name for name in reversed(names) if name not in ("", os.curdir)]
+
+
+class OverlayTree(Tree):
+    """Unsaved text on top of another tree: standard input, or an editor's buffers."""
+
+    def __init__(self, below: Tree, unsaved: Mapping[str, bytes]) -> None:
+        self._below = below
+        self._unsaved = unsaved
+        self.repos, self.downloads = below.repos, below.downloads
+
+    def _unsaved_in(self, folder: str) -> dict[str, FileKind]:
+        return {path: "file" for path in self._unsaved if is_within(path, folder)}
+
+    def files(self, folder: str) -> Listing:
+        return {**self._below.files(folder), **self._unsaved_in(folder)}
+
+    def walk(self, folder: str) -> Iterator[tuple[str, FileKind]]:
+        yield from (item for item in self._below.walk(folder) if item[0] not in self._unsaved)
+        yield from self._unsaved_in(folder).items()
+
+    def kind(self, path: str) -> FileKind | None:
+        if path in self._unsaved:
+            return "file"
+        return self._below.kind(path) or ("folder" if self._unsaved_in(path) else None)
+
+    def link_text(self, link: str) -> str:
+        return self._below.link_text(link)
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        real = self.resolve(path) if self.kind(path) == "link" else path
+        if real and real in self._unsaved:
+            return iter((self._unsaved[real],))
+        return self._below.chunks(path)
+
+    def standing(self, path: str) -> Standing:
+        is_new = path in self._unsaved and not self._below.kind(path)
+        return "untracked" if is_new else self._below.standing(path)
+
+    def is_left_out(self, path: str) -> bool:
+        return path not in self._unsaved and self._below.is_left_out(path)
+
+    def is_on_disk(self, path: str) -> bool:
+        return path not in self._unsaved and self._below.is_on_disk(path)
+
+    def changed_since(self, commit: str, folder: str, only: tuple[str, ...] = ()) -> set[str]:
+        return self._below.changed_since(commit, folder, only).union(() if only else self._unsaved)

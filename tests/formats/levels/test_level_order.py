@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from sharness_lint import policy_hash
+from sharness_lint.formats.levels.compiled import parse_site
 from sharness_lint.formats.levels.entry import LevelEntry
-from sharness_lint.formats.levels.sites import parse_site
 from sharness_lint.formats.v0.advice import DEFAULT_ADVICE
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.read import Lock

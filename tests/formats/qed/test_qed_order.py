@@ -11,9 +11,9 @@ from bundles import CONFIG, dump, load, review, rule
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sharness_lint.formats.qed.comparison.budgets import budget_effects
+from sharness_lint.formats.qed.comparison.of_settings import budget_effects
 from sharness_lint.formats.qed.entry import BundleEntry
-from sharness_lint.formats.qed.rule_files.digest import outline
+from sharness_lint.formats.qed.pack import outline
 
 KINDS = ["shell", "http"]
 GROUPS = ["a", "b"]

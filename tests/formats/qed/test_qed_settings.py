@@ -148,7 +148,7 @@ def test_every_setting_is_locked_and_no_secret_is():
     assert faults == []
     unset = {"observability.siem.format", "delegation.issuers.*.repeats", "policies"}
     assert SETTINGS.keys() - names == unset
-    changes = review(entry(""), found).changes + found.as_added().changes
+    changes = review(entry(""), found).changes + found.listing().changes
     assert "MOCK-SECRET" not in found.text + repr(changes)
     other, _ = load("", EVERY_SETTING.replace("MOCK-SECRET", "OTHER"))
     assert len(review(found, other).changes) == 4

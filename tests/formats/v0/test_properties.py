@@ -25,8 +25,7 @@ from sharness_lint import canonical_bytes, policy_hash
 from sharness_lint.formats.detect import kind_of, may_be_policy
 from sharness_lint.formats.v0 import advice, advice_rules, path_advice, places, shape
 from sharness_lint.formats.v0.entry import PolicyEntry
-from sharness_lint.formats.v0.fix import fixed
-from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.policy_file import PolicyFile, fixed
 from sharness_lint.lock.text import render
 
 randoms = st.randoms(use_true_random=True)

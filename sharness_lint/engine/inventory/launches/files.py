@@ -8,11 +8,10 @@ from functools import cache, lru_cache, partial
 
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.inventory.detect import read_in_batches
-from sharness_lint.engine.inventory.text import text_at
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import Part
 from sharness_lint.launches.parts import REQUIREMENTS, read_parts
-from sharness_lint.pins.records import genre_of
+from sharness_lint.pins.search import genre_of
 from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import is_json, is_yaml
 from sharness_lint.project.reads import search_text
@@ -57,7 +56,7 @@ def code_at(tree: Tree, root: str, path: str) -> str | None:
             return tree.link_text(full)
         if kind != "file" or _NO_CODE.search(path):
             return None
-        text = text_at(tree, full)
+        text = tree.text(full)
         is_data = is_yaml(path) or is_json(path) or REQUIREMENTS.search(path)
         is_code = is_data or genre_of(full, root, text) == "code"
         return text if is_code else None

@@ -9,7 +9,7 @@ from sharness_lint.project.discovery import Discovery
 
 
 def lint_launches(discovery: Discovery, inventories: Inventories, run: Run) -> None:
-    top = discovery.scopes[0].project.root
+    top = discovery.root
     root = run.tree.repos.top_or_self(top)
     files = files_of(run.tree, root)
     for scope in discovery.scopes:

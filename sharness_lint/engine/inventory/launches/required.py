@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from sharness_lint.core.entry import Entry
-from sharness_lint.core.finding import Fault
+from sharness_lint.core.finding import Fault, Selection
 from sharness_lint.core.paths import as_pattern, relative
 from sharness_lint.core.source import Source
-from sharness_lint.core.tally import Selection
 from sharness_lint.engine.inventory.detect import counts_by_content, source_of
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.launches.files import files_of, full_path, holding
@@ -20,15 +19,15 @@ from sharness_lint.guardrails.launches import LaunchBreach
 from sharness_lint.guardrails.rules import EXPIRED_EXCEPTION, NOT_THIS_COMMIT
 from sharness_lint.launches.model import Launch
 from sharness_lint.lock.rules import STALE_PIN
-from sharness_lint.project.discovery import Discovery, Target
-from sharness_lint.project.settings.tables import Guardrail, RuleException
+from sharness_lint.project.discovery import Discovery, Target, discover
+from sharness_lint.project.settings.model import Guardrail, RuleException
 
 
 class RequiredLaunches:
     def __init__(self, discovery: Discovery, inventories: Inventories, run: Run) -> None:
         self._discovery, self._inventories, self._run = discovery, inventories, run
         self._tree, self._targets = discovery.tree, discovery.targets()
-        top = discovery.scopes[0].project.root
+        top = discovery.root
         self._root = self._tree.repos.top_or_self(top)
         self._files = files_of(self._tree, self._root)
 
@@ -61,7 +60,7 @@ class RequiredLaunches:
         found.violations.append({"settings": rail.settings, **subject, "rule": fault.rule.name})
 
     def _unconfined(self) -> Iterator[tuple[str, LaunchBreach]]:
-        rails = (rail for layer in self._discovery.layers() for rail in layer.guardrails)
+        rails = self._discovery.guardrails()
         words = {required.telling_word(own).encode() for rail in rails for own in rail.confine}
         targets = [t for t in self._targets.values() if words and t.kind == "file"]
         for target in holding(self._tree, targets, lambda data: any(w in data for w in words)):
@@ -128,8 +127,7 @@ class RequiredLaunches:
         """Every file of the repository, since a launch may stand outside its policy's project."""
         if self._root in self._discovery.folders:
             return self._targets
-        everything = Discovery(self._discovery.workspace)
-        everything.add_folder(self._root)
+        everything = discover(self._discovery.workspace, self._root)
         return everything.targets()
 
 
@@ -155,7 +153,7 @@ def unexcused(
         and own.policy in ("", policy.id if policy else "")
         and (own.covers(path) or (policy and own.covers(policy.path)))
     ]
-    found.used_exceptions |= {(own.settings, own.number) for own in fitting}
+    found.used_exceptions |= {own.key for own in fitting}
     if not all(map(has_expired, fitting)):
         found.tally.suppressed += 1
         return None

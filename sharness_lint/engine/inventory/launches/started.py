@@ -4,16 +4,14 @@ import json
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.inventory.launches.files import full_path, holding
-from sharness_lint.formats import DOCUMENT_KINDS, document_type
-from sharness_lint.formats.detect import kind_of
-from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats import DOCUMENT_KINDS
+from sharness_lint.formats.detect import entry_in
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.launches.commands import locked_id
 from sharness_lint.launches.faults import is_pinned
@@ -22,6 +20,7 @@ from sharness_lint.launches.model import PIN, SELF_CHECK, UNREAD, Launch, Part, 
 from sharness_lint.launches.parts.steps import PREFIXED_HASH
 from sharness_lint.pins.keywords import has_mark, says_pinned
 from sharness_lint.project.discovery import Target
+from sharness_lint.project.names import is_lock
 from sharness_lint.project.trees.links import holds
 from sharness_lint.project.trees.tree import Tree
 
@@ -53,7 +52,7 @@ def may_hold_a_launch(data: bytes) -> bool:
 
 def launch_files(tree: Tree, root: str, targets: Sequence[Target]) -> list[str]:
     """The files that may hold a launch or a pin."""
-    files = [target for target in targets if target.kind == "file" and not target.is_lock()]
+    files = [target for target in targets if target.kind == "file" and not is_lock(target.path)]
     found = holding(tree, files, may_hold_a_launch)
     return [relative(target.path, root) for target in found]
 
@@ -146,18 +145,8 @@ class Launches:
         full = full_path(self._root, path)
         if entry := self._by_path.get(full) or self._by_path.get(self._tree.resolve(full) or ""):
             return entry
-        with suppress(OSError):
-            if holds(self._tree, full, self._root):
-                return _entry_of(self._tree.read(full, MAX_BYTES), full)
-        return None
-
-
-def _entry_of(data: bytes, path: str = "") -> Entry | None:
-    file = PolicyFile(data)
-    kind = kind_of(file)
-    return (
-        document_type(kind).examine(file, path, frozenset())[0] if kind in DOCUMENT_KINDS else None
-    )
+        data = holds(self._tree, full, self._root) and self._tree.try_read(full, MAX_BYTES)
+        return entry_in(data, full) if data else None
 
 
 def _level_document(launch: Launch) -> Entry | None:
@@ -176,4 +165,4 @@ def _level_document(launch: Launch) -> Entry | None:
         "profile": flags["profile"],
         **({"budget": {name: int(value[:16]) for name, value in caps.items()}} if caps else {}),
     }
-    return _entry_of(json.dumps({"pbp": 1, "level": 5, "contain": contain}).encode())
+    return entry_in(json.dumps({"pbp": 1, "level": 5, "contain": contain}).encode())

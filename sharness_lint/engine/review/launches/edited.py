@@ -17,7 +17,7 @@ from sharness_lint.launches import rules
 from sharness_lint.launches.edits import edits_between
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.harmless import compared_part
-from sharness_lint.launches.model import HOOK, PIN, POLICY, Part, Step, plain
+from sharness_lint.launches.model import HOOK, PIN, POLICY, Part, Step, bare_word
 from sharness_lint.launches.watch import Cause, Watch, Watched
 
 # Unchanged files of these kinds are read, since a link may lead through them.
@@ -83,7 +83,7 @@ def _policy_roots(both: PairedLaunches, paths: set[str]) -> Iterator[Watched]:
     for files in (both.head, both.base):
         for part in (part for path in sorted(paths) for part in files.parts(path)):
             for step in part.steps:
-                if [own.text for own in step.words] == [POLICY]:
+                if step.texts == [POLICY]:
                     name = step.key.rpartition("/")[2]
                     where = f"the policy in {relative(full_path(both.root, part.path))}"
                     yield Watched(part, step, "holds", Cause(where, name, False, False))
@@ -181,7 +181,7 @@ def _review(
         change, status = change.with_risks([Risk(rules.LAUNCH_LOST, reason)]), "changed"
     files, part, start = lines[0][:3] if lines else (both.head, new, 0)
     assert part
-    yield both.review_at(files, part, plain(first[2:], start), cause.policy, status, [change])
+    yield both.review_at(files, part, bare_word(first[2:], start), cause.policy, status, [change])
 
 
 def _overrides_the_launcher(service: Part, added: list[Step], watch: Watch) -> bool:

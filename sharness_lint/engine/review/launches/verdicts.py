@@ -171,7 +171,7 @@ class Verdicts:
         has_own_review = (new.entry.path, new.entry.id) in self._added
         if has_own_review and not is_foreign and flaw in ("", _NOT_LOCKED):
             return []
-        grants = new.entry.as_added().changes if new.entry.kind in DOCUMENT_KINDS else []
+        grants = new.entry.listing().changes if new.entry.kind in DOCUMENT_KINDS else []
         return [_unknown(new, flaw) if flaw else lead, *grants]
 
     def _flaw(self, started: Started, side: Snapshot) -> str:

@@ -2,25 +2,21 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from sharness_lint.core.change import Change, Verdict, overall
 from sharness_lint.core.entry import Table
 from sharness_lint.core.text import short_hash, word
-from sharness_lint.formats.qed.comparison.approvers import (
-    Guards,
-    Outline,
-    approvers,
-    asks,
-    is_pooled,
-)
 from sharness_lint.formats.qed.comparison.conditions import Edit
 from sharness_lint.formats.qed.condition import Text, contrast, parse
 from sharness_lint.formats.qed.config.settings import direction
-from sharness_lint.formats.qed.vocabulary import is_softer
+from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, is_softer
 
 _FIELDS = ("verdict", "mode", "applies_to", "when", "approval", "severity")
 _DIGEST_LENGTH = 32  # of a condition in a version 1 lock
+Outline = dict[str, Any]
+Ground = tuple[str, str]  # a kind of action and an environment
 
 
 class Side(NamedTuple):
@@ -40,33 +36,6 @@ def compare_rules(old: Side, new: Side) -> list[Change]:
     if not (is_same or changes):  # the old table has been edited
         changes.append(Change("mixed", "other", "changed in a way the lock does not show"))
     return changes
-
-
-def _rule_changes(old: Side, new: Side) -> Iterator[Change]:
-    before, after = old.table["default_verdict"], new.table["default_verdict"]
-    if before != after:
-        effect, text = _direction("verdict", before, after), f"default verdict {before} -> {after}"
-        yield Change(effect, "default_verdict", text, before, after, ("default_verdict",))
-    # Where a lock does not have a side's pack, the other's stands for it.
-    old_pack, new_pack = old.pack, new.pack
-    if old_pack is None or new_pack is None or old.table["builtin"] == new.table["builtin"]:
-        old_pack = new_pack = new_pack or old_pack or {}
-    old_rules, new_rules = _whole_rules(old.table, old_pack), _whole_rules(new.table, new_pack)
-    old_lines, new_lines = old.table.get("rules", {}), new.table.get("rules", {})
-    guards = Guards(before, old_rules)
-    for rule_id in sorted({*old_rules, *new_rules, *old_lines, *new_lines}):
-        was, now = old_rules.get(rule_id), new_rules.get(rule_id)
-        if not (was or now) and old_lines.get(rule_id) != new_lines.get(rule_id):
-            yield _of_rule(rule_id, "mixed", "the built-in rule is altered in another way")
-        if "wording" in old_lines.get(rule_id, ()) and rule_id in new_pack:
-            # Our copy of the pack has the rule, but nothing shows that the running qed does.
-            yield _of_rule(rule_id, "mixed", "now left to the built-in pack", was, now)
-        for effect, text, field in _differences(was, now):
-            # A rule that is stricter in itself can still open a way, given the rest of the bundle.
-            way = effect == "narrower" and _way_opened(rule_id, field, was, now, before, guards)
-            values = (was.get(field), now.get(field)) if was and now and field in _FIELDS else None
-            change = _of_rule(rule_id, effect, text, *(values or (was, now)))
-            yield change._replace(effect="mixed", text=f"{change.text}; {way}") if way else change
 
 
 def _of_rule(rule_id: str, effect: Verdict, text: str, old: Any = None, new: Any = None) -> Change:
@@ -99,18 +68,11 @@ def _direction(field: str, before: str, after: str) -> Verdict:
 
 
 def _way_opened(
-    rule_id: str,
-    field: str,
-    old: Outline | None,
-    new: Outline | None,
-    default_verdict: str,
-    guards: Guards,
+    rule_id: str, field: str, old: Outline | None, new: Outline, default: str, guards: "Guards"
 ) -> str | None:
-    if not new:
-        return None
     reaches_further = field in ("switch", "applies_to", "when")
     # The default applies only where no enforced rule matches.
-    if (reaches_further or field == "mode") and default_verdict == "BLOCK" and asks(new):
+    if (reaches_further or field == "mode") and default == "BLOCK" and asks(new):
         return "what the default blocked can now be approved"
     first_named = field == "approval" and old and not approvers(old)
     if (reaches_further or first_named) and (guard := guards.joined_by(rule_id, new)):
@@ -135,9 +97,8 @@ def _differences(old: Outline | None, new: Outline | None) -> Iterator[tuple[Ver
             effect, text = _field_change(field, old, new)
             # Across a switch, or while off, only the switch itself counts.
             yield effect if was_on and is_on else "equal", text, field
-    if old["wording"] != new["wording"] or (
-        was_on == is_on and old.get("reason") != new.get("reason")
-    ):
+    has_another_reason = was_on == is_on and old.get("reason") != new.get("reason")
+    if has_another_reason or old["wording"] != new["wording"]:
         yield "equal", "wording changed", "wording"
 
 
@@ -205,3 +166,86 @@ def _listing(keys: list[str], before: Outline, after: Outline, absent: str) -> s
         return absent if value is None else word(value)
 
     return "; ".join(f"{word(k)} {spell(before.get(k))} -> {spell(after.get(k))}" for k in keys)
+
+
+def is_pooled(rule: Outline) -> bool:
+    """Whether the rule's approvers count. Where an enforced BLOCK matches, nobody is asked."""
+    return not rule.get("disabled") and (rule["verdict"], rule["mode"]) != ("BLOCK", "enforce")
+
+
+def asks(rule: Outline) -> bool:
+    return is_pooled(rule) and rule["mode"] == "enforce"
+
+
+def approvers(rule: Outline) -> list[str]:
+    named: list[str] = rule.get("approval", {}).get("approvers", [])
+    return named
+
+
+class Guards:
+    """The rules that keep an approval to named people. qed pools all matching rules' people."""
+
+    def __init__(self, default_verdict: str, rules: dict[str, Outline]) -> None:
+        # Only where nobody else is named can a shadow rule's approvers be the whole pool.
+        shadows_count = default_verdict == "REQUIRE_APPROVAL" or any(
+            asks(rule) and not approvers(rule) for rule in rules.values()
+        )
+        self._guards: dict[Ground, dict[str, frozenset[str]]] = {}
+        self._lacking: dict[tuple[Ground, str], list[str]] = {}
+        for rule_id, rule in sorted(rules.items()):
+            people = frozenset(approvers(rule))
+            if people and (is_pooled(rule) if shadows_count else asks(rule)):
+                for ground in _grounds(rule):
+                    self._guards.setdefault(ground, {})[rule_id] = people
+
+    def joined_by(self, rule_id: str, rule: Outline) -> str | None:
+        """A guard that may match together with this rule, which would add to its approvers."""
+        if not is_pooled(rule):
+            return None
+        pairs = product(_grounds(rule), approvers(rule))
+        found = (guard for pair in pairs for guard in self._without(*pair) if guard != rule_id)
+        return next(found, None)
+
+    def _without(self, ground: Ground, person: str) -> list[str]:
+        """The first two guards that do not name someone: one may be the rule that asks."""
+        if (ground, person) not in self._lacking:
+            guards = self._guards.get(ground, {}).items()
+            lacking = (guard for guard, people in guards if person not in people)
+            self._lacking[ground, person] = list(islice(lacking, 2))
+        return self._lacking[ground, person]
+
+
+def _grounds(rule: Outline) -> list[Ground]:
+    """Where a rule can match. The other keys of `applies_to` hold globs, which may overlap."""
+    scope = rule.get("applies_to", {})
+    kinds = [kind for kind in KINDS if kind in scope.get("kinds", KINDS)]
+    places = [name for name in ENVIRONMENTS if name in scope.get("environments", ENVIRONMENTS)]
+    return list(product(kinds, places))
+
+
+def _rule_changes(old: Side, new: Side) -> Iterator[Change]:
+    before, after = old.table["default_verdict"], new.table["default_verdict"]
+    if before != after:
+        effect, text = _direction("verdict", before, after), f"default verdict {before} -> {after}"
+        yield Change(effect, "default_verdict", text, before, after, ("default_verdict",))
+    # Where a lock does not have a side's pack, the other's stands for it.
+    old_pack, new_pack = old.pack, new.pack
+    if old_pack is None or new_pack is None or old.table["builtin"] == new.table["builtin"]:
+        old_pack = new_pack = new_pack or old_pack or {}
+    old_rules, new_rules = _whole_rules(old.table, old_pack), _whole_rules(new.table, new_pack)
+    old_lines, new_lines = old.table.get("rules", {}), new.table.get("rules", {})
+    guards = Guards(before, old_rules)
+    for rule_id in sorted({*old_rules, *new_rules, *old_lines, *new_lines}):
+        was, now = old_rules.get(rule_id), new_rules.get(rule_id)
+        if not (was or now) and old_lines.get(rule_id) != new_lines.get(rule_id):
+            yield _of_rule(rule_id, "mixed", "the built-in rule is altered in another way")
+        if "wording" in old_lines.get(rule_id, ()) and rule_id in new_pack:
+            # Our copy of the pack has the rule, but nothing shows that the running qed does.
+            yield _of_rule(rule_id, "mixed", "now left to the built-in pack", was, now)
+        for effect, text, field in _differences(was, now):
+            # A rule that is stricter in itself can still open a way, given the rest of the bundle.
+            is_stricter = effect == "narrower"
+            way = is_stricter and now and _way_opened(rule_id, field, was, now, before, guards)
+            values = (was.get(field), now.get(field)) if was and now and field in _FIELDS else None
+            change = _of_rule(rule_id, effect, text, *(values or (was, now)))
+            yield change._replace(effect="mixed", text=f"{change.text}; {way}") if way else change

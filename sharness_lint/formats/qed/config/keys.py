@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sharness_lint.core.rule import Rule
 from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.config.settings import AXES
+from sharness_lint.formats.qed.rule_files.predicate import check_hashable
 from sharness_lint.formats.qed.schema import (
     INVALID,
     MOST_DAYS_FROM_NOW,
@@ -27,7 +28,6 @@ from sharness_lint.formats.qed.schema import (
     section,
     string,
 )
-from sharness_lint.formats.qed.values import check_hashable
 from sharness_lint.formats.qed.vocabulary import MODES, VERDICTS
 from sharness_lint.formats.qed.yaml_file import Place, YamlFile
 

@@ -57,9 +57,8 @@ def _higher(measure: Callable[[float], float] = lambda number: number) -> Order:
 def _longer(old: Any, new: Any) -> Verdict:
     def seconds(duration: object) -> float | None:
         parts = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,3})?)(ms|s|m|h|d)", str(duration))
-        return (
-            (float(parts[1]) * SECONDS[parts[2]] or SECONDS["d"]) if parts else None
-        )  # 0: the default
+        # 0 means the default.
+        return (float(parts[1]) * SECONDS[parts[2]] or SECONDS["d"]) if parts else None
 
     return _higher()(seconds(old), seconds(new))
 

@@ -50,15 +50,14 @@ def _framework(name: str) -> str | None:
     return _IDS.get(name.strip().lower())
 
 
-_TEXT = schema.string
-_CONTROL = schema.section(required=("id", "label"), id=_TEXT, label=_TEXT, note=_TEXT)
+_CONTROL = schema.section(("id", "label"), **dict.fromkeys(("id", "label", "note"), schema.string))
 _read_imported = schema.section(
     required=("framework", "source", "catalogue"),
     framework=schema.one_of(tuple(_SHIPPED)),
-    source=_TEXT,
+    source=schema.string,
     catalogue=schema.one_of(("complete", "partial")),
-    scope=_TEXT,
-    version=_TEXT,
+    scope=schema.string,
+    version=schema.string,
     controls=schema.list_of(_CONTROL),
     imported=schema.boolean,
 )
@@ -79,9 +78,7 @@ class Catalogue:
 
     def install(self, file: YamlFile) -> None:
         """What `qed packs import` has installed replaces that framework's controls."""
-        read = (
-            _read_imported(file.value, file.top, rules.INVALID_CATALOGUE) if file.loaded else None
-        )
+        read = file.loaded and _read_imported(file.value, file.top, rules.INVALID_CATALOGUE)
         if isinstance(read, dict):
             ids = dict.fromkeys(control["id"] for control in read.get("controls", ()))
             self._controls[read["framework"]] = _Controls(ids, file)

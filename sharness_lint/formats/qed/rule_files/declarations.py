@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from sharness_lint.core.text import quoted
 from sharness_lint.formats.qed import rules, schema
 from sharness_lint.formats.qed.rule_files.compliance import Catalogue
-from sharness_lint.formats.qed.rule_files.predicate import check_predicate
-from sharness_lint.formats.qed.values import check_hashable
+from sharness_lint.formats.qed.rule_files.predicate import check_hashable, check_predicate
 from sharness_lint.formats.qed.yaml_file import Place, YamlFile, step
 
 Fields = dict[str, Any]
@@ -40,9 +39,8 @@ class Declarations:
                 place.report(rules.CONTENT_IGNORED, message, "write a rule here, or remove it")
             elif not isinstance(item.get("rule_id"), str):
                 message = 'the entry has no "rule_id" that is a string'
-                place.at("rule_id").report(
-                    rules.MISSING_RULE_ID, message, "add one, such as OPS-001"
-                )
+                help = "add one, such as OPS-001"
+                place.at("rule_id").report(rules.MISSING_RULE_ID, message, help)
             elif "override" in item:
                 self._override(item, place)
             elif item.keys() <= _DISABLE_KEYS:
@@ -63,17 +61,14 @@ class Declarations:
             self.overrides.append(Declaration(item["rule_id"], fields, place))
 
     def _disable(self, item: Fields, place: Place) -> None:
+        name = item["rule_id"]
         reason = item["reason"] if isinstance(item.get("reason"), str) else None
         if reason and not schema.truth(item.get("disabled")):
-            message = (
-                f"this entry switches {quoted(item['rule_id'])} off, though it does not say so"
-            )
+            message = f"this entry switches {quoted(name)} off, though it does not say so"
             help = "write `disabled: true`; to keep the rule on, delete the entry"
             place.at("disabled").report(rules.DISABLE_MISREAD, message, help)
         check_hashable(reason, place.at("reason"))
-        self.disables.append(
-            Declaration(item["rule_id"], {"disabled": True, "reason": reason}, place)
-        )
+        self.disables.append(Declaration(name, {"disabled": True, "reason": reason}, place))
 
     def _definition(self, item: Fields, place: Place) -> None:
         if isinstance(item.get("when"), dict):
@@ -111,18 +106,16 @@ def _items(document: YamlFile) -> Iterator[tuple[object, Place]]:
         yield from ((item, place.at(index)) for index, item in enumerate(value))
     elif value is not None and not _is_meant_to_be_ignored(value, document):
         help = "write a list of rules, each starting with a dash, at the top or under `rules`"
-        place.at("rules").report(
-            rules.CONTENT_IGNORED, "qed finds no rules in this file", help, at_key=True
-        )
+        message = "qed finds no rules in this file"
+        place.at("rules").report(rules.CONTENT_IGNORED, message, help, at_key=True)
 
 
 def _check_beside_rules(members: Fields, place: Place) -> None:
     for key, value in members.items():
         first = value[0] if isinstance(value, list) and value else value
         holds_entries = key != "rules" and isinstance(first, dict) and "rule_id" in first
-        if key in ("default_verdict", "mode") or (
-            holds_entries and not place.document.holds_anchor((step(key),))
-        ):
+        is_lost = holds_entries and not place.document.holds_anchor((step(key),))
+        if is_lost or key in ("default_verdict", "mode"):
             message = f'qed ignores {quoted(step(key))} beside "rules"'
             help = "entries belong under `rules`, and settings in qed.yaml"
             place.at(step(key)).report(rules.CONTENT_IGNORED, message, help, at_key=True)

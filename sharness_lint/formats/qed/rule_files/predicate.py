@@ -1,13 +1,15 @@
-"""A rule's `when`."""
+"""A rule's `when`, and the values that cannot go into the hash or would mislead there."""
 
-from collections.abc import Callable
+import math
+import re
+from datetime import date
 from functools import partial
 from typing import Any
 
+from sharness_lint.core.entry import Check, list_of
 from sharness_lint.core.text import keys_here, nearest_word, quoted
 from sharness_lint.formats.qed import rules
 from sharness_lint.formats.qed.rule_files.patterns import check_regex
-from sharness_lint.formats.qed.values import check_hashable, check_operand
 from sharness_lint.formats.qed.vocabulary import (
     ENVIRONMENTS,
     EQUALITIES,
@@ -46,16 +48,21 @@ CLOSED_FIELDS = {
     "context.enforcement": ("advisory", "enforcing"),
     "context.blast_radius_hints.scope": ("single_resource", "multi_resource", "account", "global"),
 }
-_OPERAND_TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+_OPERAND_TYPES: dict[str, tuple[str, Check]] = {
     "in": ("a list", lambda operand: isinstance(operand, list)),
     "not_in": ("a list", lambda operand: isinstance(operand, list)),
     "exists": ("true or false", lambda operand: isinstance(operand, bool)),
-    "glob": (
-        "a string or a list of strings",
-        lambda operand: all(isinstance(glob, str) for glob in _as_list(operand)),
-    ),
+    "glob": ("a string or a list of strings", lambda own: type(own) is str or list_of(str)(own)),
     "regex": ("a string", lambda operand: isinstance(operand, str)),
 }
+_MAX_INTEGER = 2**53 - 1
+_MAX_DEPTH = 100  # below the root of the hashed payload
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+# The core schema of YAML 1.2.
+_BOOLEAN = re.compile("true|True|TRUE|false|False|FALSE")
+_INTEGER = re.compile("0o[0-7]+|0x[0-9a-fA-F]+")
+_DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 
 
 def check_predicate(node: object, place: Place, nesting: int = 0, depth: int = _WHEN_DEPTH) -> None:
@@ -81,10 +88,6 @@ def check_predicate(node: object, place: Place, nesting: int = 0, depth: int = _
 
 def _invalid(place: Place, message: str, help: str) -> None:
     place.report(rules.INVALID_PREDICATE, message, help)
-
-
-def _as_list(operand: object) -> list[Any]:
-    return operand if isinstance(operand, list) else [operand]
 
 
 def _check_leaf(leaf: dict[Any, Any], place: Place, depth: int) -> None:
@@ -124,9 +127,8 @@ def _check_test(field: str, operator: str, operand: Any, place: Place) -> None:
         wanted, fits = _OPERAND_TYPES[operator]
         if not fits(operand):
             rule = rules.INVALID_REGEX if operator == "regex" else rules.INVALID_PREDICATE
-            place.report(
-                rule, f'"{operator}" takes {wanted}, not {describe(operand)}', f"write {wanted}"
-            )
+            message = f'"{operator}" takes {wanted}, not {describe(operand)}'
+            place.report(rule, message, f"write {wanted}")
             return
     many = operator in ("in", "not_in", "glob") and isinstance(operand, list)
     items = [(item, place.at(i)) for i, item in enumerate(operand)] if many else [(operand, place)]
@@ -145,3 +147,65 @@ def _check_test(field: str, operator: str, operand: Any, place: Place) -> None:
         elif operator in EQUALITIES and item not in CLOSED_FIELDS.get(field, (item,)):
             help = f"its values are {', '.join(CLOSED_FIELDS[field])}"
             at.report(rules.DEAD_COMPARISON, f"{field} is never {describe(item)}", help)
+
+
+def check_hashable(value: object, place: Place) -> None:
+    """For what the schema has let through: strings, and lists and mappings of them."""
+    if isinstance(value, str) and _SURROGATE.search(value):
+        help = "write the character itself, or as \\U and eight digits"
+        place.report(rules.UNHASHABLE_VALUE, "a surrogate escape has no UTF-8 form", help)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            check_hashable(item, place.at(index))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            check_hashable(item, place.at(key))
+
+
+def check_operand(value: object, place: Place, depth: int) -> None:
+    """An operand can be any YAML. `depth` counts from the root of the hashed payload."""
+    if depth > _MAX_DEPTH:
+        message = f"the value lies over {_MAX_DEPTH} levels deep in the bundle"
+        place.report(rules.UNHASHABLE_VALUE, message, "flatten it")
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            check_operand(item, place.at(index), depth + 1)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            inner = place.at(step(key))
+            if not isinstance(key, str):
+                message = f"the key is {describe(key)}, but would be hashed as a string"
+                inner.report(rules.LOSSY_VALUE, message, "put it in quotes", at_key=True)
+            check_hashable(key, inner)
+            check_operand(item, inner, depth + 1)
+    elif not isinstance(value, set):  # the document reports a set wherever it stands
+        _check_scalar(value, place)
+
+
+def _check_scalar(value: object, place: Place) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        message = ".inf, -.inf and .nan are all hashed as null"
+        place.report(rules.LOSSY_VALUE, message, "write a finite number")
+    elif isinstance(value, date | bytes):
+        message = f"{describe(value)} is hashed as a string, but never equals one"
+        place.report(rules.LOSSY_VALUE, message, "write a string, in quotes")
+    elif isinstance(value, int) and abs(value) > _MAX_INTEGER:
+        message = f"integer beyond {_MAX_INTEGER} (2^53 - 1)"
+        place.report(rules.UNHASHABLE_VALUE, message, "use a smaller number")
+    elif value is not None:
+        check_hashable(value, place)
+        spelling = place.document.plain_spelling(place.pointer)
+        if spelling and not _reads_the_same_in_yaml_1_2(spelling, value):
+            message = f"qed reads {quoted(spelling)} as {describe(value)}; YAML 1.2 does not"
+            help = "quote a string; write a boolean as true or false, and a number in plain decimal"
+            place.report(rules.AMBIGUOUS_SCALAR, message, help)
+
+
+def _reads_the_same_in_yaml_1_2(spelling: str, value: object) -> bool:
+    if _BOOLEAN.fullmatch(spelling):
+        return True
+    if _INTEGER.fullmatch(spelling):
+        return int(spelling, 0) == value
+    if _DECIMAL.fullmatch(spelling):
+        return float(spelling) == value
+    return isinstance(value, str)

@@ -46,9 +46,8 @@ def resolve(
 
     for entry in (*entries.overrides, *entries.disables):
         if entry.rule_id not in resolved and (base := built_in.get(entry.rule_id)):
-            resolved[entry.rule_id] = Resolved(
-                dict(base.fields), base.definition, dict(base.setters)
-            )
+            fields, definition, setters = base
+            resolved[entry.rule_id] = Resolved(dict(fields), definition, dict(setters))
         if rule := resolved.get(entry.rule_id):
             _apply(entry, rule)
         elif not (entries.incomplete or entry.rule_id in entries.invalid_ids):
