@@ -18,8 +18,7 @@ from pathlib import Path
 
 import yaml
 
-from sharness_lint.engine.inventory.model import total
-from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.inventory.snapshot import snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.formats.qed.config.locked import locked_settings
 from sharness_lint.lock.read import Lock
@@ -106,7 +105,7 @@ def write_case(folder, rng):
 def outcome(folder, theirs):
     discovery = Discovery(Workspace())
     discovery.add_alone(str(folder / "qed.yaml"))
-    found = total(take_inventory(discovery, Options(qed_builtin=theirs["pack"]), locking=[]))
+    found = snapshot(discovery, Options(qed_builtin=theirs["pack"]), locking=[]).found
     errors = {f.rule.name for f in found.tally.findings() if f.rule.severity == "error"}
     if "hash" not in theirs:
         return "both refuse" if errors and not found.entries else "WRONG: only we accept"

@@ -6,7 +6,7 @@ import os
 from sharness_lint.core.errors import GitError
 from sharness_lint.core.paths import is_within, relative, upward
 from sharness_lint.engine.inventory.model import Needs
-from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.inventory.snapshot import snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.base_and_head import Trees
 from sharness_lint.engine.review.run import review_trees
@@ -67,7 +67,7 @@ class MemoryTree(Tree):
 
 def _side(files, needs):
     side = discover(Workspace(MemoryTree(files)), ROOT)
-    return side, take_inventory(side, Options(), needs)
+    return snapshot(side, Options(), needs)
 
 
 def hash_of(policy):
@@ -75,25 +75,23 @@ def hash_of(policy):
 
 
 def locked(files):
-    entries = _side({"policies.lock": "", **files}, Needs())[1][ROOT].entries
+    entries = _side({"policies.lock": "", **files}, Needs()).found.entries
     return {**files, "policies.lock": render(entries).decode()}
 
 
 def findings(files):
     """The rule, path, line and message of each finding."""
-    found = _side(files, Needs(advice=True, guardrails=True, pins=True))[1][ROOT].tally.findings()
+    found = _side(files, Needs(advice=True, guardrails=True, pins=True)).found.tally.findings()
     return [(f.rule.name, relative(f.path, ROOT), f.line, f.message) for f in found]
 
 
 def reviews(old, new):
     old, new = locked(old), locked(new)
-    head, inventories = _side(new, Needs(guardrails=True, excluded=True, pins=True))
+    head = _side(new, Needs(guardrails=True, excluded=True, pins=True))
     base = discover(Workspace(MemoryTree(old), is_history=True), ROOT)
     before, after = base.tree.data, head.tree.data
     changed = {path for path in before | after if before.get(path) != after.get(path)}
-    found, told, *_ = review_trees(
-        Trees(base, head, base.workspace, changed), inventories, Options()
-    )
+    found, told, *_ = review_trees(Trees(base, head.discovery, base.workspace, changed), head)
     assert not found.tally.errors, found.tally.findings()
     return told
 

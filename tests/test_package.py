@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, policy
 
 from sharness_lint.core.rule import Rule
-from sharness_lint.engine.rules import all_rules
+from sharness_lint.engine.options import all_rules
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import re
 import pytest
 from support import ROOT, Folder, posix_only
 
-from sharness_lint.engine.rules import all_rules
+from sharness_lint.engine.options import all_rules
 
 
 def run_line(repo, line):

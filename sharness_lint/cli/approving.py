@@ -3,7 +3,7 @@
 import os
 import sys
 
-from sharness_lint.cli.arguments import Parsed, options_from
+from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.cli.results import is_for_people, print_findings, print_notes
 from sharness_lint.core.change import PolicyReview
@@ -11,8 +11,7 @@ from sharness_lint.core.paths import file_name, relative
 from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.lock.plan import Update
 from sharness_lint.engine.lock.selection import Request
-from sharness_lint.engine.lock.stage import stage
-from sharness_lint.engine.lock.write import Approval, approve
+from sharness_lint.engine.lock.write import Approval, approve, stage
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.stale import PinUpdate
 from sharness_lint.project.discovery import Discovery
@@ -25,11 +24,11 @@ _NO_SUCCESSOR = "edit by hand, or add `--base main` if the new lock is already c
 
 
 def lock_by_hand(
-    discovery: Discovery, projects: list[str], paths: list[str], parsed: Parsed, base: str | None
+    discovery: Discovery, projects: list[str], paths: list[str], parsed: Parsed, options: Options
 ) -> int:
     """Returns the exit status."""
-    request, options = Request(projects, paths, parsed.id), options_from(parsed)
-    approval = approve(discovery, request, options, update_pins=parsed.update_pins, base=base)
+    request = Request(projects, paths, parsed.id, parsed.update_pins)
+    approval = approve(discovery, request, options)
     status = _print(approval, parsed, by_hand=True)
     if parsed.add and not status:
         for path in stage(DiskTree().require_git(os.getcwd(), "--add"), approval):
@@ -39,13 +38,13 @@ def lock_by_hand(
 
 def lock_in_hook(discovery: Discovery, parsed: Parsed, options: Options) -> tuple[int, list[str]]:
     """The exit status, and the files that were written."""
-    request = Request(discovery.folders[:1])
-    approval = approve(discovery, request, options, update_pins=parsed.update_pins)
+    request = Request(discovery.folders[:1], moves_pins=parsed.update_pins)
+    approval = approve(discovery, request, options)
     return _print(approval, parsed, by_hand=False), approval.written
 
 
 def _print(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
-    (_, updates, obstacles), found, pins, written, failures, reviews = approval
+    (head, updates, obstacles), pins, written, failures, reviews = approval
     stream = sys.stdout if is_for_people(parsed.format) else sys.stderr
     paint = paint_for(stream, parsed.color)
     if obstacles.errors:
@@ -61,7 +60,7 @@ def _print(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
     if by_hand and not updates:
         write(stream, "No policies found.\n")
     write(stream, _pin_account(pins, written, paint, has_base=bool(vars(parsed).get("base"))))
-    print_notes((*found.notes, *failures))
+    print_notes((*head.found.notes, *failures))
     return 2 if failures else 0
 
 

@@ -11,8 +11,7 @@ from sharness_lint.cli.console import show_progress
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.source import STYLES
 from sharness_lint.core.text import shell_word
-from sharness_lint.engine.options import Options
-from sharness_lint.engine.rules import Choice
+from sharness_lint.engine.options import Choice, Options
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock.commands import Commands
 from sharness_lint.project.paths import absolute, exists

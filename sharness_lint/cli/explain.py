@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
 from sharness_lint.cli.console import write
-from sharness_lint.engine.rules import all_rules, rules_for
+from sharness_lint.engine.options import all_rules, rules_for
 from sharness_lint.report import manual
 
 

@@ -59,15 +59,13 @@ def main(arguments: Sequence[str]) -> int:
         projects += [] if parsed.id else [root]
     if all(scope.project.lock_setting is False for scope in discovery.scopes):
         raise UsageError(f"{relative(discovery.scopes[0].settings.path)} has `lock = false`")
-    options, base = options_from(parsed), None
+    options = options_from(parsed)
     if parsed.base is not None:
         git = DiskTree().require_git(discovery.root, "--base")
-        base = find_base(git, parsed.base).start
+        options = options._replace(base=find_base(git, parsed.base).start)
     if parsed.check:
-        return print_run(
-            check(discovery, options, require_lock=True, base=base), parsed, sys.stdout
-        )
+        return print_run(check(discovery, options, require_lock=True), parsed, sys.stdout)
 
     from sharness_lint.cli.approving import lock_by_hand
 
-    return lock_by_hand(discovery, projects, paths, parsed, base)
+    return lock_by_hand(discovery, projects, paths, parsed, options)

@@ -8,7 +8,7 @@ from sharness_lint.cli.console import paint_for, write
 from sharness_lint.cli.results import print_findings, print_notes
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.text import counted
-from sharness_lint.engine.rules import Choice
+from sharness_lint.engine.options import Choice
 from sharness_lint.engine.verify.run import verify
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock

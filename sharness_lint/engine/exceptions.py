@@ -3,8 +3,8 @@
 from datetime import date
 from typing import NamedTuple
 
-from sharness_lint.engine.inventory.model import Inventory, Needs, Violation, total
-from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.inventory.model import Inventory, Needs, Violation
+from sharness_lint.engine.inventory.snapshot import snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.guardrails.exceptions import has_expired
 from sharness_lint.project.discovery import discover
@@ -28,7 +28,7 @@ def survey(options: Options) -> Survey:
     """The exceptions and violations of the current project and its nested projects."""
     discovery = discover(Workspace())
     needs = Needs(guardrails=True, violations=True)
-    found = total(take_inventory(discovery, options, needs, []))
+    found = snapshot(discovery, options, needs, []).found
     layers = {layer.path: layer for layer in discovery.layers()}.values()
     listed = [
         ListedException(own, own.key in found.used_exceptions, has_expired(own))

@@ -7,8 +7,8 @@ from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted, suggestion, word
-from sharness_lint.engine.inventory.model import Inventory, Needs, total
-from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.inventory.model import Inventory, Needs
+from sharness_lint.engine.inventory.snapshot import snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.lock.commands import Commands
@@ -30,7 +30,7 @@ def examine_file(tree: Tree, name: str, options: Options, *, for_review: bool) -
     needs = Needs(advice=not for_review, guardrails=True, launches=False)  # a pin needs the hash
     # A review prints a bundle's rules, so only rule files that a lock may cover are read.
     locking = [scope.project.root for scope in discovery.scopes if for_review and scope.bundles]
-    return total(take_inventory(discovery, options, needs, locking))
+    return snapshot(discovery, options, needs, locking).found
 
 
 def locked_entry(name: str, options: Options) -> Inventory:

@@ -13,11 +13,9 @@ from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.launches.files import files_of, full_path
 from sharness_lint.engine.inventory.launches.started import Launches, launch_files
-from sharness_lint.engine.inventory.model import Needs, total
-from sharness_lint.engine.inventory.take import take_inventory
-from sharness_lint.engine.options import Options
-from sharness_lint.engine.review.against_lock import ceiling_paths
-from sharness_lint.engine.rules import Choice
+from sharness_lint.engine.inventory.model import Needs
+from sharness_lint.engine.inventory.snapshot import snapshot
+from sharness_lint.engine.options import Choice, Options
 from sharness_lint.formats.v0.reach import Reach, has_blind_link
 from sharness_lint.launches.faults import is_pinned
 from sharness_lint.lock.store import load_lock
@@ -51,17 +49,15 @@ def workspace_at(revision: str | None) -> Workspace:
 
 
 def query(discovery: Discovery, filters: Sequence[PathOrPort], options: Options) -> Answer:
-    inventories = take_inventory(
-        discovery, options._replace(rules=Choice(select=())), Needs(advice=True, excluded=True)
-    )
-    whole = total(inventories)
+    options, needs = options._replace(rules=Choice(select=())), Needs(advice=True, excluded=True)
+    head = snapshot(discovery, options, needs)
+    whole = head.found
     invalid = Counter(whole.policies()) - Counter(e.path for e in (*whole.entries, *whole.copies))
     unread = [*invalid, *whole.excluded, *whole.unread]
     answer = Answer([], unread, whole.notes, whole.entries)
-    ceilings = ceiling_paths(discovery, whole.entries)
     reaches = [Reach([wanted]) for wanted in filters]
     for project in discovery.projects():
-        entries = inventories[project.root].entries
+        entries = head.inventories[project.root].entries
         locked: dict[Key, Entry] = {}
         try:
             if project.is_locked:
@@ -72,7 +68,8 @@ def query(discovery: Discovery, filters: Sequence[PathOrPort], options: Options)
             because = _reasons(entry, reaches)
             if because is not None:
                 is_locked = entry.key in locked and entry.same_as(locked[entry.key])
-                answer.policies.append(Listed(entry, is_locked, because, entry.path in ceilings))
+                is_ceiling = entry.path in head.ceilings
+                answer.policies.append(Listed(entry, is_locked, because, is_ceiling))
             elif not (grants := entry.grants()) or has_blind_link(grants):
                 answer.unjudged.append(entry.path)
     answer.policies.sort(key=lambda listed: (listed.entry.id, listed.entry.path))

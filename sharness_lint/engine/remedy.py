@@ -6,10 +6,8 @@ from functools import cached_property
 
 from sharness_lint.core.entry import Key
 from sharness_lint.core.text import short_hash
-from sharness_lint.engine.inventory.model import Inventories
+from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.formats import KINDS
-from sharness_lint.lock.commands import Commands
-from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.workspace import Project
 
 AT_THE_END = "run the command at the end"
@@ -17,10 +15,9 @@ _IDS_IN_A_COMMAND = 50
 
 
 class Remedy:
-    def __init__(
-        self, discovery: Discovery, found: Inventories, commands: Commands, base: str | None
-    ) -> None:
-        self._discovery, self._found, self._commands = discovery, found, commands
+    def __init__(self, head: Snapshot) -> None:
+        self._discovery, self._found = head.discovery, head.inventories
+        self._commands, base = head.options.commands, head.options.base
         self._moving = " --update-pins" + (f" --base {short_hash(base)}" if base else "")
         self._keys: dict[str, dict[Key, None]] = {}  # what to approve, by project root
         self._whole: set[str] = set()  # the projects where `_keys` has every difference
@@ -69,12 +66,9 @@ class Remedy:
 
     def _spelled(self, root: str, key: Key) -> str:
         """The id for `--id`: `web`, or `policy:web` if another kind has that id too."""
-        is_shared = any(
-            (kind, key[1]) in self._known.get(root, ())
-            or (kind, key[1]) in self._keys.get(root, ())
-            for kind in KINDS
-            if kind != key[0]
-        )
+        others = [(kind, key[1]) for kind in KINDS if kind != key[0]]
+        known, planned = self._known.get(root, ()), self._keys.get(root, ())
+        is_shared = any(other in known or other in planned for other in others)
         return ":".join(key) if is_shared else key[1]
 
     @cached_property

@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import endings_of
 from sharness_lint.launches.commands import locked_id, read_launch
 from sharness_lint.launches.model import Part, Step, Word
@@ -58,17 +58,10 @@ class Files:
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted((*self.files, *self.folders)):
-            found[path.rpartition("/")[2]].append(path)
-        return dict(found)
+        return grouped((p.rpartition("/")[2], p) for p in sorted((*self.files, *self.folders)))
 
     def _endings(self, name: str) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self.by_name.get(name, ()):
-            for ending in endings_of(path):
-                found[ending].append(path)
-        return found
+        return grouped((end, p) for p in self.by_name.get(name, ()) for end in endings_of(p))
 
     def find(self, written: str, part: Part) -> Found:
         """The files or folders that a path in a part may mean."""
@@ -195,4 +188,4 @@ def read_by_launches(part: Part) -> Iterator[str]:
     for launch in part.launches:
         lock = "policies.lock" if locked_id(launch.flags.get("expect_hash") or "") else ""
         paths = (posixpath.join(folder, name) for name in (launch.policy_file, lock) if name)
-        yield from (path for path in paths if path.startswith("/"))
+        yield from (posixpath.normpath(path) for path in paths if path.startswith("/"))

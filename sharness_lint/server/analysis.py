@@ -11,10 +11,9 @@ from sharness_lint.core.finding import Fault, Finding, Tally
 from sharness_lint.core.source import BOM
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.check.run import check
-from sharness_lint.engine.inventory.model import RULE_FILE, total
-from sharness_lint.engine.inventory.take import take_inventory
-from sharness_lint.engine.options import Options
-from sharness_lint.engine.rules import Selector
+from sharness_lint.engine.inventory.model import RULE_FILE
+from sharness_lint.engine.inventory.snapshot import snapshot
+from sharness_lint.engine.options import Options, Selector
 from sharness_lint.formats import KINDS
 from sharness_lint.formats.detect import kind_of, may_be_policy, opens_object
 from sharness_lint.formats.v0.entry import PolicyEntry
@@ -46,7 +45,7 @@ class _EditorCommands(Commands):
 
 
 def editor_options(qed_builtin: str | None) -> Options:
-    return Options(qed_builtin=qed_builtin, commands=_EditorCommands())
+    return Options(qed_builtin=qed_builtin, commands=_EditorCommands(), lock_memory=_LOCKS)
 
 
 def real_path(path: str) -> str:
@@ -185,7 +184,7 @@ class Analysis:
             if setup.settings.excludes(path) and not setup.guardrails(path):
                 return
             discovery, is_unsaved = self._discover(setup), self._data != self._saved
-            found = check(discovery, self._options, memory=_LOCKS, is_unsaved=is_unsaved).found
+            found = check(discovery, self._options, is_unsaved=is_unsaved).found
         except UsageError as error:
             self._setup = None
             self._report_settings(error)
@@ -224,7 +223,7 @@ class Analysis:
         discovery, tally = Discovery(Workspace(self._disk)), Tally()
         discovery.add_if_ours(self._path, setup)
         try:
-            saved = total(take_inventory(discovery, self._options))
+            saved = snapshot(discovery, self._options).found
         finally:
             self._disk.repos.release()
         for entry in (entry for entry in saved.entries if real_path(entry.path) == self.key):

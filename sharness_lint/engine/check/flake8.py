@@ -11,8 +11,7 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.python_source import PythonSource
 from sharness_lint.engine.check.run import lint
 from sharness_lint.engine.inventory.guardrails import guard_of
-from sharness_lint.engine.options import Options
-from sharness_lint.engine.rules import Choice, Selector
+from sharness_lint.engine.options import Choice, Options, Selector
 from sharness_lint.formats.embedded.in_python import literal_faults
 from sharness_lint.formats.v0.advice import Limits
 from sharness_lint.formats.v0.entry import PolicyEntry
@@ -106,6 +105,6 @@ def _judge(project: Project, lock_path: str | None) -> Judge | None:
         return None
     else:
         discovery = discover(Workspace(tree), project.root)
-        locks = [load_lock(tree, s.project) for s in discovery.scopes if s.project.is_locked]
+        locks = [load_lock(tree, own) for own in discovery.projects() if own.is_locked]
     projects = [ProjectHashes(project.root, hashes, hashes) for hashes in map(Lock.hashes, locks)]
     return Judge(projects) if projects else None

@@ -6,7 +6,7 @@ from sharness_lint.core.errors import SettingsError, UsageError
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Span
 from sharness_lint.engine.inventory.guardrails import guard_of
-from sharness_lint.engine.rules import rules_for
+from sharness_lint.engine.options import rules_for
 from sharness_lint.guardrails.exceptions import check_spelling
 from sharness_lint.lock import rules
 from sharness_lint.project.settings.read import read_settings

@@ -13,7 +13,7 @@ from sharness_lint.engine.check.run import Checked, check, verify_locks
 from sharness_lint.engine.ci.commits import find_commits
 from sharness_lint.engine.ci.events import Event
 from sharness_lint.engine.inventory.model import Needs
-from sharness_lint.engine.inventory.partial_clone import take_for_locks
+from sharness_lint.engine.inventory.snapshot import snapshot_for_locks
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.base_and_head import open_trees
 from sharness_lint.engine.review.run import review_trees
@@ -51,25 +51,18 @@ def run_job(
     git = disk.require_git(os.getcwd(), "ci")
     base, head, is_first_push = find_commits(git, event, named_base)
     trees = open_trees(disk, git, base, head)
-    discovery = trees.head
-    inventories = take_for_locks(discovery, options, _NEEDS)
-    found, reviews, _, places = review_trees(trees, inventories, options)
     since = None if is_first_push else base.start
-    checked = verify_locks(discovery, inventories, options, require_lock=True, base=since)
-    checked.found.notes += found.notes
+    current = snapshot_for_locks(trees.head, options._replace(base=since), _NEEDS)
+    _, reviews, _, places = review_trees(trees, current)
+    checked = verify_locks(current, require_lock=True)
     if reviews and not base.has_common_history and git.is_shallow():
         checked.found.notes.append(_NO_HISTORY)
     name = named_base if event is None else since and short_hash(since)
-    outcome = Outcome(checked, discovery.workspace, name or "", changed=trees.changed)
+    outcome = Outcome(checked, current.workspace, name or "", changed=trees.changed)
     if not places:  # a policy has errors
         return outcome
-    top = discovery.folders[0]
     # Gains in changed files come first, since a service shows only a few.
-    gains = (
-        finding
-        for review in sorted(reviews, key=lambda own: own.path not in trees.changed)
-        for finding in places.findings(
-            review, review.path or os.path.join(top, review.project, LOCK_NAME), fail_on
-        )
-    )
+    ordered = sorted(reviews, key=lambda own: own.path not in trees.changed)
+    placed = ((r, r.path or os.path.join(current.top, r.project, LOCK_NAME)) for r in ordered)
+    gains = (finding for own, path in placed for finding in places.findings(own, path, fail_on))
     return outcome._replace(reviews=reviews, gains=list(islice(gains, marks)))

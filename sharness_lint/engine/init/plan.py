@@ -8,8 +8,8 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, HookConfig, Table
 from sharness_lint.engine.init.prek_config import PrekConfig
-from sharness_lint.engine.inventory.model import RULE_FILE, Inventory, total
-from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.inventory.model import RULE_FILE, Inventory
+from sharness_lint.engine.inventory.snapshot import snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.formats import KINDS
 from sharness_lint.formats.qed.entry import TESTED_VERSIONS
@@ -56,8 +56,8 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
         raise UsageError("this is not a git repository, which a hook needs; run `git init` first")
     workspace = Workspace(tree)
     discovery = discover(workspace, root)
-    by_root = take_inventory(discovery, Options(qed_builtin="none"))
-    inventory = total(by_root)
+    head = snapshot(discovery, Options(qed_builtin="none"))
+    by_root, inventory = head.inventories, head.found
     bundles = [b for scope in discovery.scopes for b in scope.bundles.values() if not b.excluded]
     needs_qed = any(bundle.setup.settings.qed_builtin == "installed" for bundle in bundles)
 

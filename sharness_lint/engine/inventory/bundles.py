@@ -21,7 +21,6 @@ from sharness_lint.project.settings.model import Settings
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.links import holds, may_quote
 from sharness_lint.project.trees.submodules import SubmoduleTree
-from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Setup
 
 if TYPE_CHECKING:
@@ -34,38 +33,26 @@ def examine_bundles(
     run: Run, wanted: Sequence[tuple[Scope, Target]], guardrails: "Guardrails | None"
 ) -> list[Inventories]:
     """What some bundles add to each project's inventory."""
-    scopes, configs = {scope for scope, _ in wanted}, [config for _, config in wanted]
-    opened = {
-        top: SubmoduleTree(run.tree, top) for top in {_top(run.tree, scope) for scope in scopes}
-    }
-    installed = cache(installed_qed)
-    examiners = {
-        scope.project.root: _Examiner(
-            run, scope, opened[_top(run.tree, scope)], installed, guardrails
-        )
-        for scope in scopes
-    }
+    tops = {scope: run.tree.repos.top_or_self(scope.project.root) for scope, _ in wanted}
+    opened = {top: SubmoduleTree(run.tree, top) for top in {*tops.values()}}
+    qed = cache(installed_qed)
+    examiners = {s: _Examiner(run, s, opened[top], qed, guardrails) for s, top in tops.items()}
 
-    def examine(batch: Sequence[Target]) -> dict[str, Inventory]:
-        found: dict[str, Inventory] = defaultdict(Inventory)
+    def examine(batch: Sequence[tuple[Scope, Target]]) -> Inventories:
+        found: Inventories = defaultdict(Inventory)
         try:
-            for target in batch:
-                root = target.setup.project.root
-                examiners[root].examine(found[root], target)
+            for scope, target in batch:
+                examiners[scope].examine(found[scope.project.root], target)
         finally:
             for tree in opened.values():
                 tree.close_submodules()
         return found
 
     # The first bundle is examined before forking, so that workers inherit the built-in pack.
-    first, processes = examine(configs[:1]), process_count(len(configs) * _WEIGHT)
+    first, processes = examine(wanted[:1]), process_count(len(wanted) * _WEIGHT)
     if processes > 1:
         run.tree.repos.release()
-    return [first, *map_batches(examine, configs[1:], processes, size=2)]
-
-
-def _top(tree: Tree, scope: Scope) -> str:
-    return tree.repos.top_or_self(scope.project.root)
+    return [first, *map_batches(examine, wanted[1:], processes, size=2)]
 
 
 class _Examiner:
@@ -77,14 +64,10 @@ class _Examiner:
         qed: Callable[[], Installed | None],
         guardrails: "Guardrails | None",
     ) -> None:
-        self._guardrails = guardrails
-        self._run = run
-        self._installed_qed = qed
-        self._tree = run.tree
-        self._scope = scope
+        self._run, self._tree, self._scope, self._opened = run, run.tree, scope, opened
+        self._installed_qed, self._guardrails = qed, guardrails
         self._for_lock = scope.project.root in run.locking
         self._top = run.tree.repos.top(scope.project.root)
-        self._opened = opened
         self._named = {t.path for t in scope.bundles.values() if t.named and t.kind != "link"}
 
     def examine(self, found: Inventory, target: Target) -> None:
@@ -109,7 +92,7 @@ class _Examiner:
             return
         entry = bundle.load(pack, self._pack_files(pack))
         if entry and rails and self._guardrails:
-            faults = self._guardrails.judge(found, target._replace(linted=linted), entry, rails, [])
+            faults = self._guardrails.judge(found, target._replace(linted=linted), entry, [])
             found.tally.add(target.path, faults, source_of(self._tree, entry), policy=entry.id)
         if target.excluded:
             return
@@ -123,7 +106,10 @@ class _Examiner:
             found.tally.add(file.path, faults, file, selection, name)
         if target.locked and entry:
             entry.caveat = untested_caveat(version)
-            self._keep(found, target, entry)
+            found.entries.append(entry)
+            is_link = self._for_lock and target.kind == "link"
+            if is_link and not holds(self._tree, target.path, target.setup.project.root):
+                found.tally.add(target.path, [LINKED_OUT])
         elif target.locked:
             found.refused.add(("bundle", bundle.config.instance_id if bundle.is_named else None))
 
@@ -134,12 +120,6 @@ class _Examiner:
         if self._opened.submodule_at(self._tree.real(path)):
             return True
         return path in self._named or may_quote(self._tree, path, self._scope.project.root)
-
-    def _keep(self, found: Inventory, target: Target, entry: BundleEntry) -> None:
-        found.entries.append(entry)
-        is_link = self._for_lock and target.kind == "link"
-        if is_link and not holds(self._tree, target.path, target.setup.project.root):
-            found.tally.add(target.path, [LINKED_OUT])
 
     def _files(self, target: Target) -> BundleFiles:
         root, folder = self._scope.project.root, working_folder(target.path)

@@ -4,7 +4,7 @@ import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, compress
 from typing import TypeVar
 
 from sharness_lint.core.entry import Entry, Key
@@ -92,9 +92,8 @@ def _kind_of_broken(tree: Tree, target: Target, kind: Kind, file: PolicyFile) ->
         return kind
     if is_yaml(path) and (search_text([file.data], mentions_policy) or file.too_large):
         return kind if opens_object(file.data) else "other"
-    if is_claimed and (
-        has_template_ending(path) or (b"{{" in file.data and _is_in_chart(tree, path))
-    ):
+    is_template = has_template_ending(path) or (b"{{" in file.data and _is_in_chart(tree, path))
+    if is_claimed and is_template:
         return TEMPLATE
     return "policy" if target.certain and kind not in DOCUMENT_KINDS else kind
 
@@ -177,10 +176,8 @@ def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str,
             yield "bundle", None, path
             continue
         with suppress(OSError):
-            yield from (
-                (*key, path)
-                for key in claimed_keys(disk, Target(path, setup, by_name=is_json(path)))
-            )
+            for key in claimed_keys(disk, Target(path, setup, by_name=is_json(path))):
+                yield *key, path
 
 
 def explain_skips(workspace: Workspace, folder: str) -> Iterator[str]:
@@ -189,3 +186,17 @@ def explain_skips(workspace: Workspace, folder: str) -> Iterator[str]:
         some = f"{counted(len(paths), 'policy', 'policies')} such as {relative(paths[0])}"
         why = "which git ignores or spells in another case"
         yield f"skipped {some}, {why}; name a file to check it"
+
+
+def holding(
+    tree: Tree, targets: Sequence[Target], is_found: Callable[[bytes], bool]
+) -> list[Target]:
+    """The text files whose content satisfies `is_found`."""
+
+    def holds(path: str) -> bool:
+        with suppress(OSError):  # the inventory counts the file as not searched
+            return search_text(tree.chunks(path), is_found)
+        return False
+
+    batches = read_in_batches(tree, targets, lambda batch: [holds(own.path) for own in batch])
+    return list(compress(targets, chain.from_iterable(batches)))

@@ -1,29 +1,27 @@
 """The guardrails and exceptions of a run. Imported only when the settings have one."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
 from sharness_lint.core.entry import Entry, Key
-from sharness_lint.core.finding import Fault, Selection
+from sharness_lint.core.finding import ERRORS_ONLY, Fault, Selection
 from sharness_lint.core.paths import as_pattern, as_prefix, is_within
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import documents_in, source_of
-from sharness_lint.engine.inventory.model import PASSED_OVER, Inventory, Run, Violation
+from sharness_lint.engine.inventory.model import PASSED_OVER, Inventory, Run, Violation, total
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.guardrails import rules
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, check_spelling, days_left, rule_of
 from sharness_lint.guardrails.guard import Guard
-from sharness_lint.guardrails.rules import NOT_THIS_COMMIT
-from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.discovery import Scope, Target, discover
 from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 from sharness_lint.project.settings.patterns import matcher
 from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.workspace import Workspace
 
 _NOTICE_DAYS = 14
-_EXPIRED = Selection(frozenset([rules.EXPIRED_EXCEPTION.code]))
 
 
 class Namesakes:
@@ -35,8 +33,7 @@ class Namesakes:
 
     def __call__(self, folder: str, entry: Entry) -> bool:
         if folder not in self._counts:
-            discovery, policies = Discovery(self._workspace), set()
-            discovery.add_folder(folder)
+            discovery, policies = discover(self._workspace, folder), set()
             for target in discovery.targets().values():
                 if target.is_excluded() and not target.setup.guardrails(target.path):
                     continue
@@ -57,17 +54,20 @@ def guard_of(workspace: Workspace) -> Guard:
 
 
 class Guardrails:
-    def __init__(self, discovery: Discovery, run: Run) -> None:
-        self._discovery = discovery
-        self._run = run
-        self.guard = guard_of(discovery.workspace)
-        self._layers = {
-            layer.path: (scope, layer)
-            for scope in discovery.scopes[::-1]
-            for layer in scope.layers.values()
-        }
+    def __init__(self, run: Run) -> None:
+        """Check the settings themselves, and report each ceiling that cannot be used."""
+        self._discovery, self._run = run.discovery, run
+        self.guard = guard_of(run.discovery.workspace)
+        scopes = run.discovery.scopes[::-1]
+        self._layers = {path: (s, layer) for s in scopes for path, layer in s.layers.items()}
         for _, layer in self._layers.values():
             check_spelling(layer)
+        for scope, layer in self._layers.values():
+            self._report(scope, layer, list(self.guard.unusable_ceilings(layer)), ERRORS_ONLY)
+
+    def _report(self, scope: Scope, layer: Settings, faults: list[Fault], shown: Selection) -> None:
+        source = SettingsText(layer.path, layer.text)
+        self._run.found[scope.project.root].tally.add(layer.path, faults, source, shown)
 
     def may_hold(self, target: Target) -> bool:
         return target.setup.is_guarded or target.path in self._discovery.aliases
@@ -79,29 +79,23 @@ class Guardrails:
         return list(dict.fromkeys([*own, *linked])) if linked else own
 
     def judge(
-        self,
-        found: Inventory,
-        target: Target,
-        entry: Entry,
-        guardrails: Sequence[Guardrail],
-        advice: list[Fault],
+        self, found: Inventory, target: Target, entry: Entry, advice: list[Fault]
     ) -> list[Fault]:
         """A policy's breaches and its advice, less what an exception excuses."""
-        linked = self._discovery.linked_guardrails(target.path)
-        breaches, used, excused = self.guard.judge(target.setup, entry, guardrails, advice, linked)
+        rails, linked = self.of(target), self._discovery.linked_guardrails(target.path)
+        breaches, used, excused = self.guard.judge(target.setup, entry, rails, advice, linked)
         found.used_exceptions |= used
         found.tally.suppressed += excused
         faults, reminders = [], []
         for fault, rail, has_lapsed in breaches:
             if rail and has_lapsed and self._is_untouched(target, rail):
-                reminders.append(fault._replace(rule=rules.EXPIRED_EXCEPTION, help=NOT_THIS_COMMIT))
+                reminders.append(fault)
             else:
                 faults.append(fault)
             if rail and self._run.needs.violations:
                 found.violations.append(self._violation(target, entry, fault, rail))
         if reminders:
-            source = source_of(self._discovery.tree, entry)
-            found.reminders.add(target.path, reminders, source, _EXPIRED, entry.id)
+            found.remind(target.path, reminders, source_of(self._run.tree, entry), entry.id)
         return faults
 
     def _is_untouched(self, target: Target, guardrail: Guardrail) -> bool:
@@ -118,63 +112,41 @@ class Guardrails:
             found["path"] = as_pattern(entry.path, rail.root)
         return found
 
-    def report_idle(self, inventories: Mapping[str, Inventory]) -> None:
+    def report_idle(self) -> None:
         """Warn of exceptions that expire soon or are unused, and of patterns matching nothing."""
-        used = set().union(*(found.used_exceptions for found in inventories.values()))
-        unknown = {name for found in inventories.values() for _, name in found.refused}
+        found = total(self._run.found)
+        unknown = {name for _, name in found.refused}
         for scope, layer in self._layers.values():
             # A hook warns only of what the commit touches.
             is_touched = not self._discovery.hook or layer.path in scope.changed
-            touched = {
-                e.id for own in inventories.values() for e in own.entries if e.path in scope.changed
-            }
-            in_use = [e for e in layer.exceptions if e.key in used]
-            faults = [
-                _expiring(exception)
-                for exception in in_use
-                if 0 <= days_left(exception) < _NOTICE_DAYS
-                and (is_touched or exception.policy in touched)
-            ]
+            touched = {entry.id for entry in found.entries if entry.path in scope.changed}
+            in_use = (e for e in layer.exceptions if e.key in found.used_exceptions)
+            expiring = (e for e in in_use if 0 <= days_left(e) < _NOTICE_DAYS)
+            faults = [_expiring(e) for e in expiring if is_touched or e.policy in touched]
             # A central file's exceptions and patterns may be for another repository.
             is_seen = any(is_within(layer.root, whole) for whole in self._discovery.folders)
             if is_touched and is_seen and not layer.is_central:
-                unused = (e for e in layer.exceptions if e.key not in used)
-                faults += [
-                    _unused(e, layer) for e in unused if unknown.isdisjoint((None, e.policy))
-                ]
-                faults += self._unused_patterns(layer, inventories)
-            selection = self._run.selectors.of(layer).selection(layer.path)
-            source = SettingsText(layer.path, layer.text)
-            inventories[scope.project.root].tally.add(layer.path, faults, source, selection)
+                idle = (e for e in layer.exceptions if e.key not in found.used_exceptions)
+                faults += [_unused(e, layer) for e in idle if unknown.isdisjoint((None, e.policy))]
+                faults += self._unused_patterns(layer, found)
+            self._report(scope, layer, faults, self._run.selectors.of(layer).selection(layer.path))
 
-    def report_ceilings(self, inventories: Mapping[str, Inventory]) -> None:
-        for scope, layer in self._layers.values():
-            if faults := list(self.guard.unusable_ceilings(layer)):
-                source = SettingsText(layer.path, layer.text)
-                inventories[scope.project.root].tally.add(layer.path, faults, source)
-
-    def _unused_patterns(
-        self, layer: Settings, inventories: Mapping[str, Inventory]
-    ) -> Iterator[Fault]:
+    def _unused_patterns(self, layer: Settings, found: Inventory) -> Iterator[Fault]:
         paths = [route for routes in self._discovery.aliases.values() for route, _ in routes]
-        for found in inventories.values():
-            paths += [*found.paths(*DOCUMENT_KINDS, PASSED_OVER), *found.in_yaml, *found.excluded]
+        paths += [*found.paths(*DOCUMENT_KINDS, PASSED_OVER), *found.in_yaml, *found.excluded]
         bundles = [path for scope in self._discovery.scopes for path in scope.bundles]
-        folder = as_prefix(layer.root)
-        for guardrail in layer.guardrails:
-            held = [*paths, *bundles] if guardrail.modes else paths
-            for index, pattern in enumerate(guardrail.policies or ()):
+        for rail in layer.guardrails:
+            held = [*paths, *bundles] if rail.modes else paths
+            for index, pattern in enumerate(rail.policies or ()):
                 matching = filter(matcher((pattern,), layer.path, layer.root), held)
-                if not pattern.startswith("!") and not any(
-                    path.startswith(folder) and guardrail.matches(path) and not layer.excludes(path)
-                    for path in matching
-                ):
-                    message = (
-                        f"the pattern {quoted(pattern)} matches no policy, so it guards nothing"
-                    )
-                    help = "correct it; patterns count from the folder of this file"
-                    pointer = "guardrails", guardrail.number, "policies", index
-                    yield Fault(rules.UNUSED_GUARDRAIL, message, help, pointer)
+                inside = (path for path in matching if path.startswith(as_prefix(layer.root)))
+                guarded = (p for p in inside if rail.matches(p) and not layer.excludes(p))
+                if pattern.startswith("!") or any(guarded):
+                    continue
+                message = f"the pattern {quoted(pattern)} matches no policy, so it guards nothing"
+                help = "correct it; patterns count from the folder of this file"
+                pointer = "guardrails", rail.number, "policies", index
+                yield Fault(rules.UNUSED_GUARDRAIL, message, help, pointer)
 
 
 def _expiring(exception: RuleException) -> Fault:

@@ -1,15 +1,15 @@
 """The inventory of one project: what its files turned out to be."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry, Key
-from sharness_lint.core.finding import ERRORS_ONLY, Selection, Tally
-from sharness_lint.engine.options import Options
-from sharness_lint.engine.rules import Selectors
+from sharness_lint.core.finding import ERRORS_ONLY, Fault, Selection, Tally
+from sharness_lint.core.source import Source
+from sharness_lint.engine.options import Options, Selectors
 from sharness_lint.formats import DOCUMENT_KINDS, KINDS
+from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.settings.model import Settings
-from sharness_lint.project.trees.tree import Tree
 
 # A file's role is the kind of its format, whether or not it is valid, or else one of these:
 PASSED_OVER = "passed over"  # neither linted nor held against a lock
@@ -39,16 +39,22 @@ class Run:
     """What all the steps of one inventory share."""
 
     def __init__(
-        self, tree: Tree, options: Options, needs: Needs, locking: Collection[str]
+        self, discovery: Discovery, options: Options, needs: Needs, locking: Collection[str]
     ) -> None:
-        self.tree, self.options, self.needs = tree, options, needs
+        self.discovery, self.tree = discovery, discovery.tree
+        self.options, self.needs = options, needs
         self.locking = locking  # the roots of the projects that are compared with a lock
         self.selectors = Selectors(options.rules)
+        self.found = {scope.project.root: Inventory() for scope in discovery.scopes}
 
     def selection(self, settings: Settings, path: str, is_linted: bool) -> Selection:
         """The rules that count in a file."""
         is_advised = is_linted and self.needs.advice
         return self.selectors.of(settings).selection(path) if is_advised else ERRORS_ONLY
+
+    def merge(self, parts: Iterable["Inventories"]) -> None:
+        for root, inventory in (item for part in parts for item in part.items()):
+            self.found[root].merge(inventory)
 
 
 class Inventory:
@@ -86,6 +92,14 @@ class Inventory:
             for entry in embedded:
                 (self.copies if (entry.key, entry.hash) in seen else self.entries).append(entry)
                 seen.add((entry.key, entry.hash))
+
+    def remind(self, path: str, breaches: list[Fault], source: Source, policy: str = "") -> None:
+        """Warn of breaches whose exceptions have expired, which this commit did not cause."""
+        from sharness_lint.guardrails.rules import EXPIRED_EXCEPTION, NOT_THIS_COMMIT
+
+        faults = [own._replace(rule=EXPIRED_EXCEPTION, help=NOT_THIS_COMMIT) for own in breaches]
+        shown = Selection(frozenset([EXPIRED_EXCEPTION.code]))
+        self.reminders.add(path, faults, source, shown, policy)
 
     def refuse_document(self, name: str | None) -> None:
         """Note a broken JSON file under every kind, since its kind is unknown too."""

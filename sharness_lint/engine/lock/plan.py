@@ -12,8 +12,8 @@ from sharness_lint.core.paths import relative
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import source_of
 from sharness_lint.engine.inventory.guardrails import guard_of
-from sharness_lint.engine.inventory.model import Inventories, Needs
-from sharness_lint.engine.inventory.partial_clone import take_for_locks
+from sharness_lint.engine.inventory.model import Needs
+from sharness_lint.engine.inventory.snapshot import Snapshot, snapshot_for_locks
 from sharness_lint.engine.lock.selection import Request, choose
 from sharness_lint.engine.options import Options
 from sharness_lint.formats.v0.compare import compare_grants
@@ -66,7 +66,7 @@ class Update(NamedTuple):
 
 
 class Plan(NamedTuple):
-    inventories: Inventories
+    head: Snapshot
     updates: list[Update]
     obstacles: Tally  # with errors here, nothing may be written
 
@@ -75,15 +75,15 @@ def plan(discovery: Discovery, request: Request, options: Options) -> Plan:
     tree, updates = discovery.tree, []
     scopes = [scope for scope in discovery.scopes if scope.project.lock_setting is not False]
     needs = Needs(guardrails=True, pins=True, excluded=True)
-    inventories = take_for_locks(discovery.narrowed(scopes), options, needs)
-    keys, obstacles = choose(discovery, inventories, request, options)
+    inventories = snapshot_for_locks(discovery.narrowed(scopes), options, needs).inventories
+    head = Snapshot(discovery, options, inventories)
+    keys, obstacles = choose(head, request)
     for scope in scopes:
         project, found = scope.project, inventories[scope.project.root]
         chosen = None if request.covers(project.root) else keys[project.root]
-        wanted = (
-            found.policies() or project.lock_setting or (len(scopes) == 1 and not discovery.hook)
-        )
-        found.notes += [entry.caveat for entry in found.entries if entry.caveat]
+        is_alone = len(scopes) == 1 and not discovery.hook
+        wanted = found.policies() or project.lock_setting or is_alone
+        head.found.notes += [entry.caveat for entry in found.entries if entry.caveat]
         if chosen is None:
             obstacles.merge(found.tally)
         try:
@@ -94,18 +94,16 @@ def plan(discovery: Discovery, request: Request, options: Options) -> Plan:
                 store.report_unusable(obstacles, tree, project, error, options.commands)
     for update in updates if not obstacles.errors else ():
         _refuse_blind_write(tree, update)
-    if not obstacles.errors and any(layer.guardrails for layer in discovery.layers()):
+    if not obstacles.errors and discovery.guardrails():
         _report_unapproved_ceilings(obstacles, discovery.workspace, updates)
-    return Plan(inventories, _against_commit(tree, updates), obstacles)
+    return Plan(head, _against_commit(tree, updates), obstacles)
 
 
 def _refuse_blind_write(tree: Tree, update: Update) -> None:
     path = update.project.lock_path
     if tree.unmerged and any(not difference.new for difference in update.differences):
-        problem = (
-            f"{relative(min(tree.unmerged))} is unmerged, and may hold a policy that seems gone"
-        )
-        raise UsageError(f"{problem}; resolve it and `git add` it first")
+        unmerged, step = relative(min(tree.unmerged)), "resolve it and `git add` it first"
+        raise UsageError(f"{unmerged} is unmerged, and may hold a policy that seems gone; {step}")
     if update.needed and update.old is not None and not DiskTree().kind(path):
         step = "bring it back with `git sparse-checkout add` or `git restore`"
         raise UsageError(f"git has {relative(path)}, but it is not on disk; {step}")

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Key
@@ -13,8 +12,8 @@ from sharness_lint.core.paths import as_prefix, is_within, relative
 from sharness_lint.core.text import quoted, shell_word, suggestion
 from sharness_lint.engine.inventory.detect import claimed_keys, source_of
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Needs
+from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.inventory.take import take_inventory
-from sharness_lint.engine.options import Options
 from sharness_lint.formats import DOCUMENT_KINDS, KINDS
 from sharness_lint.lock.store import conflict_sides, load_lock
 from sharness_lint.lock.text import LockError
@@ -31,6 +30,7 @@ class Request(NamedTuple):
     projects: Sequence[str]  # the roots of the projects to lock whole, nested ones included
     paths: Sequence[str] = ()
     ids: Sequence[str] = ()
+    moves_pins: bool = False
 
     def covers(self, root: str) -> bool:
         return any(is_within(root, folder) for folder in (*self.projects, *self.paths))
@@ -41,10 +41,10 @@ class Chosen(NamedTuple):
     obstacles: Tally  # the errors of the chosen policies, and of no others
 
 
-def choose(discovery: Discovery, found: Inventories, request: Request, options: Options) -> Chosen:
-    """The ids to approve in partly locked projects. `found` has each project's full inventory."""
-    chosen = Chosen({root: set() for root in found}, Tally())
-    paths = _policy_paths(discovery, found, request)
+def choose(head: Snapshot, request: Request) -> Chosen:
+    """The ids to approve in partly locked projects."""
+    discovery, found = head.discovery, head.inventories
+    chosen, paths = Chosen({root: set() for root in found}, Tally()), _policy_paths(head, request)
     whole = tuple(map(as_prefix, paths))  # all of a named path is chosen; an id picks one policy
     for root, key in _by_id(discovery, found, request.ids):
         chosen.keys[root].add(key)
@@ -53,21 +53,18 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
             chosen.obstacles.merge(found[root].tally)
         paths += holders
     needs = Needs(guardrails=True)
-    own = take_inventory(_named(discovery, paths), options, needs) if paths else {}
+    own = take_inventory(_named(discovery, paths), head.options, needs) if paths else {}
     for root in (root for root in own if root in found and not request.covers(root)):
         chosen.obstacles.merge(own[root].tally)
         known = {entry.path for entry in (*found[root].entries, *found[root].copies)}
-        for entry in (entry for entry in own[root].entries if entry.path not in known):
-            why = "does not track" if entry.fragment else "ignores"
-            raise UsageError(f"{relative(entry.path)}: git {why} it, so the lock cannot cover it")
-        named = (
-            e for e in own[root].entries if not e.fragment or as_prefix(e.path).startswith(whole)
-        )
-        chosen.keys[root].update(entry.key for entry in named)
-    has_any = (
-        request.projects or request.ids or any(i.entries or i.tally.errors for i in own.values())
-    )
-    if not has_any:
+        for entry in own[root].entries:
+            if entry.path not in known:
+                why = f"git {'does not track' if entry.fragment else 'ignores'} it"
+                raise UsageError(f"{relative(entry.path)}: {why}, so the lock cannot cover it")
+            if not entry.fragment or as_prefix(entry.path).startswith(whole):
+                chosen.keys[root].add(entry.key)
+    has_policies = any(inventory.entries or inventory.tally.errors for inventory in own.values())
+    if not (request.projects or request.ids or has_policies):
         where = relative(request.paths[0])
         raise UsageError(f"{where}: there is no policy here that a lock covers")
     for root, keys in chosen.keys.items():
@@ -76,19 +73,15 @@ def choose(discovery: Discovery, found: Inventories, request: Request, options: 
     return chosen
 
 
-def _policy_paths(discovery: Discovery, found: Inventories, request: Request) -> list[str]:
+def _policy_paths(head: Snapshot, request: Request) -> list[str]:
     """The named folders and policies. Other files, as in a list of changed files, get a note."""
-    tree, paths = discovery.tree, []
-    ours = {path for own in found.values() for path in own.paths(*KINDS, RULE_FILE)}
+    tree, paths, ours = head.tree, [], {*head.found.paths(*KINDS, RULE_FILE)}
     for path in request.paths:
-        target = Target(path, discovery.workspace.setup_at(path), by_name=is_json(path))
+        target = Target(path, head.workspace.setup_at(path), by_name=is_json(path))
         with suppress(OSError):  # the inventory reports an unreadable file
-            is_known = discovery.tree.is_folder(path) or not ours.isdisjoint(
-                (path, tree.resolve(path))
-            )
+            is_known = tree.is_folder(path) or not ours.isdisjoint((path, tree.resolve(path)))
             if not (is_known or is_config(target.setup, path) or claimed_keys(tree, target)):
-                for own in islice(found.values(), 1):
-                    own.notes.append(f"{relative(path)} is no policy, so it approves nothing")
+                head.found.notes.append(f"{relative(path)} is no policy, so it approves nothing")
                 continue
         paths.append(path)
     return paths

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Difference, Entry, Key, diff
-from sharness_lint.engine.review.pairing import matched
+from sharness_lint.core.grouping import matched
 from sharness_lint.lock.history import ANY_LOCK
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES, VERSIONS, LockError, preamble

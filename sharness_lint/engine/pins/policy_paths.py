@@ -1,14 +1,13 @@
 """Which policy a launcher's `--policy FILE` means."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache, cached_property
 
 from sharness_lint.core.entry import Entry
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import endings_of, is_within
-from sharness_lint.formats.detect import DOOR, Kind, kind_of
+from sharness_lint.formats.detect import DOOR, kind_of
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.values import MAX_BYTES
@@ -31,18 +30,12 @@ class PolicyPaths:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path in self._tree.files(self._folder):
-            paths[os.path.basename(path)].append(path)
-        return paths
+        return grouped((os.path.basename(path), path) for path in self._tree.files(self._folder))
 
     def _index(self, name: str) -> dict[str, list[NamedPolicy]]:
         """The policies in the files of one name, by each ending of their paths."""
-        found = defaultdict(list)
-        for policy in filter(None, map(self._read, self._by_name.get(name, ()))):
-            for ending in endings_of(policy.path.replace(os.sep, "/")):
-                found[ending].append(policy)
-        return found
+        policies = filter(None, map(self._read, self._by_name.get(name, ())))
+        return grouped((e, p) for p in policies for e in endings_of(p.path.replace(os.sep, "/")))
 
     def _is_refused(self, name: str) -> bool:
         """Whether some file of this name holds a policy that `run` refuses."""
@@ -65,16 +58,11 @@ class PolicyPaths:
         return not are_distinct and self._tree.resolve(one) == self._tree.resolve(other)
 
     def _read(self, path: str) -> NamedPolicy | None:
-        entry = self._entries.get(path) or policy_at(self._tree, self._folder, path)
-        if isinstance(entry, str):
-            return NamedPolicy(path, (entry, ""), ()) if entry in ("level", DOOR) else None
+        if not (entry := self._entries.get(path)):
+            is_ours = self._tree.kind(path) == "file" or holds(self._tree, path, self._folder)
+            file = PolicyFile((is_ours and self._tree.try_read(path, MAX_BYTES)) or b"")
+            if not (accepted := file.accepted()):
+                kind = kind_of(file)
+                return NamedPolicy(path, (kind, ""), ()) if kind in ("level", DOOR) else None
+            entry = PolicyEntry.of(accepted)
         return NamedPolicy(path, entry.key, (entry.hash, self._also_accepted.get(path, entry.hash)))
-
-
-def policy_at(tree: Tree, folder: str, path: str) -> Entry | Kind:
-    """The valid v0 policy in a file, or else the kind of that file."""
-    with suppress(OSError):
-        if tree.kind(path) == "file" or holds(tree, path, folder):
-            file = PolicyFile(tree.read(path, MAX_BYTES))
-            return PolicyEntry.of(accepted) if (accepted := file.accepted()) else kind_of(file)
-    return "other"

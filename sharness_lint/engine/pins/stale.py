@@ -5,23 +5,26 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sharness_lint.core.finding import Fault, Tally
+from sharness_lint.core.entry import Key, hashes_of
+from sharness_lint.core.finding import Fault, Selection, Tally
 from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import decoded_text, encoding_of
 from sharness_lint.engine.inventory.detect import recognise
-from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventory
-from sharness_lint.engine.options import Options
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH
+from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.options import Selectors
+from sharness_lint.engine.pins.earlier_locks import EarlierLocks, with_earlier
 from sharness_lint.engine.pins.policy_paths import PolicyPaths
 from sharness_lint.engine.remedy import Remedy
-from sharness_lint.engine.rules import Selectors
 from sharness_lint.formats.detect import DOOR
 from sharness_lint.lock import rules, store
+from sharness_lint.lock.read import Lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.pins.judge import Judge, Judgement, ProjectHashes
 from sharness_lint.pins.search import TOO_LARGE, find_pins, genre_of
 from sharness_lint.pins.text import Pin, hashes_in, is_movable, moved
-from sharness_lint.project.discovery import Discovery, Target
+from sharness_lint.project.discovery import Discovery, Target, discover
 from sharness_lint.project.names import LOCK_HEADER, MAX_TEXT_BYTES
 from sharness_lint.project.parallel import map_batches
 from sharness_lint.project.reads import search_text
@@ -37,23 +40,22 @@ class StaleFile(NamedTuple):
     data: bytes
     text: str  # `data`, decoded; empty if the file is too large
     stale: dict[Pin, Judgement]
-    records: int = 0  # how many retired hashes are only history, as in a log
+    records: int  # how many retired hashes are only history, as in a log
+    selection: Selection
 
-    def is_excused(self, selectors: Selectors) -> bool:
-        selection = selectors.of(self.target.setup.settings).selection(self.target.path)
-        return rules.STALE_PIN.code in selection.ignored
+    @property
+    def is_excused(self) -> bool:
+        return rules.STALE_PIN.code in self.selection.ignored
 
-    def report(self, tally: Tally, selectors: Selectors, remedy: Remedy | None = None) -> None:
+    def report(self, tally: Tally, remedy: Remedy | None = None) -> None:
         """With a `remedy`, each pin that can be moved says how."""
-        path, faults = self.target.path, []
+        faults = []
         for fault, _, _, policy in self.stale.values():
-            has_remedy = remedy and not self.is_excused(selectors)
-            steps = remedy.to_move_pin(*policy) if remedy and policy and has_remedy else ""
-            faults.append(
-                fault._replace(help=f"to move it, {steps}; {fault.help}") if steps else fault
-            )
-        selection = selectors.of(self.target.setup.settings).selection(path)
-        tally.add(path, faults if self.text else [TOO_LARGE], Source(self.text), selection)
+            steps = remedy and policy and not self.is_excused and remedy.to_move_pin(*policy)
+            help = f"to move it, {steps}; {fault.help}" if steps else fault.help
+            faults.append(fault._replace(help=help))
+        faults = faults if self.text else [TOO_LARGE]
+        tally.add(self.target.path, faults, Source(self.text), self.selection)
 
 
 class PinUpdate:
@@ -65,14 +67,12 @@ class PinUpdate:
         self.commands: list[str] = []  # that would move the pins which were only listed
 
 
-def stale_files(
-    discovery: Discovery,
-    found: Inventory,
-    projects: Sequence[ProjectHashes],
-    also_accepted: Mapping[str, str],
+def _stale_files(
+    head: Snapshot, projects: Sequence[ProjectHashes], also_accepted: Mapping[str, str]
 ) -> Iterator[StaleFile]:
-    """The files with stale pins. What could not be searched in full is noted in `found`."""
-    tree, judge = discovery.tree, Judge(projects)
+    """The files with stale pins. What could not be searched in full gets a note."""
+    discovery, tree, found = head.discovery, head.tree, head.found
+    judge, selectors = Judge(projects), Selectors(head.options.rules)
     whole = [scope for scope in discovery.scopes if scope.whole]
     top = tree.repos.top_or_self(whole[0].project.root)
     # In `ours`, an unknown pin is stale. In other projects, only a retired hash is.
@@ -85,7 +85,7 @@ def stale_files(
         targets = further | targets
         judge = Judge([*projects, *further_projects]) if further_projects else judge
         unknown = [t for p, t in targets.items() if p not in found.roles and t.is_searched()]
-        suspects.update(_holding(tree, unknown, judge.retired))
+        suspects.update(_holding_a_hash(tree, unknown, judge.retired))
 
     owners = PolicyPaths(tree, top, found.entries, also_accepted)
     for target in (targets[path] for path in sorted(suspects)):
@@ -107,15 +107,15 @@ def stale_files(
         stale = {}
         for pin in pins if root in ours else (p for p in pins if p.digits in judge.retired):
             owner = owners.find(pin.policy, root) if pin.policy else None
-            if judged := judge.judge(
-                pin if root in ours else pin._replace(kind="value"), root, owner
-            ):
+            as_judged = pin if root in ours else pin._replace(kind="value")
+            if judged := judge.judge(as_judged, root, owner):
                 stale[pin] = judged
         names = _WORD.findall(text) if root in ours and "--policy" in text else ()
         if any(map(owners.is_refused, names)) and genre_of(target.path, root, text) == "code":
             stale |= _refused_launches(target.path, text, root, owners)
         if stale or records or not text:
-            yield StaleFile(target, data, text, stale, records)
+            selection = selectors.of(target.setup.settings).selection(target.path)
+            yield StaleFile(target, data, text, stale, records, selection)
 
 
 def _refused_launches(path: str, text: str, root: str, owners: PolicyPaths) -> dict[Pin, Judgement]:
@@ -127,28 +127,17 @@ def _refused_launches(path: str, text: str, root: str, owners: PolicyPaths) -> d
         if owner and not owner.hashes:
             noun = "a door policy" if owner.key[0] == DOOR else "a level document"
             message = f"`run` refuses {relative(owner.path)}, which is {noun}"
-            fault = Fault(
-                rules.LEVEL_DOCUMENT, message, "give it a v0 policy", span=launch.word.span
-            )
-            found[Pin(launch.word.span, owner.path, "file")] = Judgement(fault)
+            pin = Pin(launch.word.span, owner.path, "file")
+            fault = Fault(rules.LEVEL_DOCUMENT, message, "give it a v0 policy", span=pin.span)
+            found[pin] = Judgement(fault)
     return found
 
 
-def repin(
-    discovery: Discovery,
-    found: Inventory,
-    projects: Sequence[ProjectHashes],
-    options: Options,
-    remedy: Remedy,
-    *,
-    move: bool,
-) -> PinUpdate:
+def repin(head: Snapshot, projects: Sequence[ProjectHashes], *, move: bool) -> PinUpdate:
     """What new locks mean for the pins: which are stale, and the rewrites that would move them."""
-    result, selectors = PinUpdate(), Selectors(options.rules)
-    for file in stale_files(discovery, found, projects, {}):
+    result, remedy = PinUpdate(), Remedy(head)
+    for file in (file for file in _stale_files(head, projects, {}) if not file.is_excused):
         path, setup, left = file.target.path, file.target.setup, file
-        if file.is_excused(selectors):
-            continue
         if move and file.records:
             result.records[path] = file.records
         moves = {
@@ -159,23 +148,17 @@ def repin(
         encoding = encoding_of(file.data)
         if moves and file.text.encode(*encoding) == file.data:
             data = moved(file.text, moves).encode(*encoding)
-            if is_on_disk := discovery.tree.is_on_disk(path):
+            if is_on_disk := head.tree.is_on_disk(path):
                 result.rewrites.append(Rewrite(path, file.data, data, setup.project.root))
                 result.counts[path] = len(moves)
-            if is_on_disk or _disk_has(path, data):  # as after an interrupted run
+            if is_on_disk or DiskTree().try_read(path, len(data)) == data:  # after an interruption
                 left = file._replace(stale={p: j for p, j in file.stale.items() if p not in moves})
         if not move:  # list only the pins that this `lock` makes stale
             left = file._replace(stale={p: j for p, j in file.stale.items() if j.is_retired})
             movable = (judged.policy for judged in file.stale.values() if judged.policy)
             result.commands.extend(remedy.moving_command(*policy) for policy in movable)
-        left.report(result.stale, selectors)
+        left.report(result.stale)
     return result
-
-
-def _disk_has(path: str, data: bytes) -> bool:
-    with suppress(OSError):
-        return DiskTree().read(path, len(data)) == data
-    return False
 
 
 def _rest_of_repository(
@@ -185,8 +168,7 @@ def _rest_of_repository(
     covered = {scope.project.root for scope in discovery.scopes if scope.whole}
     if top in covered:
         return {}, []
-    wide, projects = Discovery(discovery.workspace), []
-    wide.add_folder(top)
+    wide, projects = discover(discovery.workspace, top), []
     scopes = [scope for scope in wide.scopes if scope.project.root not in covered]
     for project in (scope.project for scope in scopes if scope.project.is_locked):
         with suppress(LockError):
@@ -195,7 +177,29 @@ def _rest_of_repository(
     return {target.path: target for scope in scopes for target in scope.targets.values()}, projects
 
 
-def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> Iterator[str]:
+def check_pins(
+    head: Snapshot,
+    locks: Mapping[str, Lock],
+    earlier: EarlierLocks,
+    drift: Container[tuple[str, Key]],
+    remedy: Remedy,
+) -> None:
+    """Report each pin that no lock approves, or that the next `lock` would make stale."""
+    projects = []
+    also_accepted: dict[str, str] = {}
+    for root, lock in locks.items():
+        locked, entries = lock.hashes(), head.inventories[root].entries
+        # The pins of a policy that drifted earlier are not this commit's to move.
+        current = locked | hashes_of(e for e in entries if (root, e.key) not in drift)
+        drifted = (entry for entry in entries if (root, entry.key) in drift)
+        also_accepted |= {entry.path: locked.get(entry.key, entry.hash) for entry in drifted}
+        approved = {key: digest for key, digest in locked.items() if current[key] == digest}
+        projects.append(ProjectHashes(root, approved, current, list(locked.items())))
+    for file in _stale_files(head, with_earlier(projects, earlier.hashes), also_accepted):
+        file.report(head.found.tally, remedy)
+
+
+def _holding_a_hash(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> list[str]:
     """The files with a retired hash, except policies: moving the hash would change the policy."""
 
     def holds(target: Target) -> bool:
@@ -208,5 +212,4 @@ def _holding(tree: Tree, targets: Sequence[Target], retired: Container[str]) -> 
         return [target.path for target in batch if holds(target) and not target.is_excluded()]
 
     tree.repos.release()
-    for batch in map_batches(work, targets):
-        yield from batch
+    return [path for batch in map_batches(work, targets) for path in batch]

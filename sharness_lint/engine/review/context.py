@@ -1,20 +1,20 @@
 """Risk that shows only beside the other policies and the launches."""
 
-import posixpath
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, cached_property
 
-from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, comparison
+from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk
 from sharness_lint.core.entry import Entry
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import relative, starts_of
 from sharness_lint.core.text import needs_no_escape, word
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH
+from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.formats.v0 import risk_rules
 from sharness_lint.formats.v0.hazards import usual_spelling
 from sharness_lint.formats.v0.routine import is_software, shows_risk
 from sharness_lint.formats.v0.values import PATH_LISTS
-from sharness_lint.project.trees.tree import Tree
 
 _FEW = 10
 
@@ -38,11 +38,9 @@ class _Paths(dict[str, list[str]]):
 class Context:
     """Adds the risks that other policies and launches cause. Indexes are built on demand."""
 
-    def __init__(
-        self, tree: Tree, root: str, agents: Sequence[Entry], launch_files: Sequence[str]
-    ) -> None:
-        """`agents` has the policies, without the ceilings."""
-        self._tree, self._root, self._agents, self._launch_files = tree, root, agents, launch_files
+    def __init__(self, head: Snapshot) -> None:
+        self._head = head
+        self._agents = [entry for entry in head.found.entries if entry.path not in head.ceilings]
         self._has_risk = cache(self._has_risky_grant)
         self._asked: set[tuple[str, ...]] = set()
         self._listed = cache(self._index)
@@ -51,7 +49,7 @@ class Context:
     def weighed(self, review: PolicyReview) -> PolicyReview:
         changes = [self._weighed(change, review.id) for change in review.changes]
         is_same = all(new is old for new, old in zip(changes, review.changes, strict=True))
-        return review if is_same else review._replace(changes=comparison(changes).changes)
+        return review if is_same else review.with_changes(changes)
 
     def _weighed(self, gain: Change, name: str) -> Change:
         if not (gain.grant and gain.effect in GAINS and gain.grant.field in PATH_LISTS):
@@ -63,10 +61,8 @@ class Context:
 
     def _risks(self, access: str, path: str, name: str) -> Iterator[Risk]:
         for place, other in _first_of_another(self._held(access, path), name):
-            yield Risk(
-                risk_rules.HOLDS_RISKY_PLACE,
-                f"it holds {word(place)}, which policy {word(other)} uses",
-            )
+            reason = f"it holds {word(place)}, which policy {word(other)} uses"
+            yield Risk(risk_rules.HOLDS_RISKY_PLACE, reason)
         if access == "write":
             read = self._read_by_launches
             for file in [*([path] if path in read else []), *read.below(path)][:1]:
@@ -78,10 +74,8 @@ class Context:
         writers = _first_of_another(self._shared("write", path), name) if access == "exec" else []
         if writers and self._has_risk(name):  # the same risk, when the write came first
             for place, other in writers:
-                reason = (
-                    f"policy {word(other)} writes {word(place)}, and this one has a risky grant"
-                )
-                yield Risk(risk_rules.WRITES_PROGRAM, reason)
+                writes = f"policy {word(other)} writes {word(place)}"
+                yield Risk(risk_rules.WRITES_PROGRAM, f"{writes}, and this one has a risky grant")
 
     def _risky_places_below(self, access: str, folder: str) -> list[tuple[str, str]]:
         listed = self._listed_near(folder)["read"]
@@ -101,10 +95,7 @@ class Context:
 
     @cached_property
     def _by_id(self) -> dict[str, list[Entry]]:
-        found = defaultdict(list)
-        for entry in self._agents:
-            found[entry.id].append(entry)
-        return found
+        return grouped((entry.id, entry) for entry in self._agents)
 
     def _listed_near(self, path: str) -> dict[str, _Paths]:
         """For a few paths, only the policies that may be near are read. For many, all are, once."""
@@ -116,10 +107,9 @@ class Context:
     def _index(self, words: tuple[str, ...]) -> dict[str, _Paths]:
         """The paths of each policy whose table has one of the words. Any access includes read."""
         found, spelled = {access: _Paths() for access in PATH_LISTS}, cache(usual_spelling)
-        near = (
-            e for e in self._agents if e.kind != "policy" or any(map(e.text.__contains__, words))
-        )
-        for entry in near:
+        for entry in self._agents:
+            if entry.kind == "policy" and not any(map(entry.text.__contains__, words)):
+                continue
             for access, paths in (entry.estimate() or {}).items():
                 for path in map(spelled, paths if access in PATH_LISTS else ()):
                     for granted in {access, "read"}:
@@ -129,20 +119,15 @@ class Context:
     @cached_property
     def _read_by_launches(self) -> _Paths:
         """The policies and the locks that launches read, where we know the whole path."""
-        found = _Paths()
-        if not self._launch_files:
-            return found
+        if not (marked := self._head.found.paths(MENTIONS_LAUNCH)):
+            return _Paths()
         from sharness_lint.engine.inventory.launches.files import files_of
         from sharness_lint.launches.files import read_by_launches
 
-        files = files_of(self._tree, self._root)
-        for file in self._launch_files:
-            for part in files.parts(relative(file, self._root)):
-                for path in read_by_launches(part):
-                    found.setdefault(usual_spelling(posixpath.normpath(path)), []).append(
-                        relative(file)
-                    )
-        return found
+        files = files_of(self._head.tree, root := self._head.discovery.root)
+        parts = ((file, part) for file in marked for part in files.parts(relative(file, root)))
+        read = ((path, file) for file, part in parts for path in read_by_launches(part))
+        return _Paths(grouped((usual_spelling(path), relative(file)) for path, file in read))
 
 
 def _two_parties(holders: Iterator[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import Change, PolicyReview, comparison
 from sharness_lint.core.entry import Difference, Entry, Key, described
+from sharness_lint.core.grouping import matched
 from sharness_lint.core.source import Lines, Pointer, Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.engine.review.baselines import succession
-from sharness_lint.engine.review.pairing import matched
 from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unguarded, unread
 from sharness_lint.engine.review.values import ChartPolicies

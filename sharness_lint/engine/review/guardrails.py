@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, as_ceiling, comparison
+from sharness_lint.core.change import GAINS, Change, PolicyReview, Risk, as_ceiling
 from sharness_lint.core.entry import Difference, Entry
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.guardrails import guard_of
@@ -35,14 +35,6 @@ class GuardrailReview:
         # Gains are weighed by the base as it is now: an author chooses where a branch starts.
         self._latest, self._latest_guard = sides.latest, guard_of(sides.latest)
         self._guards = {side: guard_of(side.workspace) for side in (base, head)}
-        self._ceilings = {
-            side: guard.ceilings_over([*side.by_path, *side.in_yaml], side.setup_of)
-            & side.by_path.keys()
-            for side, guard in self._guards.items()
-        }
-
-    def ceilings(self, side: Snapshot) -> set[str]:
-        return self._ceilings[side]
 
     def of_settings(self, old: Settings, new: Settings) -> Iterator[Change]:
         moved = (self._following_moves(rail, new.guardrails) for rail in old.guardrails)
@@ -76,9 +68,8 @@ class GuardrailReview:
 
     def _is_renamed(self, folder: str, old_pattern: str, new_pattern: str) -> bool:
         """Whether the old pattern's path is gone, and its policies are now at the new pattern."""
-        (old, old_rest), (new, new_rest) = (
-            _fixed_part(folder, pattern) for pattern in (old_pattern, new_pattern)
-        )
+        old, old_rest = _fixed_part(folder, old_pattern)
+        new, new_rest = _fixed_part(folder, new_pattern)
         if old_rest != new_rest or self._head.tree.kind(old):
             return False
         before, after = (
@@ -95,12 +86,11 @@ class GuardrailReview:
         changes: list[Change] = []
         for old in (old for old in olds if old.path):
             held_by = self._base.discovery.linked_guardrails(old.path)
-            if old.path != new.path or new.path in self._ceilings[self._head]:
+            if old.path != new.path or new.path in self._head.ceilings:
                 held_by += self._base.setup_of(old.path).guardrails(old.path)
             if held_by:
-                before = [
-                    k for k in self._limits(self._base, old.path, held_by) if k.applies_to(old)
-                ]
+                held = self._limits(self._base, old.path, held_by)
+                before = [limit for limit in held if limit.applies_to(old)]
                 changes += escapes(before, self._limits(self._head, new.path))
             if old.path != new.path:
                 changes += self._of_other_routine(old, new)
@@ -131,17 +121,12 @@ class GuardrailReview:
 
     def finished(self, reviews: list[PolicyReview]) -> list[PolicyReview]:
         """The reviews with ceilings marked, and gains weighed by the base's settings."""
-        ceilings, routine = self._ceilings[self._head], Routine(self._latest)
+        ceilings, routine = self._head.ceilings, Routine(self._latest)
         offered = list(self._offered_ceilings())
         replaced = {review.path for review in offered}
-        marked = (
-            as_ceiling(review) if review.path in ceilings else review
-            for review in reviews
-            if review.path not in replaced
-        )
-        copies = defaultdict(list)
-        for copy in self._head.found.copies:
-            copies[copy.hash].append(copy.path)
+        kept = (review for review in reviews if review.path not in replaced)
+        marked = (as_ceiling(review) if review.path in ceilings else review for review in kept)
+        copies = grouped((copy.hash, copy.path) for copy in self._head.found.copies)
         weighed = (
             routine.reweighed(review, [*copies[review.new_hash], *self._foreign_launch(review)])
             for review in marked
@@ -187,24 +172,21 @@ class GuardrailReview:
 
         def weighed(change: Change) -> Change:
             risk = risks.get(change.grant and change.grant.text) or risks.get(None)
-            is_gain = change.effect in GAINS
-            return change.with_risks([*change.risks, risk]) if risk and is_gain else change
+            return change.risky(*risk) if risk and change.effect in GAINS else change
 
-        return review._replace(changes=comparison(map(weighed, review.changes)).changes)
+        return review.with_changes(map(weighed, review.changes))
 
     def _offered_ceilings(self) -> Iterator[PolicyReview]:
         """Reviews of ceilings that can now be launched. Their limits all become new grants."""
         base, head = self._base, self._head
-        before, after = (
-            {side.by_path[p].key: p for p in self._ceilings[side]} for side in (base, head)
-        )
+        before, after = ({side.by_path[p].key: p for p in side.ceilings} for side in (base, head))
         for entry in (e for e in head.found.entries if e.key in before and e.key not in after):
             if base.setup_of(before[entry.key]).project.root == head.project_of(entry).root:
                 yield _offered(entry, entry.path, "it was a ceiling, and is now an ordinary policy")
         links = head.links() if after else []
         for link in (link for link in links if base.tree.resolve(link) != head.tree.resolve(link)):
             for route, entry in routes_through(head, link, links):
-                if entry.path in self._ceilings[head]:
+                if entry.path in head.ceilings:
                     yield _offered(entry, route, "it is a new link to a ceiling")
 
     def _limits(

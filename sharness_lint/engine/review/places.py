@@ -1,32 +1,26 @@
 """Where each gain stands: its file and its line."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from sharness_lint.core.change import Change, PolicyReview, failing_gains
-from sharness_lint.core.entry import Entry
 from sharness_lint.core.finding import Fault, Finding, locate
 from sharness_lint.core.source import Lines, Source, Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.detect import source_of
+from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.formats.v0.risk_rules import GAINS_ACCESS
-from sharness_lint.project.trees.tree import Tree
 
 _HELP = "narrow it, or have whoever approves widenings let it through"
 _MOST_PLACED = 1000  # reviews given lines: each costs a file scan, and nobody reads more
 
 
 class Places:
-    def __init__(
-        self,
-        tree: Tree,
-        entry_of: Callable[[PolicyReview], Entry | None],
-        rule_files: Sequence[str],
-    ) -> None:
+    def __init__(self, head: Snapshot, rule_files: Sequence[str]) -> None:
         """`rule_files` are searched for the place of a changed qed rule."""
-        self._tree, self._entry_of, self._rule_files = tree, entry_of, rule_files
+        self._tree, self._entry_of, self._rule_files = head.tree, head.entry_of, rule_files
         self._text_of = lru_cache(maxsize=len(rule_files) + 1)(self._read)
         self._room = _MOST_PLACED
 

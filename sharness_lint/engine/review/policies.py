@@ -7,9 +7,8 @@ from sharness_lint.core.entry import Difference, Entry, described
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.review.base_and_head import BaseAndHead
-from sharness_lint.engine.review.baselines import Baselines
+from sharness_lint.engine.review.baselines import Baselines, Pairing, Placed
 from sharness_lint.engine.review.guardrails import GuardrailReview
-from sharness_lint.engine.review.pairing import Pairing, Placed
 from sharness_lint.engine.review.paths import disturbed_routes, entry_at
 from sharness_lint.engine.review.unguarded import EXCLUDED, HiddenPolicies, unguarded
 from sharness_lint.formats import are_comparable

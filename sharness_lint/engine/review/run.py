@@ -8,13 +8,10 @@ from sharness_lint.core.entry import diff
 from sharness_lint.engine.inventory.model import (
     MENTIONS_LAUNCH,
     RULE_FILE,
-    Inventories,
     Inventory,
     Needs,
-    total,
 )
-from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.inventory.snapshot import Snapshot, snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.against_lock import AgainstLock
 from sharness_lint.engine.review.base_and_head import BaseAndHead, Trees, open_trees
@@ -49,20 +46,16 @@ class Review(NamedTuple):
 
 def against_locks(discovery: Discovery, options: Options, named_lock: str | None = None) -> Review:
     """The policies against the locks on disk, or against one that the user named."""
-    inventories = take_inventory(discovery, options, _NEEDS)
-    found, top, reviews = total(inventories), min(inventories), []
-    projects = discovery.projects()
-    for project in projects:
-        own, where = inventories[project.root], named_lock or (project.is_locked and project)
-        locked = locked_entries(discovery.tree, where, own.entries) if where else {}
-        for difference in diff(locked, own.entries):
+    head, reviews = snapshot(discovery, options, _NEEDS), []
+    for project in discovery.projects():
+        has_lock = named_lock or project.is_locked
+        locked = locked_entries(head, project, named_lock) if has_lock else {}
+        for difference in diff(locked, head.inventories[project.root].entries):
             if not difference.is_only_edited():
-                reviews.append(in_project(difference.review(), project.root, top))
-    if not (named_lock or any(project.is_locked for project in projects)):
-        found.notes.append(_NO_LOCK)
-    return Review(
-        found, AgainstLock(discovery, found).finished(reviews, found), discovery.workspace
-    )
+                reviews.append(in_project(difference.review(), project.root, discovery.root))
+    if not (named_lock or any(project.is_locked for project in discovery.projects())):
+        head.found.notes.append(_NO_LOCK)
+    return Review(head.found, AgainstLock(head).finished(reviews, head.found), head.workspace)
 
 
 def against_revision(revision: str, head: str | None, options: Options) -> Review:
@@ -72,22 +65,21 @@ def against_revision(revision: str, head: str | None, options: Options) -> Revie
     head = None if head is None else commit_of(git, head, "head")
     base = find_base(git, revision, head)
     trees = open_trees(disk, git, base, head)
-    result = review_trees(trees, take_inventory(trees.head, options, _NEEDS), options)
+    result = review_trees(trees, snapshot(trees.head, options, _NEEDS))
     if result.reviews and lacks_history(git, base, head):
         result.found.notes.append(_SHALLOW)
     return result
 
 
-def review_trees(trees: Trees, inventories: Inventories, options: Options) -> Review:
-    """Review a change, given the head's `inventories`. If those have errors, there is no review."""
-    head = Snapshot(trees.head, inventories)
+def review_trees(trees: Trees, head: Snapshot) -> Review:
+    """Review a change, given the snapshot of its head. If that has errors, there is no review."""
     if head.found.tally.errors:
         return Review(head.found, [])
-    base = head.earlier(trees.base, trees.changed, options)
+    base = head.earlier(trees.base, trees.changed)
     if all(not p.has_lock and p.lock_setting is not False for p in base.projects.values()):
         head.found.notes.append("the base has no lock, so every policy is new")
     rule_files = sorted(trees.changed.intersection(head.found.paths(RULE_FILE)))
-    places = Places(head.tree, head.entry_of, rule_files)
+    places = Places(head, rule_files)
     reviews = review(BaseAndHead(base, head, trees.latest, trees.changed))
     return Review(head.found, list(map(places.with_lines, reviews)), head.workspace, places)
 
@@ -111,7 +103,5 @@ def review(sides: BaseAndHead) -> list[PolicyReview]:
         from sharness_lint.engine.review.launches.run import review_launches
 
         reviews += review_launches(sides, guardrails, reviews)
-    agents = [entry for entry in head.found.entries if entry.path not in guardrails.ceilings(head)]
-    context = Context(head.tree, head.top, agents, head.found.paths(MENTIONS_LAUNCH))
-    reviews = guardrails.finished(list(map(context.weighed, reviews)))
+    reviews = guardrails.finished(list(map(Context(head).weighed, reviews)))
     return gains_first([*reviews, *review_settings(base, head, guardrails)])

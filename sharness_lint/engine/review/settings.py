@@ -16,8 +16,8 @@ from sharness_lint.core.change import (
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.options import ignored_errors
 from sharness_lint.engine.review.guardrails import GuardrailReview
-from sharness_lint.engine.rules import ignored_errors
 from sharness_lint.project.settings.model import Settings
 
 

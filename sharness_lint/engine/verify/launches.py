@@ -8,7 +8,8 @@ from sharness_lint.core.finding import Fault, Selection
 from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Source, Span
 from sharness_lint.core.text import short_hash
-from sharness_lint.engine.inventory.launches.files import code_at, full_path, holding
+from sharness_lint.engine.inventory.detect import holding
+from sharness_lint.engine.inventory.launches.files import code_at, full_path
 from sharness_lint.engine.inventory.launches.required import unexcused
 from sharness_lint.engine.inventory.launches.started import Launches
 from sharness_lint.engine.inventory.model import Inventory

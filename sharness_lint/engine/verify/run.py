@@ -2,16 +2,16 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sharness_lint.core.change import Change, PolicyReview, gains_first
-from sharness_lint.core.entry import Difference, Entry, Key
+from sharness_lint.core.entry import Difference, Entry
 from sharness_lint.core.errors import UsageError
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import is_within, relative
-from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory, Needs, total
-from sharness_lint.engine.inventory.take import take_inventory
+from sharness_lint.engine.inventory.model import UNSEARCHED, Inventory, Needs
+from sharness_lint.engine.inventory.snapshot import snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.unguarded import unread
 from sharness_lint.formats import DOCUMENT_KINDS
@@ -48,32 +48,24 @@ class _Home:
         self.layers = self._workspace.setup_of(folder).layers
         self._entries: list[Entry] = []
         self.ceilings: list[Entry] = []
-        if any(layer.root == folder and not layer.is_central for layer in self.layers) or (
-            self._workspace.tree.repos.top(folder)
-        ):
-            self._read_policies(folder, options)
-
-    def _read_policies(self, folder: str, options: Options) -> None:
+        has_settings = any(own.root == folder and not own.is_central for own in self.layers)
+        if not (has_settings or self._workspace.tree.repos.top(folder)):
+            return
         files = self._workspace.tree.files(folder)
         if not (self.layers or any(path.endswith((OWN_FILE, SHARED_FILE)) for path in files)):
             return
-        from sharness_lint.engine.review.against_lock import ceiling_paths
-
         discovery = discover(self._workspace, folder)
-        if any(
-            rail.ceiling or rail.pinned for own in discovery.layers() for rail in own.guardrails
-        ):
-            self._entries = total(take_inventory(discovery, options)).entries
-            paths = ceiling_paths(discovery, self._entries)
-            self.ceilings = [entry for entry in self._entries if entry.path in paths]
+        if any(rail.ceiling or rail.pinned for rail in discovery.guardrails()):
+            home = snapshot(discovery, options)
+            self._entries = home.found.entries
+            self.ceilings = [home.by_path[path] for path in home.ceilings]
 
     def pinning(self, policy: Entry | None) -> list[Guardrail]:
         """The guardrails that require a policy's pin: all with `pinned`, if the path is unknown."""
         paths = [own.path for own in self._entries if policy and own.key == policy.key]
         rails = [rail for layer in self.layers for rail in layer.guardrails]
         if paths:
-            setup_of = self._workspace.setup_of
-            rails = [r for path in paths for r in setup_of(os.path.dirname(path)).guardrails(path)]
+            rails = [r for path in paths for r in self._workspace.setup_at(path).guardrails(path)]
         return [rail for rail in rails if rail.pinned]
 
 
@@ -92,12 +84,10 @@ def verify(
         backups = (target for path, target in scope.targets.items() if _BACKUP.search(path))
         scope.targets |= {target.path: target._replace(by_name=True) for target in backups}
     needs = Needs(advice=True, guardrails=True, launches=False)
-    found = total(take_inventory(discovery, options, needs, []))
+    found = snapshot(discovery, options, needs, []).found
     homes = [_Home(path, options) for path in locks]
     ceilings = {entry.hash for home in homes for entry in home.ceilings}
-    approved: dict[Key, list[Entry]] = defaultdict(list)
-    for entry in (entry for lock in locks.values() for entry in lock.entries.values()):
-        approved[entry.key].append(entry)
+    approved = grouped(item for lock in locks.values() for item in lock.entries.items())
     reviews = [
         _as_ceiling(entry)
         if entry.hash in ceilings
@@ -136,12 +126,10 @@ def _name_for(name: str, data: bytes) -> str:
 
 def _add(discovery: Discovery, path: str) -> None:
     tree = discovery.tree
-    setup = discovery.workspace.setup_of(
-        path if discovery.tree.is_folder(path) else os.path.dirname(path)
-    )
+    setup = discovery.workspace.setup_of(path if tree.is_folder(path) else os.path.dirname(path))
     if not tree.kind(path):
         raise UsageError(f"{relative(path)}: no such file or folder")
-    if not discovery.tree.is_folder(path):
+    if not tree.is_folder(path):
         if is_yaml(path):
             discovery.add_walked(setup, {path: "file"})
         else:
@@ -153,7 +141,7 @@ def _add(discovery: Discovery, path: str) -> None:
     for folder in pending:  # links to folders are appended on the way
         for file, kind in tree.walk(folder):
             real = (tree.real(file)) if kind == "link" else file
-            if kind == "link" and discovery.tree.is_folder(real):
+            if kind == "link" and tree.is_folder(real):
                 pending += [] if any(is_within(real, seen) for seen in pending) else [real]
             elif f"{os.sep}.git{os.sep}" not in file[len(folder) :]:
                 # Skip a link whose target the walk reaches too, unless only the link is a .json.

@@ -1,20 +1,20 @@
-"""A tree's files, as `launches/` reads them."""
+"""A tree's files as `launches/` reads them, and the warnings about the launches there."""
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.inventory.detect import read_in_batches
+from sharness_lint.core.source import Source
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Run
+from sharness_lint.launches.faults import faults_of
 from sharness_lint.launches.files import Files
 from sharness_lint.launches.model import Part
 from sharness_lint.launches.parts import REQUIREMENTS, read_parts
 from sharness_lint.pins.search import genre_of
-from sharness_lint.project.discovery import Target
 from sharness_lint.project.names import is_json, is_yaml
-from sharness_lint.project.reads import search_text
 from sharness_lint.project.trees.tree import Tree
 
 # Files that start nothing: lists of files or packages, images, pages and styles.
@@ -63,18 +63,14 @@ def code_at(tree: Tree, root: str, path: str) -> str | None:
     return None
 
 
-def holding(
-    tree: Tree, targets: Sequence[Target], is_found: Callable[[bytes], bool]
-) -> list[Target]:
-    """The text files whose content satisfies `is_found`."""
-
-    def holds(path: str) -> bool:
-        with suppress(OSError):  # the inventory counts the file as not searched
-            return search_text(tree.chunks(path), is_found)
-        return False
-
-    def work(batch: Sequence[Target]) -> list[str]:
-        return [target.path for target in batch if holds(target.path)]
-
-    found = {path for batch in read_in_batches(tree, targets, work) for path in batch}
-    return [target for target in targets if target.path in found]
+def lint_launches(run: Run) -> None:
+    root = run.tree.repos.top_or_self(run.discovery.root)
+    files = files_of(run.tree, root)
+    for scope in run.discovery.scopes:
+        found = run.found[scope.project.root]
+        targets = (scope.targets.get(path) for path in found.paths(MENTIONS_LAUNCH))
+        for target in (target for target in targets if target and target.linted):
+            path = relative(target.path, root)
+            if faults := [fault for part in files.parts(path) for fault in faults_of(part, files)]:
+                selection = run.selection(target.setup.settings, target.path, is_linted=True)
+                found.tally.add(target.path, faults, Source(files.text_of(path) or ""), selection)

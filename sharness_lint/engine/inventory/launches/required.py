@@ -1,44 +1,41 @@
 """Checking the guardrails that require the launcher. Imported only if the settings have any."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from sharness_lint.core.entry import Entry
-from sharness_lint.core.finding import Fault, Selection
+from sharness_lint.core.finding import Fault
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import as_pattern, relative
 from sharness_lint.core.source import Source
-from sharness_lint.engine.inventory.detect import counts_by_content, source_of
+from sharness_lint.engine.inventory.detect import counts_by_content, holding, source_of
 from sharness_lint.engine.inventory.guardrails import guard_of
-from sharness_lint.engine.inventory.launches.files import files_of, full_path, holding
+from sharness_lint.engine.inventory.launches.files import files_of, full_path
 from sharness_lint.engine.inventory.launches.started import Launches, Started, launch_files
-from sharness_lint.engine.inventory.model import Inventories, Inventory, Run, total
+from sharness_lint.engine.inventory.model import Inventory, Run, total
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.guardrails import launches as required
 from sharness_lint.guardrails.exceptions import has_expired, rule_of
 from sharness_lint.guardrails.launches import LaunchBreach
-from sharness_lint.guardrails.rules import EXPIRED_EXCEPTION, NOT_THIS_COMMIT
 from sharness_lint.launches.model import Launch
 from sharness_lint.lock.rules import STALE_PIN
-from sharness_lint.project.discovery import Discovery, Target, discover
+from sharness_lint.project.discovery import Target, discover
 from sharness_lint.project.settings.model import Guardrail, RuleException
 
 
 class RequiredLaunches:
-    def __init__(self, discovery: Discovery, inventories: Inventories, run: Run) -> None:
-        self._discovery, self._inventories, self._run = discovery, inventories, run
-        self._tree, self._targets = discovery.tree, discovery.targets()
-        top = discovery.root
-        self._root = self._tree.repos.top_or_self(top)
+    def __init__(self, run: Run) -> None:
+        self._discovery, self._run = run.discovery, run
+        self._tree, self._targets = run.tree, run.discovery.targets()
+        self._root = run.tree.repos.top_or_self(run.discovery.root)
         self._files = files_of(self._tree, self._root)
 
     def report(self) -> None:
-        by_path: dict[str, list[LaunchBreach]] = defaultdict(list)
-        for path, breach in (*self._unconfined(), *self._unpinned()):
-            by_path[path].append(breach)
+        by_path = grouped((*self._unconfined(), *self._unpinned()))
         exceptions = {own for layer in self._discovery.layers() for own in layer.exceptions}
         for path, breaches in by_path.items():
-            known = [self._targets.get(own) for own in (path, *_policy_paths(breaches))]
-            found = self._inventories[next(filter(None, known)).setup.project.root]
+            policies = (breach.policy.path for breach in breaches if breach.policy)
+            known = map(self._targets.get, (path, *policies))
+            found = self._run.found[next(filter(None, known)).setup.project.root]
             for breach in breaches:
                 if fault := unexcused(found, path, breach, list(exceptions)):
                     self._add(found, path, breach._replace(fault=fault), fault is not breach.fault)
@@ -50,10 +47,7 @@ class RequiredLaunches:
         changed = self._discovery.scopes[0].changed
         is_untouched = self._discovery.hook == "commit" and not changed & {path, rail.settings}
         if has_lapsed and is_untouched:
-            shown = Selection(frozenset([EXPIRED_EXCEPTION.code]))
-            found.reminders.add(
-                path, [fault._replace(rule=EXPIRED_EXCEPTION, help=NOT_THIS_COMMIT)], source, shown
-            )
+            found.remind(path, [fault], source)
         else:
             found.tally.add(path, [fault], source, policy=policy.id if policy else "")
         subject = {"policy": policy.id} if policy else {"path": as_pattern(path, rail.root)}
@@ -71,7 +65,7 @@ class RequiredLaunches:
                 yield from ((target.path, breach) for breach in breaches)
 
     def _unpinned(self) -> Iterator[tuple[str, LaunchBreach]]:
-        entries = total(self._inventories).entries
+        entries = total(self._run.found).entries
         guarded = {entry: rails for entry in entries if (rails := self._pinning(entry))}
         if not guarded:
             return
@@ -103,9 +97,8 @@ class RequiredLaunches:
     def _pinning(self, entry: Entry) -> list[Guardrail]:
         """The guardrails that require a pin of this policy. None do for an editor's buffer."""
         target = self._targets.get(entry.path)
-        if not (
-            target and entry.kind in DOCUMENT_KINDS and (target.named or self._discovery.folders)
-        ):
+        is_in_a_run = target and (target.named or self._discovery.folders)
+        if not (target and is_in_a_run and entry.kind in DOCUMENT_KINDS):
             return []
         guard, rails = guard_of(self._discovery.workspace), target.setup.guardrails(entry.path)
         everywhere = (rail for layer in target.setup.layers for rail in layer.guardrails)
@@ -119,26 +112,20 @@ class RequiredLaunches:
         over_file = [rail for rail in _guardrails_over(file) if rail.pinned]
         if not started.entry:
             return over_file if file.path in self._targets else []
-        return [
-            r for r in guarded.get(started.entry, ()) if r in over_file or not file.is_excluded()
-        ]
+        of_policy = guarded.get(started.entry, ())
+        return [rail for rail in of_policy if rail in over_file or not file.is_excluded()]
 
     def _repository_targets(self) -> dict[str, Target]:
         """Every file of the repository, since a launch may stand outside its policy's project."""
         if self._root in self._discovery.folders:
             return self._targets
-        everything = discover(self._discovery.workspace, self._root)
-        return everything.targets()
+        return discover(self._discovery.workspace, self._root).targets()
 
 
 def _guardrails_over(file: Target) -> list[Guardrail]:
     """The guardrails above a file, ignoring `policies`. Only their own settings can exclude it."""
     stating = (layer for layer in file.setup.layers if not layer.excludes(file.path))
     return [rail for layer in stating for rail in layer.guardrails]
-
-
-def _policy_paths(breaches: Sequence[LaunchBreach]) -> list[str]:
-    return [breach.policy.path for breach in breaches if breach.policy]
 
 
 def unexcused(

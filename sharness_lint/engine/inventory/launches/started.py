@@ -2,14 +2,15 @@
 
 import json
 import posixpath
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from sharness_lint.core.entry import Entry
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.inventory.launches.files import full_path, holding
+from sharness_lint.engine.inventory.detect import holding
+from sharness_lint.engine.inventory.launches.files import full_path
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.detect import entry_in
 from sharness_lint.formats.v0.values import MAX_BYTES
@@ -58,22 +59,14 @@ def launch_files(tree: Tree, root: str, targets: Sequence[Target]) -> list[str]:
 
 
 class Launches:
-    def __init__(self, tree: Tree, root: str, files: Files, entries: Iterable[Entry]) -> None:
+    def __init__(self, tree: Tree, root: str, files: Files, entries: Sequence[Entry]) -> None:
         self.files, self._tree, self._root = files, tree, root
-        self._by_hash: dict[str, list[Entry]] = defaultdict(list)
-        self._by_id: dict[str, list[Entry]] = defaultdict(list)
-        self._by_key: dict[object, list[Entry]] = defaultdict(list)  # of a ConfigMap
-        self._by_path: dict[str, Entry] = {}
+        self._by_hash = grouped((h, e) for e in entries for h in {h for _, h in e.hashes()})
+        self._by_id = grouped((entry.id, entry) for entry in entries)
+        self._by_key = grouped((e.fragment[-1], e) for e in entries if e.fragment)  # of a ConfigMap
+        self._by_path = {entry.path: entry for entry in entries if not entry.fragment}
         self.stale_pins: list[tuple[str, Launch]] = []  # pins seen so far that match no policy
         self._at = cache(self._read)
-        for entry in entries:
-            self._by_id[entry.id].append(entry)
-            for digest in {digest for _, digest in entry.hashes()}:
-                self._by_hash[digest].append(entry)
-            if entry.fragment:
-                self._by_key[entry.fragment[-1]].append(entry)
-            else:
-                self._by_path[entry.path] = entry
 
     def in_files(self, paths: Iterable[str]) -> list[Started]:
         """The launches, as `list` shows them.
@@ -116,13 +109,9 @@ class Launches:
             programs = (step.variable or step.key,)
         named, is_exact = self._named(launch, part) if len(pinned) != 1 else ([], True)
         # The launcher refuses any policy but the pin's, so the pin decides.
-        entries = (
-            [entry for entry in pinned if entry in named] or self._nearest(pinned, part) or named
-        )
-        is_one = len({entry.hash for entry in entries}) == 1
-        return Started(
-            part, step, launch, programs, entries[0] if is_one else None, bool(pinned) or is_exact
-        )
+        entries = [own for own in pinned if own in named] or self._nearest(pinned, part) or named
+        entry = entries[0] if len({own.hash for own in entries}) == 1 else None
+        return Started(part, step, launch, programs, entry, bool(pinned) or is_exact)
 
     def _nearest(self, entries: list[Entry], part: Part) -> list[Entry]:
         """Of several policies with one id, those that share most folders with the launch."""

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview, Risk, Status
+from sharness_lint.core.grouping import matched
 from sharness_lint.core.paths import relative
 from sharness_lint.engine.inventory.launches.files import full_path
 from sharness_lint.engine.inventory.launches.started import Started
 from sharness_lint.engine.review.launches.paired import PairedLaunches
 from sharness_lint.engine.review.launches.verdicts import risky
-from sharness_lint.engine.review.pairing import matched
 from sharness_lint.launches import rules
 from sharness_lint.launches.edits import edits_between
 from sharness_lint.launches.files import Files

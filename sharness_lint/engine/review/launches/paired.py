@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from hashlib import sha256
 
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
+from sharness_lint.core.grouping import matched
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.engine.inventory.launches.files import code_at, files_of, full_path, parser_for
@@ -15,7 +16,6 @@ from sharness_lint.engine.inventory.launches.started import Launches, Started, m
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, RULE_FILE
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.base_and_head import BaseAndHead
-from sharness_lint.engine.review.pairing import matched
 from sharness_lint.launches.edits import has_new_step
 from sharness_lint.launches.files import Files, folders_up_from
 from sharness_lint.launches.model import SEQUENCES, Part, Word
@@ -80,7 +80,9 @@ class PairedLaunches:
             for side in (self.sides.base, self.sides.head)
         )
         excluded = (
-            (t for t in self.sides.head.files() if t.is_excluded()) if before != after else ()
+            (t for t in self.sides.head.targets.values() if t.is_excluded())
+            if before != after
+            else ()
         )
         return set(filter(self._may_launch, (relative(t.path, self.root) for t in excluded)))
 

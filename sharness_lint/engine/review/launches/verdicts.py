@@ -181,7 +181,7 @@ class Verdicts:
             return ""
         if entry not in side.entries_in(entry.path):
             return "is excluded"
-        if entry.path in self._guardrails.ceilings(side):
+        if entry.path in side.ceilings:
             return "is a ceiling"
         return "" if side.project_of(entry).is_locked else _NOT_LOCKED
 
