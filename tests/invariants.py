@@ -24,7 +24,7 @@ from sharness_lint.lock.store import conflict_sides
 from sharness_lint.lock.text import LockError, render
 from sharness_lint.pins.search import find_pins
 from sharness_lint.pins.text import is_movable, moved
-from sharness_lint.report import Context, full
+from sharness_lint.report import Context, terminal
 
 
 def scanner(data):
@@ -32,7 +32,7 @@ def scanner(data):
     accepted, findings, kind = document.accepted(), check_bytes(data), kind_of(document)
     assert bool(accepted) == (not document.errors)
     assert bool(accepted) == all(finding.rule.severity == "warning" for finding in findings)
-    assert not first_hidden(full.render(findings, Context()).replace("\n", ""))
+    assert not first_hidden(terminal.as_full(findings, Context()).replace("\n", ""))
     if document._well_formed:
         scan = document.scan
         assert scan.complete and not scan.faults and scan.value == document.decoded
@@ -104,7 +104,7 @@ def level(data):
     entry, faults = document_type("level").examine(document, "a.json", DEFAULT_ADVICE)
     findings = locate("a.json", document, faults)
     assert bool(entry) == all(finding.rule.severity == "warning" for finding in findings)
-    assert not first_hidden(full.render(findings, Context()).replace("\n", ""))
+    assert not first_hidden(terminal.as_full(findings, Context()).replace("\n", ""))
     if entry:
         (read,) = Lock(render([entry])).entries.values()
         assert read.same_as(entry) and entry.compare(read).verdict == "equal"

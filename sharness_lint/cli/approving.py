@@ -5,7 +5,7 @@ import sys
 
 from sharness_lint.cli.arguments import Parsed
 from sharness_lint.cli.console import complain, paint_for, write
-from sharness_lint.cli.results import is_for_people, print_findings, print_notes
+from sharness_lint.cli.results import print_findings
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.paths import file_name, relative
 from sharness_lint.core.text import counted, visible
@@ -16,9 +16,9 @@ from sharness_lint.engine.options import Options
 from sharness_lint.engine.pins.stale import PinUpdate
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.report import Context, concise, review_text
+from sharness_lint.report import Context, Paint, is_for_people, review_text
 from sharness_lint.report.advice import count_of
-from sharness_lint.report.colour import Paint
+from sharness_lint.report.terminal import as_concise
 
 _NO_SUCCESSOR = "edit by hand, or add `--base main` if the new lock is already committed"
 
@@ -60,7 +60,7 @@ def _print(approval: Approval, parsed: Parsed, *, by_hand: bool) -> int:
     if by_hand and not updates:
         write(stream, "No policies found.\n")
     write(stream, _pin_account(pins, written, paint, has_base=bool(vars(parsed).get("base"))))
-    print_notes((*head.found.notes, *failures))
+    complain(*head.found.notes, *failures)
     return 2 if failures else 0
 
 
@@ -74,7 +74,7 @@ def _pin_account(pins: PinUpdate, written: list[str], paint: Paint, *, has_base:
         return text
     stale = counted(pins.stale.errors, "pin is", "pins are")
     commands = ", ".join(f"`{command}`" for command in dict.fromkeys(pins.commands))
-    places = concise.render(pins.stale.findings(), Context(paint))
+    places = as_concise(pins.stale.findings(), Context(paint))
     step = visible(f"run {commands}") if commands else "edit by hand" if has_base else _NO_SUCCESSOR
     return f"{text}{places}{stale} stale: {step}.\n"
 

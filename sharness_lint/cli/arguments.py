@@ -1,10 +1,11 @@
 """The command line: the options that commands share, and what its names stand for."""
 
+import argparse
 import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from types import SimpleNamespace
+from functools import partial
 from typing import Any, NoReturn
 
 from sharness_lint.cli.console import show_progress
@@ -21,41 +22,43 @@ from sharness_lint.project.trees.tree import OverlayTree, Tree
 from sharness_lint.project.workspace import CENTRAL_VARIABLE, use_central_guardrails
 from sharness_lint.report import FORMATS
 
-Parsed = SimpleNamespace  # `operands`, and each option under its name
-
-
+Parsed = argparse.Namespace  # `operands`, and each option under its name
 _GUARDED = ("", "lock", "review", "ci", "verify", "hook", "server", "exceptions")
 _HANDED_OVER = r"/dev/stdin|/(?:dev|proc/self)/fd/\d+"  # as a shell spells <(...)
+_PLAIN: dict[str, Any] = {"color": False} if sys.version_info >= (3, 14) else {}
 
 
-class Parser:
-    def __init__(self, command: str, operands: str, description: str, epilog: str = "") -> None:
-        self._texts = {
-            "prog": f"sharness-lint {command}".strip(),
-            "usage": f"%(prog)s [OPTIONS] {operands}",
-            "description": description,
-            "epilog": epilog,
-        }
-        self._options: dict[str, dict[str, Any]] = {}
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, operands: str, about: str, epilog: str = "") -> None:
+        super().__init__(
+            f"sharness-lint {command}".strip(),
+            f"%(prog)s [OPTIONS] {operands}",
+            about,
+            epilog,
+            # A fixed width spares the import that measures the terminal.
+            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=90),
+            allow_abbrev=False,
+            add_help=False,
+            **_PLAIN,
+        )
+        # Unlike a parser, a group makes no formatter for each option, which is slow on Python 3.14.
+        self.add = self.add_argument_group("options").add_argument
+        self.add("-h", "--help", action="help", help="show this help message and exit")
+        self.add("operands", nargs="*", help=argparse.SUPPRESS)
         help = "default: auto, which is colour on a terminal"
-        self.add_argument("--color", choices=("auto", "always", "never"), default="auto", help=help)
+        self.add("--color", choices=("auto", "always", "never"), default="auto", help=help)
         if command not in ("explain", "log", "init", "schema"):
             help = "where qed's built-in rules are: installed (default), a folder, or none"
-            self.add_argument("--qed-builtin", metavar="PACK", help=help)
-
+            self.add("--qed-builtin", metavar="PACK", help=help)
         if command.partition(" ")[0] in _GUARDED:
             help = f"central guardrails to add to the repository's (or set {CENTRAL_VARIABLE})"
-            self.add_argument("--guardrails", metavar="FILE", help=help)
-
-    def add_argument(self, name: str, **details: Any) -> None:
-        """Add an option, with the details that argparse takes."""
-        self._options[name] = {"dest": name.removeprefix("--").replace("-", "_"), **details}
+            self.add("--guardrails", metavar="FILE", help=help)
 
     def add_flag(self, name: str, help: str) -> None:
-        self.add_argument(name, action="store_true", default=False, help=help)
+        self.add(name, action="store_true", help=help)
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see `{self._texts['prog']} --help`)")
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
 
     def parse(self, arguments: Sequence[str], *, files_first: bool = False) -> Parsed:
         """Parse, taking a dashed name of a file for that file unless it is exactly an option.
@@ -66,46 +69,44 @@ class Parser:
         end = arguments.index("--") if "--" in arguments else len(arguments)
         words, files = [], list(arguments[end + 1 :])
         for word in arguments[:end]:
-            is_file = word.startswith("-") and (files_first or not self._is_option(word))
-            if is_file and exists(word):
+            is_option = word == "-" or word.partition("=")[0] in self._option_string_actions
+            if word.startswith("-") and (files_first or not is_option) and exists(word):
                 files.append(os.path.join(os.curdir, word))
             else:
                 words.append(word)
-        parsed = Parsed(**{o["dest"]: o.get("default") for o in self._options.values()})
-        if any(word.startswith("-") for word in words):
-            from sharness_lint.cli.argparser import BadOptionError, read_options
-
-            try:
-                read_options(parsed, words, self._options, self._texts)
-            except BadOptionError as error:
-                self.error(str(error))
-        else:
-            parsed.operands = words
+        parsed = self.parse_intermixed_args(words)
         parsed.operands += files
         if "" in (vars(parsed).get("guardrails"), vars(parsed).get("qed_builtin")):
             self.error("an option is empty; is a shell variable not set?")
         use_central_guardrails(vars(parsed).get("guardrails"))
         return parsed
 
-    def _is_option(self, word: str) -> bool:
-        return word == "-" or word.partition("=")[0] in ("-h", "--help", *self._options)
-
     def add_lint_options(self) -> None:
-        self.add_argument("--format", choices=FORMATS, default="full", help="default: full")
+        self.add("--format", choices=FORMATS, default="full", help="default: full")
         self.add_flag("--strict", "warnings fail the run")
         for name, help in (
             ("--select", "warn of these only: codes, prefixes or names, with commas between"),
             ("--extend-select", "warn of these too"),
             ("--ignore", "do not warn of these; of the errors, only those on pins can be ignored"),
         ):
-            self.add_argument(name, metavar="RULES", type=_selectors, action="extend", help=help)
+            self.add(name, metavar="RULES", type=_selectors, action="extend", help=help)
 
     def add_update_pins(self) -> None:
         self.add_flag("--update-pins", "when locking, move pinned hashes to their new values")
 
     def add_fix_options(self) -> None:
         self.add_flag("--unsafe-fixes", "also repair paths with a trailing /, a // or a /./")
-        self.add_argument("--style", choices=STYLES, help="the layout that fixing writes")
+        self.add("--style", choices=STYLES, help="the layout that fixing writes")
+
+    def parse_options(self, arguments: Sequence[str], hint: str = "") -> Parsed:
+        """Parse for a command that has no operands."""
+        if (parsed := self.parse(arguments)).operands:
+            self.error(f"it takes no names{hint and f'; {hint}'}")
+        return parsed
+
+    def add_gate(self) -> None:
+        help = "status 1 on any gain, or only on a risky one"
+        self.add("--fail-on", choices=("wider", "risky"), help=help)
 
 
 def _selectors(text: str) -> list[str]:
@@ -151,7 +152,4 @@ def disk_with(
 ) -> Tree:
     """The disk, under some unsaved text and the content of each pipe that the shell handed over."""
     unsaved = unsaved | {name: read_pipe(name, limit) for name in set(operands) if is_pipe(name)}
-    if not unsaved:
-        return DiskTree()
-
-    return OverlayTree(DiskTree(), unsaved)
+    return OverlayTree(DiskTree(), unsaved) if unsaved else DiskTree()

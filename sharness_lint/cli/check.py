@@ -5,8 +5,8 @@ from collections.abc import Container, Sequence
 
 from sharness_lint.cli import COMMANDS, COMMANDS_BY_JOB
 from sharness_lint.cli.arguments import Parsed, Parser, disk_with, options_from, read_stdin
-from sharness_lint.cli.console import paint_for, write
-from sharness_lint.cli.results import print_notes, print_run
+from sharness_lint.cli.console import complain, paint_for, say
+from sharness_lint.cli.results import print_run
 from sharness_lint.core.paths import file_name
 from sharness_lint.core.text import suggestion
 from sharness_lint.core.version import __version__
@@ -36,8 +36,8 @@ def _parser() -> Parser:
     parser.add_lint_options()
     parser.add_flag("--no-lock", "do not verify the lock")
     parser.add_flag("--show-files", "list the policies that would be checked")
-    parser.add_argument("--stdin-filename", metavar="PATH", help="read standard input as this file")
-    parser.add_argument("--version", action="version", version=f"sharness-lint {__version__}")
+    parser.add("--stdin-filename", metavar="PATH", help="read standard input as this file")
+    parser.add("--version", action="version", version=f"sharness-lint {__version__}")
     return parser
 
 
@@ -59,7 +59,7 @@ def main(arguments: Sequence[str]) -> int:
 
     if parsed.show_files:
         found = lint(discovery, options).found
-        write(sys.stdout, "".join(file_name(path) + "\n" for path in sorted({*found.policies()})))
+        say("".join(file_name(path) + "\n" for path in sorted({*found.policies()})))
         return 0
     if parsed.diff:
         return _preview(discovery, parsed, is_piped=bool(piped))
@@ -100,7 +100,7 @@ def fix_and_check(
 
     fixes = fix(discovery, parsed.style, parsed.unsafe_fixes)
     run, done = run_check(discovery, parsed, options), (len(fixes.rewrites), "rewritten")
-    print_notes((*fixes.notes, *fixes.failures))
+    complain(*fixes.notes, *fixes.failures)
     status = print_run(run, parsed, sys.stdout, done, quiet=bool(discovery.hook), batch=batch)
     return 2 if fixes.failures else status, [rewrite.path for rewrite in fixes.rewrites]
 
@@ -123,8 +123,8 @@ def _preview(discovery: Discovery, parsed: Parsed, *, is_piped: bool) -> int:
         return "".join(diff.render(path, old or b"", new, paint) for path, old, new, _ in batch)
 
     for text in map_batches(render, sorted(fixes.rewrites)):
-        write(sys.stdout, text)
-    print_notes(fixes.notes)
+        say(text)
+    complain(*fixes.notes)
     run = run_check(discovery, parsed, options_from(parsed))
     done = len(fixes.rewrites), "would be rewritten"
     return print_run(run, parsed, sys.stderr, done) or int(bool(fixes.rewrites))
@@ -137,7 +137,7 @@ def _fix_piped(path: str, data: bytes, parsed: Parsed) -> int:
     result = made[0].new if made else data
     run = run_check(_unsaved(path, result), parsed, options_from(parsed))
     # An editor replaces its buffer with this output, so all of the input has to come back.
-    write(sys.stdout, result)
+    say(result)
     while rest := sys.stdin.buffer.read(1 << 16):
-        write(sys.stdout, rest)
+        say(rest)
     return print_run(run, parsed, sys.stderr, (len(made), "rewritten"))

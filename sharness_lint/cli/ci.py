@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from contextlib import nullcontext
 
 from sharness_lint.cli.arguments import Parsed, Parser, options_from
-from sharness_lint.cli.console import paint_for, write
+from sharness_lint.cli.console import paint_for, say
 from sharness_lint.cli.results import print_run
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.text import counted, shell_word
@@ -28,14 +28,11 @@ def _parse(arguments: Sequence[str]) -> Parsed:
         "the head come from the event, and git fetches what a shallow clone lacks."
     )
     parser = Parser("ci", "", about)
-    parser.add_argument("--base", metavar="REV", help="compare with this revision")
-    help = "status 1 on any gain, or only on a risky one"
-    parser.add_argument("--fail-on", choices=("wider", "risky"), help=help)
-    parser.add_argument("--code-quality", metavar="FILE", help="write GitLab's report here")
+    parser.add("--base", metavar="REV", help="compare with this revision")
+    parser.add_gate()
+    parser.add("--code-quality", metavar="FILE", help="write GitLab's report here")
     parser.add_flag("--strict", "warnings fail the run")
-    parsed = parser.parse(arguments)
-    if parsed.operands:
-        parser.error("it takes no names; run it in the project's folder")
+    parsed = parser.parse_options(arguments, "run it in the project's folder")
     parsed.format = "full"
     return parsed
 
@@ -51,30 +48,25 @@ def main(arguments: Sequence[str]) -> int:
     checked = outcome.checked._replace(failed=bool(failures))
     print_run(checked, parsed, sys.stdout, quiet=bool(failures), told=reviews)
     listing = review_text.listing(reviews, paint)
-    write(sys.stdout, f"\n{listing}" if found.tally.findings() or not failures else listing)
+    say(f"\n{listing}" if found.tally.findings() or not failures else listing)
     findings = [*outcome.gains, *found.tally.findings()]
     context = Context(paint, repository_path=repository_paths())
     if service == "github":
-        write(sys.stdout, render_findings("github", _annotated(findings, outcome.changed), context))
+        say(render_findings("github", _annotated(findings, outcome.changed), context))
         _write_summary(outcome, failures)
     if parsed.code_quality:
         with open(parsed.code_quality, "w", encoding="utf-8") as report:
             report.write(render_findings("gitlab", findings, context))
     closing = "".join(f"{line}\n" for line in failures or [_passed(outcome)])
     help = advice.help_for(reviews, parsed.fail_on, outcome.workspace.settings_file)
-    write(
-        sys.stdout,
-        closing + (_to_see_them(outcome, parsed) if outcome.checked.failed else "") + help,
-    )
+    say(closing + (_to_see_them(outcome, parsed) if outcome.checked.failed else "") + help)
     return int(bool(failures))
 
 
 def _failures(outcome: Outcome, fail_on: str | None) -> list[str]:
     lines, tally = [], outcome.checked.found.tally
     if outcome.checked.failed:
-        count = (
-            counted(tally.errors, "error") if tally.errors else counted(tally.warnings, "warning")
-        )
+        count = counted(tally.errors or tally.warnings, "error" if tally.errors else "warning")
         is_unreviewed = outcome.base is not None and outcome.reviews is None
         lines.append(f"Failed: {count}{', so the change could not be reviewed' * is_unreviewed}.")
     if count := advice.count_of(outcome.reviews or (), fail_on):
@@ -91,15 +83,12 @@ def _passed(outcome: Outcome) -> str:
 
 
 def _to_see_them(outcome: Outcome, parsed: Parsed) -> str:
-    flags = [
-        f" --base {shell_word(outcome.base)}" if outcome.base else "",
-        " --strict" if parsed.strict else "",
-        " --guardrails FILE" if os.environ.get(CENTRAL_VARIABLE) else "",
-    ]
-    command = f"sharness-lint lock --check{''.join(flags)}"
-    return (
-        f"help: follow the help under each. To see them on your machine, run\n      `{command}`\n"
-    )
+    command = "sharness-lint lock --check"
+    command += f" --base {shell_word(outcome.base)}" if outcome.base else ""
+    command += " --strict" if parsed.strict else ""
+    command += " --guardrails FILE" if os.environ.get(CENTRAL_VARIABLE) else ""
+    help = "help: follow the help under each. To see them on your machine, run"
+    return f"{help}\n      `{command}`\n"
 
 
 def _annotated(findings: Sequence[Finding], changed: Container[str]) -> list[Finding]:

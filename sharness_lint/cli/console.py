@@ -7,7 +7,7 @@ import time
 from typing import TextIO
 
 from sharness_lint.core.text import visible
-from sharness_lint.report.colour import Paint
+from sharness_lint.report import Paint
 
 PROGRESS_DELAY = 1.0  # seconds
 
@@ -27,9 +27,11 @@ def write(stream: TextIO, content: str | bytes) -> None:
             raise
 
 
-def complain(message: str) -> None:
-    show_progress(1)
-    write(sys.stderr, f"sharness-lint: {visible(message)}\n")
+def complain(*messages: str) -> None:
+    """Each message once, on standard error."""
+    for message in dict.fromkeys(messages):
+        show_progress(1)
+        write(sys.stderr, f"sharness-lint: {visible(message)}\n")
 
 
 def paint_for(stream: TextIO, choice: str) -> Paint:
@@ -61,3 +63,7 @@ class _Progress:
 
 
 show_progress = _Progress()
+
+
+def say(content: str | bytes) -> None:
+    say(content)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from sharness_lint.cli.arguments import Parser, options_from
-from sharness_lint.cli.console import complain, write
+from sharness_lint.cli.console import complain, say
 from sharness_lint.cli.filters import day
-from sharness_lint.cli.results import print_findings, print_notes
+from sharness_lint.cli.results import print_findings
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, literal, visible
 from sharness_lint.engine.exceptions import ListedException, survey
@@ -22,30 +22,25 @@ _COLUMNS = ("policy", "rule", "grant", "reason", "expires", "expired", "used", "
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("exceptions", "", "List the exceptions, the soonest to expire first.")
-    parser.add_flag(
-        "--draft", "print one for each grant that breaks a guardrail, as TOML to append"
-    )
-    parser.add_argument("--reason", metavar="TEXT", help="with --draft: the reason of each")
-    parser.add_argument("--expires", metavar="DATE", type=day, help="with --draft: their last day")
-    parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
-    parsed = parser.parse(arguments)
-    if parsed.operands:
-        parser.error("it takes no names")
+    help = "print one for each grant that breaks a guardrail, as TOML to append"
+    parser.add_flag("--draft", help)
+    parser.add("--reason", metavar="TEXT", help="with --draft: the reason of each")
+    parser.add("--expires", metavar="DATE", type=day, help="with --draft: their last day")
+    parser.add("--format", choices=("text", "json", "csv"), default="text")
+    parsed = parser.parse_options(arguments)
     if parsed.draft != bool((parsed.reason or "").strip()) or (parsed.expires and not parsed.draft):
         parser.error("--draft needs --reason, and --reason and --expires need --draft")
     exceptions, violations, found = survey(options_from(parsed))
     broken = [f for f in found.tally.findings() if f.rule not in OF_GUARDRAILS]
     print_findings(broken, parsed, sys.stderr)
-    print_notes(found.notes)
+    complain(*found.notes)
     records = list(map(_record, exceptions))
     if parsed.draft:
-        write(sys.stdout, _draft(violations, parsed.reason, parsed.expires))
+        say(_draft(violations, parsed.reason, parsed.expires))
     elif parsed.format == "json":
-        write(sys.stdout, dump({"version": 1, "exceptions": records}))
+        say(dump({"version": 1, "exceptions": records}))
     else:
-        write(
-            sys.stdout, as_csv(_COLUMNS, records) if parsed.format == "csv" else _text(exceptions)
-        )
+        say(as_csv(_COLUMNS, records) if parsed.format == "csv" else _text(exceptions))
     if broken:
         complain("what has errors could not be held to the guardrails, so this may be incomplete")
     return int(bool(broken))
@@ -89,10 +84,7 @@ def _draft(violations: Sequence[Violation], reason: str, expires: date | None) -
         lines += ["", f"# For {visible(relative(settings))}"]
         for violation in (own for own in violations if own["settings"] == settings):
             keys = {k: v for k, v in violation.items() if k != "settings"} | {"reason": reason}
-            lines += [
-                "",
-                f"[[{table}]]",
-                *(f"{k} = {visible(literal(v))}" for k, v in keys.items()),
-            ]
+            lines += ["", f"[[{table}]]"]
+            lines += (f"{key} = {visible(literal(value))}" for key, value in keys.items())
             lines += [f"expires = {expires}"] if expires else []
     return "".join(line + "\n" for line in lines)

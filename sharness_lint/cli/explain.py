@@ -1,10 +1,9 @@
 """`sharness-lint explain`"""
 
-import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
-from sharness_lint.cli.console import write
+from sharness_lint.cli.console import say
 from sharness_lint.engine.options import all_rules, rules_for
 from sharness_lint.report import manual
 
@@ -19,5 +18,5 @@ def main(arguments: Sequence[str]) -> int:
     else:
         rules = [rule for selector in selectors for rule in rules_for(selector, "explain")]
         text = "\n".join(map(manual.explanation, rules))
-    write(sys.stdout, text)
+    say(text)
     return 0

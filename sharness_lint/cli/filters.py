@@ -1,7 +1,7 @@
 """The options that ask about a path, a port or a date."""
 
-import argparse
 import re
+from argparse import ArgumentTypeError
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import partial
@@ -21,7 +21,7 @@ def add_filters(parser: Parser, subject: str) -> None:
     for access in PATH_LISTS:
         help = f"{subject} {access} access to this, or to anything below it"
         read = partial(_path, access)
-        parser.add_argument(f"--{access}", metavar="PATH", type=read, help=help, **shared)
+        parser.add(f"--{access}", metavar="PATH", type=read, help=help, **shared)
     parser.add_argument(
         "--port", metavar="N", type=_port, help=f"{subject} this TCP port", **shared
     )
@@ -37,19 +37,17 @@ def day(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"{quoted(text)} is not a date such as 2027-06-30"
-        ) from None
+        raise ArgumentTypeError(f"{quoted(text)} is not a date such as 2027-06-30") from None
 
 
 def _path(access: str, text: str) -> PathOrPort:
     clean = normalised(text) if text.startswith("/") else None
     if not clean:
-        raise argparse.ArgumentTypeError(f"{quoted(text)} is not an absolute path without ..")
+        raise ArgumentTypeError(f"{quoted(text)} is not an absolute path without ..")
     return access, clean
 
 
 def _port(text: str) -> PathOrPort:
     if not (text.isdecimal() and len(text) <= 5 and 1 <= int(text) <= 65535):
-        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a port from 1 to 65535")
+        raise ArgumentTypeError(f"{quoted(text)} is not a port from 1 to 65535")
     return "port", int(text)

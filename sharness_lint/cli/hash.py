@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, disk_with, options_from, read_stdin
-from sharness_lint.cli.console import complain, write
-from sharness_lint.cli.results import print_findings, print_notes
+from sharness_lint.cli.console import complain, say
+from sharness_lint.cli.results import print_findings
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
@@ -20,14 +20,14 @@ LAUNCH_REFUSED = 125
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("hash", "[FILE]", "Print the hash of a policy. A refused file gets none.")
     parser.add_flag("--canonical", "print exactly the canonical bytes instead")
-    parser.add_argument("--locked", metavar="ID", help="print the hash that the lock has for ID")
-    parser.add_argument("--expect-hash", metavar="H", help="status 125 unless FILE hashes to H")
+    parser.add("--locked", metavar="ID", help="print the hash that the lock has for ID")
+    parser.add("--expect-hash", metavar="H", help="status 125 unless FILE hashes to H")
     parsed = parser.parse(arguments)
     if parsed.locked is not None:
         if parsed.operands or parsed.canonical or parsed.expect_hash is not None:
             parser.error("--locked takes an id, and no file or other mode")
         locked = only_entry(locked_entry(parsed.locked, options_from(parsed)), parsed)
-        write(sys.stdout, locked.hash + "\n" if locked else "")
+        say(locked.hash + "\n" if locked else "")
         return int(not locked)
     if len(parsed.operands) != 1:
         parser.error("name one file, or - for standard input")
@@ -41,7 +41,7 @@ def main(arguments: Sequence[str]) -> int:
         complain(f"{relative(subject.path)}: {subject.hash_caveat}")
     if subject.caveat:
         complain(subject.caveat)
-    write(sys.stdout, subject.canonical if parsed.canonical else subject.hash + "\n")
+    say(subject.canonical if parsed.canonical else subject.hash + "\n")
     return 0
 
 
@@ -69,7 +69,7 @@ def examine(operand: str, parsed: Parsed, *, for_review: bool = False) -> Entry 
 def only_entry(found: Inventory, parsed: Parsed) -> Entry | None:
     """The entry, unless there are errors. Findings and notes go to standard error."""
     print_findings(found.tally.findings(), parsed, sys.stderr)
-    print_notes(found.notes)
+    complain(*found.notes)
     if len(found.entries) > 1:
         problem = f"{relative(found.entries[0].path)} holds {len(found.entries)} policies"
         raise UsageError(f"{problem}; `sharness-lint list` shows the hash of each")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sharness_lint.cli.arguments import Parser, options_from
 from sharness_lint.cli.check import fix_and_check, run_check
 from sharness_lint.cli.console import write
-from sharness_lint.cli.results import is_for_people, print_run
+from sharness_lint.cli.results import print_run
 from sharness_lint.core.errors import GitError, UsageError
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import program_word, visible
@@ -18,6 +18,7 @@ from sharness_lint.project.paths import absolute, repository_root
 from sharness_lint.project.trees.git import IndexTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Workspace
+from sharness_lint.report import is_for_people
 
 MODES = ("check", "fix", "lock")
 # Somewhat less than a runner puts on one command line, in bytes.
@@ -115,14 +116,11 @@ def _changes(git: Git) -> dict[str, str]:
 
 def _meant_by(name: str, tree: Tree, root: str, deleted: set[str]) -> list[str]:
     """The files that a name stands for: itself, what it leads to, or all that is in it."""
-    if (
-        (path := os.path.abspath(name)) in tree.files(root)
-        and tree.kind(path) == "file"
-        and ".." not in name
-    ):
+    path = os.path.abspath(name)
+    if path in tree.files(root) and tree.kind(path) == "file" and ".." not in name:
         return [path]  # as a runner names it
     path = absolute(name)
-    folder = tree.resolve(os.path.dirname(path)) or os.path.dirname(path)
+    folder = tree.real(os.path.dirname(path))
     path = os.path.normpath(os.path.join(folder, os.path.basename(path)))
     real = tree.resolve(path)
     if real and is_within(real, root) and tree.kind(real) == "folder":

@@ -1,12 +1,10 @@
 """`sharness-lint init`"""
 
 import os
-import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser
-from sharness_lint.cli.console import complain, write
-from sharness_lint.cli.results import print_notes
+from sharness_lint.cli.console import complain, say
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, shell_word, visible
 from sharness_lint.engine.init.plan import PREK_CONFIG, QED_REQUIREMENT, YML_CONFIG, Plan, plan
@@ -24,11 +22,9 @@ def main(arguments: Sequence[str]) -> int:
     )
     parser = Parser("init", "", about)
     default = "(default: where this copy was installed from)"
-    parser.add_argument("--repo", metavar="URL", help=f"the hook's repository {default}")
-    parser.add_argument("--rev", metavar="COMMIT", help=f"the hook's commit or tag {default}")
-    parsed = parser.parse(arguments)
-    if parsed.operands:
-        parser.error("it takes no names; run it inside the repository")
+    parser.add("--repo", metavar="URL", help=f"the hook's repository {default}")
+    parser.add("--rev", metavar="COMMIT", help=f"the hook's commit or tag {default}")
+    parsed = parser.parse_options(arguments, "run it inside the repository")
     found = plan(DiskTree(), os.getcwd(), parsed.repo, parsed.rev)
     done, failures = write_all(found.rewrites)
     policies = counted(found.policies, "policy", "policies")
@@ -43,10 +39,9 @@ def main(arguments: Sequence[str]) -> int:
             lines.append(f"Wrote {relative(path)}: {', '.join(new.decode().splitlines())}.")
     if not failures:
         lines += ["", "Nothing was approved. Next:", *_next_steps(found)]
-    print_notes(found.notes)
-    write(sys.stdout, "".join(visible(line) + "\n" for line in lines))
-    for failure in failures:
-        complain(failure)
+    complain(*found.notes)
+    say("".join(visible(line) + "\n" for line in lines))
+    complain(*failures)
     return 2 if failures else 0
 
 

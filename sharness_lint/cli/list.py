@@ -1,17 +1,15 @@
 """`sharness-lint list`"""
 
-import os
 import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parser, options_from
-from sharness_lint.cli.console import write
+from sharness_lint.cli.console import complain, say, write
 from sharness_lint.cli.filters import add_filters, socket_notes
-from sharness_lint.cli.results import print_notes
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import counted, short_hash, visible
 from sharness_lint.engine.list import Answer, Listed, ListedLaunch, launches_of, query, workspace_at
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import discover
 from sharness_lint.report.json import dump
 from sharness_lint.report.tables import aligned, as_csv, cell
 
@@ -25,16 +23,12 @@ def main(arguments: Sequence[str]) -> int:
     parser = Parser("list", "", about)
     add_filters(parser, "those that have")
     parser.add_flag("--launches", "list where they are started, and those that nothing starts")
-    parser.add_argument("--rev", metavar="REV", help="ask of this revision, not of the disk")
-    parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
-    parsed = parser.parse(arguments)
-    if parsed.operands:
-        parser.error("it takes no names; to ask who can reach a path, use --read PATH")
-    workspace = workspace_at(parsed.rev)
-    discovery = Discovery(workspace)
-    discovery.add_folder(workspace.setup_of(os.getcwd()).project.root)
+    parser.add("--rev", metavar="REV", help="ask of this revision, not of the disk")
+    parser.add("--format", choices=("text", "json", "csv"), default="text")
+    parsed = parser.parse_options(arguments, "to ask who can reach a path, use --read PATH")
+    discovery = discover(workspace_at(parsed.rev))
     answer = query(discovery, parsed.filters, options_from(parsed))
-    print_notes([*answer.notes, *socket_notes(parsed.filters)])
+    complain(*answer.notes, *socket_notes(parsed.filters))
     if parsed.launches:
         launches, unlaunched = launches_of(discovery, answer, parsed.filters)
         columns, text = _LAUNCH_COLUMNS, _launch_text(launches, unlaunched)
@@ -47,7 +41,7 @@ def main(arguments: Sequence[str]) -> int:
         document = {"policies": records}
     if parsed.format == "json":
         text = dump({"version": 1, **document, "unjudged": len(answer.unjudged)})
-    write(sys.stdout, as_csv(columns, records) if parsed.format == "csv" else text)
+    say(as_csv(columns, records) if parsed.format == "csv" else text)
     if answer.unjudged:
         write(sys.stdout if parsed.format == "text" else sys.stderr, _unjudged(answer))
     return 0

@@ -24,14 +24,14 @@ def _parse(arguments: Sequence[str]) -> Parsed:
     )
     parser = Parser("lock", "[PATH...]", about)
     help = "approve the policy with this id, or its removal; may be repeated"
-    parser.add_argument("--id", action="append", default=[], help=help)
+    parser.add("--id", action="append", default=[], help=help)
     parser.add_flag("--staged", "go by what git's index holds, not by the disk")
     parser.add_flag("--check", "write nothing: lint and verify, and fail if there is no lock")
     help = "with --check or --update-pins: hashes that the lock had at REV are stale pins too"
-    parser.add_argument("--base", metavar="REV", help=help)
+    parser.add("--base", metavar="REV", help=help)
     parser.add_update_pins()
     parser.add_flag("--add", "then `git add` the lock, and the files whose pins were moved")
-    parser.add_argument("-C", dest="folder", metavar="FOLDER", help="run as if in this folder")
+    parser.add("-C", dest="folder", metavar="FOLDER", help="run as if in this folder")
     parser.add_lint_options()
     parsed = parser.parse(arguments)
     if parsed.check and (parsed.update_pins or parsed.id or parsed.add):

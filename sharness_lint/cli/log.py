@@ -2,15 +2,15 @@
 
 import sys
 from collections.abc import Sequence
+from datetime import date
 
 from sharness_lint.cli.arguments import Parser
-from sharness_lint.cli.console import complain, paint_for, write
+from sharness_lint.cli.console import complain, paint_for, say
 from sharness_lint.cli.filters import add_filters, day, socket_notes
-from sharness_lint.cli.results import print_notes
 from sharness_lint.core.text import counted, quoted, short_hash, visible, word
 from sharness_lint.engine.list import workspace_at
-from sharness_lint.engine.log.run import Log, LogEntry, Question, log
-from sharness_lint.report.colour import BOLD, Paint
+from sharness_lint.engine.log.run import Log, LogEntry, log
+from sharness_lint.report import BOLD, Paint
 from sharness_lint.report.json import change_record, dump
 from sharness_lint.report.review_text import every_change_line
 from sharness_lint.report.tables import as_csv
@@ -28,27 +28,26 @@ def main(arguments: Sequence[str]) -> int:
     add_filters(parser, "the changes that gained")
     for name, which in (("--since", "first"), ("--until", "last")):
         help = f"the {which} day, in UTC, on which a change reached this branch"
-        parser.add_argument(name, metavar="DATE", type=day, help=help)
-    parser.add_argument("--rev", metavar="REV", help="the history of this revision, not of HEAD")
-    parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
+        parser.add(name, metavar="DATE", type=day, help=help)
+    parser.add("--rev", metavar="REV", help="the history of this revision, not of HEAD")
+    parser.add("--format", choices=("text", "json", "csv"), default="text")
     parsed = parser.parse(arguments)
     if len(parsed.operands) > 1:
         parser.error("name at most one id or hash")
     asked = parsed.operands[0] if parsed.operands else None
-    found = log(
-        workspace_at(parsed.rev), Question(asked, parsed.filters, parsed.since, parsed.until)
-    )
-    print_notes([*found.notes, *socket_notes(parsed.filters)])
+    days = parsed.since or date.min, parsed.until or date.max
+    found = log(workspace_at(parsed.rev), asked, parsed.filters, days)
+    complain(*found.notes, *socket_notes(parsed.filters))
     if asked is not None and not found.subject:
         complain(f"no lock in this history has had the id or hash {quoted(asked)}")
         return 1
     if parsed.format == "json":
-        write(sys.stdout, _json(found))
+        say(_json(found))
     elif parsed.format == "csv":
         rows = (_record(e) | {"changes": [c.text for c in e.review.changes]} for e in found.entries)
-        write(sys.stdout, as_csv((*_COLUMNS, *_COLUMNS_OF_MERGE, "changes"), rows))
+        say(as_csv((*_COLUMNS, *_COLUMNS_OF_MERGE, "changes"), rows))
     else:
-        write(sys.stdout, _text(found, paint_for(sys.stdout, parsed.color)))
+        say(_text(found, paint_for(sys.stdout, parsed.color)))
     return 0
 
 
@@ -81,10 +80,8 @@ def _json(found: Log) -> str:
 
 
 def _text(found: Log, paint: Paint) -> str:
-    subject, state = (
-        found.subject,
-        "is still approved" if found.is_approved else "is no longer approved",
-    )
+    subject = found.subject
+    state = "is still approved" if found.is_approved else "is no longer approved"
     if not subject:
         opening = f"{counted(len(found.entries), 'change')}."
     elif subject.hash:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from typing import TextIO
 
@@ -11,20 +11,16 @@ from sharness_lint.cli.console import complain, paint_for, write
 from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.finding import SHOWN_PER_FILE, Finding
 from sharness_lint.core.paths import file_name
-from sharness_lint.core.text import counted, visible
+from sharness_lint.core.text import all_counted, counted, visible
 from sharness_lint.engine.check.run import Checked
 from sharness_lint.engine.inventory.model import UNSEARCHED
 from sharness_lint.lock.rules import MENDED_BY_LOCK
 from sharness_lint.project.parallel import map_batches
 from sharness_lint.project.paths import repository_paths
-from sharness_lint.report import FORMATS, Context, render_findings
+from sharness_lint.report import Context, is_for_people, render_findings
 
 _NAME_THE_LOCK = "Name policies.lock too, and each file whose pin has moved."
 Remark = tuple[int, str]  # a count for the summary, and what it counts
-
-
-def is_for_people(format: str) -> bool:
-    return FORMATS[format]
 
 
 def print_findings(
@@ -62,7 +58,7 @@ def print_run(
     if quiet and is_for_people(parsed.format):  # the errors are what stays on the screen
         findings.sort(key=lambda finding: finding.rule.severity == "error")
     print_findings(_untold(findings, told) if told else findings, parsed, stream, parsed.format)
-    print_notes(found.notes)
+    complain(*found.notes)
     hidden = found.tally.errors + found.tally.warnings - len(everywhere)
     # What the findings alone do not tell.
     news = [
@@ -76,10 +72,8 @@ def print_run(
     has_news = any(number for number, _ in news)
     if parsed.format == "concise":  # it has no help lines, but the lock's steps are not guessable
         steps = dict.fromkeys(f.help for f in findings if f.rule in MENDED_BY_LOCK)
-        write(
-            stream,
-            "".join(f"help: {visible(step)}\n" for step in steps if "`" in step or not quiet),
-        )
+        lines = (f"help: {visible(step)}\n" for step in steps if "`" in step or not quiet)
+        write(stream, "".join(lines))
     if is_for_people(parsed.format):
         if not quiet or findings or has_news:
             write(stream, _summary(run, findings, news))
@@ -105,15 +99,9 @@ def _untold(findings: Sequence[Finding], reviews: Sequence[PolicyReview]) -> lis
     return [f._replace(changes=()) for f in findings if (f.path, f.line, f.rule) not in risks]
 
 
-def print_notes(notes: Iterable[str]) -> None:
-    for line in dict.fromkeys(notes):
-        complain(line)
-
-
 def _summary(run: Checked, findings: Sequence[Finding], news: list[Remark]) -> str:
     tally, policies = run.found.tally, len(run.found.policies())
-    totals = [(tally.errors, "error"), (tally.warnings, "warning")]
-    problems = " and ".join(counted(*total) for total in totals if total[0])
+    problems = all_counted((tally.errors, "error", ""), (tally.warnings, "warning", ""))
     if policies:
         opening = f"Checked {counted(policies, 'policy', 'policies')}"
         opening += " against the lock" if run.met_lock else ""

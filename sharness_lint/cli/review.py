@@ -4,9 +4,9 @@ import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, disk_with, options_from
-from sharness_lint.cli.console import complain, paint_for, write
+from sharness_lint.cli.console import complain, paint_for, say
 from sharness_lint.cli.hash import examine
-from sharness_lint.cli.results import print_findings, print_notes
+from sharness_lint.cli.results import print_findings
 from sharness_lint.core.change import failing_gains
 from sharness_lint.core.entry import Difference
 from sharness_lint.core.errors import UsageError
@@ -25,12 +25,11 @@ def _parse(arguments: Sequence[str]) -> Parsed:
     about = "Say what changed in access: against the lock, a base, or between two files."
     parser = Parser("review", "[OLD NEW]", about)
     help = "compare with this revision, from where the change left it; or A...B"
-    parser.add_argument("--base", metavar="REV", help=help)
-    parser.add_argument("--head", metavar="REV", help="with --base: review this, not the disk")
-    parser.add_argument("--base-lock", metavar="FILE", help="compare with this lock")
-    help = "status 1 on any gain, or only on a risky one"
-    parser.add_argument("--fail-on", choices=("wider", "risky"), help=help)
-    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    parser.add("--base", metavar="REV", help=help)
+    parser.add("--head", metavar="REV", help="with --base: review this, not the disk")
+    parser.add("--base-lock", metavar="FILE", help="compare with this lock")
+    parser.add_gate()
+    parser.add("--format", choices=("text", "markdown", "json"), default="text")
     parsed = parser.parse(arguments)
     bases = [parsed.base is not None, parsed.base_lock is not None, bool(parsed.operands)]
     if sum(bases) > 1 or len(parsed.operands) not in (0, 2):
@@ -49,23 +48,23 @@ def main(arguments: Sequence[str]) -> int:
         print_findings(result.found.tally.findings() if result else [], parsed, sys.stderr)
         complain("no verdict: a policy has errors")
         if parsed.format == "markdown":
-            write(sys.stdout, markdown.FAILURE)
+            say(markdown.FAILURE)
         return 1
     reviews, excluded = result.reviews, len(result.found.excluded)
-    print_notes(result.found.notes)
+    complain(*result.found.notes)
     if unread := len(result.found.paths(UNSEARCHED)):
         complain(f"{unread:,} of the files could not be read, and may be policies")
     if parsed.format == "json":
-        write(sys.stdout, json.render_review(reviews, excluded))
+        say(json.render_review(reviews, excluded))
     elif parsed.format == "markdown":
-        write(sys.stdout, markdown.render(reviews, excluded))
+        say(markdown.render(reviews, excluded))
     else:
         paint = paint_for(sys.stdout, parsed.color)
         text = review_text.render(reviews, paint, excluded)
         if count := advice.count_of(reviews, parsed.fail_on):
             settings_of = (result.workspace or Workspace()).settings_file
             text += f"Failed: {count}.\n{advice.help_for(reviews, parsed.fail_on, settings_of)}"
-        write(sys.stdout, text)
+        say(text)
     return int(any(failing_gains(review, parsed.fail_on) for review in reviews))
 
 

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 
 from sharness_lint.cli.arguments import Parsed, Parser, disk_with, is_pipe, options_from, read_stdin
-from sharness_lint.cli.console import paint_for, write
-from sharness_lint.cli.results import print_findings, print_notes
+from sharness_lint.cli.console import complain, paint_for, say, write
+from sharness_lint.cli.results import print_findings
 from sharness_lint.core.errors import UsageError
-from sharness_lint.core.text import counted
+from sharness_lint.core.text import all_counted
 from sharness_lint.engine.options import Choice
 from sharness_lint.engine.verify.run import verify
 from sharness_lint.lock.read import Lock
@@ -26,8 +26,8 @@ def _parse(arguments: Sequence[str]) -> Parsed:
     )
     parser = Parser("verify", "--lock FILE PATH...", about)
     help = "a lock that approves; may be repeated"
-    parser.add_argument("--lock", metavar="FILE", action="append", default=[], help=help)
-    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    parser.add("--lock", metavar="FILE", action="append", default=[], help=help)
+    parser.add("--format", choices=("text", "markdown", "json"), default="text")
     parsed = parser.parse(arguments)
     if not (parsed.lock and parsed.operands and all((*parsed.lock, *parsed.operands))):
         parser.error("give --lock FILE, and at least one file, folder or -")
@@ -41,33 +41,24 @@ def main(arguments: Sequence[str]) -> int:
     locks = {absolute(name): _read_lock(name) for name in parsed.lock}
     found, reviews, pins = verify(parsed.operands, streams, locks, options)
     print_findings(found.tally.findings(), parsed, sys.stderr)
-    print_notes(found.notes)
+    complain(*found.notes)
     count, errors = len(found.policies()), found.tally.errors
-    if errors or reviews:
-        problems = [
-            (errors, "error", "errors"),
-            (len(reviews), "is not approved", "are not approved"),
-        ]
-        closing = f"Not verified: {' and '.join(counted(*own) for own in problems if own[0])}."
-    elif count or pins:
-        totals = [(count, "policy", "policies"), (pins, "pin", "pins")]
-        closing = (
-            f"Verified {' and '.join(counted(*own) for own in totals if own[0])} against the lock."
-        )
-    else:
-        closing = "Not verified: no policy was found, and no pin."
-    is_verified = bool(count or pins) and not (errors or reviews)
+    problems = all_counted(
+        (errors, "error", ""), (len(reviews), "is not approved", "are not approved")
+    )
+    approved = all_counted((count, "policy", "policies"), (pins, "pin", ""))
+    is_verified = bool(approved) and not problems
+    closing = f"Not verified: {problems or 'no policy was found, and no pin'}."
+    closing = f"Verified {approved} against the lock." if is_verified else closing
     if parsed.format == "json":
-        write(sys.stdout, json.render_review(reviews, verified=is_verified, checked=count))
+        say(json.render_review(reviews, verified=is_verified, checked=count))
         write(sys.stderr, closing + "\n")
     elif parsed.format == "markdown":
-        write(
-            sys.stdout,
+        say(
             f"**{closing}**\n\n{markdown.render(reviews, room=60_000) if reviews else ''}",
         )
     else:
-        write(
-            sys.stdout,
+        say(
             f"{review_text.listing(reviews, paint_for(sys.stdout, parsed.color))}{closing}\n",
         )
     return int(not is_verified)

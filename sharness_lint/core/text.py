@@ -99,6 +99,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def all_counted(*counts: tuple[int, str, str]) -> str:
+    """Such as "2 errors and 1 warning". A count of 0 is left out."""
+    return " and ".join(counted(*count) for count in counts if count[0])
+
+
 def nearest_word(given: str, known: Iterable[str]) -> str:
     """The known word that was probably meant, or nothing if none is near."""
     from difflib import get_close_matches

@@ -14,7 +14,7 @@ from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.store import load_lock, report_missing, report_unusable
 from sharness_lint.lock.text import LockError
-from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.discovery import Discovery, discover
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Setup, Workspace, ambiguous_id
@@ -69,9 +69,8 @@ def _locked_as(name: str, tree: Tree, project: Project) -> list[Entry]:
 
 
 def _inner_setup_with(name: str, workspace: Workspace, root: str) -> Setup | None:
-    discovery, roots = Discovery(workspace), []
-    discovery.add_folder(root)
-    for project in discovery.projects():
+    roots = []
+    for project in discover(workspace, root).projects():
         with suppress(LockError):
             if project.is_locked and _locked_as(name, workspace.tree, project):
                 roots.append(project.root)

@@ -3,13 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 from sharness_lint.core.change import PathOrPort
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import relative
-from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.launches.files import files_of, full_path
 from sharness_lint.engine.inventory.launches.started import Launches, launch_files
@@ -94,11 +92,10 @@ def launches_of(
     files, reaches = files_of(tree, root), [Reach([wanted]) for wanted in filters]
     targets = [target for target in discovery.targets().values() if not target.is_excluded()]
     found = Launches(tree, root, files, answer.entries).in_files(launch_files(tree, root, targets))
-    lines = cache(lambda path: Lines(files.text_of(path) or "", ANY_LINE_END))
     listed = [
         ListedLaunch(
             full_path(root, part.path),
-            lines(part.path).line_at(launch.word.start)[0],
+            files.line_of(part, launch.word),
             entry.id if entry else None,
             is_pinned(launch),
             " ".join(word(own.text) for own in launch.command),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import endings_of
+from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.launches.commands import locked_id, read_launch
 from sharness_lint.launches.model import Part, Step, Word
 from sharness_lint.launches.parts import read_parts
@@ -46,6 +47,7 @@ class Files:
         self.text_of, self.is_executable = cache(text_of), is_executable
         self.parts, self._folders_of = cache(self._parts), cache(self._folders)
         self._endings_of = cache(self._endings)
+        self._lines = cache(lambda path: Lines(self.text_of(path) or "", ANY_LINE_END))
 
     @cached_property
     def files(self) -> set[str]:
@@ -145,6 +147,12 @@ class Files:
             steps = shell_steps(program.word)
             return [name for step in steps for name in self.programs_in(step.command, part)]
         return [self.program_name(program, part)] if program and program.is_a_start else []
+
+    def parts_in(self, paths: Iterable[str]) -> Iterator[Part]:
+        return (part for path in paths for part in self.parts(path))
+
+    def line_of(self, part: Part, word: Word) -> int:
+        return self._lines(part.path).line_at(word.start)[0]
 
 
 def bare_starts(part: Part) -> Iterator[tuple[Step, Program]]:

@@ -7,6 +7,7 @@ from sharness_lint.core.change import PolicyReview
 from sharness_lint.core.entry import Block, Difference, Entry, Key
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.paths import relative
+from sharness_lint.core.source import Span
 from sharness_lint.core.text import quoted
 from sharness_lint.lock import rules
 
@@ -87,3 +88,8 @@ def _first_difference(found: object, wanted: object) -> tuple[str, ...]:
         return ()
     key = next(key for key in (*found, *wanted) if found.get(key) != wanted.get(key))
     return key, *_first_difference(found.get(key), wanted.get(key))
+
+
+def invalid_settings(problem: str, span: Span | None = None) -> Fault:
+    """For flake8 and editors. A command stops with status 2."""
+    return Fault(rules.INVALID_SETTINGS, problem, "correct the settings", span=span)

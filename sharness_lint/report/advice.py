@@ -65,10 +65,8 @@ def _exceptions(gains: Sequence[Gain], settings_of: Callable[[str], str]) -> lis
     names = " and ".join(dict.fromkeys(word(review.id) for review, _ in own))
     some = "it" if len(own) == len(gains) else f"the first {len(own)}"
     lines = [line for gain in own for line in _exception(*gain, _table(file))]
-    step = (
-        f"have this approved and merged into {word(relative(file))} first, in a change of its own"
-    )
-    return [f"To allow {some} for {names} from now on, {step}:", *lines]
+    step = f"have this approved and merged into {word(relative(file))} first"
+    return [f"To allow {some} for {names} from now on, {step}, in a change of its own:", *lines]
 
 
 def _exception(review: PolicyReview, gain: Change, table: str) -> Iterator[str]:
@@ -96,6 +94,5 @@ def _table(file: str) -> str:
 def _help(text: str, pasted: Sequence[str] = ()) -> str:
     lines = textwrap.wrap(visible(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
     first, *rest = *lines, *map(visible, pasted)
-    return "".join(
-        f"{line.rstrip()}\n" for line in (f"help: {first}", *(f"      {r}" for r in rest))
-    )
+    shown = f"help: {first}", *(f"      {line}" for line in rest)
+    return "".join(f"{line.rstrip()}\n" for line in shown)

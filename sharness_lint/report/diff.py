@@ -6,7 +6,7 @@ from difflib import unified_diff
 
 from sharness_lint.core.paths import file_name
 from sharness_lint.core.text import visible
-from sharness_lint.report.colour import BOLD, GREEN, RED, Paint
+from sharness_lint.report import BOLD, GREEN, RED, Paint
 
 _MATCHED_LINES = 2000  # difflib is quadratic at worst; a longer file is shown as replaced whole
 

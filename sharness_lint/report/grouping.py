@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sharness_lint.core.change import Change, PolicyReview
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import relative
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import short_hash
@@ -17,11 +18,8 @@ class RiskyGain(NamedTuple):
 
 def alike(reviews: Sequence[PolicyReview]) -> list[list[PolicyReview]]:
     """The reviews in their order, with those that changed in the same way together."""
-    groups: dict[object, list[PolicyReview]] = {}
-    for review in reviews:
-        way = review.kind, review.status, review.verdict, *map(_identity, review.changes)
-        groups.setdefault(way, []).append(review)
-    return list(groups.values())
+    ways = (((r.kind, r.status, r.verdict, *map(_identity, r.changes)), r) for r in reviews)
+    return list(grouped(ways).values())
 
 
 def shared_changes(reviews: Sequence[PolicyReview]) -> list[Change]:

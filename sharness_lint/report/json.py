@@ -14,7 +14,7 @@ def dump(document: object) -> str:
     return json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n"
 
 
-def render(findings: Sequence[Finding], context: Context) -> str:
+def as_json(findings: Sequence[Finding], context: Context) -> str:
     return dump({"version": 1, "findings": [_record(f, context.unsafe_fixes) for f in findings]})
 
 
@@ -22,9 +22,7 @@ def render_review(reviews: Sequence[PolicyReview], excluded: int = 0, **more: ob
     document = {
         "version": 1,
         "verdict": overall(review.verdict for review in reviews),
-        "policies": [
-            _review(review) for review in reviews if review.kind not in (SETTINGS, LAUNCH)
-        ],
+        "policies": [_review(own) for own in reviews if own.kind not in (SETTINGS, LAUNCH)],
         "launches": [_review(review) for review in reviews if review.kind == LAUNCH],
         "settings": [_review(review) for review in reviews if review.kind == SETTINGS],
         "excluded": excluded,

@@ -18,7 +18,7 @@ from sharness_lint.core.change import (
     Verdict,
     overall,
 )
-from sharness_lint.core.text import counted, fence_for, visible, word
+from sharness_lint.core.text import all_counted, fence_for, visible, word
 from sharness_lint.report.grouping import alike, hashes, place, risky_gains, shared_changes, without
 from sharness_lint.report.review_text import census
 
@@ -61,9 +61,8 @@ def fit(items: Sequence[Item], room: int) -> Fitted:
         return Fitted(whole, 0)
     kept = []
     for item in items:
-        needed = size(item.heading + "".join(item.details[:1])) + _MORE_BYTES * (
-            len(item.details) > 1
-        )
+        needed = size(item.heading + "".join(item.details[:1]))
+        needed += _MORE_BYTES if item.details[1:] else 0
         if needed > room:
             break
         kept.append(item)
@@ -73,12 +72,10 @@ def fit(items: Sequence[Item], room: int) -> Fitted:
         if (room := room - sum(size(item.details[shown]) for item in longer)) < 0:
             break
         shown += 1
-    texts = [
-        heading
-        + "".join(details[:shown])
-        + _MORE.format(len(details) - shown) * (len(details) > shown)
-        for heading, details, _ in kept
-    ]
+    texts = []
+    for heading, details, _ in kept:
+        more = _MORE.format(len(details) - shown) if details[shown:] else ""
+        texts.append(heading + "".join(details[:shown]) + more)
     return Fitted(texts, sum(item.things for item in items[len(kept) :]))
 
 
@@ -98,7 +95,7 @@ def render(reviews: Sequence[PolicyReview], excluded: int = 0, room: int = COMME
             parts += [_section(own, len(members), "".join(texts))] if texts else []
             room, left_out = room - sum(map(size, texts)), left_out + unseen
     counts = [(risks.left_out, "risky change", ""), (left_out, "more policy", "more policies")]
-    if missing := " and ".join(counted(*count) for count in counts if count[0]):
+    if missing := all_counted(*counts):
         parts.append(f"**Not shown: {missing}.** {_SEE_ALL}.\n")
     return "\n".join(parts)
 
@@ -168,12 +165,8 @@ def _name(review: PolicyReview) -> str:
     kind = "" if review.noun == "policy" else f"{review.noun} "
     where = place(review) if review.kind not in (SETTINGS, FILE) else ""
     digests = hashes(review).replace("->", "\N{RIGHTWARDS ARROW}")
-    parts = [
-        _code(word(review.id)),
-        where and f"in {_code(word(where))}",
-        digests and f"({digests})",
-    ]
-    return kind + " ".join(filter(None, parts))
+    where, digests = where and f" in {_code(word(where))}", digests and f" ({digests})"
+    return f"{kind}{_code(word(review.id))}{where}{digests}"
 
 
 def _plain(text: str) -> str:

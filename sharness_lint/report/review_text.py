@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from sharness_lint.core.change import (
     FILE,
@@ -16,7 +17,7 @@ from sharness_lint.core.change import (
 )
 from sharness_lint.core.paths import file_name, relative
 from sharness_lint.core.text import counted, visible, word
-from sharness_lint.report.colour import BOLD, DIM, GREEN, RED, YELLOW, Paint
+from sharness_lint.report import BOLD, DIM, GREEN, RED, YELLOW, Paint
 from sharness_lint.report.grouping import alike, place, risky_gains
 
 _SHOWN_IN_A_FINDING = 30
@@ -27,14 +28,8 @@ _NO_POLICIES = {
     SETTINGS: ("settings file", "settings files"),
 }
 _WIDTH = 100  # beside the label, so that a line stays within 120
-_STYLES = {
-    "risky": RED,
-    "routine": YELLOW,
-    "wider": RED,
-    "mixed": YELLOW,
-    "narrower": GREEN,
-    "equal": DIM,
-}
+_STYLES = {"risky": RED, "wider": RED, "routine": YELLOW, "mixed": YELLOW}
+_STYLES |= {"narrower": GREEN, "equal": DIM}
 
 
 def _change_lines(change: Change, paint: Paint, *, has_place: bool = True) -> Iterator[str]:
@@ -48,11 +43,7 @@ def _change_lines(change: Change, paint: Paint, *, has_place: bool = True) -> It
     if risks and not (texts[1:] or change.lines) and len(f"{first}  {risks[0]}") <= _WIDTH:
         first += f"  {risks.pop(0)}"
     yield f"{paint(_STYLES[label], f'{label:8}')}  {first}"
-    below = (
-        *texts[1:],
-        *map(visible, change.lines),
-        *(o for risk in risks for o in _wrapped(risk)),
-    )
+    below = *texts[1:], *map(visible, change.lines), *chain(*map(_wrapped, risks))
     yield from (f"{'':10}{line}" for line in below)
 
 

@@ -1,25 +1,33 @@
-"""Code actions: the engine's fixes, and the guesses that only a person may accept."""
+"""Code actions: the engine's fixes, guesses that only a person may accept, and approval."""
 
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from sharness_lint.core.errors import UsageError
 from sharness_lint.core.finding import Finding
+from sharness_lint.core.paths import relative
 from sharness_lint.core.source import Edit, Fix, Span, removal
-from sharness_lint.core.text import escape_hidden
+from sharness_lint.core.text import counted, escape_hidden
+from sharness_lint.engine.options import Options
 from sharness_lint.formats.v0 import advice_rules, rules
 from sharness_lint.formats.v0.shape import REQUIRED
 from sharness_lint.lock.rules import POLICY_CHANGED, POLICY_NOT_LOCKED
+from sharness_lint.project.discovery import Discovery
+from sharness_lint.project.paths import work_near
+from sharness_lint.project.workspace import Workspace
+from sharness_lint.report.review_text import census
 from sharness_lint.server.analysis import Analysis
-from sharness_lint.server.approval import APPROVE
 from sharness_lint.server.diagnostics import diagnostic
-from sharness_lint.server.positions import Json
+from sharness_lint.server.documents import Json
 
 QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.sharness-lint"
 _NEEDLESS = (advice_rules.REDUNDANT_ENTRY, advice_rules.ENTRY_UNDER_WRITE)
 _UNAPPROVED = (POLICY_CHANGED, POLICY_NOT_LOCKED)
 _BLANKS = " \t\r\n"
+APPROVE = "sharness-lint.approve"
+_ERROR, _INFORMATION = 1, 3  # the protocol's types of message
 
 
 def actions(analysis: Analysis, span: Span, only: list[str] | None, versioned: bool) -> list[Json]:
@@ -33,11 +41,8 @@ def actions(analysis: Analysis, span: Span, only: list[str] | None, versioned: b
     def offer(kind: str, fix: Fix, **more: object) -> None:
         if is_wanted(kind) and (edits := positions.edits(fix.edits)):
             target = {"uri": document.uri, "version": document.version}
-            edit = (
-                {"documentChanges": [{"textDocument": target, "edits": edits}]}
-                if versioned
-                else {"changes": {document.uri: edits}}
-            )
+            changes = [{"textDocument": target, "edits": edits}]
+            edit = {"documentChanges": changes} if versioned else {"changes": {document.uri: edits}}
             found.append({"title": fix.title, "kind": kind, "edit": edit, **more})
 
     for finding in own:
@@ -84,3 +89,31 @@ def _respelling(analysis: Analysis, finding: Finding, name: str) -> Iterator[Fix
             yield Fix(f'Write "{name}"', "unsafe", (Edit(*finding.span, json.dumps(name)),))
     elif word := re.fullmatch(r"""(["']?)[\w.-]+\1""", written):
         yield Fix(f'Write "{name}"', "unsafe", (Edit(*finding.span, word[1] + name + word[1]),))
+
+
+def approve_saved(path: str, folders: Sequence[str], options: Options) -> Json:
+    """Do what `lock FILE` does: the server's only write. Returns the message to show."""
+    from sharness_lint.engine.lock.selection import Request
+    from sharness_lint.engine.lock.write import approve
+
+    work_near(path, folders)
+    discovery = Discovery(Workspace())
+    try:
+        discovery.add_project(path := discovery.locate(path))
+        approval = approve(discovery, Request([], [path]), options)
+    except UsageError as error:
+        return _message(_ERROR, f"Not approved: {error}")
+    finally:
+        discovery.tree.repos.release()
+    obstacles = [finding.message for finding in approval.plan.obstacles.findings()]
+    if problems := [*obstacles, *approval.failures]:
+        return _message(_ERROR, f"Not approved: {problems[0]}")
+    reviews = [review for own in approval.reviews.values() for review in own]
+    text = f"Approved {relative(path)} as it is saved. {census(reviews)}"
+    if stale := approval.pins.stale.errors:
+        text += f" {counted(stale, 'pin is', 'pins are')} stale: run `sharness-lint lock --check`."
+    return _message(_INFORMATION, text)
+
+
+def _message(kind: int, text: str) -> Json:
+    return {"type": kind, "message": escape_hidden(text).replace("](", "] (")}  # and no link

@@ -4,6 +4,7 @@ import codecs
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import Any
 
 from sharness_lint.core.entry import Entry
 from sharness_lint.core.errors import UsageError
@@ -24,6 +25,7 @@ from sharness_lint.lock.commands import Commands
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import LockMemory, load_lock
 from sharness_lint.lock.text import MAX_LOCK_BYTES
+from sharness_lint.lock.verify import invalid_settings
 from sharness_lint.project.discovery import Discovery, is_config
 from sharness_lint.project.names import CONFIG_NAMES, LOCK_NAME, MARKER_NAMES, is_json, is_yaml
 from sharness_lint.project.paths import work_near
@@ -32,8 +34,7 @@ from sharness_lint.project.settings.positions import SettingsText
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.tree import OverlayTree, Tree
 from sharness_lint.project.workspace import Project, Setup, Workspace
-from sharness_lint.server.documents import Document
-from sharness_lint.server.positions import Positions
+from sharness_lint.server.documents import Document, Positions
 
 _LOCKS = LockMemory()
 _NO_USABLE_LOCK = (rules.DAMAGED_LOCK, rules.NEWER_LOCK, rules.FOREIGN_LOCK, rules.MISSING_LOCK)
@@ -82,27 +83,29 @@ class Analysis:
         self._setup: Setup | None = None
         self._path = document.path or ""
         self._buffers = {real_path(d.path): d for d in buffers if d.path and not is_marker(d.path)}
-        self._saved = self._read(self.key, MAX_BYTES) if document.path else b""
+        self._saved = (document.path and self._disk.try_read(self.key, MAX_BYTES)) or b""
         hides_bom = self._saved.startswith(codecs.BOM_UTF8) and not document.text.startswith(BOM)
         self.positions = Positions(document.text, encoding, hides_bom)
         self._data = codecs.BOM_UTF8 + document.data if hides_bom else document.data
         self.file = PolicyFile(self._data)
-        if not document.path:
-            self._check_untitled()
-        elif not is_marker(document.path):
-            work_near(self.key, folders)
-            self._check_in_project()
-        elif not document.path.endswith(LOCK_NAME):
-            self._check_settings()
+        try:
+            if not document.path:
+                self._check_untitled()
+            elif not is_marker(document.path):
+                work_near(self.key, folders)
+                self._check_in_project()
+            elif not document.path.endswith(LOCK_NAME):
+                self._check_settings()
+        finally:
+            self._disk.repos.release()
 
     def positions_in(self, path: str) -> Positions:
         if path == self.key:
             return self.positions
         if path in self._buffers:
             return Positions(self._buffers[path].text, self._encoding)
-        text = self._read(path, MAX_LOCK_BYTES if is_marker(path) else MAX_BYTES).decode(
-            errors="surrogateescape"
-        )
+        data = self._disk.try_read(path, MAX_LOCK_BYTES if is_marker(path) else MAX_BYTES) or b""
+        text = data.decode(errors="surrogateescape")
         return Positions(text.removeprefix(BOM), self._encoding, text.startswith(BOM))
 
     def key_of(self, path: str) -> str:
@@ -139,11 +142,6 @@ class Analysis:
             return None
         return load_lock(self._disk, self._setup.project, only={name}, memory=_LOCKS)
 
-    def _read(self, path: str, limit: int) -> bytes:
-        with suppress(OSError):
-            return self._disk.read(path, limit)
-        return b""
-
     def _looks_like_policy(self) -> bool:
         return may_be_policy(self._data) and kind_of(self.file) == "policy"
 
@@ -151,22 +149,21 @@ class Analysis:
         self.is_policy = opens_object(self._data) and self._looks_like_policy()
         if self.is_policy:
             selection = Selector(Settings(), self._options.rules).selection(self.key)
-            (entry, faults), tally = (
-                PolicyEntry.examine(self.file, self.key, selection.selected),
-                Tally(),
-            )
-            tally.add(self.key, faults, self.file, selection)
-            self.findings = tally.findings()
+            entry, faults = PolicyEntry.examine(self.file, self.key, selection.selected)
+            self._show(self.key, faults, self.file, selection)
             self.entries = [entry] if entry else []
 
     def _check_settings(self) -> None:
         from sharness_lint.engine.check.settings import settings_faults
 
-        text, tally = self.document.text.removeprefix(BOM), Tally()
+        text = self.document.text.removeprefix(BOM)
         faults = settings_faults(OverlayTree(self._disk, {self.key: self._data}), self.key, text)
-        tally.add(self.key, faults, SettingsText(self.key, text))
-        self._disk.repos.release()
-        self.findings = tally.findings()
+        self._show(self.key, faults, SettingsText(self.key, text))
+
+    def _show(self, path: str, faults: list[Fault], *details: Any) -> None:
+        tally = Tally()
+        tally.add(path, faults, *details)
+        self.findings += tally.findings()
 
     def _discover(self, setup: Setup) -> Discovery:
         # Any other buffer may be a file of its bundle, or a guardrail's ceiling.
@@ -189,8 +186,6 @@ class Analysis:
             self._setup = None
             self._report_settings(error)
             return
-        finally:
-            self._disk.repos.release()
         roles = {real_path(path): role for path, role in found.roles.items()}
         role = roles.get(self.key)
         is_ours = role in (*KINDS, RULE_FILE) or self.key in map(real_path, found.in_yaml)
@@ -201,36 +196,29 @@ class Analysis:
             self.is_config = is_ours and is_config(setup, path)
             self.is_rule_file = role == RULE_FILE
             self.is_policy = role == "policy" and not self.is_config
-            self.findings += self._echoes(setup, findings) if self.is_policy else []
+            if self.is_policy:
+                self._echo(setup.project.lock_path)
         elif self._data != self._saved:
             self._report_vanished(setup)
 
-    def _echoes(self, setup: Setup, findings: Sequence[Finding]) -> list[Finding]:
-        """The lock's own faults, told here too: without it no gain is marked, which looks clean."""
-        tally, lock = Tally(), setup.project.lock_path
-        for finding in (finding for finding in findings if finding.path == lock):
-            if finding.rule in _NO_USABLE_LOCK:
-                message = f"this policy cannot be held against the lock: {finding.message}"
-                tally.add(self._path, [Fault(finding.rule, message, finding.help)])
-        return tally.findings()
-
     def _report_vanished(self, setup: Setup) -> None:
         """Report a buffer that is no policy or config any more, though its saved file is locked."""
-        if not (
-            setup.project.is_locked and (is_config(setup, self._path) or may_be_policy(self._saved))
-        ):
+        was_ours = is_config(setup, self._path) or may_be_policy(self._saved)
+        if not (setup.project.is_locked and was_ours):
             return
-        discovery, tally = Discovery(Workspace(self._disk)), Tally()
+        discovery = Discovery(Workspace(self._disk))
         discovery.add_if_ours(self._path, setup)
-        try:
-            saved = snapshot(discovery, self._options).found
-        finally:
-            self._disk.repos.release()
-        for entry in (entry for entry in saved.entries if real_path(entry.path) == self.key):
-            message = f"this text no longer holds the {entry.kind} {quoted(entry.id)}"
-            help = "undo the edit; if it is meant to go, approve that with `sharness-lint lock`"
-            tally.add(self._path, [Fault(rules.LEFTOVER_ENTRY, message, help)])
-        self.findings = tally.findings()
+        help = "undo the edit; if it is meant to go, approve that with `sharness-lint lock`"
+        for entry in snapshot(discovery, self._options).found.entries:
+            if real_path(entry.path) == self.key:
+                message = f"this text no longer holds the {entry.kind} {quoted(entry.id)}"
+                self._show(self._path, [Fault(rules.LEFTOVER_ENTRY, message, help)])
+
+    def _echo(self, lock: str) -> None:
+        """Tell the lock's own faults here too: without it no gain is marked, which looks clean."""
+        for finding in [f for f in self.findings if f.path == lock and f.rule in _NO_USABLE_LOCK]:
+            message = f"this policy cannot be held against the lock: {finding.message}"
+            self._show(self._path, [Fault(finding.rule, message, finding.help)])
 
     def _report_settings(self, error: UsageError) -> None:
         """With no settings to go by, only a buffer that is plainly ours hears of it."""
@@ -239,6 +227,4 @@ class Analysis:
         else:
             is_ours = is_json(self._path) and self._looks_like_policy()
         if is_ours:
-            tally = Tally()
-            tally.add(self.key, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
-            self.findings = tally.findings()
+            self._show(self.key, [invalid_settings(str(error))])

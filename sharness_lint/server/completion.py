@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from sharness_lint.core.source import BOM, Pointer, Span
 from sharness_lint.formats.v0.values import MAX_BYTES, pretty
 from sharness_lint.server.analysis import Analysis
+from sharness_lint.server.documents import Json
 from sharness_lint.server.hover import MEANINGS
-from sharness_lint.server.positions import Json
 from sharness_lint.server.qed_completion import words_at
 
 _KEY, _VALUE, _TEMPLATE = 10, 12, 15  # the protocol's kinds of item
@@ -24,15 +25,14 @@ _VALUES: dict[Pointer, tuple[str, ...]] = {
 _PROGRAMS = ["/usr", "/bin", "/lib", "/lib64"]  # with the loader, wherever the host keeps it
 _NAME_LOOKUP = ["/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"]
 _CERTIFICATES = ["/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust"]
-_STARTERS: list[tuple[str, str, list[str], object]] = [
-    ("policy", "Starts programs, with no network", [], "none"),
-    (
-        "policy with HTTPS",
+_STARTERS: dict[str, tuple[str, Any, Any]] = {
+    "policy": ("Starts programs, with no network", [], "none"),
+    "policy with HTTPS": (
         "Also resolves names and verifies certificates",
         [*_NAME_LOOKUP, *_CERTIFICATES],
         {"connect_tcp_ports": [443]},
     ),
-]
+}
 
 
 @dataclass
@@ -48,22 +48,19 @@ class _Open:
 def completions(analysis: Analysis, offset: int) -> list[Json]:
     text = analysis.positions.text
 
-    def item(label: str, new: str, kind: int, span: Span) -> Json:
+    def item(label: str, new: str, kind: int, span: Span, **more: str) -> Json:
         edit = {"range": analysis.positions.range(span), "newText": new}
-        return {"label": label, "kind": kind, "filterText": new, "textEdit": edit}
+        return {"label": label, "kind": kind, "filterText": new, "textEdit": edit, **more}
 
     if analysis.is_config or analysis.is_rule_file:
         span, keys, values = words_at(text, offset, analysis.is_config)
-        return [item(key, f"{key}: ", _KEY, span) for key in keys] + [
-            item(value, value, _VALUE, span) for value in values
-        ]
+        items = [item(key, f"{key}: ", _KEY, span) for key in keys]
+        return items + [item(value, value, _VALUE, span) for value in values]
     if not text.removeprefix(BOM).strip() and analysis.may_become_policy():
+        path, span = analysis.document.path, (offset, offset)
         return [
-            item(
-                label, _starter(analysis.document.path, read, network), _TEMPLATE, (offset, offset)
-            )
-            | {"filterText": label, "detail": detail}
-            for label, detail, read, network in _STARTERS
+            item(label, _starter(path, *parts), _TEMPLATE, span, filterText=label, detail=detail)
+            for label, (detail, *parts) in _STARTERS.items()
         ]
     if not analysis.is_policy or len(text) > MAX_BYTES:
         return []
@@ -74,7 +71,7 @@ def completions(analysis: Analysis, offset: int) -> list[Json]:
         return [item(v, v, _VALUE, span) for v in _VALUES.get((*inner.pointer, key), ())]
     colon = "" if text[span[1] :].lstrip().startswith(":") else ": "
     return [
-        item(str(name), f'"{name}"{colon}', _KEY, span) | {"documentation": meaning}
+        item(str(name), f'"{name}"{colon}', _KEY, span, documentation=meaning)
         for (*parent, name), meaning in MEANINGS.items()
         if tuple(parent) == inner.pointer and name not in inner.keys
     ]

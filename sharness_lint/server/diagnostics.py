@@ -10,8 +10,7 @@ from sharness_lint.core.text import escape_hidden
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.lock import rules
 from sharness_lint.server.analysis import Analysis, is_marker
-from sharness_lint.server.documents import encoded
-from sharness_lint.server.positions import Json, Positions
+from sharness_lint.server.documents import Json, Positions, encoded
 
 _SEVERITY = {"error": 1, "warning": 2}
 
@@ -38,34 +37,28 @@ def diagnostic(finding: Finding, positions: Positions) -> Json:
             starts[min(finding.end_line, len(starts)) - 1] + finding.end_column - 1,
         )
     lines = filter(None, (finding.one_line(), finding.help))
-    return {
-        "range": positions.range(span),
-        "severity": _SEVERITY[finding.rule.severity],
-        "code": finding.rule.code,
-        "source": "sharness-lint",
-        "message": "\n".join(map(escape_hidden, lines)),
-    }
+    return _diagnostic(positions.range(span), finding.rule.severity, finding.rule.code, *lines)
+
+
+def _diagnostic(range: Json, severity: str, code: str, *lines: str) -> Json:
+    message, source = "\n".join(map(escape_hidden, lines)), "sharness-lint"
+    details = {"code": code, "source": source, "message": message}
+    return {"range": range, "severity": _SEVERITY[severity], **details}
 
 
 def _mark(change: Change, range: Json) -> Json:
     lead = "gains" if change.effect == "wider" else "may gain"
     risks = "".join(f" [{rule.name}: {why}]" for rule, why in change.risks)
-    return {
-        "range": range,
-        "severity": _SEVERITY["warning"],
-        "code": rules.POLICY_CHANGED.code,
-        "source": "sharness-lint",
-        "message": escape_hidden(f"{lead} access over the lock: {change.text}{risks}"),
-    }
+    text = f"{lead} access over the lock: {change.text}{risks}"
+    return _diagnostic(range, "warning", rules.POLICY_CHANGED.code, text)
 
 
 def _gains(
     analysis: Analysis, finding: Finding, positions_in: Callable[[str], Positions]
 ) -> Iterator[tuple[str, Span, Change]]:
     path = analysis.key_of(finding.path)
-    entry = next(
-        e for e in analysis.entries if e.path == finding.path and finding.policy in ("", e.id)
-    )
+    in_file = (entry for entry in analysis.entries if entry.path == finding.path)
+    entry = next(own for own in in_file if finding.policy in ("", own.id))
     source = entry.source(encoded(positions_in(path).text))
     for change in [c for c in finding.changes if c.effect in GAINS][:SHOWN_PER_FILE]:
         if change.pointer:

@@ -8,7 +8,7 @@ from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.values import PORTS
 from sharness_lint.lock.text import LockError
 from sharness_lint.server.analysis import Analysis
-from sharness_lint.server.positions import Json
+from sharness_lint.server.documents import Json
 
 _LABEL = "It grants nothing, but it is part of the hash."
 MEANINGS: dict[Pointer, str] = {

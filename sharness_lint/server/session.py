@@ -11,12 +11,18 @@ from pylsp_jsonrpc.exceptions import JsonRpcInvalidParams
 from sharness_lint.core.source import Edit
 from sharness_lint.core.version import __version__
 from sharness_lint.project.names import is_yaml
-from sharness_lint.server.actions import FIX_ALL, QUICK_FIX, actions
+from sharness_lint.server.actions import APPROVE, FIX_ALL, QUICK_FIX, actions, approve_saved
 from sharness_lint.server.analysis import Analysis, editor_options, is_marker, real_path
-from sharness_lint.server.approval import APPROVE, approve_saved
 from sharness_lint.server.diagnostics import diagnostics
-from sharness_lint.server.documents import Document, path_of, uri_of
-from sharness_lint.server.positions import DEFAULT_ENCODING, Json, Positions, choose_encoding
+from sharness_lint.server.documents import (
+    DEFAULT_ENCODING,
+    Document,
+    Json,
+    Positions,
+    choose_encoding,
+    path_of,
+    uri_of,
+)
 
 Send = Callable[[str, Json], object]
 
@@ -24,6 +30,7 @@ _NOT_INITIALIZED, _INVALID_REQUEST = -32002, -32600
 _FULL_TEXT = 1
 _WATCHED = ("**/*.{json,yaml,yml,toml}", "**/policies.lock")
 _FORMATTING = "textDocument/formatting"
+_FORMATS_BY_FILE = ("textDocument", "formatting", "dynamicRegistration")  # a client's capability
 
 log = logging.getLogger(__name__)
 
@@ -104,19 +111,15 @@ class Session:
 
     def _offer_formatting(self) -> None:
         """Only for policies. With two formatters for all JSON, VS Code formats none on save."""
-        if not self._offers("textDocument", "formatting", "dynamicRegistration"):
+        if not self._offers(*_FORMATS_BY_FILE):
             return
         policies = {uri for uri, result in self._results.items() if result.is_policy}
         for uri in sorted(policies - self._formatted):
             if path := self._documents[uri].path:
-                pattern = "**/" + re.sub(
-                    r"[*?{}\[\],]",
-                    "?",
-                    os.path.splitdrive(path)[1].replace(os.sep, "/").lstrip("/"),
-                )
-                options = {"documentSelector": [{"scheme": "file", "pattern": pattern}]}
-                registration = {"id": uri, "method": _FORMATTING, "registerOptions": options}
-                self._request("client/registerCapability", {"registrations": [registration]})
+                inside = os.path.splitdrive(path)[1].replace(os.sep, "/").lstrip("/")
+                pattern = "**/" + re.sub(r"[*?{}\[\],]", "?", inside)
+                selector = {"scheme": "file", "pattern": pattern}
+                self._register(uri, _FORMATTING, documentSelector=[selector])
                 self._formatted.add(uri)
         if gone := [{"id": uri, "method": _FORMATTING} for uri in self._formatted - policies]:
             self._request("client/unregisterCapability", {"unregisterations": gone})  # sic
@@ -125,10 +128,8 @@ class Session:
     def _lint(self, uri: str) -> _Result:
         try:
             analysis = self._analyse(self._documents[uri])
-            found = diagnostics(analysis)
-            return _Result(
-                analysis.key, analysis.files, found, analysis.is_config, analysis.is_policy
-            )
+            roles = analysis.is_config, analysis.is_policy
+            return _Result(analysis.key, analysis.files, diagnostics(analysis), *roles)
         except Exception as error:
             log.exception("cannot check %s", uri)
             message = f"sharness-lint cannot check {uri}: {error!r}"
@@ -180,9 +181,7 @@ class Session:
             "positionEncoding": self._encoding,
             "textDocumentSync": {"openClose": True, "change": _FULL_TEXT, "save": True},
             "codeActionProvider": {"codeActionKinds": [QUICK_FIX, "source.fixAll", FIX_ALL]},
-            "documentFormattingProvider": not self._offers(
-                "textDocument", "formatting", "dynamicRegistration"
-            ),
+            "documentFormattingProvider": not self._offers(*_FORMATS_BY_FILE),
             "executeCommandProvider": {"commands": [APPROVE]},
             "hoverProvider": True,
             "completionProvider": {"triggerCharacters": ['"']},
@@ -193,12 +192,12 @@ class Session:
 
     def _watch(self, _: object) -> None:
         if self._offers("workspace", "didChangeWatchedFiles", "dynamicRegistration"):
-            registration = {
-                "id": "files",
-                "method": "workspace/didChangeWatchedFiles",
-                "registerOptions": {"watchers": [{"globPattern": pattern} for pattern in _WATCHED]},
-            }
-            self._request("client/registerCapability", {"registrations": [registration]})
+            watchers = [{"globPattern": pattern} for pattern in _WATCHED]
+            self._register("files", "workspace/didChangeWatchedFiles", watchers=watchers)
+
+    def _register(self, id: str, method: str, **options: object) -> None:
+        registration = {"id": id, "method": method, "registerOptions": options}
+        self._request("client/registerCapability", {"registrations": [registration]})
 
     def _shut_down(self, _: object) -> None:
         self._is_shut_down = True
@@ -249,9 +248,8 @@ class Session:
         document = self._documents.get(next(iter(params.get("arguments") or ()), ""))
         if params["command"] != APPROVE or not (document and document.path):
             raise JsonRpcInvalidParams(f"{APPROVE} takes the URI of an open file")
-        self._notify(
-            "window/showMessage", approve_saved(document.path, self._folders, self._options)
-        )
+        message = approve_saved(document.path, self._folders, self._options)
+        self._notify("window/showMessage", message)
         self._recheck(None)
 
     def _format(self, params: Json) -> list[Json]:

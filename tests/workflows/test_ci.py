@@ -10,7 +10,7 @@ from hosted import github_variables, pull_request, shallow_clone
 from sharness_lint import check_bytes
 from sharness_lint.core.change import Change, PolicyReview, Risk
 from sharness_lint.formats.v0.risk_rules import UNKNOWN_PLACE
-from sharness_lint.report import Context, markdown, sarif
+from sharness_lint.report import Context, markdown, services
 
 ZEROS = "0" * 40
 
@@ -148,7 +148,9 @@ def test_markdown_is_cut_by_size_alone_and_risky_gains_last():
 
 def test_sarif_keeps_what_github_takes_and_counts_the_rest():
     (warning,) = check_bytes(b'{"pbp":1,"id":"a","files":{"read":["/proc"]},"network":"none"}')
-    (run,) = json.loads(sarif.render([warning] * 25_001 + check_bytes(b"[]"), Context()))["runs"]
+    (run,) = json.loads(services.as_sarif([warning] * 25_001 + check_bytes(b"[]"), Context()))[
+        "runs"
+    ]
     assert len(run["results"]) == 25_000 and run["results"][0]["level"] == "error"
     assert "2 more" in json.dumps(run["invocations"])
 

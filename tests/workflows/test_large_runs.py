@@ -8,7 +8,6 @@ from support import policy, posix_only
 
 from sharness_lint import canonical_bytes
 from sharness_lint.core.entry import diff
-from sharness_lint.formats.qed.condition import parse
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.lock import read
 from sharness_lint.lock.text import LockError, render
@@ -73,8 +72,8 @@ def test_the_limits_of_a_lock_grow_with_its_project(monkeypatch, path):
 
     monkeypatch.setattr(read, "_MAX_OTHER_TABLES", 5)
     monkeypatch.setattr(read, "_MAX_OTHER_BYTES", 500)
-    monkeypatch.setattr(parse, "MAX_PARSED_BYTES", 500)
-    monkeypatch.setattr(parse, "_MAX_MARKS", 20)
+    monkeypatch.setattr(read, "MAX_PARSED_BYTES", 500)
+    monkeypatch.setattr(read, "_MAX_MARKS", 20)
     old, changed = entries("0"), entries("1")
     assert diff(read.Lock(render(old), changed).entries, old) == []
     with pytest.raises(LockError, match="too much"):

@@ -17,10 +17,10 @@ from sharness_lint.formats.v0.advice import Limits
 from sharness_lint.formats.v0.entry import PolicyEntry
 from sharness_lint.formats.v0.policy_file import Accepted
 from sharness_lint.formats.v0.values import Policy
-from sharness_lint.lock import rules
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
+from sharness_lint.lock.verify import invalid_settings
 from sharness_lint.pins.judge import Judge, ProjectHashes
 from sharness_lint.pins.python import python_pins
 from sharness_lint.pins.text import Pin
@@ -79,7 +79,7 @@ def _at_setup(name: str, examine: Callable[[Setup, str], Tally]) -> Tally:
         is_left_alone = setup.settings.excludes(path) and not setup.guardrails(path)
         return tally if is_left_alone else examine(setup, path)
     except UsageError as error:
-        tally.add(path, [Fault(rules.INVALID_SETTINGS, str(error), "correct the settings")])
+        tally.add(path, [invalid_settings(str(error))])
         return tally
 
 

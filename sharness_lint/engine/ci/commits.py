@@ -17,6 +17,7 @@ from sharness_lint.project.git.revisions import (
     parents,
 )
 
+_ONE_COMMIT = "the base and the head are one commit, so this is not the request's change"
 _NO_FETCH = "check out the whole history (on GitHub, `fetch-depth: 0`)"
 
 
@@ -52,18 +53,15 @@ def find_commits(git: Git, event: Event | None, named_base: str | None) -> Commi
             base = base._replace(tip=_remote_commit(git, event.target_ref))
         commits = Commits(base, head)
     if event.is_request and commits.base.start in (tip, event.head):
-        raise UsageError(
-            "the base and the head are one commit, so this is not the request's change"
-        )
+        raise UsageError(_ONE_COMMIT)
     return commits
 
 
 def _after_forced_push(git: Git, event: Event, tip: str, head: str | None) -> Commits:
     """The commits when a forced push lost the base. On the default branch, every policy is new."""
     if event.default_ref:
-        return Commits(
-            _base(git, _remote_commit(git, event.default_ref), tip, is_exact=False), head
-        )
+        default = _remote_commit(git, event.default_ref)
+        return Commits(_base(git, default, tip, is_exact=False), head)
     if git.is_shallow() and not fetched(git, tip):
         raise _cannot_fetch(git, f"the base {event.base}")
     return Commits(empty_base(git), head, is_first_push=True)

@@ -41,9 +41,8 @@ def _of_github(variables: Mapping[str, str]) -> Event | None:
     if not (name.startswith("pull_request") or name in ("merge_group", "push")):
         return None
     try:
-        event = json.loads(
-            DiskTree().read(variables.get("GITHUB_EVENT_PATH", ""), _MAX_EVENT_BYTES)
-        )
+        path = variables.get("GITHUB_EVENT_PATH", "")
+        event = json.loads(DiskTree().read(path, _MAX_EVENT_BYTES))
     except (OSError, ValueError) as error:
         raise _unknown("GITHUB_EVENT_PATH names no readable event") from error
 
@@ -54,11 +53,8 @@ def _of_github(variables: Mapping[str, str]) -> Event | None:
         return "" if value is None else str(value)
 
     if name == "push":
-        branch, default = (
-            text("ref").removeprefix("refs/heads/"),
-            text("repository", "default_branch"),
-        )
-        return _push(text("before"), text("after"), branch, default)
+        branch = text("ref").removeprefix("refs/heads/")
+        return _push(text("before"), text("after"), branch, text("repository", "default_branch"))
     if name == "merge_group":
         base, head = (_commit(text(name, f"{side}_sha")) for side in ("base", "head"))
         names = _names(text(name, "base_ref").removeprefix("refs/heads/"))
@@ -81,9 +77,8 @@ def _of_gitlab(variables: Mapping[str, str]) -> Event | None:
         event = Event(head, _commit(start), True, is_exact=True, names_of_base=_names(target))
         return event._replace(target_ref=f"refs/heads/{target}" if is_old else "")
     if text("PIPELINE_SOURCE") == "external_pull_request_event":
-        return Event(
-            head, _commit(text("EXTERNAL_PULL_REQUEST_TARGET_BRANCH_SHA")), is_request=True
-        )
+        target = text("EXTERNAL_PULL_REQUEST_TARGET_BRANCH_SHA")
+        return Event(head, _commit(target), is_request=True)
     if text("PIPELINE_SOURCE") == "push":
         return _push(text("COMMIT_BEFORE_SHA"), head, text("COMMIT_BRANCH"), text("DEFAULT_BRANCH"))
     return None

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
+import tomli
 import yaml
+
+from sharness_lint.core.entry import Table
+from sharness_lint.core.source import BOM
+from sharness_lint.core.text import literal
 
 HOOK_ID = "sharness-lint"
 
-Table = dict[str, Any]
 
 _UNREADABLE = (yaml.YAMLError, ValueError, RecursionError)
 _FORMATTER = re.compile(
@@ -53,12 +56,16 @@ class HookConfig:
 
     def _hooks(self) -> list[Table]:
         lists = (repo.get("hooks") for repo in self._config["repos"] if isinstance(repo, dict))
-        return [
-            h for hooks in lists if isinstance(hooks, list) for h in hooks if isinstance(h, dict)
-        ]
+        hooks = (hook for own in lists if isinstance(own, list) for hook in own)
+        return [hook for hook in hooks if isinstance(hook, dict)]
 
     def _load(self, text: str) -> Table:
-        return with_repos(_parsed(text))
+        try:
+            return _with_repos(yaml.safe_load(text))
+        except _UNREADABLE as error:
+            mark = getattr(error, "problem_mark", None)
+            place = f" at line {mark.line + 1}" if mark else ""
+            raise ConfigError(f"it is not valid YAML{place}") from error
 
     def _edits(self, repository: Table) -> Iterator[str]:
         return _yaml_edits(self._text, repository)
@@ -90,16 +97,7 @@ def _inline(value: object) -> str:
     return yaml.safe_dump(value, default_style='"', width=float("inf")).rstrip("\n")
 
 
-def _parsed(text: str) -> object:
-    try:
-        return yaml.safe_load(text)
-    except _UNREADABLE as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f" at line {mark.line + 1}" if mark else ""
-        raise ConfigError(f"it is not valid YAML{place}") from error
-
-
-def with_repos(config: object) -> Table:
+def _with_repos(config: object) -> Table:
     if not isinstance(config, dict | None):
         raise ConfigError("it is not a mapping with the key `repos`")
     config = config or {}
@@ -116,7 +114,7 @@ def _yaml_edits(text: str, repository: Table) -> Iterator[str]:
     if len(found) > 1:
         raise ConfigError("it has the key `repos` twice")
     if not found:
-        yield insert_lines(text, len(text), ["repos:", *entry(repository)])
+        yield _insert_lines(text, len(text), ["repos:", *entry(repository)])
         return
     key, repos = found[0]
     start, end = repos.start_mark.index, repos.end_mark.index
@@ -125,7 +123,7 @@ def _yaml_edits(text: str, repository: Table) -> Iterator[str]:
         head = text[:start].rstrip(" ")
         rest = _LINE.match(text, end)
         lines = entry(repository, " " * key.start_mark.column + "  - ")
-        yield insert_lines(head + text[end:], len(head) + len(rest[0] if rest else ""), lines)
+        yield _insert_lines(head + text[end:], len(head) + len(rest[0] if rest else ""), lines)
     if isinstance(repos, yaml.SequenceNode) and repos.flow_style:
         item = yaml.safe_dump(
             repository, default_flow_style=True, default_style='"', sort_keys=False, width=1 << 30
@@ -136,9 +134,9 @@ def _yaml_edits(text: str, repository: Table) -> Iterator[str]:
         yield f"{text[:at]}{item}, {text[at:]}"
     elif first := re.compile(r"(?<=[\r\n])( *)-( *)").search(text, key.end_mark.index):
         lines = entry(repository, f"{first[1]}-{first[2] or ' '}")
-        yield insert_lines(text, _end_of_list(text, end, len(first[1])), lines)
+        yield _insert_lines(text, _end_of_list(text, end, len(first[1])), lines)
         # A block scalar at the end of the list can depend on what follows it.
-        yield insert_lines(text, first.start(), lines)
+        yield _insert_lines(text, first.start(), lines)
 
 
 def _end_of_list(text: str, end: int, indent: int) -> int:
@@ -150,8 +148,32 @@ def _end_of_list(text: str, end: int, indent: int) -> int:
     return end
 
 
-def insert_lines(text: str, at: int, lines: list[str]) -> str:
+def _insert_lines(text: str, at: int, lines: list[str]) -> str:
     """Add whole lines, which end as the file's first line does."""
     ending = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
     is_open = text[:at].lstrip("\ufeff")[-1:] not in ("", "\r", "\n")
     return text[:at] + ending * is_open + "".join(line + ending for line in lines) + text[at:]
+
+
+class PrekConfig(HookConfig):
+    def _load(self, text: str) -> Table:
+        try:
+            return _with_repos(tomli.loads(text.removeprefix(BOM)))
+        except (ValueError, RecursionError) as error:
+            raise ConfigError(f"it is not valid TOML: {error}") from error
+
+    def _edits(self, repository: Table) -> Iterator[str]:
+        text = self._text
+        lines = ["[[repos]]", *(f"{key} = {_inline_toml(own)}" for key, own in repository.items())]
+        yield _insert_lines(text, len(text), ["", *lines])
+        for header in re.finditer(r"(?m)^(?:[ \t]*#.*\n)*[ \t]*\[\[[ \t]*repos[ \t]*\]\]", text):
+            yield _insert_lines(text, header.start(), [*lines, ""])
+        for opening in re.finditer(r"\brepos[ \t]*=[ \t]*\[", text):
+            yield f"{text[: opening.end()]}{_inline_toml(repository)},{text[opening.end() :]}"
+
+
+def _inline_toml(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_inline_toml(item)}' for key, item in value.items())} }}"
+    items = map(_inline_toml, value) if isinstance(value, list) else None
+    return f"[{', '.join(items)}]" if items else literal(str(value))

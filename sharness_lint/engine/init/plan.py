@@ -4,10 +4,10 @@ import os
 import sys
 from typing import NamedTuple
 
+from sharness_lint.core.entry import Table
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import relative
-from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, HookConfig, Table
-from sharness_lint.engine.init.prek_config import PrekConfig
+from sharness_lint.engine.init.hook_config import HOOK_ID, ConfigError, HookConfig, PrekConfig
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventory
 from sharness_lint.engine.inventory.snapshot import snapshot
 from sharness_lint.engine.options import Options
@@ -21,11 +21,8 @@ from sharness_lint.project.trees.tree import Tree
 from sharness_lint.project.workspace import Project, Workspace
 from sharness_lint.project.writes import Rewrite
 
-YAML_CONFIG, YML_CONFIG, PREK_CONFIG = (
-    ".pre-commit-config.yaml",
-    ".pre-commit-config.yml",
-    "prek.toml",
-)
+YAML_CONFIG, YML_CONFIG = ".pre-commit-config.yaml", ".pre-commit-config.yml"
+PREK_CONFIG = "prek.toml"
 QED = "valqore-qed"
 QED_REQUIREMENT = f"{QED}=={TESTED_VERSIONS[-1]}"
 
@@ -66,22 +63,22 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
     for config in (os.path.join(root, name) for name in configs):
         try:
             old = _read(tree, config)
-            hooks = (PrekConfig if config.endswith(PREK_CONFIG) else HookConfig)(
-                _decoded(old or b"")
-            )
+            hooks = (PrekConfig if config.endswith(PREK_CONFIG) else HookConfig)(old or "")
             new = _with_hook(hooks, url, revision, needs_qed, notes)
         except ConfigError as error:
             raise UsageError(f"{relative(config)}: {error}; nothing was written") from error
-        rewrites += [Rewrite(config, old, new.encode(), root)] if new else []
-        kept += [] if new else [config]
+        if new:
+            before = None if old is None else old.encode()
+            rewrites.append(Rewrite(config, before, new.encode(), root))
+        else:
+            kept.append(config)
         skips_commits |= hooks.skips_commits()
 
     # Write settings only if there are none: `lock = true` at the root could overrule nested ones.
     settings = sorted(found.path for found in workspace.all_settings().values())
-    if not settings:
-        rewrites.append(Rewrite(os.path.join(root, OWN_FILE), None, _SETTINGS, root))
     projects = discovery.projects()
     if not settings:
+        rewrites.append(Rewrite(os.path.join(root, OWN_FILE), None, _SETTINGS, root))
         projects.append(workspace.setup_of(root).project)
     ours = inventory.paths(*KINDS, RULE_FILE)
     ours += [*kept, *settings, *(project.lock_path for project in projects if project.has_lock)]
@@ -105,9 +102,8 @@ def plan(tree: Tree, folder: str, url: str | None, revision: str | None) -> Plan
 
 def _configs(tree: Tree, root: str) -> list[str]:
     """The configs to edit. Existing configs win, since a new config would hide their hooks."""
-    present = [
-        n for n in (PREK_CONFIG, YAML_CONFIG, YML_CONFIG) if tree.kind(os.path.join(root, n))
-    ]
+    names = PREK_CONFIG, YAML_CONFIG, YML_CONFIG
+    present = [name for name in names if tree.kind(os.path.join(root, name))]
     return [name for name in present if name != YML_CONFIG] or present or [YAML_CONFIG]
 
 
@@ -151,20 +147,14 @@ def _python_for_qed() -> Table:
     raise ConfigError(f"a bundle needs qed, which needs Python 3.12 or later; {step}")
 
 
-def _decoded(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        raise ConfigError("it is not UTF-8") from error
-
-
-def _read(tree: Tree, path: str) -> bytes | None:
+def _read(tree: Tree, path: str) -> str | None:
     if tree.kind(path) is None:
         return None
     try:
-        data = tree.read(path, _MAX_CONFIG_BYTES)
+        if len(data := tree.read(path, _MAX_CONFIG_BYTES)) > _MAX_CONFIG_BYTES:
+            raise ConfigError("it is larger than 1 MiB")
+        return data.decode()
     except OSError as error:
         raise ConfigError(f"cannot read it: {reason(error)}") from error
-    if len(data) > _MAX_CONFIG_BYTES:
-        raise ConfigError("it is larger than 1 MiB")
-    return data
+    except UnicodeDecodeError as error:
+        raise ConfigError("it is not UTF-8") from error

@@ -76,9 +76,8 @@ def _changed_tables(old: bytes, new: bytes) -> tuple[set[bytes], set[bytes]]:
     if not all(data.startswith(_PREAMBLES) for data in (old, new) if data):
         raise LockError("the lock is not in our own layout")
     shorter, view = min(len(old), len(new)), memoryview(new)
-    same_start = bisect_left(
-        range(1, shorter + 1), True, key=lambda n: not old.startswith(view[:n])
-    )
+    lengths = range(1, shorter + 1)
+    same_start = bisect_left(lengths, True, key=lambda n: not old.startswith(view[:n]))
     start = max(old.rfind(_GAP, 0, same_start), 0)
     lengths = range(1, shorter - start + 1)
     same_end = bisect_left(lengths, True, key=lambda n: not old.endswith(view[-n:]))

@@ -1,16 +1,22 @@
-"""The two sides of a change, for the project of the working folder."""
+"""The two sides of a change, and the changed files that are no policies but mention one."""
 
 import os
 from typing import NamedTuple
 
 from sharness_lint.core.errors import UsageError
+from sharness_lint.core.paths import is_within
+from sharness_lint.core.text import decoded_text
 from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.formats.detect import mentions_policy
 from sharness_lint.project.discovery import Discovery, discover
 from sharness_lint.project.git.command import Git
 from sharness_lint.project.git.revisions import Base
+from sharness_lint.project.names import is_lock
 from sharness_lint.project.paths import came_through_link
+from sharness_lint.project.reads import is_binary
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.git import RevisionTree
+from sharness_lint.project.trees.links import may_quote
 from sharness_lint.project.workspace import Workspace
 
 
@@ -19,6 +25,11 @@ class BaseAndHead(NamedTuple):
     head: Snapshot
     latest: Workspace  # the base branch's tip
     changed: set[str]
+
+    def is_reviewed(self, side: Snapshot, path: str) -> bool:
+        """Whether git tracks a file on one side. Only the base's `exclude` can hide the file."""
+        is_seen = is_within(path, side.top) and not self.base.setup_of(path).settings.excludes(path)
+        return is_seen and side.tree.standing(path) == "tracked"
 
 
 class Trees(NamedTuple):
@@ -51,3 +62,36 @@ def open_trees(disk: DiskTree, git: Git, base: Base, head: str | None) -> Trees:
     for side in (tree, earlier):
         side.downloads.fetch(changed)
     return Trees(before, after, latest, changed)
+
+
+class TextFile(NamedTuple):
+    path: str
+    root: str  # of its project
+    data: bytes
+
+    @property
+    def text(self) -> str:
+        return decoded_text(self.data)
+
+
+def changed_texts(sides: BaseAndHead) -> tuple[list[TextFile], list[TextFile]]:
+    """The old and new content of each changed file that mentions a policy."""
+    olds, news = [], []
+    for path in sorted(sides.changed):
+        old, new = (_text_of(sides, side, path) for side in (sides.base, sides.head))
+        datas = [file.data if file else b"" for file in (old, new)]
+        if datas[0] != datas[1] and any(mentions_policy(own.replace(b"\0", b"")) for own in datas):
+            olds += [old] if old else []
+            news += [new] if new else []
+    return olds, news
+
+
+def _text_of(sides: BaseAndHead, side: Snapshot, path: str) -> TextFile | None:
+    tree, kind = side.tree, side.tree.kind(path)
+    is_other_file = kind in ("file", "link") and not (path in side.by_path or is_lock(path))
+    if not (is_other_file and sides.is_reviewed(side, path)):
+        return None
+    data = tree.try_read(path) if kind == "file" or may_quote(tree, path, side.top) else b""
+    if data is None or is_binary(data):  # the inventory counts unreadable files
+        return None
+    return TextFile(path, sides.base.setup_of(path).project.root, data)

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import Change, PolicyReview, comparison
 from sharness_lint.core.entry import Difference, Entry, Key, described
-from sharness_lint.core.grouping import matched
+from sharness_lint.core.grouping import grouped, matched
 from sharness_lint.core.source import Lines, Pointer, Span
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.contents import contents_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
-from sharness_lint.engine.review.base_and_head import BaseAndHead
+from sharness_lint.engine.review.base_and_head import BaseAndHead, TextFile
 from sharness_lint.engine.review.baselines import succession
-from sharness_lint.engine.review.texts import TextFile
 from sharness_lint.engine.review.unguarded import unguarded, unread
 from sharness_lint.engine.review.values import ChartPolicies
 from sharness_lint.formats.detect import DOOR, TEMPLATE, kind_of_whole, mentions_policy
@@ -79,11 +78,7 @@ def _embedded_reviews(
         yield unread(path, _UNREAD)
     traits: list[Callable[[_Occurrence], Hashable]] = [
         lambda s: (s.entry.path, s.place, s.entry.key),
-        lambda s: (
-            (s.entry.path, s.place)
-            if s.place and not any(type(step) is int for step in s.place)
-            else None
-        ),
+        lambda s: (s.entry.path, s.place) if s.place and int not in map(type, s.place) else None,
         lambda s: (s.place, s.entry.key) if s.is_in_named_object else None,
         lambda s: s.place if s.is_in_named_object else None,
         lambda s: (s.entry.path, s.entry.key),
@@ -96,12 +91,8 @@ def _embedded_reviews(
     for pair in matched(before.occurrences, after.occurrences, traits):
         old, new = stand_ins.completed(*pair)
         file = present.get(old.entry.path) if old and not new else None
-        if (
-            old
-            and file
-            and file not in after.unread
-            and _is_still_filled(old, file, after.occurrences)
-        ):
+        is_read = file and file not in after.unread
+        if old and file and is_read and _is_still_filled(old, file, after.occurrences):
             why = "its key is still there, but holds nothing that can be read as a policy"
             yield unguarded(*old.entry.key, old.entry.path, why)
         elif review := _review(old, new, approved):
@@ -114,18 +105,15 @@ class _StandIns:
     def __init__(self, sides: BaseAndHead) -> None:
         self._head = sides.head
         self._charts_before, self._charts = ChartPolicies(sides.base), ChartPolicies(sides.head)
-        self._by_place: dict[Pointer, list[Entry]] = defaultdict(list)
-        for entry in chain.from_iterable(sides.base.in_yaml.values()):
-            self._by_place[entry.fragment].append(entry)
+        self._by_place = grouped((e.fragment, e) for e in chain(*sides.base.in_yaml.values()))
 
     def completed(
         self, old: _Occurrence | None, new: _Occurrence | None
     ) -> tuple[_Occurrence | None, _Occurrence | None]:
         if new and not old and new.place:
             return self._overridden_by(new), new
-        has_another_key = (
-            old and new and old.entry.path == new.entry.path and old.place != new.place
-        )
+        is_in_one_file = old and new and old.entry.path == new.entry.path
+        has_another_key = old and new and is_in_one_file and old.place != new.place
         if old and (has_another_key or not new) and self._head.tree.kind(old.entry.path):
             defaults = self._charts.under(old.entry.path, old.place[-1]) if old.place else []
             return old, _Occurrence(defaults[0], old.place) if defaults else new
@@ -192,8 +180,7 @@ class _Contents:
         if mentions_policy(text.encode(errors="replace")):
             _, rest = contents_of(file.path, file.root, text)
             lines = Lines(text)
-            self.occurrences += [
-                _Occurrence(e, (), span, lines.line_at(span[0])[0]) for span, e in rest.literals
-            ]
+            for span, entry in rest.literals:
+                self.occurrences.append(_Occurrence(entry, (), span, lines.line_at(span[0])[0]))
             if rest.is_unread or kind_of_whole(PolicyFile(file.data)) in (TEMPLATE, DOOR):
                 self.unread.append(file)

@@ -13,8 +13,8 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.base_and_head import BaseAndHead
-from sharness_lint.engine.review.paths import routes_through
 from sharness_lint.engine.review.routine import Routine
+from sharness_lint.engine.review.unguarded import routes_through
 from sharness_lint.guardrails.compare import (
     Limit,
     escapes,

@@ -9,8 +9,13 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.review.base_and_head import BaseAndHead
 from sharness_lint.engine.review.baselines import Baselines, Pairing, Placed
 from sharness_lint.engine.review.guardrails import GuardrailReview
-from sharness_lint.engine.review.paths import disturbed_routes, entry_at
-from sharness_lint.engine.review.unguarded import EXCLUDED, HiddenPolicies, unguarded
+from sharness_lint.engine.review.unguarded import (
+    EXCLUDED,
+    HiddenPolicies,
+    disturbed_routes,
+    entry_at,
+    unguarded,
+)
 from sharness_lint.formats import are_comparable
 
 
@@ -28,13 +33,9 @@ class PolicyReviewer:
         self._base, self._head, self._latest = base, head, latest.tree
         self._baselines = Baselines(base)
         self._hidden = HiddenPolicies(base, head, changed)
-        news = [
-            Placed(r, entry) for r, found in head.inventories.items() for entry in found.entries
-        ]
+        news = [Placed(root, e) for root, own in head.inventories.items() for e in own.entries]
         self._pairing = Pairing(list(self._baselines.policies()), news)
-        self._partners = {
-            new.entry: [old.entry for old in olds] for olds, new in self._pairing.pairs
-        }
+        self._partners = {new.entry: [o.entry for o in olds] for olds, new in self._pairing.pairs}
         # What neither the pairing nor a path has accounted for yet.
         self._gone = {old.entry: old for old in self._pairing.gone}
         self._added = {new.entry: new for new in self._pairing.added}
@@ -89,22 +90,17 @@ class PolicyReviewer:
 
     def _is_promoted_with_risk(self, olds: list[Placed], new: Placed) -> bool:
         """Whether a risky policy moves to a sibling project, as from dev to prod."""
-        is_beside = not any(
-            is_within(o.root, new.root) or is_within(new.root, o.root) for o in olds
-        )
-        if not (is_beside and new.root in self._base.projects):
+        if any(is_within(old.root, new.root) or is_within(new.root, old.root) for old in olds):
             return False
-        return Difference(new.entry.key, None, new.entry).review().has_risky_gain
+        return new.root in self._base.projects and any(c.risks for c in new.entry.listing().changes)
 
     def _was_locked(self, olds: list[Placed], path: str) -> bool:
         projects = [self._base.projects[old.root] for old in olds]
         return any(p.is_locked for p in projects) and self._base.setup_of(path).project.is_locked
 
     def _renamed(self, route: str, old: Placed, now: Entry | None) -> Iterator[PolicyReview]:
-        is_renamed = (
-            now in self._added and old.entry in self._gone and self._baselines.approves(old)
-        )
-        if now and is_renamed and are_comparable(now, old.entry):
+        is_renamed = now in self._added and old.entry in self._gone
+        if now and is_renamed and self._baselines.approves(old) and are_comparable(now, old.entry):
             del self._added[now], self._gone[old.entry]
             self._partners[now] = [old.entry]
             yield self._succession("renamed", route, old, now)
@@ -129,9 +125,8 @@ class PolicyReviewer:
         changes = [c for c in self._compare([old], new.entry).changes if not c.is_remark]
         if not any(change.field == "id" for change in changes):
             changes.insert(0, Change("equal", "id", text, before, after, new.entry.id_pointer))
-        return self._told(
-            PolicyReview(*new.entry.key, status, *comparison(changes), path=route), old, new
-        )
+        review = PolicyReview(*new.entry.key, status, *comparison(changes), path=route)
+        return self._told(review, old, new)
 
     def _removed(self, old: Placed) -> Iterator[PolicyReview]:
         if hiding_place := self._hidden.hiding_place(old.entry):

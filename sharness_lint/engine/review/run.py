@@ -14,14 +14,13 @@ from sharness_lint.engine.inventory.model import (
 from sharness_lint.engine.inventory.snapshot import Snapshot, snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.against_lock import AgainstLock
-from sharness_lint.engine.review.base_and_head import BaseAndHead, Trees, open_trees
+from sharness_lint.engine.review.base_and_head import BaseAndHead, Trees, changed_texts, open_trees
 from sharness_lint.engine.review.baselines import locked_entries
 from sharness_lint.engine.review.context import Context
 from sharness_lint.engine.review.guardrails import GuardrailReview
 from sharness_lint.engine.review.places import Places
 from sharness_lint.engine.review.policies import PolicyReviewer, in_project
 from sharness_lint.engine.review.settings import review_settings
-from sharness_lint.engine.review.texts import changed_texts
 from sharness_lint.engine.review.unguarded import unread_beside
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of, find_base, lacks_history

@@ -57,9 +57,8 @@ class ChartPolicies:
         found: dict[Override, Entry] = {}
         for key in (key for key in self.by_key if key in text):
             for default in self.under(path, key)[:1]:
-                dotted = (
-                    rf"(?<!\.Values)[ ='\",.]{re.escape(key)}\.(?:{'|'.join(_GRANTING_KEYS)})\b\S*"
-                )
+                granting = "|".join(_GRANTING_KEYS)
+                dotted = rf"(?<!\.Values)[ ='\",.]{re.escape(key)}\.(?:{granting})\b\S*"
                 flags = re.findall(dotted, text) if re.search(r"--set|parameters:", text) else []
                 is_data = path.endswith((".yaml", ".yml", ".json"))
                 nodes = _values_at(key, text) if is_data else ()
@@ -76,15 +75,9 @@ def partial_overrides(sides: BaseAndHead) -> Iterator[PolicyReview]:
     gone = (path for path in paths if not sides.head.tree.kind(path))
     moved = {words for path in gone for words in base.overrides_in(path)}
     for path in sorted(paths):
-        if sides.head.tree.standing(path) != "tracked" or sides.base.setup_of(
-            path
-        ).settings.excludes(path):
-            continue
-        overrides = head.overrides_in(path)
-        for words in sorted(
-            overrides.keys() - base.overrides_in(path).keys() - moved if overrides else ()
-        )[:1]:
-            entry = overrides[words]
+        overrides = head.overrides_in(path) if sides.is_reviewed(sides.head, path) else {}
+        if overrides and (new := overrides.keys() - base.overrides_in(path).keys() - moved):
+            entry = overrides[min(new)]
             policy = f"policy {word(entry.id)} in {word(relative(entry.path))}"
             step = "override the whole policy, and repeat each of its lists"
             yield unread(path, f"Helm may merge it with {policy}; {step}")
@@ -118,7 +111,5 @@ def _lacks(node: Node, default: Entry) -> Iterator[Override]:
 
 
 def _texts(node: Node, depth: int = 4) -> list[str]:
-    return [
-        node.text,
-        *(text for item in node.items[:200] if depth for text in _texts(item, depth - 1)),
-    ]
+    items = node.items[:200] if depth else ()
+    return [node.text, *(text for item in items for text in _texts(item, depth - 1))]

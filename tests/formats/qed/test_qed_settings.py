@@ -11,7 +11,7 @@ from support import ROOT, Folder
 
 from sharness_lint.formats.qed.config.settings import SETTINGS, name_of
 from sharness_lint.formats.qed.dotted import flatten
-from sharness_lint.report import Context, full
+from sharness_lint.report import Context, terminal
 from sharness_lint.report import json as json_report
 
 SECRET = "MOCKSECRET"
@@ -190,7 +190,7 @@ def test_what_qed_refuses_in_a_section(config, pointer):
 
 def test_a_typo_is_shown_with_what_was_meant():
     _, findings = examine("", CONFIG + "api: {port: 1, hots: a}\nmode: Enforce")
-    text = full.render(findings, Context())
+    text = terminal.as_full(findings, Context())
     assert "api: {port: 1, hots: *}" in text and 'did you mean "host"' in text
     assert 'not the string "Enforce"' in text
 
@@ -220,7 +220,7 @@ def test_a_typo_is_shown_with_what_was_meant():
 )
 def test_no_finding_on_a_config_shows_a_secret(config):
     _, findings = examine("", config.replace("@", SECRET))
-    shown = full.render(findings, Context()) + json_report.render(findings, Context())
+    shown = terminal.as_full(findings, Context()) + json_report.as_json(findings, Context())
     assert findings and SECRET not in shown
 
 

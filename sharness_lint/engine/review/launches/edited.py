@@ -26,6 +26,7 @@ _GLUE = re.compile(
     r"|(?:package|mcp|settings(?:\.local)?)\.json$"
 )
 _USUAL_INTERPRETER = re.compile(r"#! ?(?:/usr)?/bin/(?:env +)?(?:(?:ba)?sh|python[\d.]*|node)")
+_STANDING_ALONE = ("server", "service", "object", "unit", "job", "rule")  # deleting one is safe
 _SHOWN_LINES = 6
 _LONGEST_LINE = 200
 _LINE = re.compile(r"\S.*")
@@ -52,7 +53,7 @@ def edited(both: PairedLaunches) -> Iterator[PolicyReview]:
         watch.follow(root for pair in pairs for root in _roots(both, *pair))
         watch.follow(_policy_roots(both, embedded) if not is_gone else ())
     for old, new in _paired_parts(both, watch, changed):
-        if cause := watch.causes.get(old) or watch.causes.get(new):  # type: ignore[arg-type]
+        if cause := (old and watch.causes.get(old)) or (new and watch.causes.get(new)):
             yield from _review(both, watch, old, new, cause)
 
 
@@ -67,21 +68,18 @@ def _is_the_same(both: PairedLaunches, path: str) -> bool:
 def _roots(both: PairedLaunches, old: Started | None, new: Started | None) -> Iterator[Watched]:
     own = new or old
     assert own
-    line = both.lines(both.head if new else both.base, own.part.path).line_at(
-        own.launch.word.start
-    )[0]
+    line = (both.head if new else both.base).line_of(own.part, own.launch.word)
     name = f"the launch at {relative(full_path(both.root, own.part.path))}:{line}"
     cause = Cause(name, own.policy_name, not new, own.launch.verb == HOOK)
     for started in filter(None, (old if old and old.part.path in both.changed else None, new)):
-        yield Watched(
-            started.part, started.step if started.launch.verb == PIN else None, "holds", cause
-        )
+        step = started.step if started.launch.verb == PIN else None
+        yield Watched(started.part, step, "holds", cause)
 
 
 def _policy_roots(both: PairedLaunches, paths: set[str]) -> Iterator[Watched]:
     """Watch each policy in YAML, in place of the unseen launch that mounts or renders it."""
     for files in (both.head, both.base):
-        for part in (part for path in sorted(paths) for part in files.parts(path)):
+        for part in files.parts_in(sorted(paths)):
             for step in part.steps:
                 if step.texts == [POLICY]:
                     name = step.key.rpartition("/")[2]
@@ -95,28 +93,20 @@ def _paired_parts(
     """The old and new versions of each watched, changed part, across moves and renames."""
     paths = {part.path for part in watch.causes} & changed
     paths = {*paths, *(both.moves.get(path, path) for path in paths)}
-    olds, news = (
-        [part for path in sorted(paths) for part in files.parts(path)]
-        for files in (both.base, both.head)
-    )
+    olds, news = (list(files.parts_in(sorted(paths))) for files in (both.base, both.head))
     heirs = {old.part: new.part for old, new in both.pairs if old and new}
     fixed = {part for part in olds if _is_bound_to_its_place(part, watch)}
 
     def unless_fixed(trait: Callable[[Part], Hashable]) -> Callable[[Part], Hashable]:
         return lambda part: None if part in fixed else (part.kind, trait(part))
 
+    def in_a_moved_folder(part: Part) -> Hashable:
+        place = both.moves.get(part.path, part.path), posixpath.basename(part.path)
+        return None if part.kind == "settings" else (place, part.kind, part.name)
+
     traits: list[Callable[[Part], Hashable]] = [
         lambda part: (part.path, part.kind, part.name),
-        lambda part: (
-            (
-                both.moves.get(part.path, part.path),
-                part.kind,
-                part.name,
-                posixpath.basename(part.path),
-            )
-            if part.kind != "settings"
-            else None
-        ),
+        in_a_moved_folder,
         unless_fixed(lambda part: (both.moves.get(part.path, part.path), part.name)),
         unless_fixed(lambda part: id(heirs.get(part, part))),
     ]
@@ -125,20 +115,13 @@ def _paired_parts(
 
 def _is_bound_to_its_place(part: Part, watch: Watch) -> bool:
     """Whether removing a part changes what runs, as for a hook, an override or a supplier."""
-    cause = watch.causes.get(part)
-    roles = watch.whole.get(part, set()).union(*(watch.steps.get(id(s), ()) for s in part.steps))
-    is_supplier = roles == {"supplies"} and part.kind not in (
-        "server",
-        "service",
-        "object",
-        "unit",
-        "job",
-        "rule",
-    )
-    if not cause:
+    if not (cause := watch.causes.get(part)):
         return False
-    is_hook = cause.is_hook and roles != {"supplies"}
-    return is_hook or bool(watch.namesakes(part)) or (is_supplier and not cause.is_gone)
+    if watch.roles_of(part) == {"supplies"}:
+        is_needed = part.kind not in _STANDING_ALONE and not cause.is_gone
+    else:
+        is_needed = cause.is_hook
+    return is_needed or bool(watch.namesakes(part))
 
 
 def _review(
@@ -148,13 +131,11 @@ def _review(
     removed = list(old.steps) if old and not new and _is_bound_to_its_place(old, watch) else []
     texts = []
     if new:
-        added, removed = edits_between(old, new, watch, _respellings(both, old, new) if old else {})
+        renamed = both.respellings(old, new) | both.switched_policies.get(old, {}) if old else {}
+        added, removed = edits_between(old, new, watch, renamed)
         texts = list(_other_differences(both, old, new)) if old else []
-    if (
-        cause.is_gone
-        and not added
-        and (old and "holds" not in watch.whole.get(old, ()) and old.kind == "values")
-    ):
+    is_a_value = old and old.kind == "values" and "holds" not in watch.whole.get(old, ())
+    if is_a_value and cause.is_gone and not added:  # it went with the launch that used it
         removed = []
     sides = (both.head, new, added, "+"), (both.base, old, removed, "-")
     known = {"+": _lines_of(both.base, old), "-": _lines_of(both.head, new)}
@@ -193,10 +174,6 @@ def _overrides_the_launcher(service: Part, added: list[Step], watch: Watch) -> b
     others = (own for own in watch.namesakes(service) if posixpath.dirname(own.path) == folder)
     firsts = {step.key.partition("+")[0] for own in others for step in own.steps if step.launch}
     return bool(firsts) and ("entrypoint" in keys or bool(firsts & keys))
-
-
-def _respellings(both: PairedLaunches, old: Part, new: Part) -> dict[str, str]:
-    return both.respellings(old, new) | both.switched_policies.get(old, {})
 
 
 def _other_differences(both: PairedLaunches, old: Part, new: Part) -> Iterator[str]:

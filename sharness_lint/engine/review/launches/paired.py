@@ -10,7 +10,6 @@ from hashlib import sha256
 from sharness_lint.core.change import LAUNCH, Change, PolicyReview, Status, comparison
 from sharness_lint.core.grouping import matched
 from sharness_lint.core.paths import is_within, relative
-from sharness_lint.core.source import ANY_LINE_END, Lines
 from sharness_lint.engine.inventory.launches.files import code_at, files_of, full_path, parser_for
 from sharness_lint.engine.inventory.launches.started import Launches, Started, may_hold_a_launch
 from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, RULE_FILE
@@ -33,41 +32,32 @@ class PairedLaunches:
         self.head = files_of(sides.head.tree, root, lambda p: self._code(sides.head, p), parts_of)
         self.base = files_of(sides.base.tree, root, self._earlier_code, parts_of)
         marked = [relative(path, root) for path in sides.head.found.paths(MENTIONS_LAUNCH)]
-        self.marked = sorted(
-            {*marked, *self.newly_excluded, *filter(self._may_launch, self.changed)}
-        )
-        self.before, self.after = (
-            [started for path in self.marked for started in launches.in_file(path)]
-            for launches in (
-                Launches(side.tree, root, files, side.found.entries)
-                for side, files in ((sides.base, self.base), (sides.head, self.head))
-            )
-        )
-        self.lines = cache(lambda files, path: Lines(files.text_of(path) or "", ANY_LINE_END))
+        marked += *self.newly_excluded, *filter(self._may_launch, self.changed)
+        self.marked = sorted(set(marked))
+        self.before = self._launches(sides.base, self.base)
+        self.after = self._launches(sides.head, self.head)
         self._head_parts = cache(lambda path: {(p.kind, p.name): p for p in self.head.parts(path)})
         self._has_new_step = cache(has_new_step)
 
+    def _launches(self, side: Snapshot, files: Files) -> list[Started]:
+        launches = Launches(side.tree, self.root, files, side.found.entries)
+        return [started for path in self.marked for started in launches.in_file(path)]
+
     def _code(self, side: Snapshot, path: str) -> str | None:
-        """A file's text, if it may start something. Only the base's `exclude` can hide a file."""
+        """A file's text, if it may start something."""
         full = full_path(self.root, path)
-        if full in side.by_path or side.found.roles.get(full) == RULE_FILE:
+        is_policy = full in side.by_path or side.found.roles.get(full) == RULE_FILE
+        if is_policy or not self.sides.is_reviewed(side, full):
             return None
-        if not is_within(full, side.top) or self.sides.base.setup_of(full).settings.excludes(full):
-            return None
-        text = (
-            code_at(side.tree, self.root, path) if side.tree.standing(full) == "tracked" else None
-        )
-        if text and len(text) > _LARGEST_LINKED:  # such as a bundle of JavaScript, or data
-            data = text.encode(errors="replace")
-            return (
-                text if has_mark(data) else f"(too large to read, {sha256(data).hexdigest()[:12]})"
-            )
-        return text
+        text = code_at(side.tree, self.root, path)
+        if not text or len(text) <= _LARGEST_LINKED:
+            return text
+        data = text.encode(errors="replace")  # such as a bundle of JavaScript
+        return text if has_mark(data) else f"(too large to read, {sha256(data).hexdigest()[:12]})"
 
     def _earlier_code(self, path: str) -> str | None:
-        return (
-            self._code(self.sides.base, path) if path in self.changed else self.head.text_of(path)
-        )
+        is_changed = path in self.changed
+        return self._code(self.sides.base, path) if is_changed else self.head.text_of(path)
 
     def _may_launch(self, path: str) -> bool:
         texts = (files.text_of(path) or "" for files in (self.base, self.head))
@@ -79,11 +69,8 @@ class PairedLaunches:
             {folder: own.exclude for folder, own in side.workspace.all_settings().items()}
             for side in (self.sides.base, self.sides.head)
         )
-        excluded = (
-            (t for t in self.sides.head.targets.values() if t.is_excluded())
-            if before != after
-            else ()
-        )
+        targets = self.sides.head.targets.values() if before != after else ()
+        excluded = (target for target in targets if target.is_excluded())
         return set(filter(self._may_launch, (relative(t.path, self.root) for t in excluded)))
 
     @cached_property
@@ -103,16 +90,11 @@ class PairedLaunches:
             lambda path: tuple(path.split("/")[-2:]),
             posixpath.basename,
         ]
-        moves = {
-            old: new
-            for old, new in matched(gone, come if gone else [], traits if come else [])
-            if old and new
-        }
+        pairs = matched(gone, come, traits) if gone and come else ()
+        moves = {old: new for old, new in pairs if old and new}
         for old, new in list(moves.items()):
             above = (folders_up_from(posixpath.dirname(path)) for path in (old, new))
-            moves |= {
-                was: now for was, now in zip(*above, strict=False) if was not in self.head.folders
-            }
+            moves |= {a: b for a, b in zip(*above, strict=False) if a not in self.head.folders}
         return moves
 
     @cached_property
@@ -146,23 +128,19 @@ class PairedLaunches:
 
     def respellings(self, old: Part, new: Part) -> dict[str, str]:
         """The new spelling of each word that changed only because a file or a folder moved."""
-        before, after = ({w.text for step in p.steps for w in step.words} for p in (old, new))
-        now = {
-            _target(self.head, text, new, {}): text for text in sorted(after - before) if self.moves
-        }
-        targets = (
-            (text, _target(self.base, text, old, self.moves)) for text in before - after if now
-        )
-        return {text: now[target] for text, target in targets if target in now}
+        if not self.moves:
+            return {}
+        before, after = ({text for step in p.steps for text in step.texts} for p in (old, new))
+        now = {_target(self.head, text, new, {}): text for text in sorted(after - before)}
+        targets = {text: _target(self.base, text, old, self.moves) for text in before - after}
+        return {text: now[target] for text, target in targets.items() if target in now}
 
     def review_at(
         self, files: Files, part: Part, word: Word, name: str, status: Status, changes: list[Change]
     ) -> PolicyReview:
-        line = self.lines(files, part.path).line_at(word.start)[0]
         path, span = full_path(self.root, part.path), word.span if files is self.head else None
-        return PolicyReview(
-            LAUNCH, name, status, *comparison(changes), path=path, span=span, line=line
-        )
+        review = PolicyReview(LAUNCH, name, status, *comparison(changes), path=path, span=span)
+        return review._replace(line=files.line_of(part, word))
 
     @cached_property
     def switched_policies(self) -> dict[Part, dict[str, str]]:

@@ -18,9 +18,8 @@ def review_launches(
     # Do not report an edit where the line has a risky verdict already, or the file is unread.
     told = {(review.path, review.line) for review in exact if _stays_risky(review)}
     unread = {review.path for review in policies if review.status == "unread"}
-    return exact + [
-        r for r in edited(both) if (r.path, r.line) not in told and r.path not in unread
-    ]
+    edits = (review for review in edited(both) if review.path not in unread)
+    return exact + [review for review in edits if (review.path, review.line) not in told]
 
 
 def _stays_risky(review: PolicyReview) -> bool:

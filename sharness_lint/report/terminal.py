@@ -1,20 +1,19 @@
-"""Each finding with a code frame and a help line."""
+"""Findings for people: each with a code frame and a help line, or each on one line."""
 
 import re
 from collections.abc import Sequence
 from unicodedata import category, east_asian_width
 
 from sharness_lint.core.finding import Finding
+from sharness_lint.core.paths import file_name
 from sharness_lint.core.text import escape_hidden, visible
-from sharness_lint.report import Context
-from sharness_lint.report.colour import BLUE, BOLD, SEVERITY, Paint
-from sharness_lint.report.concise import headline
+from sharness_lint.report import BLUE, BOLD, DIM, SEVERITY, Context, Paint
 from sharness_lint.report.review_text import change_lines
 
 _LONGEST_HELP = 105
 
 
-def render(findings: Sequence[Finding], context: Context) -> str:
+def as_full(findings: Sequence[Finding], context: Context) -> str:
     return "".join(_block(finding, context.paint) for finding in findings)
 
 
@@ -45,3 +44,14 @@ def _width(text: str) -> int:
         0 if category(char) in ("Mn", "Me") else 2 if east_asian_width(char) in ("W", "F") else 1
         for char in text
     )
+
+
+def headline(finding: Finding, message: str, paint: Paint) -> str:
+    rule = finding.rule
+    place = paint(BOLD, f"{file_name(finding.path)}:{finding.line}:{finding.column}:")
+    label = paint(DIM, f"[{'warning: ' if rule.severity == 'warning' else ''}{rule.name}]")
+    return f"{place} {paint(SEVERITY[rule.severity], rule.code)} {visible(message)} {label}"
+
+
+def as_concise(findings: Sequence[Finding], context: Context) -> str:
+    return "".join(headline(f, f.one_line(), context.paint) + "\n" for f in findings)
