@@ -5,8 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-import tomli
-
 from sharness_lint.core.change import Comparison, PolicyReview, Status, Verdict, comparison, remark
 from sharness_lint.core.source import Pointer, Source
 from sharness_lint.core.text import literal, quoted
@@ -50,6 +48,8 @@ class Block(ABC):
         return self._values
 
     def _parse(self) -> Table:
+
+        import tomli
 
         table: Table = tomli.loads(self.text)[self.kind][self.id]
         return table
