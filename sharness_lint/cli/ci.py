@@ -10,7 +10,7 @@ from sharness_lint.cli.console import paint_for, say
 from sharness_lint.cli.results import print_run
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.text import counted, shell_word
-from sharness_lint.engine.ci.events import read_event, service_of
+from sharness_lint.engine.ci.commits import read_event, service_of
 from sharness_lint.engine.ci.run import Outcome, run_job
 from sharness_lint.project.git.command import trusting_checkout
 from sharness_lint.project.paths import repository_paths

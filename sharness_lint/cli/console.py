@@ -66,4 +66,4 @@ show_progress = _Progress()
 
 
 def say(content: str | bytes) -> None:
-    say(content)
+    write(sys.stdout, content)

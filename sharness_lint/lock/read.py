@@ -32,6 +32,7 @@ from sharness_lint.lock.text import (
 _MAX_OTHER_BYTES = 48 << 20
 _MAX_OTHER_TABLES = 100_000
 _PIECE_BYTES = 1 << 16  # decoded at a time
+_LONGEST_PIECE = MAX_PARSED_BYTES * 2  # more than any table
 _MAX_MARKS = 400_000  # brackets, braces, dots and commas: each makes a table or a value
 _BYTES_PER_MARK = 16
 _UNACCOUNTED = "the lock holds too much that no policy of the project accounts for"
@@ -131,7 +132,7 @@ def _pieces(data: bytes) -> Iterator[str]:
         end = data.find(newline * 2, start + least, last)
         end = last if end < 0 else end
         text = "\n\n\0"  # no table, so the whole text is looked at
-        if end - start <= MAX_PARSED_BYTES * 2:
+        if end - start <= _LONGEST_PIECE:
             with suppress(UnicodeDecodeError):
                 text = data[start:end].decode()
         yield text if newline == b"\n" else text.replace("\r\n", "\n")

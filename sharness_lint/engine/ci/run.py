@@ -10,8 +10,7 @@ from sharness_lint.core.errors import UsageError
 from sharness_lint.core.finding import Finding
 from sharness_lint.core.text import short_hash
 from sharness_lint.engine.check.run import Checked, check, verify_locks
-from sharness_lint.engine.ci.commits import find_commits
-from sharness_lint.engine.ci.events import Event
+from sharness_lint.engine.ci.commits import Event, find_commits
 from sharness_lint.engine.inventory.model import Needs
 from sharness_lint.engine.inventory.snapshot import snapshot_for_locks
 from sharness_lint.engine.options import Options
