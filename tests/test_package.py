@@ -41,7 +41,7 @@ def test_checking_one_locked_policy_imports_nothing_heavy(repo):
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
     assert "against the lock: no problems" in result.out and "json" in imported
     heavy = {"yaml", "regex", "rfc8785", "tomli", "pathspec", "subprocess", "dataclasses", "ast"}
-    heavy |= {"pickle", "shutil"}
+    heavy |= {"argparse", "pickle", "copy"}
     if sys.version_info >= (3, 14):
         heavy.remove("ast")  # typing.NamedTuple imports it
     assert imported & heavy == set()

@@ -1,11 +1,11 @@
 """The command line: the options that commands share, and what its names stand for."""
 
-import argparse
 import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from sharness_lint.cli.console import show_progress
@@ -22,29 +22,20 @@ from sharness_lint.project.trees.tree import OverlayTree, Tree
 from sharness_lint.project.workspace import CENTRAL_VARIABLE, use_central_guardrails
 from sharness_lint.report import FORMATS
 
-Parsed = argparse.Namespace  # `operands`, and each option under its name
+Parsed = SimpleNamespace  # `operands`, and each option under its name
 _GUARDED = ("", "lock", "review", "ci", "verify", "hook", "server", "exceptions")
 _HANDED_OVER = r"/dev/stdin|/(?:dev|proc/self)/fd/\d+"  # as a shell spells <(...)
-_PLAIN: dict[str, Any] = {"color": False} if sys.version_info >= (3, 14) else {}
+_PLAIN: dict[str, Any] = {"allow_abbrev": False, "add_help": False}
+_PLAIN |= {"color": False} if sys.version_info >= (3, 14) else {}
 
 
-class Parser(argparse.ArgumentParser):
+class Parser:
+    """Only a run with options imports argparse, which costs the row "One policy" over a tenth."""
+
     def __init__(self, command: str, operands: str, about: str, epilog: str = "") -> None:
-        super().__init__(
-            f"sharness-lint {command}".strip(),
-            f"%(prog)s [OPTIONS] {operands}",
-            about,
-            epilog,
-            # A fixed width spares the import that measures the terminal.
-            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=90),
-            allow_abbrev=False,
-            add_help=False,
-            **_PLAIN,
-        )
-        # Unlike a parser, a group makes no formatter for each option, which is slow on Python 3.14.
-        self.add = self.add_argument_group("options").add_argument
-        self.add("-h", "--help", action="help", help="show this help message and exit")
-        self.add("operands", nargs="*", help=argparse.SUPPRESS)
+        self._program = f"sharness-lint {command}".strip()
+        self._texts = f"%(prog)s [OPTIONS] {operands}", about, epilog
+        self._options: dict[str, dict[str, Any]] = {}
         help = "default: auto, which is colour on a terminal"
         self.add("--color", choices=("auto", "always", "never"), default="auto", help=help)
         if command not in ("explain", "log", "init", "schema"):
@@ -54,11 +45,15 @@ class Parser(argparse.ArgumentParser):
             help = f"central guardrails to add to the repository's (or set {CENTRAL_VARIABLE})"
             self.add("--guardrails", metavar="FILE", help=help)
 
+    def add(self, name: str, **details: Any) -> None:
+        """Add an option, with the details that argparse takes."""
+        self._options[name] = {"dest": name.removeprefix("--").replace("-", "_"), **details}
+
     def add_flag(self, name: str, help: str) -> None:
-        self.add(name, action="store_true", help=help)
+        self.add(name, action="store_true", default=False, help=help)
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see `{self.prog} --help`)")
+        raise UsageError(f"{message} (see `{self._program} --help`)")
 
     def parse(self, arguments: Sequence[str], *, files_first: bool = False) -> Parsed:
         """Parse, taking a dashed name of a file for that file unless it is exactly an option.
@@ -69,17 +64,36 @@ class Parser(argparse.ArgumentParser):
         end = arguments.index("--") if "--" in arguments else len(arguments)
         words, files = [], list(arguments[end + 1 :])
         for word in arguments[:end]:
-            is_option = word == "-" or word.partition("=")[0] in self._option_string_actions
+            is_option = word == "-" or word.partition("=")[0] in ("-h", "--help", *self._options)
             if word.startswith("-") and (files_first or not is_option) and exists(word):
                 files.append(os.path.join(os.curdir, word))
             else:
                 words.append(word)
-        parsed = self.parse_intermixed_args(words)
+        defaults = {option["dest"]: option.get("default") for option in self._options.values()}
+        parsed = Parsed(operands=words, **defaults)
+        if any(word.startswith("-") for word in words):
+            self._read_options(words, parsed)
         parsed.operands += files
         if "" in (vars(parsed).get("guardrails"), vars(parsed).get("qed_builtin")):
             self.error("an option is empty; is a shell variable not set?")
         use_central_guardrails(vars(parsed).get("guardrails"))
         return parsed
+
+    def _read_options(self, words: list[str], parsed: Parsed) -> None:
+        import argparse
+
+        # A fixed width spares the import that measures the terminal.
+        layout: Any = partial(argparse.RawDescriptionHelpFormatter, width=90)
+        parser = argparse.ArgumentParser(self._program, *self._texts, [], layout, **_PLAIN)
+        parser.error = self.error  # type: ignore[method-assign]
+        # Unlike a parser, a group makes no formatter for each option, which is slow on Python 3.14.
+        group = parser.add_argument_group("options")
+        group.add_argument("-h", "--help", action="help", help="show this help message and exit")
+        group.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
+        for name, details in self._options.items():
+            group.add_argument(name, **details)
+        del parsed.operands
+        parser.parse_intermixed_args(words, parsed)
 
     def add_lint_options(self) -> None:
         self.add("--format", choices=FORMATS, default="full", help="default: full")

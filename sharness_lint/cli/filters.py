@@ -22,9 +22,7 @@ def add_filters(parser: Parser, subject: str) -> None:
         help = f"{subject} {access} access to this, or to anything below it"
         read = partial(_path, access)
         parser.add(f"--{access}", metavar="PATH", type=read, help=help, **shared)
-    parser.add_argument(
-        "--port", metavar="N", type=_port, help=f"{subject} this TCP port", **shared
-    )
+    parser.add("--port", metavar="N", type=_port, help=f"{subject} this TCP port", **shared)
 
 
 def socket_notes(filters: Iterable[PathOrPort]) -> Iterator[str]:

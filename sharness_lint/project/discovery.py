@@ -74,6 +74,12 @@ class Scope:
             target = target._replace(by_name=False, certain=False)  # it may hold a JSON policy
         _keep_closer(self.targets, target)
 
+    def only(self, paths: Iterable[str]) -> "Scope":
+        """The same scope with only some of its targets."""
+        part = Scope(Setup(self.project, self.settings))
+        vars(part).update(vars(self), targets={path: self.targets[path] for path in paths})
+        return part
+
 
 def _keep_closer(targets: dict[str, Target], new: Target) -> None:
     old = targets.setdefault(new.path, new)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -69,13 +68,13 @@ class Snapshot:
         """The snapshot of an earlier tree. A file that has not changed is not read again."""
         unsettled, known = [], []
         for scope in discovery.scopes:
-            unsettled.append(part := copy(scope))
-            part.targets = {}
+            paths = []
             for path, target in scope.targets.items():
                 if path in changed or path in scope.bundles or not self._has_settled(target):
-                    part.targets[path] = target
+                    paths.append(path)
                 elif (entries := self.entries_in(path)) and not target.is_excluded():
                     known += [(scope.project.root, entry) for entry in entries]
+            unsettled.append(scope.only(paths))
         inventories = take_inventory(discovery.narrowed(unsettled), self.options, Needs())
         for root, entry in known:
             inventories[root].entries.append(entry)
@@ -161,8 +160,7 @@ def _to_fetch(head: Snapshot, project: Project) -> list[str]:
         # A policy that a changed file held at HEAD was only deleted or renamed.
         changed = tree.changed_since(commit, project.root)
         before = discover_commit(git, commit, project.root)
-        for scope in before.scopes:
-            scope.targets = {path: t for path, t in scope.targets.items() if path in changed}
+        before = before.narrowed(own.only(changed & own.targets.keys()) for own in before.scopes)
         before.tree.downloads.fetch(changed)
         lost -= {entry.key for entry in snapshot(before, head.options).found.entries}
     return unfetched if lost else []
