@@ -9,6 +9,7 @@ from support import policy, posix_only
 from sharness_lint import canonical_bytes
 from sharness_lint.core.entry import diff
 from sharness_lint.formats.v0.entry import PolicyEntry
+from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock import read
 from sharness_lint.lock.text import LockError, render
 
@@ -19,6 +20,10 @@ ODD = {
     "odd/other.json": '{"about": "pbp"}',
     "odd/root.json": policy("root", read=["/"], notes='é "quoted"\n'),
 }
+
+
+def entry_of(name):
+    return PolicyEntry.of(PolicyFile(policy(name).encode()).accepted())
 
 
 def one_core():
@@ -78,3 +83,14 @@ def test_the_limits_of_a_lock_grow_with_its_project(monkeypatch, path):
     assert diff(read.Lock(render(old), changed).entries, old) == []
     with pytest.raises(LockError, match="too much"):
         read.Lock(render(old))
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="workers are Linux's")
+def test_the_same_gains_get_a_place_with_or_without_workers(folder):
+    names = [f"p{number:04}" for number in range(2000)]
+    folder.write("policies.lock", render(map(entry_of, names)))
+    for name in names:
+        folder.write(f"{name}.json", policy(name, read=["/var/lib"]))
+    shared = folder.lint().out
+    assert "+ read /var/lib  p0999.json:6" in shared and "+ read /var/lib  p1000" not in shared
+    assert shared == folder.lint(preexec_fn=one_core).out

@@ -15,6 +15,7 @@ from sharness_lint.engine.inventory.snapshot import Snapshot, discover_commit
 from sharness_lint.engine.pins.earlier_locks import EarlierLocks
 from sharness_lint.engine.remedy import Remedy
 from sharness_lint.engine.review.against_lock import AgainstLock
+from sharness_lint.engine.review.places import MOST_PLACED
 from sharness_lint.guardrails.rules import NOT_THIS_COMMIT
 from sharness_lint.lock import rules, verify
 from sharness_lint.lock.read import Lock
@@ -69,7 +70,7 @@ class _StaleLock:
     def __init__(
         self, weigher: AgainstLock, scope: Scope, earlier: EarlierLocks | None, remedy: Remedy
     ) -> None:
-        self._head, self._tree, self._weigh = weigher.head, weigher.head.tree, weigher.weighed
+        self._head, self._tree, self._weigher = weigher.head, weigher.head.tree, weigher
         self._scope, self._root = scope, scope.project.root
         self._found = self._head.inventories[self._root]
         self._earlier, self._remedy = earlier, remedy
@@ -102,11 +103,16 @@ class _StaleLock:
         tally.add(self._scope.project.lock_path, in_lock, lock.source, _DRIFT)
         tally.errors += sum(d.key not in drift for d in leftovers[SHOWN_PER_FILE:])
 
+        # Chosen here, or the output would depend on which process took which batch.
+        placed = {difference.key for difference in at_policies[:MOST_PLACED]}
+
         def work(batch: Sequence[Difference]) -> Tally:
             part = Tally()
             for difference in batch:
                 assert difference.new
-                entry, review = difference.new, self._weigh(difference.review())
+                entry, review = difference.new, self._weigher.weighed(difference.review())
+                if difference.key in placed:
+                    review = self._weigher.places.with_lines(review)
                 if difference.key in drift:
                     fault = _drift(difference)._replace(changes=review.changes)
                 else:

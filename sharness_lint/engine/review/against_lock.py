@@ -17,7 +17,7 @@ from sharness_lint.project.workspace import Workspace
 class AgainstLock:
     def __init__(self, head: Snapshot) -> None:
         self.head, self._context = head, Context(head)
-        self._places = Places(head, head.found.paths(RULE_FILE))
+        self.places = Places(head, head.found.paths(RULE_FILE))
 
     @cached_property
     def _routine(self) -> Routine:
@@ -30,11 +30,11 @@ class AgainstLock:
 
     def finished(self, reviews: Iterable[PolicyReview], own: Inventory) -> list[PolicyReview]:
         """The reviews sorted and weighed by HEAD's settings, exclusions and ceilings marked."""
-        return gains_first(map(self.weighed, with_exclusions(reviews, own)))
+        weighed = map(self.weighed, with_exclusions(reviews, own))
+        return gains_first(map(self.places.with_lines, weighed))
 
     def weighed(self, review: PolicyReview) -> PolicyReview:
         review = self._context.weighed(review)
         if review.path in self.head.ceilings:
             review = as_ceiling(review)
-        review = self._routine.reweighed(review) if review.has_risky_gain else review
-        return self._places.with_lines(review) if review.is_risky else review
+        return self._routine.reweighed(review) if review.has_risky_gain else review

@@ -14,7 +14,7 @@ from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.formats.v0.risk_rules import GAINS_ACCESS
 
 _HELP = "narrow it, or have whoever approves widenings let it through"
-_MOST_PLACED = 1000  # reviews given lines: each costs a file scan, and nobody reads more
+MOST_PLACED = 1000  # reviews given lines: each costs a file scan, and nobody reads more
 
 
 class Places:
@@ -22,7 +22,7 @@ class Places:
         """`rule_files` are searched for the place of a changed qed rule."""
         self._tree, self._entry_of, self._rule_files = head.tree, head.entry_of, rule_files
         self._text_of = lru_cache(maxsize=len(rule_files) + 1)(self._read)
-        self._room = _MOST_PLACED
+        self._room = MOST_PLACED
 
     def with_lines(self, review: PolicyReview) -> PolicyReview:
         """The review with a file and a line for each risky change that points somewhere."""
