@@ -2,20 +2,21 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
-import forked
 import pytest
+import resident
 
 ROOT = Path(__file__).resolve().parent.parent
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes or a POSIX shell")
 
 
-_READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ")
+_READ_AT_START = re.compile("PYTHON(?!PATH)|LANG|LC_|TZ")  # resident.py follows PYTHONPATH
 IS_WINE = "RELAY" in os.environ  # .ci/wine/run sets it
 
 
@@ -111,13 +112,18 @@ class Folder:
         )
         return Result(done)
 
-    def lint(self, *arguments, cwd=".", stdin=b"", env=None, **options):
+    def lint(self, *arguments, cwd=".", stdin=b"", env=None, new_python=False, **options):
         own = {**self.variables, **(env or {})}
-        is_about_the_process = options or any(name.startswith(_READ_AT_START) for name in own)
+        is_about_the_process = new_python or options or any(map(_READ_AT_START.match, own))
         if is_about_the_process or not hasattr(os, "fork"):
             command = sys.executable, "-m", "sharness_lint", *arguments
             return self.run(*command, cwd=cwd, stdin=stdin, env=env, **options)
-        return Result(forked.run(arguments, self / cwd, environment(**own), stdin))
+        return Result(resident.run(arguments, self / cwd, environment(**own), stdin))
+
+    def lint_after(self, prelude, *arguments):
+        """The command in a process of its own, which first runs some Python code. POSIX only."""
+        variables = environment(**self.variables)
+        return Result(resident.run(arguments, self.path, variables, b"", prelude))
 
     def findings(self, *arguments, **options):
         result = self.lint(*arguments, "--format", "json", **options)

@@ -16,12 +16,11 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals an
 
 WRITERS = pytest.mark.parametrize("command", ["--fix", "lock", "lock --update-pins"])
 
-# Runs the real command, and does ACTION just before its Nth step of writing.
+# Does an action just before the command's Nth step of writing.
 INTERFERE = """
-import os, sys
-from sharness_lint.cli import run
+import os
 
-remaining, action = int(sys.argv.pop(1)), sys.argv.pop(1)
+remaining, action = {step}, {action!r}
 
 def before(step):
     def wrapped(*arguments):
@@ -32,7 +31,6 @@ def before(step):
     return wrapped
 
 os.fsync, os.chmod, os.replace = map(before, (os.fsync, os.chmod, os.replace))
-run()
 """
 
 
@@ -75,7 +73,7 @@ def test_stopped_at_every_step(stale, tmp_path, command, name):
     assert new != old
     for step in count(1):
         trial, action = copy(str(step)), f"os.kill(os.getpid(), {int(stop)})"
-        result = trial.run(sys.executable, "-c", INTERFERE, str(step), action, *command.split())
+        result = trial.lint_after(INTERFERE.format(step=step, action=action), *command.split())
         if result.status in (0, 1):
             break
         assert result.status == (-stop if stop == signal.SIGKILL else 128 + stop)
@@ -117,7 +115,7 @@ def test_read_only(stale, command, read_only):
 )
 def test_an_edit_after_our_read_is_not_overwritten(stale, command, name):
     action = f"import pathlib; pathlib.Path({name!r}).write_text('mine')"
-    result = stale.run(sys.executable, "-c", INTERFERE, "1", action, *command.split())
+    result = stale.lint_after(INTERFERE.format(step=1, action=action), *command.split())
     assert result.status == 2 and "changed after it was read" in result.err
     assert stale.read(name) == "mine"
 
@@ -126,7 +124,8 @@ def test_locks_at_once_leave_a_complete_lock(folder):
     for number in range(2500):  # enough for worker processes
         folder.write(f"p/{number}.json", policy(f"p{number}"))
     with ThreadPoolExecutor() as pool:
-        assert set(pool.map(lambda _: folder.lint("lock").status, range(3))) == {0}
+        runs = [pool.submit(folder.lint, "lock", new_python=True) for _ in range(3)]
+    assert {run.result().status for run in runs} == {0}
     assert folder.read("policies.lock").count("[policy.") == 2500
     assert folder.found("lock", "--check") == []
     folder.write("p/0.json", policy("p0", read=["/proc"]))

@@ -29,9 +29,8 @@ def test_the_pack_is_installed_a_folder_or_none_and_never_guessed(folder):
     )
     folder.write("../site/qed/__init__.py", "raise SystemExit('qed was imported')")
     folder.write("../site/valqore_qed-1.0.0.dist-info/METADATA", "Name: valqore-qed\n")
-    installed = digest(
-        folder, "--qed-builtin=installed", env={"PYTHONPATH": str(folder / "../site")}
-    )
+    on_path = {"PYTHONPATH": str(folder / "../site")}
+    installed = digest(folder, "--qed-builtin=installed", env=on_path, new_python=True)
     assert installed == digest(folder, "--qed-builtin", site) != digest(folder)
     assert folder.found("--qed-builtin", site) == []
     assert "not the policy_hash that qed records" in folder.lint("hash", "qed.yaml").err
