@@ -1,3 +1,6 @@
+import gc
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -17,6 +20,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    """Modules and tests live for the whole run, so the collector need not walk them."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def empty_repo(tmp_path_factory):
+    """A copy is cheaper than `git init`."""
+    folder = Folder(tmp_path_factory.mktemp("empty"))
+    folder.git("init", "-q", "--template=", "-b", "main")
+    return folder
+
+
 @pytest.fixture
 def folder(tmp_path):
     """A folder outside any git repository."""
@@ -24,8 +41,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def repo(folder):
-    folder.git("init", "-q", "--template=", "-b", "main")
+def repo(folder, empty_repo):
+    shutil.copytree(empty_repo / ".git", folder / ".git")
     return folder
 
 
