@@ -1,4 +1,4 @@
-"""Changes around a launch, each with the rules and the lines that make it risky.
+r"""Changes around a launch, each with the rules and the lines that make it risky.
 
 The cases are model-labelled. Each is a diff, and the first of a file is what the others start from:
 
@@ -7,6 +7,7 @@ The cases are model-labelled. Each is a diff, and the first of a file is what th
      a line of both sides, in which WEB and ADMIN stand for the hashes of those policies
     -a line of the base
     +a line of the change
+    \  more of the line above, after one space
     => launch-edited run.sh:2      or      => passes
 """
 
@@ -25,7 +26,8 @@ def sections(marker, text):
 def side(case, sign):
     files = {}
     for path, diff in sections("---", case).items():
-        lines = [line[1:] + "\n" for line in diff.split("\n") if line[:1] in (" ", sign)]
+        unwrapped = re.sub(r"\n\\ +", " ", diff).split("\n")
+        lines = [line[1:] + "\n" for line in unwrapped if line[:1] in (" ", sign)]
         files[path] = "".join(lines).replace("<CR>", "\r")
     return files
 
