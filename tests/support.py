@@ -31,6 +31,7 @@ def environment(**extra):
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_CONFIG_PARAMETERS": "'maintenance.auto=false' 'core.fsync=none'",  # for speed
+        "PIP_COMPILE": "0",  # Python then compiles only the modules that a test imports
         **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
         **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
         **extra,

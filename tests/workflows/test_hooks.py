@@ -35,13 +35,16 @@ class Hooked(Folder):
             path, PRE_COMMIT_HOME=str(caches / "pre-commit"), PREK_HOME=str(caches / "prek")
         )
         self.source, self.runner = source, runner
+
+    def set_up(self):
         self.git("init", "-q", "-b", "main")
         self.write("package.json", '{"name": "app"}')
         self.write("p/a.json", policy("a"))
         self.write("p/b.json", policy("b"))
         self.lock()
         self.use("sharness-lint")
-        assert self.run(runner, "install").status == 0
+        assert self.run(self.runner, "install").status == 0
+        return self
 
     def use(self, hook, **keys):
         revision = self.source.git("rev-parse", "HEAD").strip()
@@ -57,9 +60,17 @@ class Hooked(Folder):
         return self.commit()
 
 
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory, hook_source):
+    return Hooked(tmp_path_factory.mktemp("installed"), hook_source).set_up()
+
+
 @pytest.fixture
-def hooked(tmp_path, hook_source):
-    return Hooked(tmp_path / "project", hook_source)
+def hooked(tmp_path, installed):
+    """A copy, which spares each test a `pre-commit install`."""
+    copy = Hooked(shutil.copytree(installed.path, tmp_path / "project"), installed.source)
+    copy.git("update-index", "--refresh")  # the index has the inodes of the originals
+    return copy
 
 
 def assert_blocked(result, *phrases):
@@ -73,7 +84,7 @@ def assert_passed(result):
 
 @pytest.mark.parametrize("runner", ["pre-commit", "prek"])
 def test_the_lock_workflow(tmp_path, hook_source, runner):
-    hooked = Hooked(tmp_path / "project", hook_source, runner)
+    hooked = Hooked(tmp_path / "project", hook_source, runner).set_up()
     hooked.write("p/a.json", WIDER)
     assert_blocked(hooked.commit_all(), "p/a.json:3:9: PBP401", "+ write /srv")
     hooked.lock()
