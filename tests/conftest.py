@@ -1,5 +1,8 @@
 import gc
+import os
 import shutil
+import sys
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -18,6 +21,22 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def can_hold_the_tests(folder):
+    """The tests run installed programs, and set extended attributes."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            os.setxattr(probe.fileno(), "user.probe", b"")
+    except OSError:
+        return False
+    return shutil.disk_usage(folder).free > 2 << 30 and not os.statvfs(folder).f_flag & os.ST_NOEXEC
+
+
+def pytest_configure():
+    """Git's many small files cost less in memory. Set TMPDIR to test on a disk."""
+    if sys.platform == "linux" and "TMPDIR" not in os.environ and can_hold_the_tests("/dev/shm"):
+        os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
 
 
 def pytest_collection_finish():
