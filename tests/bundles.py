@@ -1,6 +1,7 @@
 """Bundles for tests: written to a folder, or loaded from memory."""
 
 import os
+from itertools import product
 
 import yaml
 
@@ -70,8 +71,7 @@ def review(old, new):
     """Of two entries. It must not matter which of them come from a lock."""
     first, *others = (
         Difference(new.key, before, after).review()
-        for before in (old, locked(old))
-        for after in (new, locked(new))
+        for before, after in product((old, locked(old)), (new, locked(new)))
     )
     for other in others:
         assert [c[:5] for c in other.changes] == [c[:5] for c in first.changes]

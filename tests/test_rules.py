@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 from support import ROOT, Folder, posix_only
@@ -12,10 +13,8 @@ def run_line(repo, line):
     return repo.run("sh", "-ec", line)
 
 
-def codes_from(example, rule, path):
+def codes_from(example, rule, repo):
     """Run an example as its reader would, and return the codes that it draws."""
-    repo = Folder(path / "project")
-    repo.git("init", "-q")
     if example.startswith("$ "):
         *setup, last = (line.removeprefix("$ ") for line in example.split("\n"))
         assert all(run_line(repo, line).status == 0 for line in setup)
@@ -42,9 +41,13 @@ def codes_from(example, rule, path):
 
 @posix_only
 @pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
-def test_examples(rule, tmp_path):
-    assert rule.code in codes_from(rule.bad, rule, tmp_path / "bad")
-    assert codes_from(rule.good, rule, tmp_path / "good") == set()
+def test_examples(rule, tmp_path, empty_repo):
+    bad, good = (
+        Folder(shutil.copytree(empty_repo.path, tmp_path / side / "project"))
+        for side in ("bad", "good")
+    )
+    assert rule.code in codes_from(rule.bad, rule, bad)
+    assert codes_from(rule.good, rule, good) == set()
 
 
 def test_codes_and_names_are_unique():

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -158,9 +159,14 @@ def granted(team, only_guarded=False):
     paths = [p for p in PATHS if (team / p).is_file()]
     paths = [p for p in paths if not only_guarded or is_guarded(team, real(team, p))]
     found = {path: set(ports(json.loads(team.read(path)))) for path in paths}
-    slots = yaml.safe_load(team.read("k8s.yaml"))["data"]
-    found |= {slot: set(ports(json.loads(text))) for slot, text in slots.items()}
+    found |= granted_by_slots(team.read("k8s.yaml"))
     return found | {"launch": found.get(launched(team), set())}
+
+
+@cache
+def granted_by_slots(manifest):
+    slots = yaml.safe_load(manifest)["data"]
+    return {slot: set(ports(json.loads(text))) for slot, text in slots.items()}
 
 
 def launched(team):
@@ -210,12 +216,15 @@ def test_the_gates_agree_with_the_model(team, monkeypatch, seed):
         gains = [path for path in before if before[path] and after.get(path, set()) - before[path]]
         locked = main(["lock", "--check", "--base", "HEAD~"])
         reviewed = main(["review", "--base", "HEAD~", "--fail-on", "wider"])
-        story = team.git("show", "--", ".", ":!*.lock")
-        assert not (gains and locked == reviewed == 0), (gains, story)
-        assert not is_harmless or locked == reviewed == 0, story
+        assert not (gains and locked == reviewed == 0), (gains, story(team))
+        assert not is_harmless or locked == reviewed == 0, story(team)
         if locked:  # such a change never reaches main
             team.git("reset", "-q", "--hard", "HEAD~")
             team.git("clean", "-qfd")
+
+
+def story(team):
+    return team.git("show", "--", ".", ":!*.lock")
 
 
 def settings(team):

@@ -149,17 +149,19 @@ HEADER = (
 GRANTS = 'read = []\nwrite = []\nexec = []\nnetwork = "none"\n'
 TABLE = f'\n[policy."%d"]\nhash = "sha256:{"0" * 64}"\n{GRANTS}'
 LOCKS = {
-    "just under the limit": (lambda: "".join(TABLE % n for n in range(900_000)), "PBP406"),
-    "as many tables as are read": (lambda: "".join(TABLE % n for n in range(100_000)), "PBP403"),
-    "one long line": (lambda: "a = [" + "1," * (63 << 20), "PBP406"),
-    "values to parse": (lambda: "a = [" + "1," * 4_000_000 + "]", "PBP406"),
-    "tables to parse": (lambda: "".join(f"[{n}]\n" for n in range(390_000)), "PBP406"),
+    "just under the limit": (lambda: (TABLE % n for n in range(900_000)), "PBP406"),
+    "as many tables as are read": (lambda: (TABLE % n for n in range(100_000)), "PBP403"),
+    "one long line": (lambda: ["a = [", *["1," * (1 << 20)] * 63], "PBP406"),
+    "values to parse": (lambda: ["a = [", "1," * 4_000_000, "]"], "PBP406"),
+    "tables to parse": (lambda: (f"[{n}]\n" for n in range(390_000)), "PBP406"),
 }
 
 
 @pytest.mark.parametrize("name", LOCKS)
 def test_locks(folder, name):
     make, outcome = LOCKS[name]
-    folder.write("policies.lock", HEADER + make())
+    with open(folder / "policies.lock", "w") as lock:  # in pieces, since some exceed 100 MiB
+        lock.write(HEADER)
+        lock.writelines(make())
     assert outcome in capped(folder, "lock", "--check").out
     (folder / "policies.lock").unlink()

@@ -172,8 +172,9 @@ def test_every_simple_edit_is_ordered():
         old = condition(rng, 4)
         new, matches_more = grown(old, rng)
         loose, tight = (old, new) if matches_more else (new, old)
-        assert matched(loose) <= matched(tight)
-        if matched(loose) < matched(tight):
+        few, many = matched(loose), matched(tight)
+        assert few <= many
+        if few < many:
             assert of_conditions(loose, tight) == "narrower", (loose, tight)
             assert of_conditions(tight, loose) == "wider", (loose, tight)
         else:
