@@ -8,6 +8,7 @@ import gc
 import os
 import pickle
 import pkgutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from functools import cache
 from importlib import import_module, invalidate_caches
 from typing import NamedTuple
 
+_PATIENCE = 300  # seconds
 _real_exit = os._exit
 
 
@@ -56,12 +58,14 @@ def _serve():
     files = [tempfile.TemporaryFile(buffering=0) for _ in range(3)]  # noqa: SIM115
     while jobs.peek(1):
         job = Job(*pickle.load(jobs))
+        signal.alarm(_PATIENCE)  # a hang ends the server, and so fails the test
         _set_streams(files, job.stdin)
         _set_surroundings(job, search_path)
         status = _run_here() if job.prelude is None else _run_in_a_fork(job.prelude)
         # No flush comes first, because `os._exit` would not flush either.
         output = [os.pread(file.fileno(), file.tell(), 0) for file in files[1:]]
         _clean_up(caches)
+        signal.alarm(0)
         pickle.dump((status, *output), answers)
         answers.flush()
 
