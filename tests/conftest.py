@@ -7,6 +7,7 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
+sys.dont_write_bytecode = False  # or each worker compiles every test again in each run
 pytest.register_assert_rewrite("support", "invariants", "gates")
 
 from gates import Team  # noqa: E402
