@@ -131,5 +131,6 @@ def test_a_number_is_judged_alike_in_python_and_in_json(folder, number):
     text = policy("a", network={"connect_tcp_ports": ["N"]}).replace('"N"', number)
     folder.write("a.json", text)
     folder.write("a.py", text)
-    as_json, as_python = (folder.run("flake8", "--select=PBP", n).out for n in ("a.json", "a.py"))
-    assert as_json and as_json.removeprefix("a.json") == as_python.removeprefix("a.py")
+    both = folder.run("flake8", "--select=PBP", "--jobs=1", "a.json", "a.py").out
+    as_json, as_python = both.splitlines()
+    assert as_json.removeprefix("a.json") == as_python.removeprefix("a.py")

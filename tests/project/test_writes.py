@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 
 import pytest
@@ -147,8 +148,9 @@ ODD_FILES = {
 def test_files_that_cannot_be_read(folder, kind, name):
     folder.write("z.json", policy("z", read=["x"]))
     ODD_FILES[kind](folder / name)
+    lint = partial(folder.run, *as_ordinary_user()) if kind == "forbidden" else folder.lint
     for command in ("check", "lock"):
-        result = folder.run(*as_ordinary_user(), command, "--format=concise", "--qed-builtin=none")
+        result = lint(command, "--format=concise", "--qed-builtin=none")
         if name == "sharness-lint.toml":
             assert result.status == 2 and result.err.count("\n") == 1 and name in result.err
         else:
