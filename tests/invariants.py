@@ -76,10 +76,11 @@ def lock(data):
             return list(locate("", error.source, [error.fault]))
         return [difference.review() for difference in diff(found.entries, RELEASED + CURRENT)]
 
-    assert read(RELEASED + CURRENT) == read(POLICIES) == read([])
+    unaided = read([])
+    assert read(RELEASED + CURRENT) == read(POLICIES) == unaided
     with mock.patch("sharness_lint.lock.read._read_by_blocks", return_value=None):
         parsed = read([])
-    assert read([]) == parsed
+    assert unaided == parsed
     conflict_sides(data)  # raises nothing
     # Whatever a merge sets against a sound lock, that lock is still recovered as our side.
     if not re.search(rb"(?m)^[<=>|]{7}", data):
@@ -92,8 +93,8 @@ def bundle(data):
     """The bytes as a rule file and as the config. What gets a hash can be locked."""
     for entry, _ in (load(data, CONFIG), load("", data)):
         if entry:
-            assert locked(entry).values == entry.values
-            assert locked(entry).text == entry.text
+            read = locked(entry)
+            assert (read.values, read.text) == (entry.values, entry.text)
             assert CURRENT[0].compare(entry).changes or entry.same_as(CURRENT[0])
 
 

@@ -95,8 +95,9 @@ def _set_streams(files, stdin):
 
 def _set_surroundings(job, search_path):
     os.chdir(job.cwd)
-    os.environ.clear()
-    os.environ.update(job.variables)
+    for name in set(os.environ) - set(job.variables):
+        del os.environ[name]
+    os.environ.update(set(job.variables.items()) - set(os.environ.items()))
     sys.argv = ["__main__.py", *job.arguments]
     added = filter(None, job.variables.get("PYTHONPATH", "").split(os.pathsep))
     sys.path[:] = [*added, *search_path]

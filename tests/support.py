@@ -17,6 +17,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes o
 
 
 _READ_AT_START = re.compile("PYTHON(?!PATH)|LANG|LC_|TZ")  # resident.py follows PYTHONPATH
+_SCRIPTS = sysconfig.get_path("scripts")
 IS_WINE = "RELAY" in os.environ  # .ci/wine/run sets it
 
 
@@ -27,7 +28,7 @@ def environment(**extra):
     kept = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
     return {
         **kept,
-        "PATH": sysconfig.get_path("scripts") + os.pathsep + kept["PATH"],
+        "PATH": _SCRIPTS + os.pathsep + kept["PATH"],
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_CONFIG_PARAMETERS": "'maintenance.auto=false' 'core.fsync=none'",  # for speed

@@ -8,9 +8,11 @@ from sharness_lint.engine.options import all_rules
 
 
 def run_line(repo, line):
-    if re.fullmatch(r"sharness-lint[\w .-]*", line):
-        return repo.lint(*line.split()[1:])
-    return repo.run("sh", "-ec", line)
+    plain = re.fullmatch(r"sharness-lint([\w .-]*)(?:&& (.*))?", line)
+    if not plain:
+        return repo.run("sh", "-ec", line)
+    result = repo.lint(*plain[1].split())
+    return run_line(repo, plain[2]) if plain[2] and result.status == 0 else result
 
 
 def codes_from(example, rule, repo):
