@@ -1,10 +1,10 @@
 """The command that a flag stands in, whether it is written for a shell or as a list."""
 
 import re
-from functools import lru_cache
 from itertools import takewhile
 
 from sharness_lint.core.source import Span
+from sharness_lint.pins.text import Pin, text_pins
 
 LONGEST_COMMAND = 3000  # characters on each side of a flag or a key
 _LINE = re.compile(r"[^\n]*\S[^\n]*")
@@ -27,8 +27,22 @@ _OF_A_LAUNCHER = re.compile(r"(?i)sharness|--policy\b|--agent\b")
 _MAY_LAUNCH = re.compile(r"(?i:launch|start|sandbox)|\b(?:run|contain)\b|[${%\0]|=-")
 
 
-@lru_cache(maxsize=1)  # each pin asks twice
-def command_at(text: str, at: int) -> Span:
+def launcher_pins(text: str) -> list[Pin]:
+    """The hashes after the flag, each with its verb, less those given to another program."""
+    takers = ((pin, taker_at(text, pin.span[0])) for pin in text_pins(text))
+    return [pin._replace(taker=taker) for pin, taker in takers if taker is not None]
+
+
+def taker_at(text: str, at: int) -> str | None:
+    """The launcher's last verb before an offset, such as "run". None in another program."""
+    start, end = _command_at(text, at)
+    if _is_another_program(text, start, at, end):
+        return None
+    verbs = re.findall(r"""(?<![\w./-])(run|contain|hash|serve)["',\s]""", text[start:at])
+    return str(verbs[-1]) if verbs else ""
+
+
+def _command_at(text: str, at: int) -> Span:
     """Where the command around an offset starts and ends."""
     lines = list(_LINE.finditer(text, max(at - LONGEST_COMMAND, 0), at + LONGEST_COMMAND))
     first = last = next(number for number, line in enumerate(lines) if line.end() > at)
@@ -64,9 +78,8 @@ def _join(line: str, following: str, flags: set[str], new_line: str) -> bool:
     return is_joined
 
 
-def is_another_program(text: str, at: int) -> bool:
+def _is_another_program(text: str, start: int, at: int, end: int) -> bool:
     """Whether the command around an offset plainly starts no launcher. In doubt, it may."""
-    start, end = command_at(text, at)
     if _OF_A_LAUNCHER.search(text, start, end) or END_OF_OPTIONS.search(text, at, end):
         return False
     before = re.split(r"[\[(]|\s[+:]?=\s", re.sub(r"</?\w+>|&quot;", " ", text[start:at]))[-1]
@@ -74,10 +87,3 @@ def is_another_program(text: str, at: int) -> bool:
     words = [word for word in words if not _NOT_A_PROGRAM.fullmatch(word)]
     program = " ".join(takewhile(lambda word: not word.startswith("-"), words))
     return bool(program) and program.isascii() and not _MAY_LAUNCH.search(program)
-
-
-def verb_at(text: str, at: int) -> str:
-    """The launcher's last verb before an offset, such as "run", or nothing."""
-    before = text[command_at(text, at)[0] : at]
-    verbs = re.findall(r"""(?<![\w./-])(run|contain|hash|serve)["',\s]""", before)
-    return str(verbs[-1]) if verbs else ""

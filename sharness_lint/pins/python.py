@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from sharness_lint.core.python_source import PythonSource
-from sharness_lint.pins.command import is_another_program, verb_at
+from sharness_lint.pins.command import launcher_pins, taker_at
 from sharness_lint.pins.keywords import FLAG, VARIABLE_PREFIX
-from sharness_lint.pins.text import DAMAGED_HASH, DIGITS, HASH, Pin, text_pins
+from sharness_lint.pins.text import DAMAGED_HASH, DIGITS, HASH, Pin
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPARING_CALLS = ("compare_digest", "assertEqual", "assertNotEqual")
@@ -90,20 +90,20 @@ class _Finder:
                     yield from self._compared(subject, values)
 
     def _inside(self, node: ast.expr, text: str) -> Iterator[Pin]:
-        for pin in text_pins(text):
+        for pin in launcher_pins(text):
             is_cut_off = text.startswith("\0", pin.span[1])  # by a computed part of an f-string
             is_damaged = len(pin.digits) != DIGITS
-            if not ((is_cut_off and is_damaged) or is_another_program(text, pin.span[0])):
+            if not (is_cut_off and is_damaged):
                 earlier = text.count(pin.value, 0, pin.span[0])
-                yield self._hash(node, pin.value, verb_at(text, pin.span[0]), earlier)
+                yield self._hash(node, pin.value, pin.taker, earlier)
 
     def _beside(self, items: Sequence[ast.expr]) -> Iterator[Pin]:
         for flag, value in pairwise(map(self._names.resolve, items)):
             is_flag = (_text(flag) or "").rstrip(" =\"'").endswith(FLAG)
             if is_flag and (found := re.match(rf" *({HASH}|{DAMAGED_HASH})", _text(value) or "")):
-                flag_at = self._source.extent(flag)[0]
-                if not is_another_program(self._source.text(), flag_at):
-                    yield self._hash(value, found[1], verb_at(self._source.text(), flag_at))
+                taker = taker_at(self._source.text(), self._source.extent(flag)[0])
+                if taker is not None:
+                    yield self._hash(value, found[1], taker)
 
     def _comparison(self, node: ast.Compare) -> Iterator[Pin]:
         operands = pairwise([node.left, *node.comparators])

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.text import is_python
 from sharness_lint.lock import rules
-from sharness_lint.pins.command import is_another_program, verb_at
+from sharness_lint.pins.command import launcher_pins
 from sharness_lint.pins.keywords import MARKS, VARIABLE_PREFIX, says_pinned
-from sharness_lint.pins.text import DIGITS, HASH, Pin, text_pins, value_pins
+from sharness_lint.pins.text import DIGITS, HASH, Pin, value_pins
 
 TOO_LARGE = Fault(
     rules.STALE_PIN,
@@ -50,14 +50,14 @@ def find_pins(path: str, root: str, text: str, retired: Container[str]) -> Searc
     genre = genre_of(path, root, text)
     if genre == "code":
         return code_pins(path, text, retired)
-    # Prose often shortens a hash.
-    pins = [p for p in _flagged(text) if len(p.digits) > DIGITS - 4] if genre == "prose" else []
+    flagged = launcher_pins(text) if genre == "prose" else []
+    pins = [pin for pin in flagged if len(pin.digits) > DIGITS - 4]  # prose often shortens a hash
     ends = {pin.span[1] for pin in pins}
     return Search(pins, False, sum(pin.span[1] not in ends for pin in value_pins(text, retired)))
 
 
 def code_pins(path: str, text: str, known: Container[str]) -> Search:
-    pins, is_partial = _flagged(text), False
+    pins, is_partial = launcher_pins(text), False
     if is_python(path, text) and any(mark in text for mark in MARKS):
         parsed = _python_pins(text)
         if is_partial := parsed is None:
@@ -97,11 +97,6 @@ def _pins_in_json(path: str, text: str) -> Callable[[Pin], bool]:
         return before > 0 and pin.span[0] < spans[before - 1][1]
 
     return is_pin
-
-
-def _flagged(text: str) -> list[Pin]:
-    ours = (pin for pin in text_pins(text) if not is_another_program(text, pin.span[0]))
-    return [pin._replace(taker=verb_at(text, pin.span[0])) for pin in ours]
 
 
 def _python_pins(text: str) -> list[Pin] | None:
