@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Container
+from collections.abc import Container
 from typing import Literal, NamedTuple
 
 from sharness_lint.core.finding import Fault
@@ -71,13 +71,12 @@ def code_pins(path: str, text: str, known: Container[str]) -> Search:
         by_end.setdefault(pin.span[1], pin)
     live = [p for p in by_end.values() if p.kind != "value" or not is_recalled(text, p.span[0])]
     if path.lower().endswith((".json", ".jsonc")) and any(pin.kind == "value" for pin in live):
-        is_pin = _pins_in_json(path, text)
-        live = [pin for pin in live if pin.kind != "value" or is_pin(pin)]
+        live = _without_stored_results(path, text, live)
     return Search(sorted(live, key=lambda pin: pin.span[1]), is_partial, len(by_end) - len(live))
 
 
-def _pins_in_json(path: str, text: str) -> Callable[[Pin], bool]:
-    """A test of whether a hash in JSON is a pin: in a launch, or under a key like `expectHash`.
+def _without_stored_results(path: str, text: str, pins: list[Pin]) -> list[Pin]:
+    """In JSON, a hash with no flag is a pin only in a launch, or under a key like `expectHash`.
 
     Any other hash may be a stored result, which a move would falsify.
     """
@@ -96,7 +95,7 @@ def _pins_in_json(path: str, text: str) -> Callable[[Pin], bool]:
         before = bisect_right(spans, (pin.span[0], len(text)))
         return before > 0 and pin.span[0] < spans[before - 1][1]
 
-    return is_pin
+    return [pin for pin in pins if pin.kind != "value" or is_pin(pin)]
 
 
 def _python_pins(text: str) -> list[Pin] | None:
