@@ -57,7 +57,6 @@ def locking_commits(tree: Tree, folder: str, base: str) -> list[str]:
 
 def once_locked(git: Git, tip: str | None, wanted: set[str]) -> Iterator[tuple[str, Key, str]]:
     """The root, id and hash of each entry in the locks' history that had one of some digits."""
-
     from sharness_lint.project.git.history import FileHistory
 
     history = FileHistory(git, ANY_LOCK, tip, _COMMITS_SEARCHED)

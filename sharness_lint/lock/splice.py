@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import pairwise
@@ -34,6 +35,7 @@ def spliced(lock: Lock, wanted: Mapping[Key, Entry]) -> bytes | None:
         gap = text[ends[bisect_left(ends, end) - 1] : start]
         edits.append(Edit(start - (len(gap) - len(gap.rstrip())), end, ""))
     kept = sorted((key for key in old if key in new), key=_rank)
+    inserted: dict[int, str] = defaultdict(str)  # one edit for each place keeps the tables in order
     for block in sorted(changed, key=lambda block: _rank(block.key)):
         table = block.text.replace("\n", newline)
         if block.key in old:
@@ -41,7 +43,8 @@ def spliced(lock: Lock, wanted: Mapping[Key, Entry]) -> bytes | None:
         else:
             before = bisect_left(kept, _rank(block.key), key=_rank)
             at = spans[kept[before - 1]][1] if before else preamble_end
-            edits = _inserting(edits, at, newline * 2 + table)
+            inserted[at] += newline * 2 + table
+    edits += (Edit(at, at, tables) for at, tables in inserted.items())
     version = re.search(r"(?m)^[ \t]*version[ \t]*=[ \t]*(\d+)", text[:preamble_end])
     if version and any(int(version[1]) < block.lock_version for block in changed):
         edits.append(Edit(*version.span(1), str(VERSION)))
@@ -50,14 +53,6 @@ def spliced(lock: Lock, wanted: Mapping[Key, Entry]) -> bytes | None:
         if not diff(Lock(data, wanted.values()).entries, wanted.values()):
             return data
     return None
-
-
-def _inserting(edits: list[Edit], at: int, text: str) -> list[Edit]:
-    """The edits with an insertion, which follows any other at the same place."""
-    if edits and edits[-1][:2] == (at, at):
-        text = edits.pop().text + text
-    edits.append(Edit(at, at, text))
-    return edits
 
 
 def _blocks(entries: Mapping[Key, Entry]) -> dict[Key, Block]:
@@ -89,7 +84,6 @@ def _content_end(text: str, start: int, end: int) -> int:
 
 def _parsed(line: str) -> Key | None:
     """The key of a header that is spelled in some other way."""
-
     with suppress(ValueError):
         ((kind, tables),) = tomli.loads(line).items()
         ((name, inner),) = tables.items()

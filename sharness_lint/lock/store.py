@@ -80,7 +80,6 @@ def approved_entries(
 def report_unusable(
     tally: Tally, tree: Tree, project: Project, error: LockError, commands: Commands
 ) -> None:
-
     if error.fault.rule is rules.NEWER_LOCK:
         help = "upgrade sharness-lint, and the hook's `rev` with it"
     elif error.fault.rule is rules.FOREIGN_LOCK:
