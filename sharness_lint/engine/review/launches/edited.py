@@ -15,7 +15,6 @@ from sharness_lint.engine.review.launches.paired import PairedLaunches
 from sharness_lint.engine.review.launches.verdicts import risky
 from sharness_lint.launches import rules
 from sharness_lint.launches.edits import edits_between
-from sharness_lint.launches.files import Files
 from sharness_lint.launches.harmless import compared_part
 from sharness_lint.launches.model import HOOK, PIN, POLICY, Part, Step, bare_word
 from sharness_lint.launches.watch import Cause, Watch, Watched
@@ -33,10 +32,8 @@ _LINE = re.compile(r"\S.*")
 
 
 class _Line(NamedTuple):
-    files: Files
-    part: Part
-    start: int
     sign: str
+    start: int
     text: str
 
 
@@ -48,10 +45,10 @@ def edited(both: PairedLaunches) -> Iterator[PolicyReview]:
     others = {*both.marked, *embedded, *filter(_GLUE.search, both.head.files)}
     watch = Watch(both.base, both.head, changed, others)
     # Surviving launches go first, so that a part shared with a deleted launch counts as in use.
-    for is_gone in (False, True):
-        pairs = [pair for pair in both.pairs if pair[0] and (not pair[1]) == is_gone]
-        watch.follow(root for pair in pairs for root in _roots(both, *pair))
-        watch.follow(_policy_roots(both, embedded) if not is_gone else ())
+    watch.follow(root for old, new in both.pairs if old and new for root in _roots(both, old, new))
+    watch.follow(_policy_roots(both, embedded))
+    gone = (old for old, new in both.pairs if old and not new)
+    watch.follow(root for old in gone for root in _roots(both, old, None))
     for old, new in _paired_parts(both, watch, changed):
         if cause := (old and watch.causes.get(old)) or (new and watch.causes.get(new)):
             yield from _review(both, watch, old, new, cause)
@@ -65,13 +62,12 @@ def _is_the_same(both: PairedLaunches, path: str) -> bool:
     return not any(any(_other_differences(both, *pair)) for pair in zip(olds, news, strict=True))
 
 
-def _roots(both: PairedLaunches, old: Started | None, new: Started | None) -> Iterator[Watched]:
+def _roots(both: PairedLaunches, old: Started, new: Started | None) -> Iterator[Watched]:
     own = new or old
-    assert own
     line = (both.head if new else both.base).line_of(own.part, own.launch.word)
     name = f"the launch at {relative(full_path(both.root, own.part.path))}:{line}"
     cause = Cause(name, own.policy_name, not new, own.launch.verb == HOOK)
-    for started in filter(None, (old if old and old.part.path in both.changed else None, new)):
+    for started in filter(None, (old if old.part.path in both.changed else None, new)):
         step = started.step if started.launch.verb == PIN else None
         yield Watched(started.part, step, "holds", cause)
 
@@ -97,18 +93,15 @@ def _paired_parts(
     heirs = {old.part: new.part for old, new in both.pairs if old and new}
     fixed = {part for part in olds if _is_bound_to_its_place(part, watch)}
 
-    def unless_fixed(trait: Callable[[Part], Hashable]) -> Callable[[Part], Hashable]:
-        return lambda part: None if part in fixed else (part.kind, trait(part))
-
     def in_a_moved_folder(part: Part) -> Hashable:
-        place = both.moves.get(part.path, part.path), posixpath.basename(part.path)
+        place = both.path_now(part), posixpath.basename(part.path)
         return None if part.kind == "settings" else (place, part.kind, part.name)
 
     traits: list[Callable[[Part], Hashable]] = [
         lambda part: (part.path, part.kind, part.name),
         in_a_moved_folder,
-        unless_fixed(lambda part: (both.moves.get(part.path, part.path), part.name)),
-        unless_fixed(lambda part: id(heirs.get(part, part))),
+        lambda part: None if part in fixed else (part.kind, both.path_now(part), part.name),
+        lambda part: None if part in fixed else (part.kind, heirs.get(part, part)),
     ]
     return matched(olds, news, traits)
 
@@ -137,15 +130,10 @@ def _review(
     is_a_value = old and old.kind == "values" and "holds" not in watch.whole.get(old, ())
     if is_a_value and cause.is_gone and not added:  # it went with the launch that used it
         removed = []
-    sides = (both.head, new, added, "+"), (both.base, old, removed, "-")
-    known = {"+": _lines_of(both.base, old), "-": _lines_of(both.head, new)}
-    lines = [
-        _Line(files, part, start, sign, text)
-        for files, part, steps, sign in sides
-        if part
-        for step in steps
-        for start, text in _lines_in(files.text_of(part.path) or "", step)
-    ]
+    before = (old and both.base.text_of(old.path)) or ""
+    after = (new and both.head.text_of(new.path)) or ""
+    lines = [*_lines_in(after, added, "+"), *_lines_in(before, removed, "-")]
+    known = {"+": _stripped_lines(before), "-": _stripped_lines(after)}
     # Hide a step's unchanged lines, unless the step has only moved and no line would be left.
     lines = [line for line in lines if line.text not in known[line.sign]] or lines
     texts += dict.fromkeys(f"{line.sign} {line.text}" for line in lines)
@@ -160,8 +148,9 @@ def _review(
     if new and _overrides_the_launcher(new, added, watch):
         reason = f"it overrides the command of {cause.place}"
         change, status = change.with_risks([Risk(rules.LAUNCH_LOST, reason)]), "changed"
-    files, part, start = lines[0][:3] if lines else (both.head, new, 0)
+    files, part = (both.base, old) if lines and lines[0].sign == "-" else (both.head, new)
     assert part
+    start = lines[0].start if lines else 0
     yield both.review_at(files, part, bare_word(first[2:], start), cause.policy, status, [change])
 
 
@@ -192,20 +181,17 @@ def _other_differences(both: PairedLaunches, old: Part, new: Part) -> Iterator[s
         yield "it now has CRLF line ends"
 
 
-def _lines_of(files: Files, part: Part | None) -> frozenset[str]:
-    return _stripped_lines(files.text_of(part.path) or "") if part else frozenset()
-
-
 @lru_cache(maxsize=4)  # the parts of a file come one after another
 def _stripped_lines(text: str) -> frozenset[str]:
     return frozenset(line.strip() for line in text.split("\n"))
 
 
-def _lines_in(text: str, step: Step) -> Iterator[tuple[int, str]]:
-    """The offset and the text of each line that a step spans. A long line is cut."""
-    words = step.words or step.command
-    start, end = words[0].start, max(words[0].start, words[-1].span[1] - 1)
-    start -= len(text[max(start - _LONGEST_LINE // 2, 0) : start].rpartition("\n")[2])
-    for line in _LINE.finditer(text, start, end + _LONGEST_LINE):
-        if line.start() <= end:
-            yield line.start(), line[0].rstrip()[:_LONGEST_LINE]
+def _lines_in(text: str, steps: list[Step], sign: str) -> Iterator[_Line]:
+    """Each line that some steps span. A long line is cut."""
+    for step in steps:
+        words = step.words or step.command
+        start, end = words[0].start, max(words[0].start, words[-1].span[1] - 1)
+        start -= len(text[max(start - _LONGEST_LINE // 2, 0) : start].rpartition("\n")[2])
+        for line in _LINE.finditer(text, start, end + _LONGEST_LINE):
+            if line.start() <= end:
+                yield _Line(sign, line.start(), line[0].rstrip()[:_LONGEST_LINE])

@@ -106,7 +106,7 @@ class PairedLaunches:
             numbers |= {id(launch): (n, len(launches)) for n, launch in enumerate(launches)}
 
         def place(own: Started) -> Hashable:
-            return self.moves.get(own.part.path, own.part.path), own.part.name, own.launch.is_qed
+            return self.path_now(own.part), own.part.name, own.launch.is_qed
 
         def runs(own: Started) -> Hashable:
             return own.launch.is_command, own.launch.is_qed, *self.programs_now(own)
@@ -122,6 +122,9 @@ class PairedLaunches:
             lambda own: (place(own), own.launch.is_command),
         ]
         return list(matched(self.before, self.after, traits))
+
+    def path_now(self, part: Part) -> str:
+        return self.moves.get(part.path, part.path)
 
     def programs_now(self, started: Started) -> tuple[str, ...]:
         return tuple(self.moves.get(program, program) for program in started.programs)
@@ -158,7 +161,7 @@ class PairedLaunches:
 
     def is_replaced(self, old: Part) -> bool:
         """Whether a removed launch's part remains, and may now start something else."""
-        new = self._head_parts(self.moves.get(old.path, old.path)).get((old.kind, old.name))
+        new = self._head_parts(self.path_now(old)).get((old.kind, old.name))
         return bool(new and (old.kind not in SEQUENCES or self._has_new_step(old, new)))
 
 
