@@ -94,12 +94,11 @@ def _verbs(words: Sequence[Word]) -> Iterator[tuple[int, str, int]]:
 
 
 def _with_arguments(launch: Launch, arguments: Sequence[Word]) -> Launch:
-    texts = [word.text for word in arguments]
     try:
         flags, command, unread = _parse(launch.verb, arguments)
     except _RefusedError:
         return launch._replace(has_unread_flags=True)
-    own = arguments[: len(texts) - len(command)]
+    own = arguments[: len(arguments) - len(command)]
     # A command inside `$(...)` runs outside the launcher.
     inside = {word.start for word in command if not re.search(r"\$\(\w+\W+\w|`", word.written)}
     inside = set() if launch.is_qed else inside  # qed gates a server's calls, and not its arguments

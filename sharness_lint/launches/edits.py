@@ -30,12 +30,9 @@ class Line(NamedTuple):
     may_go: bool  # if nothing takes its place
 
 
-class Edits(NamedTuple):
-    added: list[Step]
-    removed: list[Step]
-
-
-def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[str, str]) -> Edits:
+def edits_between(
+    old: Part | None, new: Part, watch: Watch, renamed: Mapping[str, str]
+) -> tuple[list[Step], list[Step]]:
     """The steps added and removed. `renamed` has the new spelling of each moved path."""
     # In a new job or rule, only the calling steps are watched: the rest never surrounded a launch.
     is_a_new_call = not old and watch.whole.get(new, set()) <= {"calls"}
@@ -55,7 +52,7 @@ def edits_between(old: Part | None, new: Part, watch: Watch, renamed: Mapping[st
         added = [line for line in added if not line.may_be_added]
     if is_a_new_call:
         added = [line for line in added if not _ONLY_NAMING.fullmatch(line.step.key)]
-    return Edits([line.step for line in added or moved[:1]], [line.step for line in removed])
+    return [line.step for line in added or moved[:1]], [line.step for line in removed]
 
 
 def _as_written(line: Line) -> tuple[str, ...]:

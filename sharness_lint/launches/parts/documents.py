@@ -186,7 +186,6 @@ def _is_gitlab_job(path: str, key: str) -> bool:
 
 def _from_toml(text: str) -> Node:
     """TOML as nodes. tomli gives no offsets, so each value is searched for in the text."""
-
     cursor = 0
 
     def node_of(value: Any) -> Node:
