@@ -77,6 +77,5 @@ def _pins_in(files: Files, path: str) -> Iterator[tuple[Span, str]]:
 
 def _unapproved(span: Span, pin: str) -> Fault:
     message = f"no lock approves the pin {short_hash(pin)}... for deployment"
-    return Fault(
-        STALE_PIN, message, "correct it, or verify with the lock of its own commit", span=span
-    )
+    help = "correct it, or verify with the lock of its own commit"
+    return Fault(STALE_PIN, message, help, span=span)

@@ -16,7 +16,7 @@ from sharness_lint.formats.detect import entry_in
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.launches.commands import locked_id
 from sharness_lint.launches.faults import is_pinned
-from sharness_lint.launches.files import Files
+from sharness_lint.launches.files import Files, Found
 from sharness_lint.launches.model import PIN, SELF_CHECK, UNREAD, Launch, Part, Step
 from sharness_lint.launches.parts.steps import PREFIXED_HASH
 from sharness_lint.pins.keywords import has_mark, says_pinned
@@ -123,11 +123,11 @@ class Launches:
         return [entry for entry, length in zip(entries, shared, strict=True) if length == most]
 
     def _named(self, launch: Launch, part: Part) -> tuple[list[Entry], bool]:
-        found = self.files.find(launch.policy_file, part) if launch.policy_file else None
-        entries = list(filter(None, map(self._at, found.paths[:2]))) if found else []
+        found = self.files.find(launch.policy_file, part) if launch.policy_file else Found()
+        entries = list(filter(None, map(self._at, found.paths[:2])))
         entries = entries or self._by_key.get(posixpath.basename(launch.policy_file), [])
         fitting = [entry for entry in entries if (entry.kind in DOCUMENT_KINDS) != launch.is_qed]
-        return fitting if not (found and found.paths[2:]) else [], bool(found and found.is_exact)
+        return (fitting if len(found.paths) <= 2 else []), found.is_exact
 
     def _read(self, path: str) -> Entry | None:
         """The policy at a path, even an excluded one."""
