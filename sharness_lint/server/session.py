@@ -45,11 +45,10 @@ class _Result(NamedTuple):
 
 class Session:
     def __init__(self, qed_builtin: str | None, notify: Send, request: Send) -> None:
-        self.status: int | None = None  # set when it is time to exit
+        self.is_shut_down = self.has_exited = False
         self._options = editor_options(qed_builtin)
         self._notify, self._request = notify, request
         self._client: Json | None = None  # its capabilities
-        self._is_shut_down = False
         self._encoding = DEFAULT_ENCODING
         self._folders: list[str] = []
         self._documents: dict[str, Document] = {}  # by URI, like the next three
@@ -63,7 +62,7 @@ class Session:
             "initialize": self._initialize,
             "initialized": self._watch,
             "shutdown": self._shut_down,
-            "exit": self.exit,
+            "exit": self._exit,
             "textDocument/didOpen": self._open,
             "textDocument/didChange": self._change,
             "textDocument/didClose": self._close,
@@ -81,16 +80,13 @@ class Session:
         """The error for a message that comes too early or too late."""
         if self._client is None and method not in ("initialize", "exit"):
             return _NOT_INITIALIZED, "the server is not initialized"
-        if self._is_shut_down and method != "exit":
+        if self.is_shut_down and method != "exit":
             return _INVALID_REQUEST, "the server is shut down"
         return None
 
-    def exit(self, _: object) -> None:
-        self.status = 0 if self._is_shut_down else 1
-
     def settle(self) -> None:
         """Lint the buffers that have changed and those that share files with them, and publish."""
-        if self._is_shut_down or not self._changed:
+        if self.is_shut_down or not self._changed:
             return
         changed, self._changed = self._changed, set()
         touched: set[str] = set()
@@ -200,7 +196,10 @@ class Session:
         self._request("client/registerCapability", {"registrations": [registration]})
 
     def _shut_down(self, _: object) -> None:
-        self._is_shut_down = True
+        self.is_shut_down = True
+
+    def _exit(self, _: object) -> None:
+        self.has_exited = True
 
     def _change_folders(self, params: Json) -> None:
         added, removed = (_paths(params["event"][name]) for name in ("added", "removed"))

@@ -7,6 +7,7 @@ import os
 import re
 import select
 import sys
+from collections.abc import Callable, Iterator
 
 from pylsp_jsonrpc.endpoint import Endpoint
 from pylsp_jsonrpc.streams import JsonRpcStreamWriter
@@ -19,37 +20,27 @@ _HEADER = re.compile(rb"(?i)content-length:[ \t]*(\d{1,10})[ \t]*\r\n(?:[^\r\n]+
 log = logging.getLogger(__name__)
 
 
-class Inbox:
+def _messages(descriptor: int, when_idle: Callable[[], None]) -> Iterator[bytes]:
     """The library's reader hangs on a bad header, and cannot tell whether more is waiting."""
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._data = bytearray()
-
-    def take(self) -> bytes | None:
-        """The next whole message that has been read. What stands before a header is dropped."""
-        header = _HEADER.search(self._data)
-        if not header or len(self._data) < (end := header.end() + int(header[1])):
-            return None
-        body = bytes(self._data[header.end() : end])
-        del self._data[:end]
-        return body
-
-    def is_waiting(self) -> bool:
-        # Windows cannot ask this of a pipe.
-        return os.name == "posix" and bool(select.select([self._descriptor], [], [], 0)[0])
-
-    def fill(self) -> bool:
-        """Wait for more. False at the end of the input."""
-        more = os.read(self._descriptor, 1 << 16)
-        self._data += more
-        return bool(more)
+    data = bytearray()
+    while True:
+        header = _HEADER.search(data)
+        if header and len(data) >= (end := header.end() + int(header[1])):
+            yield bytes(data[header.end() : end])
+            del data[:end]  # with whatever stood before the header
+            continue
+        # Windows cannot ask a pipe whether more is waiting.
+        if os.name != "posix" or not select.select([descriptor], [], [], 0)[0]:
+            when_idle()
+        if not (more := os.read(descriptor, 1 << 16)):
+            return
+        data += more
 
 
 def serve(qed_builtin: str | None) -> int:
     """Answer an editor until it leaves, and return the exit status."""
     gc.enable()  # the command turns it off, for short runs
-    inbox, output = Inbox(os.dup(0)), os.fdopen(os.dup(1), "wb")
+    inbox, output = os.dup(0), os.fdopen(os.dup(1), "wb")
     # From here on, neither a stray print nor a child process can reach the editor's pipes.
     os.dup2(sys.stderr.fileno(), 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -78,15 +69,12 @@ def serve(qed_builtin: str | None) -> int:
         else:
             endpoint.consume(message)
 
-    while session.status is None:
-        if (body := inbox.take()) is not None:
-            try:
-                consume(body)
-            except Exception:
-                log.exception("cannot handle a message")
-            continue
-        if not inbox.is_waiting():  # so of several queued edits, only the last is linted
-            session.settle()
-        if not inbox.fill():
-            session.exit(None)
-    return session.status
+    # Of several queued edits, only the last is linted.
+    for body in _messages(inbox, when_idle=session.settle):
+        try:
+            consume(body)
+        except Exception:
+            log.exception("cannot handle a message")
+        if session.has_exited:
+            break
+    return 0 if session.is_shut_down else 1
