@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from typing import Any
 
 from sharness_lint.core.change import PathOrPort
+from sharness_lint.core.entry import Check, list_of, table_of
 from sharness_lint.core.source import STYLES, Pointer
 from sharness_lint.core.text import keys_here, quoted, suggestion
 from sharness_lint.project.names import OWN_FILE
 from sharness_lint.project.settings.model import BundleSetting, Guardrail, RuleException, Settings
 
-Shape = tuple[str, Callable[[Any], bool]]  # what is wanted, in words and as a test
+Shape = tuple[str, Check]  # what is wanted, in words and as a test
 
 _NORMALISED = r"/|(?:/(?!\.\.?(?:/|$))[^/\0-\x1f]+)+"
 _BRACES = re.compile(r"(?<![\\{])\{([^{}]*,[^{}]*)\}")
@@ -25,21 +26,11 @@ class BadSettingError(Exception):
         self.pointer = pointer
 
 
-def _is_words(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
 def _is_path(value: object) -> bool:
     return isinstance(value, str) and value != "" and "\0" not in value
 
 
-def _tables(name: str) -> Shape:
-    return (
-        f"tables, each under [[{name}]]",
-        lambda value: isinstance(value, list) and all(isinstance(item, dict) for item in value),
-    )
-
-
+_is_words = list_of(str)
 _WORDS: Shape = ("a list of strings", _is_words)
 _FLAG: Shape = ("true or false", lambda value: isinstance(value, bool))
 _PATH: Shape = ("the path of a file", _is_path)
@@ -50,16 +41,15 @@ _KEYS: dict[str, Shape] = {
     "select": _WORDS,
     "extend-select": _WORDS,
     "ignore": _WORDS,
-    "per-file-ignores": (
-        "a table from patterns to lists of rules",
-        lambda value: isinstance(value, dict) and all(map(_is_words, value.values())),
-    ),
+    "per-file-ignores": ("a table from patterns to lists of rules", table_of(_is_words)),
     "style": ("one of " + ", ".join(STYLES), lambda value: value in STYLES),
     "strict": _FLAG,
     "lock": _FLAG,
     "routine": _PLACE_TABLE,
     "qed-builtin": ('"installed", "none" or a folder', _is_path),
-    **{name: _tables(name) for name in ("bundles", "guardrails", "exceptions")},
+    "bundles": ("tables, each under [[bundles]]", list_of(dict)),
+    "guardrails": ("tables, each under [[guardrails]]", list_of(dict)),
+    "exceptions": ("tables, each under [[exceptions]]", list_of(dict)),
 }
 _TEXT: Shape = (
     "a string that is not empty",
@@ -96,7 +86,6 @@ _EXCEPTION_KEYS: dict[str, Shape] = {
     "expires": ("a date such as 2027-06-30, without quotes", lambda value: type(value) is date),
 }
 _BUNDLE_KEYS = {"config": _PATH, "policies": _WORDS}
-
 
 # The keys that hold patterns or paths.
 _SPELLED = {"include", "exclude", "per-file-ignores", "policies", "path", "ceiling", "config"}

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sharness_lint.core.change import PathOrPort
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.source import Style
 from sharness_lint.project.settings.patterns import folder_matcher, matcher
 
@@ -109,10 +110,7 @@ class Settings(SimpleNamespace):
 
     @cached_property
     def _exceptions_by_id(self) -> dict[str, list[RuleException]]:
-        by_id: dict[str, list[RuleException]] = {}
-        for exception in self.exceptions:
-            by_id.setdefault(exception.policy, []).append(exception)
-        return by_id
+        return grouped((exception.policy, exception) for exception in self.exceptions)
 
     def includes(self, path: str) -> bool:
         return bool(self.include) and self._matches(self.include, path)
