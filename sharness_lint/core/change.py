@@ -112,6 +112,10 @@ class PolicyReview(NamedTuple):
         return "ceiling" if self.is_ceiling else self.kind
 
     @property
+    def is_named_by_path(self) -> bool:
+        return self.kind in (SETTINGS, FILE)
+
+    @property
     def has_risky_gain(self) -> bool:
         return any(change.risks for change in self.changes)
 

@@ -1,19 +1,41 @@
-"""Gathering the reviews, and the risky gains, that many policies share."""
+"""Counting the reviews, and gathering the changes and risky gains that many policies share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sharness_lint.core.change import Change, PolicyReview
+from sharness_lint.core.change import FILE, LAUNCH, ORDER, SETTINGS, Change, PolicyReview
 from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import relative
 from sharness_lint.core.rule import Rule
-from sharness_lint.core.text import short_hash
+from sharness_lint.core.text import counted
+
+_NO_POLICIES = {
+    LAUNCH: ("launch", "launches"),
+    FILE: ("unread file", "unread files"),
+    SETTINGS: ("settings file", "settings files"),
+}
 
 
 class RiskyGain(NamedTuple):
     text: str
     reason: str
     reviews: list[PolicyReview]
+
+
+def census(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
+    counts = Counter(review.verdict for review in reviews if review.kind not in _NO_POLICIES)
+    parts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in ORDER if counts[verdict])
+    differing = counted(counts.total(), "policy differs", "policies differ")
+    sentences = [f"{differing}: {parts}." if counts else "No policy changed."]
+    for kind, nouns in _NO_POLICIES.items():
+        if number := sum(review.kind == kind for review in reviews):
+            sentences.append(f"{counted(number, *nouns)} changed.")
+    if (risky := sum(review.is_risky for review in reviews)) and len(reviews) > 1:
+        sentences.append(f"{counted(risky, 'is', 'are')} risky.")
+    if excluded:
+        sentences.append(f"{counted(excluded, 'policy is', 'policies are')} left out by `exclude`.")
+    return " ".join(sentences)
 
 
 def alike(reviews: Sequence[PolicyReview]) -> list[list[PolicyReview]]:
@@ -49,12 +71,6 @@ def place(review: PolicyReview) -> str:
     """The policy's file or, if only a lock knows of it, its project."""
     line = f":{review.line}" if review.line else ""
     return relative(review.path) + line if review.path else review.project
-
-
-def hashes(review: PolicyReview) -> str:
-    """The old and the new hash, shortened, as far as there are any."""
-    both = dict.fromkeys(filter(None, (review.old_hash, review.new_hash)))
-    return " -> ".join(short_hash(digest).removeprefix("sha256:") for digest in both)
 
 
 def _identity(change: Change) -> object:

@@ -8,19 +8,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sharness_lint.core.change import (
-    FILE,
-    GAINS,
-    ORDER,
-    SETTINGS,
-    Change,
-    PolicyReview,
-    Verdict,
-    overall,
-)
-from sharness_lint.core.text import all_counted, fence_for, visible, word
-from sharness_lint.report.grouping import alike, hashes, place, risky_gains, shared_changes, without
-from sharness_lint.report.review_text import census
+from sharness_lint.core.change import GAINS, ORDER, Change, PolicyReview, Verdict, overall
+from sharness_lint.core.text import all_counted, fence_for, short_hash, visible, word
+from sharness_lint.report.grouping import alike, census, place, risky_gains, shared_changes, without
 
 FAILURE = "## Policy review: failed\n\nA policy has errors, so there is no verdict.\n"
 COMMENT_BYTES = 65_536  # GitHub refuses a longer comment
@@ -163,10 +153,16 @@ def _is_risky_as_a_whole(review: PolicyReview) -> bool:
 
 def _name(review: PolicyReview) -> str:
     kind = "" if review.noun == "policy" else f"{review.noun} "
-    where = place(review) if review.kind not in (SETTINGS, FILE) else ""
-    digests = hashes(review).replace("->", "\N{RIGHTWARDS ARROW}")
+    where = "" if review.is_named_by_path else place(review)
+    digests = _hashes(review).replace("->", "\N{RIGHTWARDS ARROW}")
     where, digests = where and f" in {_code(word(where))}", digests and f" ({digests})"
     return f"{kind}{_code(word(review.id))}{where}{digests}"
+
+
+def _hashes(review: PolicyReview) -> str:
+    """The old and the new hash, shortened, as far as there are any."""
+    both = dict.fromkeys(filter(None, (review.old_hash, review.new_hash)))
+    return " -> ".join(short_hash(digest).removeprefix("sha256:") for digest in both)
 
 
 def _plain(text: str) -> str:

@@ -1,32 +1,17 @@
 """A review for the terminal."""
 
 import textwrap
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from sharness_lint.core.change import (
-    FILE,
-    GAINS,
-    LAUNCH,
-    ORDER,
-    SETTINGS,
-    Change,
-    PolicyReview,
-    overall,
-)
+from sharness_lint.core.change import GAINS, Change, PolicyReview, overall
 from sharness_lint.core.paths import file_name, relative
-from sharness_lint.core.text import counted, visible, word
+from sharness_lint.core.text import visible, word
 from sharness_lint.report import BOLD, DIM, GREEN, RED, YELLOW, Paint
-from sharness_lint.report.grouping import alike, place, risky_gains
+from sharness_lint.report.grouping import alike, census, place, risky_gains
 
 _SHOWN_IN_A_FINDING = 30
 _NAMED_FOR_A_GRANT = 3
-_NO_POLICIES = {
-    LAUNCH: ("launch", "launches"),
-    FILE: ("unread file", "unread files"),
-    SETTINGS: ("settings file", "settings files"),
-}
 _WIDTH = 100  # beside the label, so that a line stays within 120
 _STYLES = {"risky": RED, "wider": RED, "routine": YELLOW, "mixed": YELLOW}
 _STYLES |= {"narrower": GREEN, "equal": DIM}
@@ -50,7 +35,6 @@ def _change_lines(change: Change, paint: Paint, *, has_place: bool = True) -> It
 def _wrapped(text: str) -> list[str]:
     if len(text) <= _WIDTH:
         return [text]
-
     return textwrap.wrap(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
@@ -79,7 +63,7 @@ def listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
 
 def _heading(review: PolicyReview, paint: Paint, *, is_shared: bool) -> str:
     name = paint(BOLD, visible(f"{review.noun} {word(review.id)}"))
-    where = "" if review.kind in (SETTINGS, FILE) else place(review)
+    where = "" if review.is_named_by_path else place(review)
     if is_shared and (at := next((change.at for change in review.changes if change.at), None)):
         where = f"{relative(at[0])}:{at[1]}"
     aside = paint(DIM, visible(f" ({word(where)})")) if where else ""
@@ -97,21 +81,6 @@ def risk_listing(reviews: Sequence[PolicyReview], paint: Paint) -> str:
             lines.append(visible(f"{text} in {places}{f' and {others:,} more' if others else ''}"))
             lines.append(f"    {paint(RED, rule.name)}: {visible(reason)}")
     return "".join(line + "\n" for line in lines)
-
-
-def census(reviews: Sequence[PolicyReview], excluded: int = 0) -> str:
-    counts = Counter(review.verdict for review in reviews if review.kind not in _NO_POLICIES)
-    parts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in ORDER if counts[verdict])
-    differing = counted(counts.total(), "policy differs", "policies differ")
-    sentences = [f"{differing}: {parts}." if counts else "No policy changed."]
-    for kind, nouns in _NO_POLICIES.items():
-        if number := sum(review.kind == kind for review in reviews):
-            sentences.append(f"{counted(number, *nouns)} changed.")
-    if (risky := sum(review.is_risky for review in reviews)) and len(reviews) > 1:
-        sentences.append(f"{counted(risky, 'is', 'are')} risky.")
-    if excluded:
-        sentences.append(f"{counted(excluded, 'policy is', 'policies are')} left out by `exclude`.")
-    return " ".join(sentences)
 
 
 def render(reviews: Sequence[PolicyReview], paint: Paint, excluded: int = 0) -> str:

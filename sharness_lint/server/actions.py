@@ -17,7 +17,7 @@ from sharness_lint.lock.rules import POLICY_CHANGED, POLICY_NOT_LOCKED
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.paths import work_near
 from sharness_lint.project.workspace import Workspace
-from sharness_lint.report.review_text import census
+from sharness_lint.report.grouping import census
 from sharness_lint.server.analysis import Analysis
 from sharness_lint.server.diagnostics import diagnostic
 from sharness_lint.server.documents import Json
