@@ -9,11 +9,11 @@ from sharness_lint.cli.console import complain, say
 from sharness_lint.cli.filters import day
 from sharness_lint.cli.results import print_findings
 from sharness_lint.core.paths import relative
-from sharness_lint.core.text import counted, literal, visible
+from sharness_lint.core.text import counted, visible
 from sharness_lint.engine.exceptions import ListedException, survey
 from sharness_lint.engine.inventory.model import Violation
 from sharness_lint.guardrails.exceptions import OF_GUARDRAILS, grant_of
-from sharness_lint.project.names import SHARED_FILE
+from sharness_lint.report.advice import exception_lines
 from sharness_lint.report.json import dump
 from sharness_lint.report.tables import aligned, as_csv, cell
 
@@ -80,11 +80,9 @@ def _draft(violations: Sequence[Violation], reason: str, expires: date | None) -
     """Each settings file gets its own part: only it can excuse from its guardrails."""
     lines = []
     for settings in dict.fromkeys(violation["settings"] for violation in violations):
-        table = "tool.sharness-lint.exceptions" if settings.endswith(SHARED_FILE) else "exceptions"
-        lines += ["", f"# For {visible(relative(settings))}"]
+        lines += ["", f"# For {relative(settings)}"]
         for violation in (own for own in violations if own["settings"] == settings):
             keys = {k: v for k, v in violation.items() if k != "settings"} | {"reason": reason}
-            lines += ["", f"[[{table}]]"]
-            lines += (f"{key} = {visible(literal(value))}" for key, value in keys.items())
+            lines += exception_lines(settings, keys)
             lines += [f"expires = {expires}"] if expires else []
-    return "".join(line + "\n" for line in lines)
+    return "".join(visible(line) + "\n" for line in lines)

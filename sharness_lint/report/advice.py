@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from sharness_lint.core.change import LAUNCH, SETTINGS, Change, PolicyReview, failing_gains
 from sharness_lint.core.paths import as_pattern, relative
@@ -64,17 +64,21 @@ def _exceptions(gains: Sequence[Gain], settings_of: Callable[[str], str]) -> lis
     own = [gain for gain in gains[:_MOST_PASTED] if settings_of(gain[0].path) == file]
     names = " and ".join(dict.fromkeys(word(review.id) for review, _ in own))
     some = "it" if len(own) == len(gains) else f"the first {len(own)}"
-    lines = [line for gain in own for line in _exception(*gain, _table(file))]
+    lines = [line for gain in own for line in _exception(*gain, file)]
     step = f"have this approved and merged into {word(relative(file))} first"
     return [f"To allow {some} for {names} from now on, {step}, in a change of its own:", *lines]
 
 
-def _exception(review: PolicyReview, gain: Change, table: str) -> Iterator[str]:
+def _exception(review: PolicyReview, gain: Change, file: str) -> list[str]:
     assert gain.grant
     keys = {"policy": review.id, "rule": gain.rules[0], "grant": gain.grant.text}
-    yield from ("", f"[[{table}exceptions]]")
-    yield from (f"{key} = {literal(value)}" for key, value in keys.items())
-    yield 'reason = "Say why it needs this"'
+    return exception_lines(file, keys | {"reason": "Say why it needs this"})
+
+
+def exception_lines(file: str, keys: Mapping[str, str]) -> list[str]:
+    """An exception as TOML, to append to a settings file."""
+    table = "tool.sharness-lint.exceptions" if file.endswith("pyproject.toml") else "exceptions"
+    return ["", f"[[{table}]]", *(f"{key} = {literal(value)}" for key, value in keys.items())]
 
 
 def _routine_edits(edits: Sequence[PolicyReview], settings_of: Callable[[str], str]) -> str:
@@ -85,10 +89,6 @@ def _routine_edits(edits: Sequence[PolicyReview], settings_of: Callable[[str], s
         f"If someone reads every edit there anyway, add {', '.join(patterns)} to routine.edits in "
         f"{word(relative(file))}, in a change of its own. No edit there will then ask for a person."
     )
-
-
-def _table(file: str) -> str:
-    return "tool.sharness-lint." if file.endswith("pyproject.toml") else ""
 
 
 def _help(text: str, pasted: Sequence[str] = ()) -> str:
