@@ -42,7 +42,6 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str]) -> int:
     """Run a command and return its status. Each is a module, imported only when it runs."""
-
     command, *rest = arguments if arguments and arguments[0] in COMMANDS else ("check", *arguments)
     try:
         status: int = import_module(f"sharness_lint.cli.{command}").main(rest)

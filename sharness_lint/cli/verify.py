@@ -54,13 +54,9 @@ def main(arguments: Sequence[str]) -> int:
         say(json.render_review(reviews, verified=is_verified, checked=count))
         write(sys.stderr, closing + "\n")
     elif parsed.format == "markdown":
-        say(
-            f"**{closing}**\n\n{markdown.render(reviews, room=60_000) if reviews else ''}",
-        )
+        say(f"**{closing}**\n\n{markdown.render(reviews, room=60_000) if reviews else ''}")
     else:
-        say(
-            f"{review_text.listing(reviews, paint_for(sys.stdout, parsed.color))}{closing}\n",
-        )
+        say(f"{review_text.listing(reviews, paint_for(sys.stdout, parsed.color))}{closing}\n")
     return int(not is_verified)
 
 

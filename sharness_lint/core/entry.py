@@ -48,7 +48,6 @@ class Block(ABC):
         return self._values
 
     def _parse(self) -> Table:
-
         import tomli
 
         table: Table = tomli.loads(self.text)[self.kind][self.id]
@@ -172,7 +171,6 @@ class Difference(NamedTuple):
 
     def review(self) -> PolicyReview:
         """What the difference means for access."""
-
         key, old, new = self
         status: Status = "changed" if old and new else "added" if new else "removed"
         if not new:

@@ -1,7 +1,6 @@
 """What a fix would change, as a unified diff."""
 
 import re
-from collections.abc import Iterable
 from difflib import unified_diff
 
 from sharness_lint.core.paths import file_name
@@ -14,7 +13,6 @@ _MATCHED_LINES = 2000  # difflib is quadratic at worst; a longer file is shown a
 def render(path: str, old: bytes, new: bytes, paint: Paint) -> str:
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", data.decode()) for data in (old, new))
     name = file_name(path)
-    hunks: Iterable[str]
     if max(len(before), len(after)) <= _MATCHED_LINES:
         hunks = list(unified_diff(before, after))[2:]
     else:

@@ -20,8 +20,6 @@ _SEVERITIES = {"error": "critical", "warning": "minor"}
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-
-
 _MOST_RESULTS = 25_000  # GitHub refuses a run with more
 
 

@@ -18,7 +18,7 @@ from sharness_lint.engine.options import Options, Selector
 from sharness_lint.formats import KINDS
 from sharness_lint.formats.detect import kind_of, may_be_policy, opens_object
 from sharness_lint.formats.v0.entry import PolicyEntry
-from sharness_lint.formats.v0.policy_file import PolicyFile
+from sharness_lint.formats.v0.policy_file import PolicyFile, fixed
 from sharness_lint.formats.v0.values import MAX_BYTES
 from sharness_lint.lock import rules
 from sharness_lint.lock.commands import Commands
@@ -123,7 +123,6 @@ class Analysis:
     def formatted(self) -> str | None:
         """What `--fix` would write, or None if it would leave the text alone."""
         from sharness_lint.engine.fix import rewrites
-        from sharness_lint.formats.v0.policy_file import fixed
 
         if not self.is_policy:
             return None

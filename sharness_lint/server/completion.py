@@ -21,7 +21,6 @@ _VALUES: dict[Pointer, tuple[str, ...]] = {
     ("process", "no_new_privs"): ("true",),
 }
 
-
 _PROGRAMS = ["/usr", "/bin", "/lib", "/lib64"]  # with the loader, wherever the host keeps it
 _NAME_LOOKUP = ["/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"]
 _CERTIFICATES = ["/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust"]

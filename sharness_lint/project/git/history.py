@@ -1,6 +1,5 @@
 """The commits that changed some files, with each file's content before and after."""
 
-import os
 from collections.abc import Collection
 from datetime import datetime, timezone
 from typing import NamedTuple
@@ -41,7 +40,7 @@ def _log(git: Git, pathspec: str, tips: list[str], limit: int) -> list[Commit]:
     line = f"--format={_START}%H %aI %P%x02%aN"
     output = git.run("log", *walk, *shape, line, f"--max-count={limit}", *tips, "--", pathspec)
     commits: list[Commit] = []
-    fields = iter(os.fsdecode(output.data).split("\0"))
+    fields = iter(output.fields())
     for field in fields:
         if field.lstrip("\n").startswith(_START):
             details, _, author = field.lstrip("\n" + _START).partition("\x02")

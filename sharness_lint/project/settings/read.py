@@ -55,14 +55,14 @@ def _parse(path: str, data: bytes) -> Settings | None:
         document = tomli.loads(text := data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise SettingsError(path, "the file is not UTF-8; save it as UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        if not isinstance(error, tomli.TOMLDecodeError):
-            raise SettingsError(path, f"not valid TOML: {error}") from error
+    except tomli.TOMLDecodeError as error:
         problem = f"not valid TOML: {error}{hidden_at(error.doc, error.pos)}"
         if "\\" in error.msg or "hex value" in error.msg:
             problem += "; on every system, write paths with /"
         at = Lines(text).starts[error.lineno - 1] + error.colno - 1
         raise SettingsError(path, problem, (at, at + 1)) from error
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(path, f"not valid TOML: {error}") from error
     table: object = document
     if path.endswith(SHARED_FILE):
         tools = document["tool"] if isinstance(document.get("tool"), dict) else {}
