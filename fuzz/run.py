@@ -36,8 +36,7 @@ if __name__ == "__main__":
         import sharness_lint.formats.levels.entry
         import sharness_lint.formats.v0.scanner
         import sharness_lint.formats.v0.well_formed
-        import sharness_lint.launches.parts.documents
-        import sharness_lint.lock.parse  # noqa: F401
+        import sharness_lint.launches.parts.documents  # noqa: F401
 
     atheris.Setup([sys.argv[0], *sys.argv[2:]], getattr(invariants, target))
     atheris.Fuzz()

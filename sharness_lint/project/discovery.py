@@ -114,7 +114,7 @@ class Discovery:
 
     def layers(self) -> list[Settings]:
         """The settings that bear on any file of the run."""
-        return [layer for scope in self.scopes for layer in scope.layers.values()]
+        return list({p: own for scope in self.scopes for p, own in scope.layers.items()}.values())
 
     def linked_guardrails(self, path: str) -> list[Guardrail]:
         """Those that hold for a file because a link under them leads to it."""

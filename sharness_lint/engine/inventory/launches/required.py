@@ -31,13 +31,13 @@ class RequiredLaunches:
 
     def report(self) -> None:
         by_path = grouped((*self._unconfined(), *self._unpinned()))
-        exceptions = {own for layer in self._discovery.layers() for own in layer.exceptions}
+        exceptions = [own for layer in self._discovery.layers() for own in layer.exceptions]
         for path, breaches in by_path.items():
             policies = (breach.policy.path for breach in breaches if breach.policy)
             known = map(self._targets.get, (path, *policies))
             found = self._run.found[next(filter(None, known)).setup.project.root]
             for breach in breaches:
-                if fault := unexcused(found, path, breach, list(exceptions)):
+                if fault := unexcused(found, path, breach, exceptions):
                     self._add(found, path, breach._replace(fault=fault), fault is not breach.fault)
 
     def _add(self, found: Inventory, path: str, breach: LaunchBreach, has_lapsed: bool) -> None:
