@@ -109,9 +109,7 @@ class _Literal:
     def _constant(self, value: object, pointer: Pointer) -> object:
         if isinstance(value, int | float) and not isinstance(value, bool):
             span = self._source.extent(self._nodes[pointer, False])
-            number, fault = read_number(value, pointer, span)
-            self._faults += [fault] if fault else []
-            return number
+            return read_number(self._faults, value, pointer, span)
         if not isinstance(value, str):
             return value
         try:

@@ -6,7 +6,7 @@ It keeps its own stack, so no depth of nesting can exhaust Python's.
 import codecs
 import json
 import re
-from functools import cached_property
+from collections.abc import Callable
 from typing import Any
 
 from sharness_lint.core.finding import Fault
@@ -18,10 +18,9 @@ from sharness_lint.formats.v0.shape import unsafe_integer
 from sharness_lint.formats.v0.values import MAX_INTEGER, UNKNOWN, identical
 
 SPAN_DEPTH = 3  # /files/read/0 is as deep as a rule points
-
-_UNDECODABLE = re.compile("[\udc80-\udcff]+")
 POINTER_DEPTH = 16  # far below any policy value; keeps faults in a deep nest cheap
 
+_UNDECODABLE = re.compile("[\udc80-\udcff]+")  # what `surrogateescape` makes of bad bytes
 _BLANKS = re.compile(r"[ \t\n\r]*")
 _COMMENT = re.compile(r"(?://|#)[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _PLAIN_RUN = re.compile(r'[^"\\\x00-\x1f]*')
@@ -36,18 +35,22 @@ _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*", re.MULTILINE)
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
 
+Help = str | Callable[[], str]
 
-def read_number(written: str | float, pointer: Pointer, span: Span) -> tuple[object, Fault | None]:
-    """The integer that a number stands for, or UNKNOWN, and any fault in how it is written."""
+
+def read_number(faults: list[Fault], written: str | float, pointer: Pointer, span: Span) -> object:
+    """The integer that a number stands for, or UNKNOWN. Notes any fault in its spelling."""
     exact = _exact_integer(written)
-    value = UNKNOWN if exact is None else exact
-    if isinstance(written, int) or (isinstance(written, str) and written.lstrip("-").isdigit()):
-        return value, unsafe_integer(pointer)._replace(span=span) if exact is None else None
-    help, fix = "use a whole number, in plain digits", None
-    if exact is not None:
-        help, fix = f"write {exact}", Fix(f"Write {exact}", "safe", (Edit(*span, str(exact)),))
-    message = "number with a fraction or an exponent"
-    return value, Fault(rules.NON_INTEGER_NUMBER, message, help, pointer, span=span, fix=fix)
+    is_digits = isinstance(written, str) and written.lstrip("-").isdigit()
+    if not (is_digits or isinstance(written, int)):
+        help, fix = "use a whole number, in plain digits", None
+        if exact is not None:
+            help, fix = f"write {exact}", Fix(f"Write {exact}", "safe", (Edit(*span, str(exact)),))
+        message = "number with a fraction or an exponent"
+        faults.append(Fault(rules.NON_INTEGER_NUMBER, message, help, pointer, span=span, fix=fix))
+    elif exact is None:
+        faults.append(unsafe_integer(pointer)._replace(span=span))
+    return UNKNOWN if exact is None else exact
 
 
 def _exact_integer(written: str | float) -> int | None:
@@ -66,11 +69,6 @@ class BrokenSyntaxError(Exception):
     """The text after this point cannot be read with confidence."""
 
 
-def is_undecodable(text: str) -> bool:
-    """Whether the text holds a byte that `surrogateescape` could not decode."""
-    return not text.isascii() and any("\udc80" <= char <= "\udcff" for char in text)
-
-
 class Tokens:
     """Each reader takes an offset, notes any fault, and returns the offset after its token."""
 
@@ -83,7 +81,7 @@ class Tokens:
         return tuple(self.route[:POINTER_DEPTH])
 
     def report(
-        self, rule: Rule, span: Span, message: str, help: str, fix: Fix | None = None
+        self, rule: Rule, span: Span, message: str, help: Help, fix: Fix | None = None
     ) -> None:
         self.faults.append(Fault(rule, message, help, self.pointer(), span=span, fix=fix))
 
@@ -109,7 +107,7 @@ class Tokens:
         if word[0] in _CONSTANTS:
             return _CONSTANTS[word[0]], word.end()
         if _NUMBER.fullmatch(word[0]):
-            return self._number(word[0], word.span()), word.end()
+            return read_number(self.faults, word[0], self.pointer(), word.span()), word.end()
         self.report(rules.INVALID_SYNTAX, word.span(), *_bad_word(word[0]))
         return UNKNOWN, word.end()
 
@@ -138,7 +136,7 @@ class Tokens:
         elif not first_hidden(char):
             message = f"expected {wanted}, found {quoted(char)}"
             self.report(rules.INVALID_SYNTAX, span, message, help or f"write {wanted} here")
-        elif not is_undecodable(char):  # the encoding check has reported those
+        elif not _UNDECODABLE.match(char):  # the encoding check has reported those
             message = f"invisible character {code_point(char)} outside a string"
             help = "delete it; JSON's only blanks are space, tab and line breaks"
             self.report(rules.INVALID_SYNTAX, span, message, help)
@@ -161,7 +159,7 @@ class Tokens:
                 break
             at = self._escape(at) if text.startswith("\\", at) else self._control(at)
         raw = text[start + 1 : at]
-        if len(self.faults) > faults_before or is_undecodable(raw):
+        if len(self.faults) > faults_before or _UNDECODABLE.search(raw):
             return raw, False, at + 1
         return json.loads(f'"{raw}"') if "\\" in raw else raw, True, at + 1
 
@@ -193,12 +191,6 @@ class Tokens:
             end += 1
         self.report(rules.INVALID_SYNTAX, (at, end), message, help)
         return end
-
-    def _number(self, spelling: str, span: Span) -> object:
-        value, fault = read_number(spelling, self.pointer(), span)
-        if fault:
-            self.faults.append(fault)
-        return value
 
 
 def _bad_word(word: str) -> tuple[str, str]:
@@ -232,16 +224,13 @@ class Scan(Tokens):
         self.complete = False
         self.spans: dict[Pointer, Span] = {}
         self.key_spans: dict[Pointer, Span] = {}
+        self._lines = Lines(self.text)
         if self._check_encoding(data):
             try:
                 self._document()
             except BrokenSyntaxError:
                 return
             self.complete = self.value is not UNKNOWN
-
-    @cached_property
-    def _lines(self) -> Lines:
-        return Lines(self.text)
 
     def _check_encoding(self, data: bytes) -> bool:
         """Whether the text is worth scanning."""
@@ -339,15 +328,9 @@ class Scan(Tokens):
             advice = "the values are the same, so remove this one" if same else "keep only one"
             return f"the first is at line {line}, column {column}; {advice}"
 
-        fault = Fault(
-            rules.DUPLICATE_KEY,
-            f"duplicate key {quoted(str(key))}",
-            help,
-            self.pointer(),
-            span=inner.key_span,
-            fix=removal("Remove the repeated key", (inner.comma, span[1])) if same else None,
-        )
-        self.faults.append(fault)
+        message = f"duplicate key {quoted(str(key))}"
+        fix = removal("Remove the repeated key", (inner.comma, span[1])) if same else None
+        self.report(rules.DUPLICATE_KEY, inner.key_span, message, help, fix)
 
     def _separator(self, inner: _Open, at: int) -> int:
         """Step to the next item or to the closing bracket."""
