@@ -146,7 +146,6 @@ def port_faults(ports: list[int]) -> list[Fault]:
             message = f"port {port} reaches {ADMIN_PORTS[port]} on any host"
             help = "remove it, or put a narrow proxy on another port"
             faults.append(Fault(rules.ADMIN_PORT, message, help, (*PORTS, index)))
-
     return faults
 
 
@@ -159,7 +158,6 @@ def cap_faults(process: dict[str, int]) -> list[Fault]:
         if process.get(cap, 0) > largest:
             message, help = f'"{cap}" is more than a host can apply', "write a real limit"
             faults.append(Fault(rules.UNUSABLE_CAP, message, help, ("process", cap)))
-
     return faults
 
 

@@ -2,15 +2,11 @@
 
 from sharness_lint.core.rule import rules_in, warning
 from sharness_lint.formats.v0 import places
-from sharness_lint.formats.v0.rules import MINIMAL, example
+from sharness_lint.formats.v0.rules import MINIMAL, example, with_ports
 
 
 def _files(members: str) -> str:
     return example(files=members)
-
-
-def _ports(ports: str) -> str:
-    return example(network=f'{{"connect_tcp_ports": [{ports}]}}')
 
 
 def _process(members: str) -> str:
@@ -89,7 +85,7 @@ EMPTY_PORT_LIST = warning(
     "empty-port-list",
     'An empty port list stops TCP but leaves UDP and DNS open. Only "none" asks for an empty '
     "network namespace.",
-    bad=_ports(""),
+    bad=with_ports(),
     good=MINIMAL,
 )
 MISLEADING_PATH = warning(
@@ -107,8 +103,8 @@ ADMIN_PORT = warning(
     "A port is opened to every host. These give control of the machines that answer: "
     + ", ".join(f"{port} ({service})" for port, service in places.ADMIN_PORTS.items())
     + ".",
-    bad=_ports("2375"),
-    good=_ports("443"),
+    bad=with_ports(2375),
+    good=with_ports(443),
 )
 CANNOT_START = warning(
     "PBP313",

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 
 _SHORT = 16
 _KNOWN_LINK = r"/proc/[^/]+(?:/task/[^/]+)?/(root|cwd|fd|exe|map_files)(?=/|$)|/dev/(fd)(?=/|$)"
@@ -29,21 +28,17 @@ class Coverage:
     """One binary search for each question, however many entries there are and however deep."""
 
     def __init__(self, entries: Iterable[str]) -> None:
-        self._entries = list(entries)
+        self._entries = dict.fromkeys(entries)
         # With a final slash, all that an entry covers sorts directly after it.
         self._tops: list[str] = []
         for prefix in sorted([entry + "/" if entry != "/" else "/" for entry in self._entries]):
             if not (self._tops and prefix.startswith(self._tops[-1])):
                 self._tops.append(prefix)
 
-    @cached_property
-    def _exact(self) -> set[str]:
-        return set(self._entries)
-
     def covering(self, path: str) -> str | None:
         """The widest entry that covers the path. Only / and itself cover a known link."""
         if known_link(path):
-            return "/" if "/" in self._exact else path if path in self._exact else None
+            return "/" if "/" in self._entries else path if path in self._entries else None
         prefix = path + "/"
         before = bisect_right(self._tops, prefix)
         if before and prefix.startswith(top := self._tops[before - 1]):

@@ -7,7 +7,6 @@ from typing import Any
 
 from sharness_lint.core.change import Comparison, Verdict
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching
-from sharness_lint.core.source import Style
 from sharness_lint.core.text import literal, needs_no_escape
 from sharness_lint.formats.document import DocumentEntry, Examined
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile, fixed
@@ -61,6 +60,7 @@ class PolicyEntry(DocumentEntry):
     kind = noun = "policy"
     id_pointer, id_noun = ("id",), "id"
     checks, optional, lock_version = _CHECKS, CAPS, 1
+    fixed = staticmethod(fixed)
 
     @classmethod
     def examine(cls, file: PolicyFile, path: str, advice: frozenset[str]) -> Examined:
@@ -71,11 +71,6 @@ class PolicyEntry(DocumentEntry):
     def claimed_id(file: PolicyFile) -> str | None:
         name = file.value.get("id") if isinstance(file.value, dict) else None
         return name if isinstance(name, str) else None
-
-    @staticmethod
-    def fixed(file: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
-
-        return fixed(file, style, unsafe)
 
     @classmethod
     def of(cls, accepted: Accepted, path: str = "") -> "PolicyEntry":

@@ -1,6 +1,7 @@
 """Looking a path up in the table of places: its other spellings, and its hazards."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 from sharness_lint.formats.v0 import places
 from sharness_lint.formats.v0.coverage import covers, seen_from_root
@@ -10,7 +11,6 @@ _STATE_PARTS = [
     (owner, path.split("/")) for owner, paths in places.HOST_STATE.items() for path in paths.split()
 ]
 _STATE_STARTS = {"/".join(parts[:3]) for _, parts in _STATE_PARTS}
-_DEEPEST_STATE = max(len(parts) for _, parts in _STATE_PARTS)
 _RUNNERS = {name: runner for runner, names in places.RUN_LATER.items() for name in names.split()}
 # A folder such as .git holds one of the above, though not all that is in it does.
 _HOLDERS = {name.partition("/")[0]: runner for name, runner in reversed(_RUNNERS.items())}
@@ -45,12 +45,12 @@ def controlled_through(path: str) -> list[str]:
     names = (path.removeprefix("/var") if covers("/var/run", path) else path).split("/")
     if "/".join(names[:3]) not in _STATE_STARTS and len(names) > 2:
         return []
-    left = _STATE_PARTS
-    for depth, name in enumerate(names[1:], start=1):
-        left = [(o, parts) for o, parts in left if parts[depth : depth + 1] in ([], [name], ["*"])]
-        if not left or depth == _DEEPEST_STATE:
-            break
-    return list(dict.fromkeys(owner for owner, _ in left))
+    owners = (
+        owner
+        for owner, parts in _STATE_PARTS
+        if all(part in (name, "*") for part, name in zip(parts, names, strict=False))
+    )
+    return list(dict.fromkeys(owners))
 
 
 def run_later_by(path: str) -> str | None:
@@ -58,15 +58,12 @@ def run_later_by(path: str) -> str | None:
     names = path.split("/")
     if _HOLDERS.keys().isdisjoint(names):
         return None
-    for index, name in enumerate(names):
-        below = names[index + 1] if index + 1 < len(names) else None
-        if below is None:
-            return _HOLDERS.get(name)
+    for name, below in pairwise(names):
         if runner := _RUNNERS.get(f"{name}/{below}"):
             return runner
         if name in _RUNNERS and below not in places.AGENT_RECORDS:
             return _RUNNERS[name]
-    return None
+    return _HOLDERS.get(names[-1])
 
 
 def secrets_below(path: str) -> list[str]:

@@ -40,9 +40,10 @@ _decode = json.JSONDecoder(object_pairs_hook=_object_without_repeats).decode
 class PolicyFile(Source):
     def __init__(self, data: bytes) -> None:
         self.data = data
+        self.too_large = len(data) > MAX_BYTES
         self._is_accepted = False
         try:
-            self.decoded: Any = _decode(data.decode()) if len(data) <= MAX_BYTES else UNKNOWN
+            self.decoded: Any = UNKNOWN if self.too_large else _decode(data.decode())
         except (ValueError, RecursionError):
             self.decoded = UNKNOWN
 
@@ -102,10 +103,6 @@ class PolicyFile(Source):
     def text_faults(self) -> list[Fault]:
         return [] if self._well_formed else self.scan.faults
 
-    @property
-    def too_large(self) -> bool:
-        return len(self.data) > MAX_BYTES
-
     def _with_path_fix(self, fault: Fault) -> Fault:
         """The shape's rules see values only, so the fix gets its offsets here."""
         if fault.rule is not rules.UNNORMALISED_PATH:
@@ -134,19 +131,19 @@ class PolicyFile(Source):
         return (self.scan.key_spans if at_key else self.scan.spans).get(pointer, (0, 0))
 
 
-def fixed(document: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
+def fixed(file: PolicyFile, style: Style, unsafe: bool) -> bytes | None:
     """The new bytes, or None if the file is to be left as it is."""
-    accepted = document.accepted()
-    repaired = None if accepted else _repair(document, unsafe)
+    accepted = file.accepted()
+    repaired = None if accepted else _repair(file, unsafe)
     if repaired:
-        document = PolicyFile(repaired)
-        accepted = document.accepted()
+        file = PolicyFile(repaired)
+        accepted = file.accepted()
     if not accepted:
         return None
     if style == "keep":
         return repaired
     styled = accepted.canonical if style == "canonical" else pretty(accepted.policy)
-    if not repaired and _has_style(document.data, styled, style):
+    if not repaired and _has_style(file.data, styled, style):
         return None
     if style == "canonical":
         return styled
@@ -160,8 +157,8 @@ def _has_style(data: bytes, styled: bytes, style: Style) -> bool:
     return styled == (data.removesuffix(b"\n") if style == "canonical" else data)
 
 
-def _repair(document: PolicyFile, unsafe: bool) -> bytes | None:
-    if document.fixable() not in ("safe", "unsafe" if unsafe else "safe"):
+def _repair(file: PolicyFile, unsafe: bool) -> bytes | None:
+    if file.fixable() not in ("safe", "unsafe" if unsafe else "safe"):
         return None
-    edits = (edit for fault in document.errors if fault.fix for edit in fault.fix.edits)
-    return apply_edits(document.text(), edits).encode()
+    edits = (edit for fault in file.errors if fault.fix for edit in fault.fix.edits)
+    return apply_edits(file.text(), edits).encode()

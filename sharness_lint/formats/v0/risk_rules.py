@@ -2,7 +2,7 @@
 
 from sharness_lint.core.rule import risk, rules_in, session
 from sharness_lint.formats.v0 import places
-from sharness_lint.formats.v0.rules import example
+from sharness_lint.formats.v0.rules import example, with_ports
 
 
 def reviewed(old: str, new: str) -> str:
@@ -14,10 +14,6 @@ def _gated(new: str) -> str:
     before, after = ((f"echo '{own}' > job.json", "sharness-lint lock") for own in (example(), new))
     gate = "GITHUB_ACTIONS=1 sharness-lint ci --base HEAD --fail-on wider"
     return session(*before, "git add -A && git commit -qm a", *after, gate)
-
-
-def _ports(*ports: int, files: str = "") -> str:
-    return example(files=files, network=f'{{"connect_tcp_ports": {list(ports)}}}')
 
 
 def _code(words: list[str], lead: str = "") -> str:
@@ -66,15 +62,15 @@ UNKNOWN_PORT = risk(
     "unknown-port",
     f"A port is opened to every host. Only {', '.join(map(str, places.ROUTINE_PORTS))} are "
     "routine. To declare your own, list them under `routine` in the settings.",
-    bad=reviewed(_ports(443), _ports(443, 5432)),
-    good=reviewed(_ports(443), _ports(443, 8443)),
+    bad=reviewed(with_ports(443), with_ports(443, 5432)),
+    good=reviewed(with_ports(443), with_ports(443, 8443)),
 )
 FIRST_NETWORK = risk(
     "PBP603",
     "first-network",
     "What the policy reads was approved while it had no way out. With any port, it has one.",
-    bad=reviewed(example(), _ports(443)),
-    good=reviewed(_ports(80), _ports(80, 443)),
+    bad=reviewed(example(), with_ports(443)),
+    good=reviewed(with_ports(80), with_ports(80, 443)),
 )
 CAP_REMOVED = risk(
     "PBP604",
@@ -83,7 +79,6 @@ CAP_REMOVED = risk(
     bad=reviewed(example('"process": {"max_pids": 16}'), example()),
     good=reviewed(example('"process": {"max_pids": 16}'), example('"process": {"max_pids": 64}')),
 )
-
 CAP_RAISED = risk(
     "PBP605",
     "cap-raised",
@@ -96,8 +91,8 @@ SECRET_AND_PORT = risk(
     "PBP606",
     "secret-and-port",
     "The policy can read a secret, and any new port is a new way to send it.",
-    bad=reviewed(_ports(80, files=_KEYS), _ports(80, 443, files=_KEYS)),
-    good=reviewed(_ports(80), _ports(80, 443)),
+    bad=reviewed(with_ports(80, files=_KEYS), with_ports(80, 443, files=_KEYS)),
+    good=reviewed(with_ports(80), with_ports(80, 443)),
 )
 _ADMIN = "$ echo '" + example(files=f'{_KEYS}, "exec": ["/srv/tools"]').replace('"job"', '"admin"')
 

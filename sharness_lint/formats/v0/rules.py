@@ -9,6 +9,10 @@ def example(members: str = "", *, files: str = "", network: str = '"none"') -> s
     return f'{{"pbp": 1, "id": "job", "files": {{{files}}}, "network": {network}{more}}}'
 
 
+def with_ports(*ports: int, files: str = "") -> str:
+    return example(files=files, network=f'{{"connect_tcp_ports": {list(ports)}}}')
+
+
 MINIMAL = example()
 _CHECK = "\n$ sharness-lint job.json"
 
@@ -188,14 +192,14 @@ INVALID_NETWORK = error(
     "invalid-network",
     'The network is the string "none", or an object that lists TCP ports.',
     bad=example(network="[443]"),
-    good=example(network='{"connect_tcp_ports": [443]}'),
+    good=with_ports(443),
 )
 PORT_OUT_OF_RANGE = error(
     "PBP211",
     "port-out-of-range",
     "A port is an integer from 1 to 65535. No value means every port.",
-    bad=example(network='{"connect_tcp_ports": [0]}'),
-    good=example(network='{"connect_tcp_ports": [443]}'),
+    bad=with_ports(0),
+    good=with_ports(443),
 )
 NEGATIVE_CAP = error(
     "PBP212",
