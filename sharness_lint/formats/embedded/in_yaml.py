@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from io import StringIO
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -38,7 +39,6 @@ _UNITS = {
 }
 _AS_IN_JSON = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|true|false|null")
 
-
 _Place = tuple[Node, Pointer]
 
 
@@ -51,12 +51,11 @@ class YamlPolicy(Source):
         super().__init__(text)
         self.fragment, self.span, self._node = fragment, (node.start, node.end), node
         self.aliases: list[Pointer] = []  # the other places that have it, through a `*name`
-        self._json: list[str] = []
-        self._size = 0
+        self._json = StringIO()
         self._spans: dict[Span, Span] = {}  # from each value in the JSON to its place in the YAML
         if node.kind == "mapping":
             self._write(node)
-        spelled = "".join(self._json) or _json_in(node)
+        spelled = self._json.getvalue() or _json_in(node)
         self.file = PolicyFile(spelled.encode(errors="surrogatepass"))
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
@@ -88,30 +87,26 @@ class YamlPolicy(Source):
         return inner, [unit.span() for unit in units if unit[1]]
 
     def _write(self, node: Node, *, is_key: bool = False, depth: int = 0) -> None:
-        start = self._size
-        if self._size > MAX_BYTES or depth > _MAX_ALIAS_DEPTH:  # aliases can make it any size
+        start = self._json.tell()
+        if start > MAX_BYTES or depth > _MAX_ALIAS_DEPTH:  # aliases can make it any size
             raise UnreadableError
         if node.kind == "scalar" or is_key:
             # What YAML's versions read differently, such as 0443, stays a string and is refused.
             bare = node.text.lower() or "null"
             is_bare = node.is_plain and not is_key and _AS_IN_JSON.fullmatch(bare)
-            self._add(bare if is_bare else json.dumps(node.text))
+            self._json.write(bare if is_bare else json.dumps(node.text))
         else:
-            self._add("[" if node.kind == "list" else "{")
+            self._json.write("[" if node.kind == "list" else "{")
             items = [(None, item) for item in node.items]
             pairs = items if node.kind == "list" else node.members(beyond_doubt=True)
             for index, (key, value) in enumerate(pairs):
-                self._add("," if index else "")
+                self._json.write("," if index else "")
                 if key:
                     self._write(key, is_key=True)
-                    self._add(":")
+                    self._json.write(":")
                 self._write(value, depth=depth + 1)
-            self._add("]" if node.kind == "list" else "}")
-        self._spans[start, self._size] = node.start, node.end
-
-    def _add(self, text: str) -> None:
-        self._json.append(text)
-        self._size += len(text)
+            self._json.write("]" if node.kind == "list" else "}")
+        self._spans[start, self._json.tell()] = node.start, node.end
 
 
 class YamlContents(NamedTuple):

@@ -60,7 +60,6 @@ def _in_json(text: str) -> Iterator[tuple[Span, str]]:
 
 
 def _in_python(text: str) -> dict[Span, str]:
-
     found = {}
     if parsed := parse_python(text):
         for node in (node for node in ast.walk(parsed[0]) if isinstance(node, ast.Dict)):

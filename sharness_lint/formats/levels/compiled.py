@@ -122,16 +122,16 @@ class Compiled:
         return kept | {"network": self._network((), ("network",))}
 
     def _estimate(self, document: Table, name: str) -> Policy:
-        self.at = at = ("blanks",) if document["level"] == 4 else ("contain",)
+        is_level_4 = document["level"] == 4
+        self.at = at = ("blanks",) if is_level_4 else ("contain",)
         blanks = document[at[0]]
-        holder = document if at == ("blanks",) else blanks
+        holder = document if is_level_4 else blanks
         self.profile, self.workspace = holder.get("profile", DEFAULT_PROFILE), blanks["workspace"]
         self.sites = _sites(blanks["sites"], (*at, "sites")) if "sites" in blanks else None
-        self.secrets = (
-            first_places(blanks["secrets"], (*at, "secrets")) if "secrets" in blanks else None
-        )
-        within = at if at == ("blanks",) else (*at, "budget")
-        budget = blanks if at == ("blanks",) else blanks.get("budget", {})
+        secrets = first_places(blanks.get("secrets", []), (*at, "secrets"))
+        self.secrets = secrets if "secrets" in blanks else None
+        within = at if is_level_4 else (*at, "budget")
+        budget = blanks if is_level_4 else blanks.get("budget", {})
         self.caps = {c: (budget[k], (*within, k)) for k, c in BLANK_CAPS.items() if k in budget}
         profile, is_known = PROFILES.get(self.profile, ANY_OTHER), self.profile in PROFILES
         written = [self.workspace.rstrip("/") + folder or "/" for folder in profile.folders]
@@ -143,7 +143,7 @@ class Compiled:
         stated = [("files", "read", 0), *(("files", "write", i) for i in range(len(written)))]
         self._places |= dict.fromkeys(stated, (*at, "workspace"))
         self._places |= {("process", cap): pointer for cap, (_, pointer) in self.caps.items()}
-        self._places |= {("id",): ("id",)} if document.get("id") and at == ("blanks",) else {}
+        self._places |= {("id",): ("id",)} if document.get("id") and is_level_4 else {}
         caps = ((c, self.caps[c][0] if c in self.caps else getattr(profile, c)) for c in CAPS)
         network = self._network(profile.ports if self.sites is None else (), at)
         process = {cap: value for cap, value in caps if value}

@@ -35,11 +35,7 @@ from sharness_lint.formats.v0.rules import WRONG_TYPE
 from sharness_lint.formats.v0.values import MAX_INTEGER, canonical, digest, identical
 
 MAX_DEPTH = 32
-_NAMED_BY: dict[int, list[tuple[str, ...]]] = {
-    3: [("id",)],
-    4: [("id",), ("profile",)],
-    5: [("contain", "agent")],
-}
+_NAMING_KEYS = {3: ["id"], 4: ["id", "profile"], 5: ["agent"]}
 
 
 def _is_field(value: object) -> bool:
@@ -163,13 +159,9 @@ def document_of(values: Table) -> Table | None:
 
 
 def name_of(document: Table) -> str | None:
-    for place in _NAMED_BY[document["level"]]:
-        found: Any = document
-        for key in place:
-            found = found.get(key) if isinstance(found, dict) else None
-        if found and isinstance(found, str):
-            return found
-    return None
+    holder = document.get("contain") if document["level"] == 5 else document
+    names = map(holder.get, _NAMING_KEYS[document["level"]]) if isinstance(holder, dict) else ()
+    return next((name for name in names if name and isinstance(name, str)), None)
 
 
 def is_plain(value: object) -> bool:
