@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, Final
 
-from sharness_lint.core.finding import Fault
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import keys_here, nearest_word, quoted
 from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, MODES, SECONDS, VERDICTS
@@ -72,13 +71,12 @@ def refuse(
 
 def report_key(key: object, mapping: Place, rule: Rule, lead: str, known: Collection[str]) -> None:
     """Report a key that does not belong in a mapping."""
-    name, document = step(key), mapping.document
+    name = step(key)
     place, help, guess = mapping.at(name), keys_here(known), partial(nearest_word, name, known)
-    if document.may_show(place.pointer, at_key=True):
+    if place.document.may_show(span := place.span(at_key=True)):
         place.report(rule, f"{lead} {quoted(name)}", help, at_key=True, guess=guess)
     else:  # the pointer would spell it out, too
-        span = document.find(place.pointer, at_key=True)
-        document.add(Fault(rule, f"{lead} here", help, mapping.pointer, span=span, guess=guess))
+        mapping.report(rule, f"{lead} here", help, span=span, guess=guess)
 
 
 def _decoded(value: object) -> object:
@@ -181,7 +179,7 @@ def map_of(reader: Reader) -> Reader:
             if isinstance(name := _decoded(key), str):
                 members[name] = reader(item, inner, rule)
             else:
-                span = place.document.find(inner.pointer, at_key=True)
+                span = inner.span(at_key=True)
                 place.document.report(rule, "this key must be a string", "put it in quotes", span)
                 members[step(key)] = INVALID
         return INVALID if any(member is INVALID for member in members.values()) else members

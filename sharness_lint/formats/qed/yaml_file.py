@@ -30,7 +30,6 @@ _NAMES: dict[type, str] = {
     date: "a date",
 }
 
-
 describe = partial(text.describe, names=_NAMES)
 
 
@@ -71,11 +70,8 @@ class YamlFile(Source):
         self.faults = [fault for fault in self.faults if fault.rule.severity == "error"]
         self._is_sealed = True
 
-    def may_show(self, pointer: Pointer, at_key: bool = False) -> bool:
+    def may_show(self, span: Span) -> bool:
         """Whether a message may spell out the scalar here."""
-        return True
-
-    def _may_show_key(self, node: yaml.Node) -> bool:
         return True
 
     def _parser_message(self, message: str) -> str:
@@ -155,7 +151,7 @@ class YamlFile(Source):
                     continue
                 if key in seen:
                     help = f"qed drops the first, at line {seen[key].start_mark.line + 1}; keep one"
-                    name = f" {quoted(step(key))}" if self._may_show_key(node) else ""
+                    name = f" {quoted(step(key))}" if self.may_show(self._span(node)) else ""
                     self.report(rules.DUPLICATE_KEY, f"duplicate key{name}", help, self._span(node))
                 seen.setdefault(key, node)
 
@@ -206,16 +202,18 @@ class Place(NamedTuple):
     def at(self, *steps: str | int) -> "Place":
         return Place(self.document, (*self.pointer, *steps))
 
+    def span(self, *, at_key: bool = False) -> Span:
+        return self.document.find(self.pointer, at_key)
+
     def describe(self, value: object) -> str:
         """The value here, for a message: only its type, if it could be a secret."""
-        if type(value) in (str, int, float) and not self.document.may_show(self.pointer):
+        if type(value) in (str, int, float) and not self.document.may_show(self.span()):
             return "this string" if isinstance(value, str) else "this number"
         return describe(value)
 
     def spell(self) -> str:
         """As `path:line`."""
-        start, _ = self.document.find(self.pointer, at_key=False)
-        line, _ = Lines(self.document.text(), ANY_LINE_END).position(start)
+        line, _ = Lines(self.document.text(), ANY_LINE_END).position(self.span()[0])
         return f"{relative(self.document.path)}:{line}"
 
     def report(

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import yaml
 
-from sharness_lint.core.source import Pointer, Span
+from sharness_lint.core.source import Span
 from sharness_lint.formats.qed.config.settings import SETTINGS, looks_secret
 from sharness_lint.formats.qed.yaml_file import YamlFile
 
@@ -29,11 +29,8 @@ class ConfigFile(YamlFile):
         """With a star for each character that is held back, so that offsets stay true."""
         return self._masked
 
-    def may_show(self, pointer: Pointer, at_key: bool = False) -> bool:
-        return self.find(pointer, at_key) in self._open_spans
-
-    def _may_show_key(self, node: yaml.Node) -> bool:
-        return self._span(node) in self._open_spans
+    def may_show(self, span: Span) -> bool:
+        return span in self._open_spans
 
     def _parser_message(self, message: str) -> str:
         return re.sub(_QUOTATION, "", message).rstrip(" ,:")
