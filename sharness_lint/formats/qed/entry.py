@@ -17,7 +17,7 @@ from sharness_lint.core.entry import (
 from sharness_lint.core.source import Source
 from sharness_lint.core.text import counted, literal, quoted, word
 from sharness_lint.formats.qed import dotted
-from sharness_lint.formats.qed.comparison.of_rules import Side, compare_rules, list_alterations
+from sharness_lint.formats.qed.comparison.of_rules import compare_rules, list_alterations
 from sharness_lint.formats.qed.comparison.of_settings import (
     Pointers,
     compare_settings,
@@ -109,7 +109,6 @@ class PackTable(Block):
     """The rules of a built-in pack. Its id is the pack's hash."""
 
     kind = "pack"
-
     checks = _PACK_CHECKS
     lines = staticmethod(dotted.lines)
 
@@ -154,7 +153,7 @@ class BundleEntry(Entry):
         return all(ours.get(k) == theirs.get(k) for k in ("hash", "builtin", "mode", "settings"))
 
     def compare(self, old: Entry) -> Comparison:
-        changes = [*self._setting_changes(old), *compare_rules(_side(old), _side(self))]
+        changes = [*self._setting_changes(old), *compare_rules(old, self)]
         if old.id != self.id:
             why = "qed refuses its existing store (InstanceMismatch), and its hook can fail open"
             text = f"instance_id {word(old.id)} -> {word(self.id)}: {why}"
@@ -187,13 +186,6 @@ class BundleEntry(Entry):
         return list(filter(None, [broker.get("upstreams_file")]))
 
     def source(self, data: bytes) -> Source:
-
         config = ConfigFile(self.path)
         config.load(data)
         return config
-
-
-def _side(entry: Entry) -> Side:
-    if entry.values["builtin"] == NO_PACK:
-        return Side(entry.values, {})
-    return Side(entry.values, entry.shared.values["rules"] if entry.shared else None)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from hashlib import sha256
 from itertools import islice, product
-from typing import Any, NamedTuple
+from typing import Any
 
 from sharness_lint.core.change import Change, Verdict, overall
-from sharness_lint.core.entry import Table
+from sharness_lint.core.entry import Entry, Table
 from sharness_lint.core.text import short_hash, word
 from sharness_lint.formats.qed.comparison.conditions import Edit
 from sharness_lint.formats.qed.condition import Text, contrast, parse
 from sharness_lint.formats.qed.config.settings import direction
-from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, is_softer
+from sharness_lint.formats.qed.vocabulary import ENVIRONMENTS, KINDS, NO_PACK, is_softer
 
 _FIELDS = ("verdict", "mode", "applies_to", "when", "approval", "severity")
 _DIGEST_LENGTH = 32  # of a condition in a version 1 lock
@@ -19,23 +19,25 @@ Outline = dict[str, Any]
 Ground = tuple[str, str]  # a kind of action and an environment
 
 
-class Side(NamedTuple):
-    table: Table
-    pack: dict[str, Outline] | None  # its built-in rules, if they are known
-
-
-def compare_rules(old: Side, new: Side) -> list[Change]:
+def compare_rules(old: Entry, new: Entry) -> list[Change]:
     """The changes to all that qed hashes."""
-    before, after = old.table["builtin"], new.table["builtin"]
-    is_same = old.table["hash"] == new.table["hash"]
+    before, after = old.values["builtin"], new.values["builtin"]
+    is_same = old.values["hash"] == new.values["hash"]
     changes = [] if is_same and before == after else list(_rule_changes(old, new))
     if before != after:
-        is_told = is_same or (old.pack is not None and new.pack is not None and bool(changes))
+        is_told = is_same or (None not in (_pack_of(old), _pack_of(new)) and bool(changes))
         text = f"built-in pack {short_hash(before)} -> {short_hash(after)}"
         changes.append(Change("equal" if is_told else "mixed", "builtin", text, before, after))
     if not (is_same or changes):  # the old table has been edited
         changes.append(Change("mixed", "other", "changed in a way the lock does not show"))
     return changes
+
+
+def _pack_of(entry: Entry) -> dict[str, Outline] | None:
+    """A bundle's built-in rules, if they are known."""
+    if entry.values["builtin"] == NO_PACK:
+        return {}
+    return entry.shared.values["rules"] if entry.shared else None
 
 
 def _of_rule(rule_id: str, effect: Verdict, text: str, old: Any = None, new: Any = None) -> Change:
@@ -223,17 +225,17 @@ def _grounds(rule: Outline) -> list[Ground]:
     return list(product(kinds, places))
 
 
-def _rule_changes(old: Side, new: Side) -> Iterator[Change]:
-    before, after = old.table["default_verdict"], new.table["default_verdict"]
+def _rule_changes(old: Entry, new: Entry) -> Iterator[Change]:
+    before, after = old.values["default_verdict"], new.values["default_verdict"]
     if before != after:
         effect, text = _direction("verdict", before, after), f"default verdict {before} -> {after}"
         yield Change(effect, "default_verdict", text, before, after, ("default_verdict",))
     # Where a lock does not have a side's pack, the other's stands for it.
-    old_pack, new_pack = old.pack, new.pack
-    if old_pack is None or new_pack is None or old.table["builtin"] == new.table["builtin"]:
+    old_pack, new_pack = _pack_of(old), _pack_of(new)
+    if old_pack is None or new_pack is None or old.values["builtin"] == new.values["builtin"]:
         old_pack = new_pack = new_pack or old_pack or {}
-    old_rules, new_rules = _whole_rules(old.table, old_pack), _whole_rules(new.table, new_pack)
-    old_lines, new_lines = old.table.get("rules", {}), new.table.get("rules", {})
+    old_rules, new_rules = _whole_rules(old.values, old_pack), _whole_rules(new.values, new_pack)
+    old_lines, new_lines = old.values.get("rules", {}), new.values.get("rules", {})
     guards = Guards(before, old_rules)
     for rule_id in sorted({*old_rules, *new_rules, *old_lines, *new_lines}):
         was, now = old_rules.get(rule_id), new_rules.get(rule_id)
