@@ -1,18 +1,16 @@
 """What the settings let through: exceptions, each for one rule and policy, and routine places."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timezone
 from functools import cache
 from math import inf
 
-from sharness_lint.core.change import UDP, Change, Grant, PathOrPort
+from sharness_lint.core.change import UDP, Grant, PathOrPort
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules, risk_rules
 from sharness_lint.formats.v0.compare import GRANTED_BY
-from sharness_lint.formats.v0.risk import OF_OVERLAPS
-from sharness_lint.formats.v0.risk_rules import IN_CONTEXT
 from sharness_lint.formats.v0.routine import is_declared
 from sharness_lint.guardrails.rules import ABOVE_CEILING, FORBIDDEN_GRANT, PIN_REQUIRED
 from sharness_lint.launches.rules import UNCONFINED_PROGRAM
@@ -119,29 +117,6 @@ def declared_routine(setup: Setup) -> list[PathOrPort]:
     return [entry for layer in setup.layers for entry in layer.routine]
 
 
-class RoutineGains:
-    """What the base's settings have accepted for one policy.
-
-    `places` has its old and its new path. Both must agree, or a move could borrow the settings of
-    another folder. An exception counts only if the policy `was_there`, at the path that it has.
-    """
-
-    def __init__(self, name: str, places: dict[str, Setup], was_there: Callable[[], bool]) -> None:
-        self._was_there = cache(was_there)
-        self._declared = list(map(declared_routine, places.values()))
-        self._excepted = [_excepted_grants(name, path, setup) for path, setup in places.items()]
-
-    def reweighed(self, gain: Change) -> Change:
-        grant = gain.grant
-        if not (grant and gain.risks):
-            return gain
-        if all(grant.text in grants for grants in self._excepted) and self._was_there():
-            return gain.with_risks(())
-        if all(is_listed(routine, grant.field, grant.value) for routine in self._declared):
-            return gain.with_risks(r for r in gain.risks if r.rule in (*OF_OVERLAPS, *IN_CONTEXT))
-        return gain
-
-
-def _excepted_grants(name: str, path: str, setup: Setup) -> set[str | None]:
+def excepted_grants(name: str, path: str, setup: Setup) -> set[str | None]:
     own = setup.exceptions_for(name)
     return {grant_of(e) for e in own if makes_routine(e) and e.covers(path) and not has_expired(e)}

@@ -39,7 +39,7 @@ from sharness_lint.project.reads import search_text, take
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.trees.links import may_quote
 from sharness_lint.project.trees.tree import Tree
-from sharness_lint.project.workspace import Workspace
+from sharness_lint.project.workspace import Setup, Workspace
 
 _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp", ".tmp")
 LFS = "LFS pointer"  # the kind of a file that Git LFS holds
@@ -125,9 +125,9 @@ def documents_in(tree: Tree, target: Target) -> list[tuple[Kind, PolicyFile]]:
     return [(kind_of(part.file), part.file) for part in policies_in_yaml(text).values()]
 
 
-def claimed_keys(tree: Tree, target: Target) -> list[Key]:
+def claimed_keys(tree: Tree, path: str, setup: Setup) -> list[Key]:
     """The kind and id of each policy in a file, valid or not. Raises OSError."""
-    found = documents_in(tree, target)
+    found = documents_in(tree, Target(path, setup, by_name=is_json(path)))
     return [(kind, document_type(kind).claimed_id(file) or "") for kind, file in found]
 
 
@@ -176,7 +176,7 @@ def untracked_policies(workspace: Workspace, folder: str) -> Iterator[tuple[str,
             yield "bundle", None, path
             continue
         with suppress(OSError):
-            for key in claimed_keys(disk, Target(path, setup, by_name=is_json(path))):
+            for key in claimed_keys(disk, path, setup):
                 yield *key, path
 
 

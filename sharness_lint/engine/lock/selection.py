@@ -18,8 +18,7 @@ from sharness_lint.formats import DOCUMENT_KINDS, KINDS
 from sharness_lint.lock.store import conflict_sides, load_lock
 from sharness_lint.lock.text import LockError
 from sharness_lint.lock.verify import duplicates
-from sharness_lint.project.discovery import Discovery, Target, is_config
-from sharness_lint.project.names import is_json
+from sharness_lint.project.discovery import Discovery, is_config
 from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import ambiguous_id
 
@@ -77,10 +76,10 @@ def _policy_paths(head: Snapshot, request: Request) -> list[str]:
     """The named folders and policies. Other files, as in a list of changed files, get a note."""
     tree, paths, ours = head.tree, [], {*head.found.paths(*KINDS, RULE_FILE)}
     for path in request.paths:
-        target = Target(path, head.workspace.setup_at(path), by_name=is_json(path))
+        setup = head.workspace.setup_at(path)
         with suppress(OSError):  # the inventory reports an unreadable file
             is_known = tree.is_folder(path) or not ours.isdisjoint((path, tree.resolve(path)))
-            if not (is_known or is_config(target.setup, path) or claimed_keys(tree, target)):
+            if not (is_known or is_config(setup, path) or claimed_keys(tree, path, setup)):
                 head.found.notes.append(f"{relative(path)} is no policy, so it approves nothing")
                 continue
         paths.append(path)

@@ -8,7 +8,7 @@ from sharness_lint.engine.inventory.model import RULE_FILE, Inventory
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.context import Context
 from sharness_lint.engine.review.places import Places
-from sharness_lint.engine.review.routine import Routine
+from sharness_lint.engine.review.routine import reweighed
 from sharness_lint.engine.review.unguarded import with_exclusions
 from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.workspace import Workspace
@@ -20,13 +20,13 @@ class AgainstLock:
         self.places = Places(head, head.found.paths(RULE_FILE))
 
     @cached_property
-    def _routine(self) -> Routine:
-        """HEAD's, since the change is not committed. Git is skipped if nothing is declared."""
+    def _committed(self) -> Workspace | None:
+        """HEAD, whose settings say what is routine. Git is skipped if nothing is declared."""
         discovery = self.head.discovery
         is_worthwhile = any(layer.routine or layer.exceptions for layer in discovery.layers())
         if not (is_worthwhile and (git := discovery.git) and (commit := git.commit("HEAD"))):
-            return Routine(None)
-        return Routine(Workspace(RevisionTree(git, commit), is_history=True))
+            return None
+        return Workspace(RevisionTree(git, commit), is_history=True)
 
     def finished(self, reviews: Iterable[PolicyReview], own: Inventory) -> list[PolicyReview]:
         """The reviews sorted and weighed by HEAD's settings, exclusions and ceilings marked."""
@@ -37,4 +37,5 @@ class AgainstLock:
         review = self._context.weighed(review)
         if review.path in self.head.ceilings:
             review = as_ceiling(review)
-        return self._routine.reweighed(review) if review.has_risky_gain else review
+        base = self._committed if review.has_risky_gain else None
+        return reweighed(review, base) if base else review

@@ -13,7 +13,7 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.guardrails import guard_of
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.review.base_and_head import BaseAndHead
-from sharness_lint.engine.review.routine import Routine
+from sharness_lint.engine.review.routine import reweighed
 from sharness_lint.engine.review.unguarded import routes_through
 from sharness_lint.guardrails.compare import (
     Limit,
@@ -121,14 +121,13 @@ class GuardrailReview:
 
     def finished(self, reviews: list[PolicyReview]) -> list[PolicyReview]:
         """The reviews with ceilings marked, and gains weighed by the base's settings."""
-        ceilings, routine = self._head.ceilings, Routine(self._latest)
-        offered = list(self._offered_ceilings())
+        ceilings, offered = self._head.ceilings, list(self._offered_ceilings())
         replaced = {review.path for review in offered}
         kept = (review for review in reviews if review.path not in replaced)
         marked = (as_ceiling(review) if review.path in ceilings else review for review in kept)
         copies = grouped((copy.hash, copy.path) for copy in self._head.found.copies)
         weighed = (
-            routine.reweighed(review, [*copies[review.new_hash], *self._foreign_launch(review)])
+            reweighed(review, self._latest, copies[review.new_hash] + self._foreign_launch(review))
             for review in marked
         )
         return [*offered, *map(self._with_breaches, weighed)]
