@@ -1,7 +1,6 @@
 """Whether a change loosens a guardrail, or an exception to one."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import GAINS, Change, PathOrPort, both_ways
 from sharness_lint.core.entry import Entry, Table
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import starts_of
 from sharness_lint.core.text import word
 from sharness_lint.formats import DOCUMENT_KINDS
@@ -116,9 +116,7 @@ def exception_changes(old: Settings, new: Settings) -> Iterator[Change]:
 def _only_in(settings: Settings, other: Settings) -> Iterator[RuleException]:
     if settings.text == other.text:
         return
-    rivals = defaultdict(list)
-    for rival in other.exceptions:
-        rivals[rival.policy, grant_of(rival)].append(rival)
+    rivals = grouped(((rival.policy, grant_of(rival)), rival) for rival in other.exceptions)
     kept = {(own.policy, grant_of(own)) for own in settings.exceptions}
     for own in settings.exceptions:
         replaced = (grant for grant in _grants_above(own) if (own.policy, grant) not in kept)

@@ -7,6 +7,7 @@ from functools import cache
 from math import inf
 
 from sharness_lint.core.change import UDP, Grant, PathOrPort
+from sharness_lint.core.grouping import grouped
 from sharness_lint.core.rule import Rule
 from sharness_lint.core.text import quoted, suggestion, word
 from sharness_lint.formats.v0 import advice_rules, risk_rules
@@ -76,11 +77,8 @@ class ExceptionIndex:
     """The exceptions of one policy at one path, expired or not."""
 
     def __init__(self, setup: Setup, name: str, path: str) -> None:
-        self._by_subject: dict[tuple[Rule | None, str | None], list[RuleException]] = {}
-        for exception in setup.exceptions_for(name):
-            if exception.covers(path):
-                subject = rule_of(exception), grant_of(exception)
-                self._by_subject.setdefault(subject, []).append(exception)
+        covering = (own for own in setup.exceptions_for(name) if own.covers(path))
+        self._by_subject = grouped(((rule_of(own), grant_of(own)), own) for own in covering)
 
     def naming(self, rule: Rule, grant: Grant | None) -> list[RuleException]:
         """Those that name this very grant."""

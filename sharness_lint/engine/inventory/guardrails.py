@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.finding import ERRORS_ONLY, Fault, Selection
@@ -24,33 +24,25 @@ from sharness_lint.project.workspace import Workspace
 _NOTICE_DAYS = 14
 
 
-class Namesakes:
-    """Tells whether two policies below a folder share an id. Copies in one project count once."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._counts: dict[str, Counter[Key]] = {}
-
-    def __call__(self, folder: str, entry: Entry) -> bool:
-        if folder not in self._counts:
-            discovery, policies = discover(self._workspace, folder), set()
-            for target in discovery.targets().values():
-                if target.is_excluded() and not target.setup.guardrails(target.path):
-                    continue
-                with suppress(OSError):
-                    for kind, file in documents_in(discovery.tree, target):
-                        key = kind, document_type(kind).claimed_id(file) or ""
-                        valid = document_type(kind).examine(file, target.path, frozenset())[0]
-                        content = valid.hash if valid else target.path
-                        policies.add((key, target.setup.project.root, content))
-            self._counts[folder] = Counter(key for key, _, _ in policies)
-        return self._counts[folder][entry.key] > 1
-
-
 @lru_cache(maxsize=2)  # a review has two sides
 def guard_of(workspace: Workspace) -> Guard:
     """The one guard of a workspace, so that each ceiling is read once."""
-    return Guard(workspace, Namesakes(workspace))
+    counts = cache(partial(_count_ids, workspace))
+    return Guard(workspace, has_namesake=lambda folder, entry: counts(folder)[entry.key] > 1)
+
+
+def _count_ids(workspace: Workspace, folder: str) -> Counter[Key]:
+    """How many policies below a folder have each id. Copies in one project count once."""
+    policies = set()
+    for target in discover(workspace, folder).targets().values():
+        if target.is_excluded() and not target.setup.guardrails(target.path):
+            continue
+        with suppress(OSError):
+            for kind, file in documents_in(workspace.tree, target):
+                key = kind, document_type(kind).claimed_id(file) or ""
+                valid = document_type(kind).examine(file, target.path, frozenset())[0]
+                policies.add((key, target.setup.project.root, valid.hash if valid else target.path))
+    return Counter(key for key, _, _ in policies)
 
 
 class Guardrails:
