@@ -115,25 +115,22 @@ def _update(
     """A project's update, against the lock on disk even in a hook: that file gets replaced."""
     disk = DiskTree()
     holder = disk if disk.kind(project.lock_path) else tree
+    old, earlier, damage = None, [], ""
     try:
-        lock = store.load_lock(holder, project, entries) if holder.kind(project.lock_path) else None
+        if holder.kind(project.lock_path):
+            lock = store.load_lock(holder, project, entries)
+            old, earlier = lock.data, [lock]
     except LockError as error:
         if error.replaceable is None:
             raise
-        sides = readable_sides(error)
-        if chosen is not None:
-            # A partial lock can settle a conflict only if every contested id is chosen.
-            if not (keys := contested(sides)) or not keys <= set(chosen):
-                raise
-            entries = with_the_rest(entries, sides[0].entries, chosen)
-        differences = diff(sides[0].entries if sides else {}, entries)
-        old = error.replaceable
-        return Update(project, entries, old, sides, differences, str(error), chosen=chosen)
-    locked = lock.entries if lock else {}
+        old, earlier, damage = error.replaceable, readable_sides(error), str(error)
+        # A partial lock can settle a conflict only if every contested id is chosen.
+        if chosen is not None and not ((keys := contested(earlier)) and keys <= set(chosen)):
+            raise
+    locked = earlier[0].entries if earlier else {}
     if chosen is not None:
         entries = with_the_rest(entries, locked, chosen)
-    data, earlier = (lock.data, [lock]) if lock else (None, [])
-    return Update(project, entries, data, earlier, diff(locked, entries), chosen=chosen)
+    return Update(project, entries, old, earlier, diff(locked, entries), damage, chosen=chosen)
 
 
 def with_the_rest(

@@ -11,7 +11,7 @@ from sharness_lint.core.finding import Tally
 from sharness_lint.core.paths import as_prefix, is_within, relative
 from sharness_lint.core.text import quoted, shell_word, suggestion
 from sharness_lint.engine.inventory.detect import claimed_keys, source_of
-from sharness_lint.engine.inventory.model import RULE_FILE, Inventories, Inventory, Needs
+from sharness_lint.engine.inventory.model import RULE_FILE, Inventory, Needs
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.inventory.take import take_inventory
 from sharness_lint.formats import DOCUMENT_KINDS, KINDS
@@ -35,41 +35,37 @@ class Request(NamedTuple):
         return any(is_within(root, folder) for folder in (*self.projects, *self.paths))
 
 
-class Chosen(NamedTuple):
-    keys: dict[str, set[Key]]  # by project root
-    obstacles: Tally  # the errors of the chosen policies, and of no others
-
-
-def choose(head: Snapshot, request: Request) -> Chosen:
-    """The ids to approve in partly locked projects."""
-    discovery, found = head.discovery, head.inventories
-    chosen, paths = Chosen({root: set() for root in found}, Tally()), _policy_paths(head, request)
+def choose(head: Snapshot, request: Request) -> tuple[dict[str, set[Key]], Tally]:
+    """The ids to approve in partly locked projects, by root, and those policies' errors alone."""
+    discovery, found, obstacles = head.discovery, head.inventories, Tally()
+    chosen: dict[str, set[Key]] = {root: set() for root in found}
+    paths = _policy_paths(head, request)
     whole = tuple(map(as_prefix, paths))  # all of a named path is chosen; an id picks one policy
-    for root, key in _by_id(discovery, found, request.ids):
-        chosen.keys[root].add(key)
+    for root, key in _by_id(head, request.ids):
+        chosen[root].add(key)
         holders = _holders(found[root], key)
         if not holders and found[root].may_be_refused(key):  # the policy may be broken, not gone
-            chosen.obstacles.merge(found[root].tally)
+            obstacles.merge(found[root].tally)
         paths += holders
     needs = Needs(guardrails=True)
     own = take_inventory(_named(discovery, paths), head.options, needs) if paths else {}
     for root in (root for root in own if root in found and not request.covers(root)):
-        chosen.obstacles.merge(own[root].tally)
+        obstacles.merge(own[root].tally)
         known = {entry.path for entry in (*found[root].entries, *found[root].copies)}
         for entry in own[root].entries:
             if entry.path not in known:
                 why = f"git {'does not track' if entry.fragment else 'ignores'} it"
                 raise UsageError(f"{relative(entry.path)}: {why}, so the lock cannot cover it")
             if not entry.fragment or as_prefix(entry.path).startswith(whole):
-                chosen.keys[root].add(entry.key)
+                chosen[root].add(entry.key)
     has_policies = any(inventory.entries or inventory.tally.errors for inventory in own.values())
     if not (request.projects or request.ids or has_policies):
         where = relative(request.paths[0])
         raise UsageError(f"{where}: there is no policy here that a lock covers")
-    for root, keys in chosen.keys.items():
+    for root, keys in chosen.items():
         for entry, fault in duplicates([e for e in found[root].entries if e.key in keys]):
-            chosen.obstacles.add(entry.path, [fault], source_of(discovery.tree, entry))
-    return chosen
+            obstacles.add(entry.path, [fault], source_of(discovery.tree, entry))
+    return chosen, obstacles
 
 
 def _policy_paths(head: Snapshot, request: Request) -> list[str]:
@@ -105,20 +101,17 @@ def _holders(found: Inventory, key: Key) -> list[str]:
     return paths + [path for path, claimed in found.broken.items() if claimed == key]
 
 
-def _by_id(
-    discovery: Discovery, found: Inventories, ids: Sequence[str]
-) -> Iterator[tuple[str, Key]]:
+def _by_id(head: Snapshot, ids: Sequence[str]) -> Iterator[tuple[str, Key]]:
     """The root and key of each id: in the current project, or else in the one nested holder."""
     if not ids:
         return
-    here = discovery.workspace.setup_of(os.getcwd()).project.root
+    here = head.workspace.setup_of(os.getcwd()).project.root
     holders: dict[str, dict[str, set[Key]]] = {}
-    for scope in (scope for scope in discovery.scopes if scope.project.root in found):
-        own = found[root := scope.project.root]
+    for root, own in head.inventories.items():
         keys = {*(entry.key for entry in own.entries), *own.broken.values()}
-        for tree in (DiskTree(), discovery.tree):
+        for tree in (DiskTree(), head.tree):
             try:
-                locks = [load_lock(tree, scope.project, own.entries)]
+                locks = [load_lock(tree, head.projects[root], own.entries)]
             except LockError as error:
                 locks = conflict_sides(error.replaceable or b"")
             keys.update(key for lock in locks for key in lock.entries)
@@ -138,7 +131,7 @@ def _by_id(
         meant = sorted(key for key in roots[root] if kind in ("", key[0]))
         if not meant:
             raise UsageError(f"no {kind} has the id {quoted(name)}")
-        _refuse_namesakes(found[root], meant)
+        _refuse_namesakes(head.inventories[root], meant)
         yield from ((root, key) for key in meant)
 
 

@@ -87,13 +87,11 @@ def stage(git: Git, approval: Approval) -> list[str]:
     """
     # A lock that is up to date on disk may still be missing from the index.
     updates = [u for u in approval.plan.updates if u.chosen is None or u.chosen]
-    in_part = {}
-    if partial := [update for update in updates if update.chosen]:
-        index = IndexTree(git)
-        in_part = {u.project.lock_path: data for u in partial if (data := _staged_part(index, u))}
+    index = IndexTree(git)
+    in_part = {u.project.lock_path: data for u in updates if (data := _staged_part(index, u))}
     locks = {update.project.lock_path for update in updates}
-    launchers = {*approval.written, *_with_moved_pins(git, updates)} - locks
-    unmerged = launchers.intersection(IndexTree(git).unmerged if launchers else ())
+    launchers = {*approval.written, *_with_moved_pins(index, updates)} - locks
+    unmerged = launchers.intersection(index.unmerged)
     paths = locks | (launchers - unmerged)
     if whole := paths - in_part.keys():
         git.run("add", "--force", "--", *map(git.pathspec, whole))
@@ -103,11 +101,11 @@ def stage(git: Git, approval: Approval) -> list[str]:
     return sorted(unmerged)
 
 
-def _with_moved_pins(git: Git, updates: list[Update]) -> Iterator[str]:
+def _with_moved_pins(index: IndexTree, updates: list[Update]) -> Iterator[str]:
     """The files whose only unstaged edit is a pin's move, as an interrupted run leaves them."""
     entries = (e for u in updates for e in u.entries if u.chosen is None or e.key in u.chosen)
     approved = set(map(digits_of, hashes_of(entries).values()))
-    index, disk = IndexTree(git), DiskTree()
+    git, disk = index.repository, DiskTree()
     for path in (path for path, status in git.changes().items() if status == "M"):
         with suppress(OSError):
             old, new = (re.split(_DIGITS, tree.text(path)) for tree in (index, disk))
