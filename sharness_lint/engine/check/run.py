@@ -4,11 +4,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.entry import Difference, diff
 from sharness_lint.core.finding import Fault
-from sharness_lint.engine.inventory.model import (
-    MENTIONS_LAUNCH,
-    Inventory,
-    Needs,
-)
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, Inventory, Needs
 from sharness_lint.engine.inventory.snapshot import Snapshot, snapshot, snapshot_for_locks
 from sharness_lint.engine.options import Options
 from sharness_lint.lock.read import Lock

@@ -1,7 +1,7 @@
 """What a policy is compared with: its partner in the base, and the base's lock if that differs."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from sharness_lint.core.change import Change, Comparison, comparison
@@ -86,24 +86,16 @@ class Baselines:
         self._base = base
         locked = (project for project in base.projects.values() if project.is_locked)
         self._locks = {p.root: locked_entries(base, p) for p in locked}
-
-    def policies(self) -> Iterator[Placed]:
-        """The base's policies. For a broken file, the lock's entry stands in."""
-        for root, found in self._base.inventories.items():
-            yield from (Placed(root, entry) for entry in found.entries)
-        inventories = self._base.inventories
-        yield from (p for p in self._fileless() if inventories[p.root].may_be_refused(p.entry.key))
-
-    def leftovers(self) -> Iterator[Placed]:
-        """The entries that the base's locks had kept for policies that were gone."""
-        inventories = self._base.inventories
-        return (p for p in self._fileless() if not inventories[p.root].may_be_refused(p.entry.key))
-
-    def _fileless(self) -> Iterator[Placed]:
-        for root in (scope.project.root for scope in self._base.discovery.scopes if scope.whole):
-            locked = self._locks.get(root, {})
-            keys = {entry.key for entry in self._base.inventories[root].entries}
-            yield from (Placed(root, entry) for key, entry in locked.items() if key not in keys)
+        # The base's policies. For a broken file, the lock's entry stands in.
+        self.policies = [Placed(r, e) for r, own in base.inventories.items() for e in own.entries]
+        self.leftovers: list[Placed] = []  # what the locks had kept for policies that were gone
+        for root in (scope.project.root for scope in base.discovery.scopes if scope.whole):
+            found = base.inventories[root]
+            present = {entry.key for entry in found.entries}
+            for key, entry in self._locks.get(root, {}).items():
+                if key not in present:
+                    among = self.policies if found.may_be_refused(key) else self.leftovers
+                    among.append(Placed(root, entry))
 
     def approves(self, old: Placed) -> bool:
         """Whether a base policy counts as approved: its id is locked, or locking is off."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -41,20 +41,15 @@ class _Occurrence(NamedTuple):
         return bool(self.place) and "/" in str(self.place[0])
 
 
-def with_embedded(
-    reviews: list[PolicyReview],
-    sides: BaseAndHead,
-    olds: Sequence[TextFile],
-    news: Sequence[TextFile],
-) -> list[PolicyReview]:
-    """Add the embedded policies' reviews. A new id at an old id's place is one rename."""
+def with_embedded(reviews: list[PolicyReview], more: Iterable[PolicyReview]) -> list[PolicyReview]:
+    """Add `more`, the embedded policies' reviews. A new id at an old id's place is one rename."""
     added = {(r.path, r.new_hash) for r in reviews if r.status == "added"}
     removed = {(r.path, r.old_hash) for r in reviews if r.status == "removed"}
     hidden = {review.path for review in reviews if review.status == "unguarded"}
     told: set[tuple[str, str, str]] = set()  # the status, path and hash of what a rename covers
     details: dict[str, list[Change]] = defaultdict(list)  # for the one review of an unguarded file
     own_reviews = []
-    for own in _embedded_reviews(sides, olds, news):
+    for own in more:
         if (own.path, own.new_hash) in added and (own.old_path, own.old_hash) in removed:
             told |= {("added", own.path, own.new_hash), ("removed", own.old_path, own.old_hash)}
             own_reviews.append(own._replace(status="renamed"))
@@ -66,7 +61,7 @@ def with_embedded(
     return [r._replace(changes=[*r.changes, *details[r.path]]) for r in others] + own_reviews
 
 
-def _embedded_reviews(
+def embedded_reviews(
     sides: BaseAndHead, olds: Sequence[TextFile], news: Sequence[TextFile]
 ) -> Iterator[PolicyReview]:
     before, after = _Contents(sides.base, olds), _Contents(sides.head, news)
@@ -158,7 +153,6 @@ def _review(
 
 
 def _aliases(file: TextFile) -> dict[Pointer, list[Pointer]]:
-
     parts = policies_in_yaml(file.text) if b"*" in file.data else {}
     return {fragment: part.aliases for fragment, part in parts.items()}
 

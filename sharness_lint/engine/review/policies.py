@@ -34,7 +34,7 @@ class PolicyReviewer:
         self._baselines = Baselines(base)
         self._hidden = HiddenPolicies(base, head, changed)
         news = [Placed(root, e) for root, own in head.inventories.items() for e in own.entries]
-        self._pairing = Pairing(list(self._baselines.policies()), news)
+        self._pairing = Pairing(self._baselines.policies, news)
         self._partners = {new.entry: [o.entry for o in olds] for olds, new in self._pairing.pairs}
         # What neither the pairing nor a path has accounted for yet.
         self._gone = {old.entry: old for old in self._pairing.gone}
@@ -56,7 +56,7 @@ class PolicyReviewer:
         for root, entry in self._added.values():
             yield in_project(Difference(entry.key, None, entry).review(), root, self._head.top)
         present = {entry.key for entry in self._head.found.entries}
-        for old in self._baselines.leftovers():
+        for old in self._baselines.leftovers:
             if old.entry.key not in present:
                 yield from self._removed(old)
         for path in set(self._hidden.newly_excluded()) - self._unguarded:

@@ -5,12 +5,7 @@ from typing import NamedTuple
 
 from sharness_lint.core.change import PolicyReview, gains_first
 from sharness_lint.core.entry import diff
-from sharness_lint.engine.inventory.model import (
-    MENTIONS_LAUNCH,
-    RULE_FILE,
-    Inventory,
-    Needs,
-)
+from sharness_lint.engine.inventory.model import MENTIONS_LAUNCH, RULE_FILE, Inventory, Needs
 from sharness_lint.engine.inventory.snapshot import Snapshot, snapshot
 from sharness_lint.engine.options import Options
 from sharness_lint.engine.review.against_lock import AgainstLock
@@ -90,9 +85,9 @@ def review(sides: BaseAndHead) -> list[PolicyReview]:
     reviews += unread_beside(base, head, sides.changed)
     olds, news = changed_texts(sides)
     if olds or news:
-        from sharness_lint.engine.review.embedded import with_embedded
+        from sharness_lint.engine.review.embedded import embedded_reviews, with_embedded
 
-        reviews = with_embedded(reviews, sides, olds, news)
+        reviews = with_embedded(reviews, embedded_reviews(sides, olds, news))
     if head.in_yaml:
         from sharness_lint.engine.review.values import partial_overrides
 

@@ -2,29 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from sharness_lint.core.change import (
-    SETTINGS,
-    Change,
-    PolicyReview,
-    Status,
-    Verdict,
-    both_ways,
-    comparison,
-)
+from sharness_lint.core.change import SETTINGS, Change, PolicyReview, Status, both_ways, comparison
 from sharness_lint.core.paths import relative
 from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.snapshot import Snapshot
 from sharness_lint.engine.options import ignored_errors
 from sharness_lint.engine.review.guardrails import GuardrailReview
 from sharness_lint.project.settings.model import Settings
-
-
-class _Line(NamedTuple):
-    field: str
-    text: str
-    effect: Verdict = "equal"  # a setting's effect on a policy is reported at that policy
 
 
 def review_settings(
@@ -58,8 +43,8 @@ def _pairs(base: Snapshot, head: Snapshot) -> Iterator[tuple[Settings | None, Se
 def _coverage_changes(old: Settings, new: Settings) -> Iterator[Change]:
     before, after = _lines(old), _lines(new)
     for _, sign, lines, others in both_ways(before, after):
-        for field, text, effect in (line for line in lines if line not in others):
-            yield Change(effect, field, f"{sign} {text}")
+        for line in (line for line in lines if line not in others):
+            yield line._replace(text=f"{sign} {line.text}")
     if list(before) != list(after) and set(before) == set(after):
         yield Change("equal", "exclude", "the order of the patterns changed")
 
@@ -72,19 +57,20 @@ def _pin_changes(old: Settings, new: Settings) -> Iterator[Change]:
             yield Change(effect, "ignore", f"{sign} ignore {rule.name}{where}")
 
 
-def _lines(settings: Settings) -> dict[_Line, None]:
+def _lines(settings: Settings) -> dict[Change, None]:
     """The non-default settings that decide what is guarded, in order."""
-    lines = [_Line("include", f"include {word(pattern)}") for pattern in settings.include]
-    lines += [_Line("exclude", f"exclude {word(pattern)}") for pattern in settings.exclude]
+    # These are "equal", since a setting's effect on a policy is reported at that policy.
+    lines = [Change("equal", "include", f"include {word(glob)}") for glob in settings.include]
+    lines += [Change("equal", "exclude", f"exclude {word(glob)}") for glob in settings.exclude]
     if settings.lock is not None:
-        lines.append(_Line("lock", f"lock = {str(settings.lock).lower()}"))
+        lines.append(Change("equal", "lock", f"lock = {str(settings.lock).lower()}"))
     if settings.qed_builtin != Settings().qed_builtin:
-        lines.append(_Line("qed-builtin", f"qed-builtin {word(settings.qed_builtin)}"))
+        lines.append(Change("equal", "qed-builtin", f"qed-builtin {word(settings.qed_builtin)}"))
     for bundle in settings.bundles:
         text = f"bundle {word(os.path.normpath(bundle.config))}"
         if bundle.policies is None:
-            lines.append(_Line("bundles", text))
+            lines.append(Change("equal", "bundles", text))
         else:  # we now read other rule files, and qed may not
             text += f" with [{', '.join(map(word, bundle.policies))}]"
-            lines.append(_Line("bundles", f"{text} (check that qed is started so)", "mixed"))
+            lines.append(Change("mixed", "bundles", f"{text} (check that qed is started so)"))
     return dict.fromkeys(lines)
