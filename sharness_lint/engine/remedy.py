@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from sharness_lint.core.entry import Key
 from sharness_lint.core.text import short_hash
@@ -21,7 +21,7 @@ class Remedy:
         self._moving = " --update-pins" + (f" --base {short_hash(base)}" if base else "")
         self._keys: dict[str, dict[Key, None]] = {}  # what to approve, by project root
         self._whole: set[str] = set()  # the projects where `_keys` has every difference
-        self._then_stage: dict[str, str] = {}
+        self._then_stage = cache(partial(self._commands.then_stage, head.tree))  # it runs git
         self._has_pins = False
 
     def plan(self, root: str, keys: Iterable[Key], *, is_everything: bool) -> None:
@@ -38,9 +38,7 @@ class Remedy:
             command = lock(root)
         else:
             command = lock(root, paths=[path]) if path else lock(root, [self._spelled(root, key)])
-        if root not in self._then_stage:  # cached, since `then_stage` runs git
-            self._then_stage[root] = self._commands.then_stage(self._discovery.tree, project)
-        return f"run `{command}`{self._then_stage[root]}"
+        return f"run `{command}`{self._then_stage(project)}"
 
     def to_move_pin(self, root: str, key: Key) -> str:
         if not self._discovery.hook:

@@ -18,29 +18,10 @@ from sharness_lint.project.trees.disk import DiskTree
 from sharness_lint.project.workspace import Workspace
 
 
-class UnusableCeilingError(Exception):
-    """Its message says why."""
-
-
 class Ceiling:
-    def __init__(self, workspace: Workspace, guardrail: Guardrail) -> None:
-        """Read a guardrail's ceiling. Raises UnusableCeilingError."""
-        tree = DiskTree() if guardrail.is_central else workspace.tree
-        self.path = tree.real(guardrail.ceiling_path)
-        if not tree.kind(self.path):
-            raise UnusableCeilingError("does not exist, or is not being committed")
-        if tree.kind(self.path) == "folder":
-            raise UnusableCeilingError("is a folder")
-        if not guardrail.is_central and (why := _why_unreviewed(workspace, guardrail, self.path)):
-            raise UnusableCeilingError(f"{why}, so it can change unreviewed")
-        try:
-            accepted = PolicyFile(tree.read(self.path, MAX_BYTES)).accepted()
-        except OSError as error:
-            raise UnusableCeilingError(f"cannot be read: {reason(error)}") from error
-        if not accepted:
-            raise UnusableCeilingError("is not a valid policy")
-        self.entry = PolicyEntry.of(accepted)
-        self.grants = grants = self.entry.values
+    def __init__(self, path: str, entry: PolicyEntry) -> None:
+        self.path, self.entry = path, entry
+        self.grants = grants = entry.values
         self._entries = {a: [p for own in GRANTED_BY[a] for p in grants[own]] for a in PATH_LISTS}
         self._coverage = {access: Coverage(paths) for access, paths in self._entries.items()}
         self._ports = set() if grants["network"] == "none" else set(grants["network"])
@@ -74,6 +55,23 @@ class Ceiling:
         elif not self._ports:
             nearest = '"network": "none"'
         return f"the nearest that fits is {nearest}" if nearest else "the ceiling has no such grant"
+
+
+def read_ceiling(workspace: Workspace, guardrail: Guardrail) -> Ceiling | str:
+    """A guardrail's ceiling, or why the ceiling cannot be used."""
+    tree = DiskTree() if guardrail.is_central else workspace.tree
+    path = tree.real(guardrail.ceiling_path)
+    if not tree.kind(path):
+        return "does not exist, or is not being committed"
+    if tree.kind(path) == "folder":
+        return "is a folder"
+    if not guardrail.is_central and (why := _why_unreviewed(workspace, guardrail, path)):
+        return f"{why}, so it can change unreviewed"
+    try:
+        accepted = PolicyFile(tree.read(path, MAX_BYTES)).accepted()
+    except OSError as error:
+        return f"cannot be read: {reason(error)}"
+    return Ceiling(path, PolicyEntry.of(accepted)) if accepted else "is not a valid policy"
 
 
 def _why_unreviewed(workspace: Workspace, guardrail: Guardrail, path: str) -> str | None:

@@ -12,7 +12,7 @@ from sharness_lint.core.rule import Rule
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.v0.reach import Reach
 from sharness_lint.guardrails import rules
-from sharness_lint.guardrails.ceiling import Ceiling, UnusableCeilingError
+from sharness_lint.guardrails.ceiling import Ceiling, read_ceiling
 from sharness_lint.guardrails.exceptions import (
     OF_GUARDRAILS,
     OF_RISK,
@@ -43,16 +43,11 @@ class Guard:
         """`has_namesake` says whether another policy below a folder has this one's id."""
         self._workspace = workspace
         self._has_namesake = has_namesake
-        self._ceilings: dict[Guardrail, Ceiling | UnusableCeilingError] = {}
+        self._read_ceiling = cache(partial(read_ceiling, workspace))
         self._forbidden = cache(lambda guardrail: Reach(guardrail.forbidden))
 
     def ceiling(self, guardrail: Guardrail) -> Ceiling | None:
-        if guardrail.ceiling and guardrail not in self._ceilings:
-            try:
-                self._ceilings[guardrail] = Ceiling(self._workspace, guardrail)
-            except UnusableCeilingError as error:
-                self._ceilings[guardrail] = error
-        found = self._ceilings.get(guardrail)
+        found = self._read_ceiling(guardrail) if guardrail.ceiling else None
         return found if isinstance(found, Ceiling) else None
 
     def ceilings_over(self, paths: Collection[str], setup_of: Callable[[str], Setup]) -> set[str]:
@@ -68,8 +63,7 @@ class Guard:
 
     def unusable_ceilings(self, settings: Settings) -> Iterator[Fault]:
         for guardrail in settings.guardrails:
-            if guardrail.ceiling and not self.ceiling(guardrail):
-                why = self._ceilings[guardrail]
+            if guardrail.ceiling and isinstance(why := self._read_ceiling(guardrail), str):
                 message = f"the ceiling {relative(guardrail.ceiling_path)} {why}"
                 help = "make it a valid policy"
                 help += "" if guardrail.is_central else " that the project holds and guards"
