@@ -87,7 +87,6 @@ def launches_of(
     discovery: Discovery, answer: Answer, filters: Sequence[PathOrPort]
 ) -> tuple[list[ListedLaunch], list[str]]:
     """The launches that may meet the filters, and the ids of the policies that none starts."""
-
     tree, root = discovery.tree, discovery.root
     files, reaches = files_of(tree, root), [Reach([wanted]) for wanted in filters]
     targets = [target for target in discovery.targets().values() if not target.is_excluded()]

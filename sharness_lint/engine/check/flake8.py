@@ -89,9 +89,9 @@ def _pin_faults(pins: list[Pin], project: Project, lock_path: str | None) -> lis
     except LockError as error:
         message = f"cannot check this pin against {relative(lock_path or project.lock_path)}"
         help = "run `sharness-lint lock --check`"
-        if lock_path and not may_quote(DiskTree(), absolute(lock_path), project.root):
-            return [Fault(error.fault.rule, message, help, span=pins[0].span)]
-        return [Fault(error.fault.rule, f"{message}: {error}", help, span=pins[0].span)]
+        if not lock_path or may_quote(DiskTree(), absolute(lock_path), project.root):
+            message += f": {error}"
+        return [Fault(error.fault.rule, message, help, span=pins[0].span)]
     return [judged.fault for pin in pins if judge and (judged := judge.judge(pin, project.root))]
 
 

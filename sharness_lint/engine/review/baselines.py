@@ -83,14 +83,14 @@ def _ending(length: int) -> Callable[[Placed], Hashable]:
 
 class Baselines:
     def __init__(self, base: Snapshot) -> None:
-        self._base = base
+        self._base, inventories = base, base.inventories
         locked = (project for project in base.projects.values() if project.is_locked)
         self._locks = {p.root: locked_entries(base, p) for p in locked}
         # The base's policies. For a broken file, the lock's entry stands in.
-        self.policies = [Placed(r, e) for r, own in base.inventories.items() for e in own.entries]
+        self.policies = [Placed(root, e) for root, own in inventories.items() for e in own.entries]
         self.leftovers: list[Placed] = []  # what the locks had kept for policies that were gone
         for root in (scope.project.root for scope in base.discovery.scopes if scope.whole):
-            found = base.inventories[root]
+            found = inventories[root]
             present = {entry.key for entry in found.entries}
             for key, entry in self._locks.get(root, {}).items():
                 if key not in present:

@@ -91,7 +91,9 @@ class GuardrailReview:
             if held_by:
                 held = self._limits(self._base, old.path, held_by)
                 before = [limit for limit in held if limit.applies_to(old)]
-                changes += escapes(before, self._limits(self._head, new.path))
+                holding = self._head.setup_of(new.path).guardrails(new.path)
+                holding += self._head.discovery.linked_guardrails(new.path)
+                changes += escapes(before, self._limits(self._head, new.path, holding))
             if old.path != new.path:
                 changes += self._of_other_routine(old, new)
             if old.id != new.id and self._excused(new) - self._excused(old):
@@ -188,13 +190,9 @@ class GuardrailReview:
                 if entry.path in head.ceilings:
                     yield _offered(entry, route, "it is a new link to a ceiling")
 
-    def _limits(
-        self, side: Snapshot, path: str, rails: list[Guardrail] | None = None
-    ) -> list[Limit]:
+    def _limits(self, side: Snapshot, path: str, rails: list[Guardrail]) -> list[Limit]:
         """The limits on the policy at a path. A guardrail does not limit its ceiling."""
         guard = self._guards[side]
-        if rails is None:
-            rails = [*side.setup_of(path).guardrails(path), *side.discovery.linked_guardrails(path)]
         return limits(guard, (rail for rail in rails if not guard.is_ceiling(rail, path)))
 
 
