@@ -98,6 +98,10 @@ def has_expired(exception: RuleException) -> bool:
     return exception.expires is not None and days_left(exception) < 0
 
 
+def lapse_of(exception: RuleException) -> str | None:
+    return f"its exception expired on {exception.expires}" if has_expired(exception) else None
+
+
 def makes_routine(exception: RuleException) -> bool:
     """Whether review takes its grant for routine: it names one, for a warning or a risk."""
     return exception.grant is not None and rule_of(exception) in (*advice_rules.RULES, *OF_RISK)

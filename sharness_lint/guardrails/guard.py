@@ -18,11 +18,13 @@ from sharness_lint.guardrails.exceptions import (
     OF_RISK,
     ExceptionIndex,
     has_expired,
+    lapse_of,
     rule_of,
 )
 from sharness_lint.project.settings.model import Guardrail, RuleException, Settings
 from sharness_lint.project.workspace import Setup, Workspace
 
+FlawOf = Callable[[RuleException], str | None]
 ExceptionKey = tuple[str, int]  # the settings file, and the exception's number in it
 
 
@@ -95,11 +97,8 @@ class Guard:
             fitting = exceptions.fitting(fault.rule, fault.grant)
             fitting = [e for e in fitting if not rail or e.settings == rail.settings]
             used |= {exception.key for exception in fitting}
-            flaws = [self._flaw(exception, setup, entry) for exception in fitting]
-            if all(flaws):  # no exception fits, or each one that fits is flawed
-                message = f"{fault.message}; {flaws[0]}" if flaws else fault.message
-                has_lapsed = any(map(has_expired, fitting))
-                left.append(Breach(fault._replace(message=message), rail, has_lapsed))
+            if breach := unexcused(fault, rail, fitting, lambda own: self.flaw(own, setup, entry)):
+                left.append(breach)
         return Judged(left, used, len(found) - len(left))
 
     def unnamed_breaches(
@@ -118,10 +117,10 @@ class Guard:
         is_unique = setup.project.is_locked and len(setup.project.root) <= len(root)
         return not is_unique and self._has_namesake(root, entry)
 
-    def _flaw(self, exception: RuleException, setup: Setup, entry: Entry) -> str | None:
+    def flaw(self, exception: RuleException, setup: Setup, entry: Entry) -> str | None:
         """Why an exception that fits does not hold."""
-        if has_expired(exception):
-            return f"its exception expired on {exception.expires}"
+        if lapse := lapse_of(exception):
+            return lapse
         is_open = not exception.path and rule_of(exception) in OF_GUARDRAILS
         if is_open and self.needs_path(exception.root, setup, entry):
             return "its exception could mean another policy with this id, so it needs a `path`"
@@ -169,3 +168,13 @@ class Guard:
 def _help(step: Callable[[], str] | str, guardrail: Guardrail) -> str:
     text = step if isinstance(step, str) else f"{step()}; change the policy"
     return f"{text}, or add an exception in {relative(guardrail.settings)}"
+
+
+def unexcused(
+    fault: Fault, guardrail: Guardrail | None, fitting: list[RuleException], flaw_of: FlawOf
+) -> Breach | None:
+    """The breach, unless one of the exceptions that fit has no flaw."""
+    if not all(flaws := list(map(flaw_of, fitting))):
+        return None
+    message = f"{fault.message}; {flaws[0]}" if flaws else fault.message
+    return Breach(fault._replace(message=message), guardrail, any(map(has_expired, fitting)))

@@ -185,3 +185,18 @@ def test_a_real_render_that_has_lost_its_launcher(agent, tool):
     good, bad = (verified(agent, agent.run(tool, *own.split()).raw) for own in renders[tool])
     assert good.out == "Verified 1 pin against the lock.\n"
     assert bad.status == 1 and "PBP804 agents/web/main.py is started" in bad.err
+
+
+def test_an_exception_by_id_needs_a_path_where_two_projects_share_the_id(team):
+    for stage in ("dev", "prod"):
+        team.settings("lock = true", stage)
+        team.policy(f"{stage}/web.json", "web", read=[f"/srv/{stage}"])
+        team.write(f"{stage}/run.sh", "sharness-ai run --policy web.json -- ./agent\n")
+    team.start()
+    team.settings("[[guardrails]]\npinned = true")
+    assert 'path = "/prod/web.json"' in team.lint("exceptions", "--draft", "--reason", "Old").out
+    team.settings('[[exceptions]]\npolicy = "web"\nrule = "pin-required"\nreason = "Laptops"')
+    assert errors(team) == ["pin-required dev/run.sh:1", "pin-required prod/run.sh:1"]
+    assert "so it needs a `path`" in team.lint().out
+    team.settings('path = "/dev/web.json"')
+    assert errors(team) == ["pin-required prod/run.sh:1"]

@@ -10,7 +10,7 @@ from sharness_lint.core.source import Source, Span
 from sharness_lint.core.text import short_hash
 from sharness_lint.engine.inventory.detect import holding
 from sharness_lint.engine.inventory.launches.files import code_at, full_path
-from sharness_lint.engine.inventory.launches.required import unexcused
+from sharness_lint.engine.inventory.launches.required import after_exceptions
 from sharness_lint.engine.inventory.launches.started import Launches
 from sharness_lint.engine.inventory.model import Inventory
 from sharness_lint.guardrails import launches as required
@@ -56,7 +56,8 @@ def check_launches(
         breaches = list(required.unconfined(files, path, confining))
         for own in (started for started in launches.in_file(path) if started.needs_a_pin):
             breaches += (required.unpinned(own.launch, own.entry, r) for r in pinning(own.entry))
-        faults += filter(None, (unexcused(found, full, own, exceptions) for own in breaches))
+        left = (after_exceptions(breach, full, exceptions, found) for breach in breaches)
+        faults += (breach.fault for breach in left if breach)
         faults += (fault for part in files.parts(path) for fault in faults_of(part, files))
         found.tally.add(full, faults, Source(files.text_of(path) or ""), _WARNINGS)
     return sound

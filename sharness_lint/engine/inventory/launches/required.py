@@ -1,9 +1,9 @@
 """Checking the guardrails that require the launcher. Imported only if the settings have any."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from sharness_lint.core.entry import Entry
-from sharness_lint.core.finding import Fault
 from sharness_lint.core.grouping import grouped
 from sharness_lint.core.paths import as_pattern, relative
 from sharness_lint.core.source import Source
@@ -14,7 +14,8 @@ from sharness_lint.engine.inventory.launches.started import Launches, Started, l
 from sharness_lint.engine.inventory.model import Inventory, Run, total
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.guardrails import launches as required
-from sharness_lint.guardrails.exceptions import has_expired, rule_of
+from sharness_lint.guardrails.exceptions import lapse_of, rule_of
+from sharness_lint.guardrails.guard import Breach, FlawOf, unexcused
 from sharness_lint.guardrails.launches import LaunchBreach
 from sharness_lint.launches.model import Launch
 from sharness_lint.lock.rules import STALE_PIN
@@ -28,6 +29,7 @@ class RequiredLaunches:
         self._tree, self._targets = run.tree, run.discovery.targets()
         self._root = run.tree.repos.top_or_self(run.discovery.root)
         self._files = files_of(self._tree, self._root)
+        self._guard = guard_of(run.discovery.workspace)
 
     def report(self) -> None:
         by_path = grouped((*self._unconfined(), *self._unpinned()))
@@ -37,8 +39,14 @@ class RequiredLaunches:
             known = map(self._targets.get, (path, *policies))
             found = self._run.found[next(filter(None, known)).setup.project.root]
             for breach in breaches:
-                if fault := unexcused(found, path, breach, exceptions):
-                    self._add(found, path, breach._replace(fault=fault), fault is not breach.fault)
+                flaw_of = partial(self._flaw, breach.policy)
+                if left := after_exceptions(breach, path, exceptions, found, flaw_of):
+                    self._add(found, path, breach._replace(fault=left.fault), left.has_lapsed)
+
+    def _flaw(self, policy: Entry | None, exception: RuleException) -> str | None:
+        if not policy:
+            return lapse_of(exception)
+        return self._guard.flaw(exception, self._targets[policy.path].setup, policy)
 
     def _add(self, found: Inventory, path: str, breach: LaunchBreach, has_lapsed: bool) -> None:
         fault, rail, policy = breach
@@ -51,6 +59,8 @@ class RequiredLaunches:
         else:
             found.tally.add(path, [fault], source, policy=policy.id if policy else "")
         subject = {"policy": policy.id} if policy else {"path": as_pattern(path, rail.root)}
+        if policy and self._guard.needs_path(rail.root, self._targets[policy.path].setup, policy):
+            subject["path"] = as_pattern(policy.path, rail.root)
         found.violations.append({"settings": rail.settings, **subject, "rule": fault.rule.name})
 
     def _unconfined(self) -> Iterator[tuple[str, LaunchBreach]]:
@@ -100,7 +110,7 @@ class RequiredLaunches:
         is_in_a_run = target and (target.named or self._discovery.folders)
         if not (target and is_in_a_run and entry.kind in DOCUMENT_KINDS):
             return []
-        guard, rails = guard_of(self._discovery.workspace), target.setup.guardrails(entry.path)
+        guard, rails = self._guard, target.setup.guardrails(entry.path)
         everywhere = (rail for layer in target.setup.layers for rail in layer.guardrails)
         is_ceiling = any(guard.is_ceiling(rail, entry.path) for rail in everywhere)
         return [] if is_ceiling else [rail for rail in rails if rail.pinned]
@@ -128,10 +138,14 @@ def _guardrails_over(file: Target) -> list[Guardrail]:
     return [rail for layer in stating for rail in layer.guardrails]
 
 
-def unexcused(
-    found: Inventory, path: str, breach: LaunchBreach, exceptions: Sequence[RuleException]
-) -> Fault | None:
-    """The breach's fault, unless an exception excuses it. The exceptions that fit count as used."""
+def after_exceptions(
+    breach: LaunchBreach,
+    path: str,
+    exceptions: Sequence[RuleException],
+    found: Inventory,
+    flaw_of: FlawOf = lapse_of,
+) -> Breach | None:
+    """The breach in a file, unless an exception excuses it. Those that fit count as used."""
     fault, rail, policy = breach
     fitting = [
         own
@@ -141,8 +155,6 @@ def unexcused(
         and (own.covers(path) or (policy and own.covers(policy.path)))
     ]
     found.used_exceptions |= {own.key for own in fitting}
-    if not all(map(has_expired, fitting)):
-        found.tally.suppressed += 1
-        return None
-    lapsed = f"{fault.message}; its exception expired on {fitting[0].expires}" if fitting else ""
-    return fault._replace(message=lapsed) if lapsed else fault
+    left = unexcused(fault, rail, fitting, flaw_of)
+    found.tally.suppressed += not left
+    return left
