@@ -55,6 +55,8 @@ b = »202{"pbp": 1, "id": "b", "files": {"exec": »204{"/usr"}}}
 c = {**base, "pbp": 1, "network": {key: 1}, "notes": »111"\\ud800"}
 d = {"pbp": 1, "id": "d", "files": {}, "network": {"connect_tcp_ports": [PORT]}}
 e = {"pbp": 1, "level": 3}, {"kind": "pbp"}
+f = {"pbp": 1, "level": 4, "id": »318"a\\u200b", "profile": "tool-server",
+     "blanks": {"workspace": "/srv/f"}}
 """,
     )
     assert flake8(folder) == expected

@@ -11,9 +11,8 @@ from sharness_lint.core.text import quoted
 from sharness_lint.formats import DOCUMENT_KINDS
 from sharness_lint.formats.detect import kind_of_value
 from sharness_lint.formats.levels.compiled import Compiled
-from sharness_lint.formats.levels.entry import has_errors
+from sharness_lint.formats.levels.entry import has_errors, name_of
 from sharness_lint.formats.levels.shape import check_level
-from sharness_lint.formats.qed.config.settings import name_of
 from sharness_lint.formats.v0 import rules
 from sharness_lint.formats.v0.advice import Limits, advise, advise_in_part
 from sharness_lint.formats.v0.scanner import read_number

@@ -25,7 +25,7 @@ from sharness_lint.formats.qed.comparison.of_settings import (
 )
 from sharness_lint.formats.qed.condition import parse
 from sharness_lint.formats.qed.config.file import ConfigFile
-from sharness_lint.formats.qed.config.settings import SETTINGS, name_of
+from sharness_lint.formats.qed.config.settings import SETTINGS, setting_name
 from sharness_lint.formats.qed.vocabulary import NO_PACK
 
 TESTED_VERSIONS = ("1.0.0",)
@@ -55,7 +55,7 @@ def _is_setting(value: Any, path: dotted.Path = ()) -> bool:
     if type(value) is dict:
         is_sound = (_is_setting(item, (*path, key)) for key, item in value.items())
         return bool(value) and len(path) < _SETTING_DEPTH and all(is_sound)
-    if not (setting := SETTINGS.get(name_of(path))):
+    if not (setting := SETTINGS.get(setting_name(path))):
         return False
     if isinstance(setting.default, bool):
         return type(value) is bool

@@ -9,7 +9,7 @@ from bundles import CONFIG, dump, examine, load, review, rule
 from invariants import EVERY_SETTING
 from support import ROOT, Folder
 
-from sharness_lint.formats.qed.config.settings import SETTINGS, name_of
+from sharness_lint.formats.qed.config.settings import SETTINGS, setting_name
 from sharness_lint.formats.qed.dotted import flatten
 from sharness_lint.report import Context, terminal
 from sharness_lint.report import json as json_report
@@ -144,7 +144,7 @@ def test_spellings_that_leave_the_lock_as_it_is(old, new):
 
 def test_every_setting_is_locked_and_no_secret_is():
     found, faults = load("", EVERY_SETTING)
-    names = {name_of(path) for path, _ in flatten(found.values["settings"])}
+    names = {setting_name(path) for path, _ in flatten(found.values["settings"])}
     assert faults == []
     unset = {"observability.siem.format", "delegation.issuers.*.repeats", "policies"}
     assert SETTINGS.keys() - names == unset

@@ -7,7 +7,7 @@ from typing import Any
 from sharness_lint.core.change import Change, Verdict, overall
 from sharness_lint.core.entry import Table
 from sharness_lint.core.source import Pointer
-from sharness_lint.formats.qed.config.settings import AXES, SETTINGS, direction, more, name_of
+from sharness_lint.formats.qed.config.settings import AXES, SETTINGS, direction, more, setting_name
 from sharness_lint.formats.qed.dotted import Path, flatten, spell_key, spell_value
 from sharness_lint.formats.qed.vocabulary import is_softer
 
@@ -69,13 +69,13 @@ class _Side:
         return any(path[len(above)] not in self.table(above) for above in owners)
 
     def value(self, path: Path) -> Any:
-        default = None if self.lacks_owner_of(path) else SETTINGS[name_of(path)].default
+        default = None if self.lacks_owner_of(path) else SETTINGS[setting_name(path)].default
         return self.values.get(path, default)
 
 
 def _effect(path: Path, old: _Side, new: _Side) -> tuple[Verdict, str]:
     """With an aside, where the two values alone do not explain it."""
-    name = name_of(path)
+    name = setting_name(path)
     is_scopes = name.endswith("scopes_by_group.*") and old.table(_ISSUERS) and new.table(_ISSUERS)
     if is_scopes and not new.scopes:
         return "wider", "; with no group listed, any scope is granted"
@@ -93,7 +93,7 @@ def _effect(path: Path, old: _Side, new: _Side) -> tuple[Verdict, str]:
 
 
 def _field(path: Path) -> str:
-    return name_of(path).partition(".*")[0]
+    return setting_name(path).partition(".*")[0]
 
 
 def _spell(value: object) -> str:

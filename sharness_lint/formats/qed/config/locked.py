@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sharness_lint.core.entry import Table
 from sharness_lint.core.source import Pointer
-from sharness_lint.formats.qed.config.settings import SETTINGS, looks_secret, name_of
+from sharness_lint.formats.qed.config.settings import SETTINGS, looks_secret, setting_name
 from sharness_lint.formats.qed.dotted import Path, nest
 
 _DEFAULT_ALGORITHMS = ["RS256", "ES256"]
@@ -75,7 +75,7 @@ def _issuers(issuers: list[Table]) -> Iterator[Member]:
 
 def _locked(path: Path, value: Any) -> Any:
     """None for the default."""
-    name = name_of(path)
+    name = setting_name(path)
     setting = SETTINGS[name]
     if setting.is_list:
         value = sorted(set(map(_text, value)))

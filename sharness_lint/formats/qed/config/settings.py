@@ -145,7 +145,7 @@ SETTINGS = {
 _NAMING = {name[: star.start()] for name in SETTINGS for star in re.finditer(r"\.\*", name)}
 
 
-def name_of(path: Path) -> str:
+def setting_name(path: Path) -> str:
     """The key in SETTINGS that a path would have."""
     name = ""
     for key in path:
