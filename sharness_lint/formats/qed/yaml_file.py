@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
@@ -146,7 +147,7 @@ class YamlFile(Source):
         for keys in self._loader.written_keys:
             seen: dict[object, yaml.Node] = {}
             for node in keys:
-                key = self._loader.construct_object(node)
+                key = self._key(node)
                 if isinstance(key, list | dict | set):  # only a pair of an !!omap has such a key
                     continue
                 if key in seen:
@@ -154,6 +155,12 @@ class YamlFile(Source):
                     name = f" {quoted(step(key))}" if self.may_show(self._span(node)) else ""
                     self.report(rules.DUPLICATE_KEY, f"duplicate key{name}", help, self._span(node))
                 seen.setdefault(key, node)
+
+    def _key(self, node: yaml.Node) -> Any:
+        """A key's value, or its node where PyYAML never builds it, as in `!!str {=: a}`."""
+        with suppress(yaml.YAMLError):
+            return self._loader.construct_object(node)
+        return node
 
     def find(self, pointer: Pointer, at_key: bool) -> Span:
         node = self._node(pointer, at_key)
@@ -184,8 +191,7 @@ class YamlFile(Source):
     def _index(self, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         # Construction has put merged pairs first, so the last of a name is the one that counts.
         if node not in self._members:
-            construct = self._loader.construct_object
-            self._members[node] = {step(construct(key)): (key, value) for key, value in node.value}
+            self._members[node] = {step(self._key(key)): (key, value) for key, value in node.value}
         return self._members[node]
 
     def _span(self, node: yaml.Node) -> Span:

@@ -116,6 +116,7 @@ def when(test):
         (HEAD + '  approval: {timeout: "5m\\n"}', ["invalid-rule"]),
         (HEAD + '  fix: "\\ud83d\\ude00"', ["unhashable-value"]),
         (HEAD + "  source: !!set {a}", ["lossy-value"]),
+        (HEAD + "  fix: !!str {=: a, !odd b: c}", []),
         (HEAD + "  when: " + "{not: " * 20 + "{field: id, exists: true}" + "}" * 20, []),
         (HEAD + "  when: " + "{not: " * 21 + "{}" + "}" * 21, ["invalid-predicate"]),
         (when("equals: " + "[" * 96 + "1" + "]" * 96), []),
