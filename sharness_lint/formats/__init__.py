@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from sharness_lint.core.entry import Block, Entry, Table
-from sharness_lint.formats.document import DocumentEntry
+from sharness_lint.formats.v0.document import DocumentEntry
 
 _OWN_KEYS = ("files", "network", "process", "level")
 

@@ -7,6 +7,7 @@ from sharness_lint.core.change import GAINS, Change
 from sharness_lint.core.finding import SHOWN_PER_FILE, Finding
 from sharness_lint.core.source import Lines, Span
 from sharness_lint.core.text import escape_hidden
+from sharness_lint.engine.inventory.detect import source_in
 from sharness_lint.formats.qed.vocabulary import find_rule
 from sharness_lint.lock import rules
 from sharness_lint.server.analysis import Analysis, is_marker
@@ -59,7 +60,7 @@ def _gains(
     path = analysis.key_of(finding.path)
     in_file = (entry for entry in analysis.entries if entry.path == finding.path)
     entry = next(own for own in in_file if finding.policy in ("", own.id))
-    source = entry.source(encoded(positions_in(path).text))
+    source = source_in(encoded(positions_in(path).text), entry)
     for change in [c for c in finding.changes if c.effect in GAINS][:SHOWN_PER_FILE]:
         if change.pointer:
             if (span := source.find(change.pointer, at_key=False)) != (0, 0):

@@ -10,7 +10,7 @@ from typing import TypeVar
 from sharness_lint.core.entry import Entry, Key
 from sharness_lint.core.paths import relative, upward
 from sharness_lint.core.source import Source
-from sharness_lint.core.text import counted
+from sharness_lint.core.text import counted, decoded_text
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import (
     DOOR,
@@ -151,10 +151,16 @@ def is_quotable(tree: Tree, target: Target) -> bool:
 
 def source_of(tree: Tree, entry: Entry) -> Source:
     """An entry's file, read again: sources are not kept, since few entries need a position."""
-    try:
-        return entry.source(tree.read(entry.path, MAX_TEXT_BYTES if entry.fragment else MAX_BYTES))
-    except OSError:
-        return Source()
+    data = tree.try_read(entry.path, MAX_TEXT_BYTES if entry.fragment else MAX_BYTES)
+    return Source() if data is None else source_in(data, entry)
+
+
+def source_in(data: bytes, entry: Entry) -> Source:
+    if not entry.fragment:
+        return entry.source(data)
+    from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
+
+    return policies_in_yaml(decoded_text(data)).get(entry.fragment, Source())
 
 
 def is_manifest(path: str, text: str) -> bool:

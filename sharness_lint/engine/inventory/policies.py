@@ -17,8 +17,8 @@ from sharness_lint.engine.inventory.model import (
 )
 from sharness_lint.formats import DOCUMENT_KINDS, document_type
 from sharness_lint.formats.detect import Kind, kind_of, mentions_policy
-from sharness_lint.formats.document import Examined
 from sharness_lint.formats.v0 import rules
+from sharness_lint.formats.v0.document import Examined
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.lock.verify import LFS_POINTER, LINKED_OUT
 from sharness_lint.pins.keywords import has_mark

@@ -42,7 +42,9 @@ class ChartPolicies:
 
     def _chart_of(self, path: str) -> str | None:
         folders = upward(os.path.dirname(path), self._side.top)
-        return next((f for f in folders if self._side.tree.kind(f"{f}{os.sep}Chart.yaml")), None)
+        return next(
+            (f for f in folders if self._side.tree.kind(os.path.join(f, "Chart.yaml"))), None
+        )
 
     def under(self, path: str, key: object) -> list[Entry]:
         """The policies that a file may override at a key: in the file's chart, or else in any."""

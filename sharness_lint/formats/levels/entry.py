@@ -21,7 +21,6 @@ from sharness_lint.core.entry import (
 from sharness_lint.core.finding import Fault
 from sharness_lint.core.source import Pointer
 from sharness_lint.core.text import literal
-from sharness_lint.formats.document import DocumentEntry, Examined
 from sharness_lint.formats.levels.compare import (
     against_policy,
     compare_documents,
@@ -30,6 +29,7 @@ from sharness_lint.formats.levels.compare import (
 )
 from sharness_lint.formats.levels.compiled import BLANK_CAPS, Compiled
 from sharness_lint.formats.levels.shape import check_level
+from sharness_lint.formats.v0.document import DocumentEntry, Examined
 from sharness_lint.formats.v0.policy_file import PolicyFile
 from sharness_lint.formats.v0.rules import WRONG_TYPE
 from sharness_lint.formats.v0.values import MAX_INTEGER, canonical, digest, identical

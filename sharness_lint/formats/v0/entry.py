@@ -8,7 +8,7 @@ from typing import Any
 from sharness_lint.core.change import Comparison, Verdict
 from sharness_lint.core.entry import Check, Entry, Table, list_of, matching
 from sharness_lint.core.text import literal, needs_no_escape
-from sharness_lint.formats.document import DocumentEntry, Examined
+from sharness_lint.formats.v0.document import DocumentEntry, Examined
 from sharness_lint.formats.v0.policy_file import Accepted, PolicyFile, fixed
 from sharness_lint.formats.v0.values import CAPS, MAX_BYTES, PATH_LISTS, digest
 

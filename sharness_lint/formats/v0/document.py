@@ -30,11 +30,6 @@ class DocumentEntry(Entry):
         return None
 
     def source(self, data: bytes) -> Source:
-        text = decoded_text(data)
-        if not self.fragment:  # it has an entry, so it is known to be well-formed
-            from sharness_lint.formats.v0.well_formed import WellFormedText
+        from sharness_lint.formats.v0.well_formed import WellFormedText
 
-            return WellFormedText(text)
-        from sharness_lint.formats.embedded.in_yaml import policies_in_yaml
-
-        return policies_in_yaml(text).get(self.fragment, Source())
+        return WellFormedText(decoded_text(data))  # it has an entry, so it is well-formed
