@@ -19,7 +19,7 @@ def rule(rule_id="OPS-001", **changes):
 
 
 def dump(*entries):
-    return yaml.safe_dump(list(entries))
+    return yaml.dump(list(entries), Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper))
 
 
 def write_bundle(folder, *entries, pack="none"):

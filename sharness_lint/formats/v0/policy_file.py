@@ -86,9 +86,9 @@ class PolicyFile(Source):
 
     @cached_property
     def scan(self) -> "Scan":
-        from sharness_lint.formats.v0.scanner import Scan
+        from sharness_lint.formats.v0.scanner import scanned
 
-        return Scan(self.data[:MAX_BYTES])
+        return scanned(self.data[:MAX_BYTES])
 
     @cached_property
     def errors(self) -> list[Fault]:

@@ -7,6 +7,7 @@ import codecs
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from sharness_lint.core.finding import Fault
@@ -345,3 +346,6 @@ class Scan(Tokens):
             fix = removal("Remove the trailing comma", (at, at + 1))
             self.report(rules.TRAILING_COMMA, (at, at + 1), "trailing comma", "remove it", fix)
         return after
+
+
+scanned = lru_cache(maxsize=1)(Scan)  # a fix or an editor reads one text twice in a row

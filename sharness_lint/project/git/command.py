@@ -35,6 +35,7 @@ _CONFIG = (
 )
 _SMALL_BYTES, _MOST_KEPT = 4096, 4096  # of blobs
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
+_UNCHANGING = ("version", "rev-parse", "ls-tree")  # within a run, unless git fetches
 OLDEST_GIT = (2, 32)
 _KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mode
 
@@ -66,6 +67,7 @@ class Git:
         self.root = root
         self._prefix = as_prefix(root)
         self._reader: Popen[bytes] | None = None
+        self._answers: dict[tuple[str, ...], Output] = {}
         self._small: dict[str, bytes] = {}  # a review reads a changed file several times
         self._unread = 0  # of the last blob, whose reader may have stopped early
 
@@ -86,9 +88,14 @@ class Git:
         index: str | None = None,
     ) -> Output:
         """Run a command, perhaps with another index file. Other statuses raise GitError."""
-        with self._start(arguments, index=index) as process:
-            data, complaints = process.communicate(feed)
-        output = Output(process.returncode, data, os.fsdecode(complaints))
+        if not (output := self._answers.get(arguments)):
+            with self._start(arguments, index=index) as process:
+                data, complaints = process.communicate(feed)
+            output = Output(process.returncode, data, os.fsdecode(complaints))
+        if arguments[0] in _UNCHANGING:
+            self._answers[arguments] = output
+        elif "fetch" in arguments:
+            self._answers.clear()
         if output.status > 1 and arguments[0] != "version":
             self.check_version()  # an old git fails on our options, with a message that says less
         if output.status not in statuses:
@@ -98,13 +105,10 @@ class Git:
         return output
 
     def check_version(self) -> None:
-        if self._version and tuple(map(int, self._version.groups())) < OLDEST_GIT:
+        found = re.search(r"(\d+)\.(\d+)", self.run("version").line())
+        if found and tuple(map(int, found.groups())) < OLDEST_GIT:
             needed = "sharness-lint needs git {}.{} or later".format(*OLDEST_GIT)
-            raise GitError(f"git {self._version[0]} is too old; {needed}")
-
-    @cached_property
-    def _version(self) -> re.Match[str] | None:
-        return re.search(r"(\d+)\.(\d+)", self.run("version").line())
+            raise GitError(f"git {found[0]} is too old; {needed}")
 
     @cached_property
     def _config(self) -> dict[str, str]:
