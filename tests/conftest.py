@@ -40,6 +40,11 @@ def pytest_configure():
         os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
 
 
+def pytest_collection_modifyitems(items):
+    """The long files go first, so that no core is idle at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("workflows", "server"))
+
+
 def pytest_collection_finish():
     """Modules and tests live for the whole run, so the collector need not walk them."""
     gc.freeze()

@@ -61,7 +61,7 @@ def main(arguments: Sequence[str]) -> int:
         raise UsageError(f"{relative(discovery.scopes[0].settings.path)} has `lock = false`")
     options = options_from(parsed)
     if parsed.base is not None:
-        git = DiskTree().require_git(discovery.root, "--base")
+        git = disk.require_git(discovery.root, "--base")
         options = options._replace(base=find_base(git, parsed.base).start)
     if parsed.check:
         return print_run(check(discovery, options, require_lock=True), parsed, sys.stdout)
