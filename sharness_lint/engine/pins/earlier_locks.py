@@ -28,7 +28,9 @@ class EarlierLocks:
         """The locks from the base up to HEAD that differ from today's, each with its root."""
         tree, top, found = self._tree, self._top, []
         since_base = locking_commits(tree, top, self._base) if self._base else ()
-        for revision in (tree.commit, *since_base):
+        git = self._head.discovery.git if since_base else None
+        tip = (git and git.commit(tree.commit)) or tree.commit
+        for revision in dict.fromkeys((tip, *since_base)):
             for root, lock in changed_locks(tree, top, revision, self._entries).items():
                 settings = self._head.workspace.setup_below(top, root).settings
                 is_gone = root not in self._head.projects and not settings.excludes_folder(root)

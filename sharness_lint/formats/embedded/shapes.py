@@ -51,7 +51,10 @@ _KEYS = {name: _key(name) for name in _SECOND_KEYS}
 
 
 def has_shape(text: str) -> bool:
-    text = _DESCRIBED.sub("", _LINE_COMMENT.sub("", unescaped(text)))
+    text = unescaped(text)
+    if not any(word in text for word in (*_SECOND_KEYS, "qed.y")):  # spares the slow patterns
+        return False
+    text = _DESCRIBED.sub("", _LINE_COMMENT.sub("", text))
     return (
         ("pbp" in text and _has_policy_keys(text))
         or _has_level_keys(text)

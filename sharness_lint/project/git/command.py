@@ -35,7 +35,7 @@ _CONFIG = (
 )
 _SMALL_BYTES, _MOST_KEPT = 4096, 4096  # of blobs
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
-_UNCHANGING = ("version", "rev-parse", "ls-tree")  # within a run, unless git fetches
+_UNCHANGING = ("version", "rev-parse", "ls-tree", "check-attr")  # in a run, unless git fetches
 OLDEST_GIT = (2, 32)
 _KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mode
 
@@ -67,7 +67,7 @@ class Git:
         self.root = root
         self._prefix = as_prefix(root)
         self._reader: Popen[bytes] | None = None
-        self._answers: dict[tuple[str, ...], Output] = {}
+        self._answers: dict[object, Output] = {}
         self._small: dict[str, bytes] = {}  # a review reads a changed file several times
         self._unread = 0  # of the last blob, whose reader may have stopped early
 
@@ -88,12 +88,12 @@ class Git:
         index: str | None = None,
     ) -> Output:
         """Run a command, perhaps with another index file. Other statuses raise GitError."""
-        if not (output := self._answers.get(arguments)):
+        if not (output := self._answers.get(question := (arguments, feed, index))):
             with self._start(arguments, index=index) as process:
                 data, complaints = process.communicate(feed)
             output = Output(process.returncode, data, os.fsdecode(complaints))
         if arguments[0] in _UNCHANGING:
-            self._answers[arguments] = output
+            self._answers[question] = output
         elif "fetch" in arguments:
             self._answers.clear()
         if output.status > 1 and arguments[0] != "version":
@@ -195,19 +195,25 @@ class Git:
                 process.kill()
             self._reader, self._unread = None, 0
 
+    @cached_property
+    def _invocation(self) -> tuple[str, dict[str, str]]:
+        """The program, and its variables."""
+        dropped: tuple[str, ...] = _PATHSPEC_VARIABLES
+        if not os.path.samefile(self.root, repository_root(os.getcwd()) or os.curdir):
+            dropped += _REPOSITORY_VARIABLES
+        kept = {name: value for name, value in os.environ.items() if name not in dropped}
+        return git_program(), kept | {"LC_ALL": "C"}
+
     def _start(
         self, arguments: tuple[str, ...], *, quiet: bool = False, index: str | None = None
     ) -> Popen[bytes]:
         """Start git. `quiet` drops its standard error, where an unread pipe would fill up."""
-        dropped: tuple[str, ...] = _PATHSPEC_VARIABLES
-        if not os.path.samefile(self.root, repository_root(os.getcwd()) or os.curdir):
-            dropped += _REPOSITORY_VARIABLES
-        variables = {name: value for name, value in os.environ.items() if name not in dropped}
+        program, variables = self._invocation
         try:
             return Popen(
-                (git_program(), *(word for line in _CONFIG for word in ("-c", line)), *arguments),
+                (program, *(word for line in _CONFIG for word in ("-c", line)), *arguments),
                 cwd=self.root,
-                env={**variables, "LC_ALL": "C", **({"GIT_INDEX_FILE": index} if index else {})},
+                env=variables | {"GIT_INDEX_FILE": index} if index else variables,
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=DEVNULL if quiet else PIPE,
