@@ -42,6 +42,7 @@ class PolicyFile(Source):
         self.data = data
         self.too_large = len(data) > MAX_BYTES
         self._is_accepted = False
+        self._of_shape: list[Fault] = []  # as `accepted` found them in what was decoded
         try:
             self.decoded: Any = UNKNOWN if self.too_large else _decode(data.decode())
         except (ValueError, RecursionError):
@@ -49,8 +50,11 @@ class PolicyFile(Source):
 
     def accepted(self) -> Accepted | None:
         """The policy, unless the standard refuses it. Then `errors` says why."""
+        if self.decoded is UNKNOWN:
+            return None
         # The shape has no room for a float, NaN or a huge integer, so it refuses those too.
-        if self.decoded is UNKNOWN or check_shape(self.decoded):
+        if faults := check_shape(self.decoded):
+            self._of_shape = faults
             return None
         try:
             accepted = Accepted(self.decoded, canonical(self.decoded))
@@ -96,7 +100,8 @@ class PolicyFile(Source):
             message = f"the file is larger than 1 MiB ({MAX_BYTES:,} bytes)"
             help = "shorten the notes, or grant folders in place of long lists of files"
             return [Fault(rules.FILE_TOO_LARGE, message, help, span=(0, 0))]
-        of_shape = check_shape(self.value) if self._is_complete else []
+        known = self._of_shape if self._well_formed else []
+        of_shape = known or (check_shape(self.value) if self._is_complete else [])
         return [*self.text_faults, *map(self._with_path_fix, of_shape)]
 
     @property
