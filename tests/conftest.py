@@ -42,7 +42,8 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     """The long files go first, so that no core is idle at the end."""
-    items.sort(key=lambda item: item.path.parent.name not in ("workflows", "server"))
+    rank = {"workflows": -1, "server": -1, "cli": 1, "pins": 1, "report": 1}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, 0))
 
 
 def pytest_collection_finish():
