@@ -62,7 +62,7 @@ def inventory_of(tree, root):
 )
 def test_the_disk_the_index_and_a_commit_give_one_inventory(tmp_path_factory, files, links):
     repo = Folder(tmp_path_factory.getbasetemp() / f"trees-{next(_numbers)}")
-    repo.git("init", "-q")
+    repo.git("init", "-q", "--template=")
     for folder, (name, text) in files:
         repo.write(folder + name, text)
     for folder, (name, target) in links:

@@ -55,7 +55,9 @@ def _carry_out(planned: Plan, moves_pins: bool) -> Approval:
     moved, failures = write_all(pins.rewrites)
     locks, failures = ([], failures) if failures else write_all(rewrites)
     new = [lock.path for lock in locks]
-    if not head.discovery.hook and new and (git := head.discovery.git) and git.ignores(new):
+    has_new_lock = any(head.tree.standing(path) != "tracked" for path in new)
+    git = None if head.discovery.hook else head.discovery.git
+    if git and has_new_lock and git.ignores(new):
         command = head.options.commands.stage(head.tree, new)
         head.found.notes.append(f"git ignores the lock; commit it with `{command}`")
     weigher, reviews = AgainstLock(head), {}
