@@ -127,12 +127,17 @@ def ways_through(default, rules):
     return ways
 
 
+SOME_IDS, SOME_FIELDS = (
+    st.lists(st.sampled_from(list(names)), min_size=1, max_size=2) for names in ("XYZ", FIELDS)
+)
+
+
 @settings(max_examples=1000)
 @given(DEFAULTS, st.dictionaries(st.sampled_from("XYZ"), RULES), st.data())
 def test_a_gain_is_never_equal_or_narrower(default, old, data):
     new = dict(old)
-    for rule_id in data.draw(st.lists(st.sampled_from("XYZ"), min_size=1, max_size=2)):
-        fields = data.draw(st.lists(st.sampled_from(list(FIELDS)), min_size=1, max_size=2))
+    for rule_id in data.draw(SOME_IDS):
+        fields = data.draw(SOME_FIELDS)
         edits = {field: data.draw(FIELDS[field]) for field in fields}
         new[rule_id] = {**new[rule_id], **edits} if rule_id in new else data.draw(RULES)
     if ways_through(default, new) - ways_through(default, old):
