@@ -26,10 +26,14 @@ class BaseAndHead(NamedTuple):
     latest: Workspace  # the base branch's tip
     changed: set[str]
 
-    def is_reviewed(self, side: Snapshot, path: str) -> bool:
+    def counts(self, side: Snapshot, path: str) -> bool:
         """Whether git tracks a file on one side. Only the base's `exclude` can hide the file."""
-        is_seen = is_within(path, side.top) and not self.base.setup_of(path).settings.excludes(path)
-        return is_seen and side.tree.standing(path) == "tracked"
+        is_hidden = self.base.setup_of(path).settings.excludes(path)
+        return not is_hidden and side.tree.standing(path) == "tracked"
+
+    def is_reviewed(self, side: Snapshot, path: str) -> bool:
+        """Whether a file counts, and lies in the project under review."""
+        return is_within(path, side.top) and self.counts(side, path)
 
 
 class Trees(NamedTuple):

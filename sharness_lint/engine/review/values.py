@@ -77,7 +77,8 @@ def partial_overrides(sides: BaseAndHead) -> Iterator[PolicyReview]:
     gone = (path for path in paths if not sides.head.tree.kind(path))
     moved = {words for path in gone for words in base.overrides_in(path)}
     for path in sorted(paths):
-        overrides = head.overrides_in(path) if sides.is_reviewed(sides.head, path) else {}
+        # Helm takes values from anywhere, so a file outside the project counts too.
+        overrides = head.overrides_in(path) if sides.counts(sides.head, path) else {}
         if overrides and (new := overrides.keys() - base.overrides_in(path).keys() - moved):
             entry = overrides[min(new)]
             policy = f"policy {word(entry.id)} in {word(relative(entry.path))}"
