@@ -29,7 +29,7 @@ def survey(options: Options) -> Survey:
     discovery = discover(Workspace())
     needs = Needs(guardrails=True, violations=True)
     found = snapshot(discovery, options, needs, []).found
-    layers = discovery.layers()
+    layers = {layer.path: layer for layer in discovery.layers()}.values()
     listed = [
         ListedException(own, own.key in found.used_exceptions, has_expired(own))
         for layer in layers

@@ -113,8 +113,8 @@ class Discovery:
         return {path: target for scope in self.scopes for path, target in scope.targets.items()}
 
     def layers(self) -> list[Settings]:
-        """The settings that bear on any file of the run."""
-        return list({p: own for scope in self.scopes for p, own in scope.layers.items()}.values())
+        """The settings of each project of the run. Settings that projects share are repeated."""
+        return [layer for scope in self.scopes for layer in scope.layers.values()]
 
     def linked_guardrails(self, path: str) -> list[Guardrail]:
         """Those that hold for a file because a link under them leads to it."""
@@ -349,7 +349,7 @@ class Discovery:
 
     @property
     def root(self) -> str:
-        """The root of the outermost project."""
+        """The first project's root in path order: the outermost, if the projects nest."""
         return min(self._scopes)
 
     @property
@@ -363,7 +363,7 @@ def is_config(setup: Setup, path: str) -> bool:
 
 
 def discover(workspace: Workspace, *folders: str) -> Discovery:
-    """Every file below some folders, the outermost first; by default, of the project here."""
+    """Every file below some folders, or else of the project here. Put the outermost first."""
     discovery = Discovery(workspace)
     for folder in folders or [workspace.setup_of(os.getcwd()).project.root]:
         if not any(scope.project.root == folder for scope in discovery.scopes):

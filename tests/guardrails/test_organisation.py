@@ -168,3 +168,19 @@ def test_one_id_in_two_folders_is_told_how_to_make_projects(team):
     for folder in ("dev", "prod"):
         team.settings("lock = true", folder)
     team.lock()
+
+
+def test_a_central_exception_holds_in_each_repository_of_one_run(folder):
+    confine = '[[guardrails]]\nconfine = ["claude"]\n'
+    excuse = '[[exceptions]]\nrule = "unconfined-program"\npath = "/dev.sh"\nreason = "r"\n'
+    for name in "ab":
+        folder.write(f"{name}/dev.sh", "#!/bin/sh\nclaude\n")
+        folder.git("init", "-q", cwd=name)
+        folder.git("add", "-A", cwd=name)
+    folder.write("central.toml", confine)
+    assert folder.found("--guardrails", "central.toml", "a", "b") == [
+        ("a/dev.sh", "unconfined-program"),
+        ("b/dev.sh", "unconfined-program"),
+    ]
+    folder.write("central.toml", confine + excuse)
+    assert folder.found("--guardrails", "central.toml", "a", "b") == []

@@ -33,7 +33,8 @@ class RequiredLaunches:
 
     def report(self) -> None:
         by_path = grouped((*self._unconfined(), *self._unpinned()))
-        exceptions = [own for layer in self._discovery.layers() for own in layer.exceptions]
+        layers = self._discovery.layers()
+        exceptions = list(dict.fromkeys(own for layer in layers for own in layer.exceptions))
         for path, breaches in by_path.items():
             policies = (breach.policy.path for breach in breaches if breach.policy)
             known = map(self._targets.get, (path, *policies))
