@@ -30,7 +30,7 @@ _PLAIN |= {"color": False} if sys.version_info >= (3, 14) else {}
 
 
 class Parser:
-    """Only a run with options imports argparse, which costs the row "One policy" over a tenth."""
+    """Imports argparse only if options are given: the import slows a small run by a tenth."""
 
     def __init__(self, command: str, operands: str, about: str, epilog: str = "") -> None:
         self._program = f"sharness-lint {command}".strip()

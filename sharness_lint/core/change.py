@@ -168,5 +168,5 @@ def gains_first(reviews: Iterable[PolicyReview]) -> list[PolicyReview]:
 
 
 def both_ways(old: Side, new: Side) -> list[tuple[Verdict, str, Side, Side]]:
-    """For finding what only `new` has, and then what only `old` has: each with effect and sign."""
+    """Rows of (effect, sign, the side that has an item, the side that lacks the item)."""
     return [("wider", "+", new, old), ("narrower", "-", old, new)]

@@ -54,7 +54,7 @@ def endings_of(path: str) -> list[str]:
 
 
 def starts_of(path: str) -> list[str]:
-    """`a`, `a/b` and `a/b/c`. An absolute path starts with `/`."""
+    """For `a/b`: `a` and `a/b`. For `/a`: `/` and `/a`."""
     names = path.split("/")
     return ["/".join(names[:end]) or path[:1] for end in range(1, len(names) + 1)]
 

@@ -141,7 +141,7 @@ def _resolve(*layers: Choice) -> Selection:
 
 
 class Options(NamedTuple):
-    """An option of a single verb is an argument of that verb."""
+    """The options that verbs share. An option that one verb needs is that verb's argument."""
 
     rules: Choice = Choice()
     strict: bool = False

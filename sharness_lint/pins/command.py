@@ -34,7 +34,7 @@ def launcher_pins(text: str) -> list[Pin]:
 
 
 def taker_at(text: str, at: int) -> str | None:
-    """The launcher's last verb before an offset, such as "run". None in another program."""
+    """The launcher's last verb before an offset, or "". None if another program runs there."""
     start, end = _command_at(text, at)
     if _is_another_program(text, start, at, end):
         return None

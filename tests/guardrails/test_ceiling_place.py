@@ -97,3 +97,12 @@ def test_ignored_settings_may_have_an_ignored_ceiling(team):
     team.write("scratch/c.json", CEILING)
     guard(team, "c.json", "scratch")
     assert_holds(team, "scratch/a.json")
+
+
+def test_a_ceiling_that_bounds_only_a_copy_in_yaml_is_a_ceiling(team):
+    team.write("c.json", CEILING)
+    team.policy("a.json", "a")
+    team.write("k/map.yaml", "data:\n  a.json: |\n    " + team.read("a.json").replace("\n", ""))
+    team.settings('[[guardrails]]\npolicies = ["k/**"]\nceiling = "c.json"')
+    team.git("add", "-A")
+    assert [own["id"] for own in team.json("list")["policies"] if own.get("ceiling")] == ["ceiling"]

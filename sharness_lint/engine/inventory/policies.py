@@ -119,7 +119,7 @@ class Examiner:
                 self._report(part or file, faults, ERRORS_ONLY, name)
 
     def _refuse(self, faults: list[Fault]) -> None:
-        """Report a file that may be any policy."""
+        """Report a file that was not read, so its id is unknown and any lock entry may be its."""
         self._found.tally.add(self._target.path, faults)
         self._found.refuse_document(None)
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Snapshot:
-    """Complete when made. Only `found` is ever added to, by the verb that prints it."""
+    """Complete when made. Only `found` changes afterwards, in the verb that prints it."""
 
     def __init__(self, discovery: Discovery, options: Options, inventories: Inventories) -> None:
         self.discovery, self.workspace, self.tree = discovery, discovery.workspace, discovery.tree
@@ -140,7 +140,7 @@ def snapshot(
 def snapshot_for_locks(
     discovery: Discovery, options: Options, needs: Needs, locking: Collection[str] | None = None
 ) -> Snapshot:
-    """The same, taken again if a partial clone may have left a locked policy out."""
+    """A snapshot, retaken after a fetch if a partial clone may lack a locked policy."""
     head = snapshot(discovery, options, needs, locking)
     locked = (s.project for s in discovery.scopes if s.whole and s.project.is_locked)
     wanted = [path for project in locked if locking != [] for path in _to_fetch(head, project)]

@@ -83,7 +83,7 @@ def _hashes_after(head: Snapshot, updates: list[Update], *, is_moving: bool) -> 
 
 
 def stage(git: Git, approval: Approval) -> list[str]:
-    """Stage the moved pins, and what was approved but no other edit that a lock has on disk.
+    """Stage the moved pins and the approved entries, but no other edit to a lock.
 
     Returns the unmerged files, which staging would resolve.
     """

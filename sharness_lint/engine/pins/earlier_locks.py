@@ -45,7 +45,10 @@ class EarlierLocks:
         return found + self._retired_and_added()
 
     def _retired_and_added(self) -> list[tuple[str, Key, str]]:
-        """Two pull requests can cross: one pins today's hash while the other changes the policy."""
+        """The retired hashes that this change adds.
+
+        Two pull requests can cross: one pins today's hash while the other changes the policy.
+        """
         tree, git, base = self._tree, self._head.discovery.git, self._base or "HEAD"
         changed = self._head.discovery.scopes[0].changed
         if (self._base or self._is_moving) and git and git.commit(base):

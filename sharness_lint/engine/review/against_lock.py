@@ -16,7 +16,7 @@ from sharness_lint.project.workspace import Workspace
 
 class AgainstLock:
     def __init__(self, head: Snapshot) -> None:
-        self.head, self._context = head, Context(head)
+        self.head, self._context = head, Context(head, head.discovery.root)
         self.places = Places(head, head.found.paths(RULE_FILE))
 
     @cached_property

@@ -38,8 +38,8 @@ class _Paths(dict[str, list[str]]):
 class Context:
     """Adds the risks that other policies and launches cause. Indexes are built on demand."""
 
-    def __init__(self, head: Snapshot) -> None:
-        self._head = head
+    def __init__(self, head: Snapshot, root: str) -> None:
+        self._head, self._root = head, root
         self._agents = [entry for entry in head.found.entries if entry.path not in head.ceilings]
         self._has_risk = cache(self._has_risky_grant)
         self._asked: set[tuple[str, ...]] = set()
@@ -124,7 +124,7 @@ class Context:
         from sharness_lint.engine.inventory.launches.files import files_of
         from sharness_lint.launches.files import read_by_launches
 
-        files = files_of(self._head.tree, root := self._head.discovery.root)
+        files = files_of(self._head.tree, root := self._root)
         parts = ((file, part) for file in marked for part in files.parts(relative(file, root)))
         read = ((path, file) for file, part in parts for path in read_by_launches(part))
         return _Paths(grouped((usual_spelling(path), relative(file)) for path, file in read))

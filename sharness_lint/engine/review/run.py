@@ -97,5 +97,5 @@ def review(sides: BaseAndHead) -> list[PolicyReview]:
         from sharness_lint.engine.review.launches.run import review_launches
 
         reviews += review_launches(sides, guardrails, reviews)
-    reviews = guardrails.finished(list(map(Context(head).weighed, reviews)))
+    reviews = guardrails.finished(list(map(Context(head, head.top).weighed, reviews)))
     return gains_first([*reviews, *review_settings(base, head, guardrails)])

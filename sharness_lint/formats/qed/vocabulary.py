@@ -1,4 +1,4 @@
-"""qed's closed sets of words. Apart from the schema, so that importing them needs no YAML."""
+"""qed's closed sets of words. Kept out of the schema, so that using them imports no YAML."""
 
 import re
 

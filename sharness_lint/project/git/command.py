@@ -35,7 +35,8 @@ _CONFIG = (
 )
 _SMALL_BYTES, _MOST_KEPT = 4096, 4096  # of blobs
 _WORTH_DRAINING = 32 << 20  # with more of a blob left unread, a new process is quicker
-_UNCHANGING = ("version", "rev-parse", "ls-tree", "check-attr")  # in a run, unless git fetches
+# The answers to these commands are cached until git fetches.
+_UNCHANGING = ("version", "rev-parse", "ls-tree", "check-attr")
 OLDEST_GIT = (2, 32)
 _KINDS: dict[str, FileKind] = {"120000": "link", "160000": "submodule"}  # by mode
 
