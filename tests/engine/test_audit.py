@@ -87,3 +87,14 @@ def test_comparing_only_the_changed_tables_misses_nothing(data):
     quick = diff(_entries(before - after), _entries(after - before).values())
     whole = diff(Lock(old).entries, Lock(new).entries.values())
     assert [d.review() for d in quick] == [d.review() for d in whole]
+
+
+def test_a_lock_in_another_layout_is_read_and_a_broken_one_is_counted(history):
+    lock = history.read("policies.lock")
+    history.write("policies.lock", "# reformatted\n" + lock.replace(" = ", "="))
+    history.commit()
+    assert len(history.json("log")["entries"]) == 4
+    for text in ("<<<<<<<", lock):
+        history.write("policies.lock", text)
+        history.commit()
+    assert "1 of the lock's versions could not be read" in history.lint("log").text

@@ -248,3 +248,25 @@ def test_a_pin_follows_its_file_to_a_new_id(locked):
     locked.write("a.json", policy("renamed"))
     locked.lock("--update-pins")
     assert policy_hash(policy("renamed").encode()) in locked.read("run.sh")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'os.system("sharness-ai run --policy a.json --expect-hash H -- job")',
+        'os.system(f"sharness-ai run --policy a.json --expect-hash H -- {job}")',
+        'PIN = "H"\nos.system(f"sharness-ai run --policy a.json --expect-hash {PIN} -- job")',
+        'PIN = "H"\nos.system("sharness-ai run --policy a.json --expect-hash " + PIN)',
+    ],
+    ids=["literal", "f-string", "constant in an f-string", "constant in a sum"],
+)
+def test_a_pin_in_a_python_command_line_is_checked_and_moved(repo, code):
+    repo.write("a.json", BEFORE)
+    repo.write("app.py", code.replace("H", FOREIGN))
+    repo.lock()
+    repo.save()
+    assert repo.found() == [("app.py", "stale-pin")]
+    repo.write("app.py", code.replace("H", OLD))
+    repo.write("a.json", AFTER)
+    repo.lock("--update-pins")
+    assert repo.read("app.py") == code.replace("H", NEW)
