@@ -79,6 +79,14 @@ def test_the_errors_of_a_named_policy_hold_it_up(teams, named, path):
     assert (teams.lint("lock", named).status, teams.read(LOCK)) == (1, before)
 
 
+@pytest.mark.parametrize("named", ["search", "--id=s", "search/s.json copy.json"])
+def test_a_repeated_id_is_told_once(teams, named):
+    teams.policy("copy.json", "s")
+    result = teams.lint("lock", *named.split())
+    assert result.status == 1 and result.text.count("PBP404") == 1
+    assert 'search/s.json:3:9: PBP404 the id "s" is also in copy.json' in result.text
+
+
 def test_a_first_lock_can_leave_broken_policies_out(team):
     team.policy("good/a.json", "a")
     team.write("bad/b.json", '{"pbp": 1')

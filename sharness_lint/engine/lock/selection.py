@@ -62,9 +62,11 @@ def choose(head: Snapshot, request: Request) -> tuple[dict[str, set[Key]], Tally
     if not (request.projects or request.ids or has_policies):
         where = relative(request.paths[0])
         raise UsageError(f"{where}: there is no policy here that a lock covers")
-    for root, keys in chosen.items():
+    told = {(finding.path, finding.message) for finding in obstacles.findings()}
+    for root, keys in chosen.items():  # the other holder of an id may not have been named
         for entry, fault in duplicates([e for e in found[root].entries if e.key in keys]):
-            obstacles.add(entry.path, [fault], source_of(discovery.tree, entry))
+            if (entry.path, fault.message) not in told:
+                obstacles.add(entry.path, [fault], source_of(discovery.tree, entry))
     return chosen, obstacles
 
 
@@ -90,7 +92,7 @@ def _named(discovery: Discovery, paths: Sequence[str]) -> Discovery:
     inside = tuple(map(as_prefix, folders))
     for scope in named.scopes:  # naming a folder does not name its links' targets
         scope.targets = {p: target for p, target in scope.targets.items() if p.startswith(inside)}
-    for path in set(paths).difference(folders):
+    for path in sorted(set(paths).difference(folders)):
         named.add_argument(path)
     named.aliases = discovery.aliases
     return named
