@@ -12,7 +12,7 @@ from sharness_lint.core.text import word
 from sharness_lint.engine.inventory.launches.files import files_of, full_path
 from sharness_lint.engine.inventory.launches.started import Launches, launch_files
 from sharness_lint.engine.inventory.model import Needs
-from sharness_lint.engine.inventory.snapshot import snapshot
+from sharness_lint.engine.inventory.snapshot import history_at, snapshot
 from sharness_lint.engine.options import Choice, Options
 from sharness_lint.formats.v0.reach import Reach, has_blind_link
 from sharness_lint.launches.faults import is_pinned
@@ -21,7 +21,6 @@ from sharness_lint.lock.text import LockError
 from sharness_lint.project.discovery import Discovery
 from sharness_lint.project.git.revisions import commit_of
 from sharness_lint.project.trees.disk import DiskTree
-from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.workspace import Workspace
 
 
@@ -43,7 +42,7 @@ def workspace_at(revision: str | None) -> Workspace:
     if revision is None:
         return Workspace()
     git = DiskTree().require_git(os.getcwd(), "--rev")
-    return Workspace(RevisionTree(git, commit_of(git, revision, "revision")), is_history=True)
+    return history_at(git, commit_of(git, revision, "revision"))
 
 
 def query(discovery: Discovery, filters: Sequence[PathOrPort], options: Options) -> Answer:

@@ -11,7 +11,7 @@ from sharness_lint.core.finding import SHOWN_PER_FILE, Fault, Selection, Tally
 from sharness_lint.core.paths import is_within, relative
 from sharness_lint.core.text import quoted
 from sharness_lint.engine.inventory.detect import source_of, untracked_policies
-from sharness_lint.engine.inventory.snapshot import Snapshot, discover_commit
+from sharness_lint.engine.inventory.snapshot import Snapshot, history_at
 from sharness_lint.engine.pins.earlier_locks import EarlierLocks
 from sharness_lint.engine.remedy import Remedy
 from sharness_lint.engine.review.against_lock import AgainstLock
@@ -21,7 +21,7 @@ from sharness_lint.lock import rules, verify
 from sharness_lint.lock.read import Lock
 from sharness_lint.lock.store import load_lock
 from sharness_lint.lock.text import LockError
-from sharness_lint.project.discovery import Scope
+from sharness_lint.project.discovery import Scope, discover
 from sharness_lint.project.parallel import map_batches
 
 _DRIFT = Selection(frozenset([rules.EARLIER_DRIFT.code]))
@@ -50,7 +50,7 @@ def _drifted(now: Snapshot, differences: dict[str, list[Difference]]) -> Iterato
     if not (git and (commit := git.commit("HEAD"))):
         return
     try:
-        committed = discover_commit(git, commit, now.top)
+        committed = discover(history_at(git, commit), now.top)
     except UsageError:  # this commit mends the settings
         return
     before = now.earlier(committed, now.tree.changed_since(commit, now.top))

@@ -159,14 +159,14 @@ def _to_fetch(head: Snapshot, project: Project) -> list[str]:
     if lost and git and (commit := git.commit("HEAD")):
         # A policy that a changed file held at HEAD was only deleted or renamed.
         changed = tree.changed_since(commit, project.root)
-        before = discover_commit(git, commit, project.root)
+        before = discover(history_at(git, commit), project.root)
         before = before.narrowed(own.only(changed & own.targets.keys()) for own in before.scopes)
         before.tree.downloads.fetch(changed)
         lost -= {entry.key for entry in snapshot(before, head.options).found.entries}
     return unfetched if lost else []
 
 
-def discover_commit(git: "Git", commit: str, folder: str) -> Discovery:
+def history_at(git: "Git", commit: str) -> Workspace:
     from sharness_lint.project.trees.git import RevisionTree
 
-    return discover(Workspace(RevisionTree(git, commit), is_history=True), folder)
+    return Workspace(RevisionTree(git, commit), is_history=True)

@@ -5,12 +5,11 @@ from functools import cached_property
 
 from sharness_lint.core.change import PolicyReview, as_ceiling, gains_first
 from sharness_lint.engine.inventory.model import RULE_FILE, Inventory
-from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.inventory.snapshot import Snapshot, history_at
 from sharness_lint.engine.review.context import Context
 from sharness_lint.engine.review.places import Places
 from sharness_lint.engine.review.routine import reweighed
 from sharness_lint.engine.review.unguarded import with_exclusions
-from sharness_lint.project.trees.git import RevisionTree
 from sharness_lint.project.workspace import Workspace
 
 
@@ -26,7 +25,7 @@ class AgainstLock:
         is_worthwhile = any(layer.routine or layer.exceptions for layer in discovery.layers())
         if not (is_worthwhile and (git := discovery.git) and (commit := git.commit("HEAD"))):
             return None
-        return Workspace(RevisionTree(git, commit), is_history=True)
+        return history_at(git, commit)
 
     def finished(self, reviews: Iterable[PolicyReview], own: Inventory) -> list[PolicyReview]:
         """The reviews sorted and weighed by HEAD's settings, exclusions and ceilings marked."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sharness_lint.core.errors import UsageError
 from sharness_lint.core.paths import is_within
 from sharness_lint.core.text import decoded_text
-from sharness_lint.engine.inventory.snapshot import Snapshot
+from sharness_lint.engine.inventory.snapshot import Snapshot, history_at
 from sharness_lint.formats.detect import mentions_policy
 from sharness_lint.project.discovery import Discovery, discover
 from sharness_lint.project.git.command import Git
@@ -52,7 +52,7 @@ def open_trees(disk: DiskTree, git: Git, base: Base, head: str | None) -> Trees:
     folder = git.root if came_through_link(git.root) else os.getcwd()
     new, old = Workspace(tree), Workspace(earlier, is_history=True)
     has_moved_on = base.tip != base.start
-    latest = Workspace(RevisionTree(git, base.tip), is_history=True) if has_moved_on else old
+    latest = history_at(git, base.tip) if has_moved_on else old
     try:
         old_root = old.setup_of(folder).project.root
         top = min(old_root, new_root := new.setup_of(folder).project.root, key=len)
