@@ -21,8 +21,11 @@ _ESCAPED_LETTER = rb"\\(?:u00|x|U000000)(?:70|62)"
 _SECRET = rb"""kind["']?: *["']?Secret\b"""
 _DOOR_KEYS = {"rows", "defaults", "hosts", "ports", "refuse_ip_literals", "max_connections"}
 _STILL_JSON = (
-    *(rules.BYTE_ORDER_MARK, rules.LONE_SURROGATE, rules.DUPLICATE_KEY),
-    *(rules.NON_INTEGER_NUMBER, rules.UNSAFE_INTEGER),
+    rules.BYTE_ORDER_MARK,
+    rules.LONE_SURROGATE,
+    rules.DUPLICATE_KEY,
+    rules.NON_INTEGER_NUMBER,
+    rules.UNSAFE_INTEGER,
 )
 _PBP = rb"(?:p|\\u0070)(?:b|\\u0062)(?:p|\\u0070)"
 # In double quotes anywhere; in other quotes or none only where a key would stand.

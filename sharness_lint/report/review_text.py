@@ -13,8 +13,14 @@ from sharness_lint.report.grouping import alike, census, place, risky_gains
 _SHOWN_IN_A_FINDING = 30
 _NAMED_FOR_A_GRANT = 3
 _WIDTH = 100  # beside the label, so that a line stays within 120
-_STYLES = {"risky": RED, "wider": RED, "routine": YELLOW, "mixed": YELLOW}
-_STYLES |= {"narrower": GREEN, "equal": DIM}
+_STYLES = {
+    "risky": RED,
+    "wider": RED,
+    "routine": YELLOW,
+    "mixed": YELLOW,
+    "narrower": GREEN,
+    "equal": DIM,
+}
 
 
 def _change_lines(change: Change, paint: Paint, *, has_place: bool = True) -> Iterator[str]:

@@ -147,6 +147,6 @@ class _Examiner:
 
     def _pack_files(self, pack: str | None) -> TreeFiles:
         """The files to read a pack from: the tree if the repository holds the pack, or the disk."""
-        real = pack and pack != NO_PACK and (self._tree.real(pack))
+        real = pack and pack != NO_PACK and self._tree.real(pack)
         is_held = real and (self._opened.submodule_at(real) or self._tree.kind(real))
         return TreeFiles(self._opened if is_held else DiskTree())

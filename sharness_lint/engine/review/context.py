@@ -124,8 +124,8 @@ class Context:
         from sharness_lint.engine.inventory.launches.files import files_of
         from sharness_lint.launches.files import read_by_launches
 
-        files = files_of(self._head.tree, root := self._root)
-        parts = ((file, part) for file in marked for part in files.parts(relative(file, root)))
+        files = files_of(self._head.tree, self._root)
+        parts = ((f, part) for f in marked for part in files.parts(relative(f, self._root)))
         read = ((path, file) for file, part in parts for path in read_by_launches(part))
         return _Paths(grouped((usual_spelling(path), relative(file)) for path, file in read))
 

@@ -140,7 +140,7 @@ def _add(discovery: Discovery, path: str) -> None:
     files: dict[str, FileKind] = {}
     for folder in pending:  # links to folders are appended on the way
         for file, kind in tree.walk(folder):
-            real = (tree.real(file)) if kind == "link" else file
+            real = tree.real(file) if kind == "link" else file
             if kind == "link" and tree.is_folder(real):
                 pending += [] if any(is_within(real, seen) for seen in pending) else [real]
             elif f"{os.sep}.git{os.sep}" not in file[len(folder) :]:

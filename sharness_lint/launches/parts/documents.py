@@ -33,8 +33,16 @@ _GROUPS: dict[str, Kind] = {
     **dict.fromkeys(("mcpServers", "servers", "context_servers", "mcp_servers"), "server"),
 }
 _ARGUMENT_KEYS = ("entrypoint", "command", "args")  # they add up to one command, in this order
-_SCRIPT_KEYS = {"run", "cmd", "cmds", "commands", "entry"}
-_SCRIPT_KEYS |= {"script", "before_script", "after_script"}
+_SCRIPT_KEYS = {
+    "run",
+    "cmd",
+    "cmds",
+    "commands",
+    "entry",
+    "script",
+    "before_script",
+    "after_script",
+}
 _VARIABLE_KEYS = {"env", "environment", "variables", "args", "data"}
 _JSON_COMMENT = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
 _IMAGE_OF_A_LAUNCHER = re.compile(r"(?:.*/)?(qed|sharness(?:-ai)?)(?:[:@].*)?")
